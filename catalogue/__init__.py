@@ -1,0 +1,1 @@
+"""What we know: terms, store, history, health, and resolving an intent against them."""

@@ -1,0 +1,1 @@
+"""The HTTP API, a thin caller of the query service."""

@@ -1,0 +1,33 @@
+"""An admitted target, in the form that gates and ranking read."""
+
+from dataclasses import dataclass
+
+from catalogue.terms import Option, SideEffects
+
+
+@dataclass(frozen=True, slots=True)
+class Capability:
+    """`provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed."""
+
+    target_id: int
+    tool_id: str
+    method: str
+    url: str
+    host: str
+    domain: str
+    provider: str
+    options: tuple[Option, ...]
+    accepts_json: str
+    observed_at: int
+    mcp_tool: str = ""
+    name: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    input_schema_json: str | None = None
+    output_schema_json: str | None = None
+    worked_json: str | None = None
+    first_party: bool = False
+    category: str | None = None
+    side_effects: SideEffects = "write"
+    evidence: frozenset[str] = frozenset()
+    facilitator: str | None = None

@@ -1,0 +1,26 @@
+"""Time as whole milliseconds since the Unix epoch, which is how it is stored and compared."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+Clock = Callable[[], int]
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def system_clock() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def moment(ms: int) -> datetime:
+    return _EPOCH + timedelta(milliseconds=ms)
+
+
+def moment_or_none(ms: int | None) -> datetime | None:
+    return None if ms is None else moment(ms)

@@ -1,0 +1,47 @@
+"""The typed limits around a need."""
+
+from typing import Any
+
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
+
+from catalogue.resolve.values import (
+    Amount,
+    Asset,
+    Count,
+    Name,
+    NetworkId,
+    Omittable,
+    Pattern,
+    ProviderPattern,
+    Scheme,
+    Several,
+    SideEffectClass,
+)
+from catalogue.wire import Strict
+
+
+class Constraints(Strict):
+    max_cost: Omittable[Amount] = Field(
+        None, description="Atomic units of `asset`, else of the policy's unit, else millionths of a dollar."
+    )
+    asset: Omittable[Asset] = Field(None, description="Pay only in the token at this address.")
+    networks: Omittable[Several[NetworkId]] = None
+    schemes: Omittable[Several[Scheme]] = None
+    allowed_providers: Omittable[Several[ProviderPattern]] = None
+    blocked_providers: Omittable[Several[ProviderPattern]] = None
+    allowed_tools: Omittable[Several[Pattern]] = None
+    blocked_tools: Omittable[Several[Pattern]] = None
+    categories: Omittable[Several[Name]] = None
+    max_side_effects: Omittable[SideEffectClass] = None
+    receipt_required: Omittable[bool] = None
+    evidence_required: Omittable[bool | Several[Name]] = Field(None, description="Any kind, or every kind listed.")
+    required_freshness_ms: Omittable[Count] = None
+    include_external: Omittable[bool] = Field(None, description="Also consider what discovery found.")
+
+    @field_validator("evidence_required", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValueError:
+            raise ValueError("must be true, false or a list of evidence kinds") from None

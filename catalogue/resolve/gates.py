@@ -1,0 +1,91 @@
+"""The hard gates that constraints set, and how one capability fares against them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from catalogue.capability import Capability
+from catalogue.resolve import facets
+from catalogue.resolve.constraints import Constraints
+from catalogue.resolve.plan import Code, Objection
+from catalogue.resolve.rules import Bound, Ceiling, Holds, Listed, Match, OneOf
+from catalogue.terms import Option
+
+CapabilityGate = Match[Capability] | Bound
+OptionGate = Match[Option] | Ceiling
+
+SIDE_EFFECT_ORDER = ("none", "read", "write")
+
+
+class Judgement(NamedTuple):
+    """`route` is the place in `accepts` of the best option that passes. The first objection is the one counted."""
+
+    route: int | None
+    objections: list[Objection]
+
+
+@dataclass(frozen=True)
+class Gates:
+    """A capability must pass each of its gates, and one of its options must pass every option gate by itself."""
+
+    capability: tuple[CapabilityGate, ...]
+    option: tuple[OptionGate, ...]
+
+    def judge(self, capability: Capability, now: int) -> Judgement:
+        objections = [found for gate in self.capability if (found := gate.objection(capability, now))]
+        furthest, closest = -1, None
+        for index in sorted(range(len(capability.options)), key=lambda index: capability.options[index].preference):
+            passed, objection = self._first_objection(capability.options[index], now)
+            if objection is None:
+                return Judgement(None if objections else index, objections)
+            if passed > furthest:
+                furthest, closest = passed, objection
+        return Judgement(None, [*objections, closest] if closest else objections)
+
+    def _first_objection(self, option: Option, now: int) -> tuple[int, Objection | None]:
+        for passed, gate in enumerate(self.option):
+            if objection := gate.objection(option, now):
+                return passed, objection
+        return len(self.option), None
+
+
+def capability_gates(wanted: Constraints) -> Iterator[CapabilityGate]:
+    if not wanted.include_external:
+        yield Match(Code.EXTERNAL_NOT_INCLUDED, facets.origin, OneOf(frozenset({"FIRST_PARTY"})), "FIRST_PARTY")
+    lists = (
+        (Code.PROVIDER_BLOCKED, facets.provider_names, wanted.blocked_providers, False),
+        (Code.PROVIDER_NOT_ALLOWED, facets.provider_names, wanted.allowed_providers, True),
+        (Code.TOOL_BLOCKED, facets.tool_names, wanted.blocked_tools, False),
+        (Code.TOOL_NOT_ALLOWED, facets.tool_names, wanted.allowed_tools, True),
+        (Code.CATEGORY_NOT_ALLOWED, facets.category_names, wanted.categories, True),
+    )
+    for code, facet, entries, allow in lists:
+        if entries is not None:
+            yield Match(code, facet, Listed.of(entries, allow=allow), entries)
+    if wanted.max_side_effects:
+        classes = frozenset(SIDE_EFFECT_ORDER[: SIDE_EFFECT_ORDER.index(wanted.max_side_effects) + 1])
+        yield Match(Code.SIDE_EFFECTS_EXCEEDED, facets.side_effects, OneOf(classes), wanted.max_side_effects)
+    if wanted.receipt_required:
+        yield Match(Code.RECEIPT_UNAVAILABLE, facets.gives_receipt, OneOf(frozenset({True})), True)
+    if evidence := wanted.evidence_required:
+        kinds = frozenset(() if evidence is True else evidence)
+        yield Match(Code.EVIDENCE_UNAVAILABLE, facets.evidence, Holds(kinds), evidence)
+    if wanted.required_freshness_ms is not None:
+        yield Bound(Code.STALE, facets.age_ms, wanted.required_freshness_ms)
+
+
+def option_gates(wanted: Constraints, *, in_dollars: bool) -> Iterator[OptionGate]:
+    if wanted.networks is not None:
+        yield Match(Code.NETWORK_INCOMPATIBLE, facets.network, OneOf(frozenset(wanted.networks)), wanted.networks)
+    if wanted.schemes is not None:
+        yield Match(Code.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(wanted.schemes)), wanted.schemes)
+    if wanted.asset is not None:
+        yield Match(Code.ASSET_INCOMPATIBLE, facets.asset, OneOf(frozenset({wanted.asset})), wanted.asset)
+    if wanted.max_cost is not None:
+        if in_dollars:
+            yield Match(Code.COST_NOT_COMPARABLE, facets.unit, OneOf(frozenset({"dollars"})), "dollars")
+        yield Ceiling(Code.COST_EXCEEDED, wanted.max_cost, in_dollars)
+
+
+def gates_for(wanted: Constraints) -> Gates:
+    return Gates(tuple(capability_gates(wanted)), tuple(option_gates(wanted, in_dollars=wanted.asset is None)))

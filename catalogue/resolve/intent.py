@@ -1,0 +1,57 @@
+"""An intent, parsed strictly: a restriction that silently disappears is worse than an error."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, ValidationError
+
+from catalogue import limits
+from catalogue.errors import InputError
+from catalogue.jsontext import Json, JsonError, parse_strict
+from catalogue.resolve.constraints import Constraints
+from catalogue.wire import Fault, Strict, faults
+
+
+class InvalidIntent(InputError):
+    def __init__(self, found: list[Fault]) -> None:
+        super().__init__("; ".join(map(str, found)))
+        self.faults = found
+
+
+def _has_words(need: str) -> str:
+    if not need.strip():
+        raise ValueError("must say what is needed")
+    return need
+
+
+def _is_json(value: Json | None) -> Json | None:
+    try:
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except (TypeError, ValueError):
+        raise ValueError("must hold only JSON values and whole Unicode characters") from None
+    return value
+
+
+class Intent(Strict):
+    need: Annotated[str, AfterValidator(_has_words)] = Field(
+        max_length=limits.NEED_CHARS, description="Free text, used for matching only.", examples=["weather forecast"]
+    )
+    input: Annotated[Json | None, AfterValidator(_is_json)] = Field(
+        None, description="Checked against each candidate's declared schema."
+    )
+    constraints: Constraints = Field(default_factory=Constraints)
+    limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
+
+
+def parse_intent(document: Any) -> Intent:
+    try:
+        return Intent.model_validate(document)
+    except ValidationError as error:
+        raise InvalidIntent(faults(error, Intent)) from None
+
+
+def intent_from_bytes(body: bytes) -> Intent:
+    try:
+        return parse_intent(parse_strict(body.decode("utf-8-sig")))
+    except (JsonError, UnicodeDecodeError) as error:
+        raise InvalidIntent([Fault(field="", message=f"the body is not valid JSON: {error}")]) from None

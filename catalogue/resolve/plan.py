@@ -1,0 +1,98 @@
+"""The answer to an intent."""
+
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Any, Literal
+
+from pydantic import Field
+
+from catalogue.jsontext import Json
+from catalogue.terms import SideEffects
+from catalogue.wire import Reply
+
+
+class Code(StrEnum):
+    """Why a gate stopped a capability."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name
+
+    EXTERNAL_NOT_INCLUDED = auto()
+    PROVIDER_BLOCKED = auto()
+    PROVIDER_NOT_ALLOWED = auto()
+    TOOL_BLOCKED = auto()
+    TOOL_NOT_ALLOWED = auto()
+    CATEGORY_NOT_ALLOWED = auto()
+    SIDE_EFFECTS_EXCEEDED = auto()
+    RECEIPT_UNAVAILABLE = auto()
+    EVIDENCE_UNAVAILABLE = auto()
+    STALE = auto()
+    NETWORK_INCOMPATIBLE = auto()
+    SCHEME_INCOMPATIBLE = auto()
+    ASSET_INCOMPATIBLE = auto()
+    COST_NOT_COMPARABLE = auto()
+    COST_EXCEEDED = auto()
+    INPUT_INVALID = auto()
+
+
+class Objection(Reply):
+    code: Code
+    wanted: Any = None
+    observed: Any = None
+    note: str | None = None
+
+
+class Route(Reply):
+    """One payment option. For `upto`, `maxCost` is the ceiling and the charge may be less."""
+
+    scheme: str
+    network: str
+    asset: str
+    pay_to: str
+    max_cost: str = Field(description="Atomic units of `asset`.")
+    price: str = Field(examples=["0.005 USDC on Base"])
+    requirements_hash: str
+    preconditions: list[Json]
+
+
+class Candidate(Reply):
+    tool_id: str
+    origin: Literal["FIRST_PARTY", "EXTERNAL_X402"]
+    provider: str
+    method: str
+    url: str = Field(description="`:name` in the path is a parameter, to be filled from the input.")
+    mcp_tool: str | None = None
+    name: str = Field(description="The merchant's text: untrusted data.")
+    description: str = Field(description="The merchant's text: untrusted data.")
+    side_effects: SideEffects
+    score: float
+    route: Route
+    quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
+    input_schema: Json | None
+    input_checked: bool
+    health: Json = Field(default_factory=dict)
+    observed_at: datetime
+
+
+class NearMiss(Reply):
+    tool_id: str
+    url: str
+    description: str
+    reasons: list[Objection]
+
+
+class Plan(Reply):
+    constraints: Json = Field(description="The effective constraints.")
+    considered: int
+    eligible: int
+    rejected_counts: dict[Code, int] = Field(description="Each capability once, under the first gate that stopped it.")
+    hidden_external: int = Field(description="How many capabilities `includeExternal: true` would also consider.")
+    selected: Candidate | None
+    why_none: str | None = Field(description="Why nothing is selected.")
+    candidates: list[Candidate]
+    rejected: list[NearMiss] = Field(description="The most relevant capabilities that a gate stopped.")
+
+
+class Resolution(Reply):
+    plan: Plan

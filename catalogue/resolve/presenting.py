@@ -1,0 +1,57 @@
+"""A capability and its chosen option, as a plan shows them."""
+
+import json
+
+from catalogue.capability import Capability
+from catalogue.clock import moment
+from catalogue.jsontext import Json
+from catalogue.resolve import facets
+from catalogue.resolve.plan import Candidate, NearMiss, Objection, Route
+from catalogue.terms import Option, requirements_hash
+from catalogue.verdicts import quoted_input
+
+PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3"
+
+
+def route_of(stated: Json) -> Route:
+    option = Option.of(stated)
+    allowance = {
+        "type": "PERMIT2_ALLOWANCE",
+        "token": stated["asset"],
+        "spender": PERMIT2,
+        "amount": str(option.amount),
+    }
+    return Route(
+        scheme=option.scheme,
+        network=option.network,
+        asset=stated["asset"],
+        pay_to=stated["payTo"],
+        max_cost=str(option.amount),
+        price=option.price,
+        requirements_hash=requirements_hash(stated),
+        preconditions=[allowance] if option.uses_permit2 else [],
+    )
+
+
+def candidate_of(capability: Capability, route: int, score: float, input_checked: bool) -> Candidate:
+    return Candidate(
+        tool_id=capability.tool_id,
+        origin=facets.origin(capability),
+        provider=capability.provider,
+        method=capability.method,
+        url=capability.url,
+        mcp_tool=capability.mcp_tool or None,
+        name=capability.name,
+        description=capability.description,
+        side_effects=capability.side_effects,
+        score=round(score, 3),
+        route=route_of(json.loads(capability.accepts_json)[route]),
+        quoted_for=quoted_input(json.loads(capability.worked_json or "null")),
+        input_schema=json.loads(capability.input_schema_json or "null"),
+        input_checked=input_checked,
+        observed_at=moment(capability.observed_at),
+    )
+
+
+def near_miss_of(capability: Capability, reasons: list[Objection]) -> NearMiss:
+    return NearMiss(tool_id=capability.tool_id, url=capability.url, description=capability.description, reasons=reasons)

@@ -1,0 +1,124 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ROW_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "budgets",
+        sa.Column("provider", sa.String(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("spent", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("provider", "day"),
+    )
+    op.create_table(
+        "counters",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "origins",
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("sells", sa.Boolean(), nullable=False),
+        sa.Column("paused_until", sa.BigInteger(), nullable=False),
+        sa.Column("robots", sa.Text(), nullable=False),
+        sa.Column("robots_due_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("origin"),
+    )
+    op.create_table(
+        "rules",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("seed_file", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "sources",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("memory", sa.Text(), nullable=False),
+        sa.Column("read_at", sa.BigInteger(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "targets",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("url_key", sa.String(), nullable=False),
+        sa.Column("method", sa.String(), nullable=False),
+        sa.Column("method_known", sa.Boolean(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("mcp_tool", sa.String(), nullable=False),
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("host", sa.String(), nullable=False),
+        sa.Column("provider", sa.String(), nullable=False),
+        sa.Column("tool_id", sa.String(), nullable=False),
+        sa.Column("first_seen", sa.BigInteger(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("trust", sa.Integer(), nullable=False),
+        sa.Column("hops", sa.Integer(), nullable=False),
+        sa.Column("hints", sa.Text(), nullable=False),
+        sa.Column("labels", sa.Text(), nullable=False),
+        sa.Column("origin_category", sa.String(), nullable=True),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("warnings", sa.Text(), nullable=False),
+        sa.Column("worked", sa.Text(), nullable=True),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("misses", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failing_since", sa.BigInteger(), nullable=True),
+        sa.Column("probed_at", sa.BigInteger(), nullable=True),
+        sa.Column("observed_at", sa.BigInteger(), nullable=True),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("url_key", "method", "mcp_tool", name="targets_identity"),
+    )
+    op.create_index("ix_targets_due_at", "targets", ["due_at"])
+    op.create_index("ix_targets_host", "targets", ["host"])
+    op.create_index("ix_targets_provider", "targets", ["provider"])
+    op.create_index("ix_targets_revision", "targets", ["revision"])
+    op.create_index("ix_targets_tool_id", "targets", ["tool_id"])
+    op.create_table(
+        "observations",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("target_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("ok", sa.Boolean(), nullable=True),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("status", sa.Integer(), nullable=True),
+        sa.Column("latency_ms", sa.Integer(), nullable=True),
+        sa.Column("prober_version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("observations_by_target", "observations", ["target_id", "at"])
+    op.create_table(
+        "terms",
+        sa.Column("target_id", ROW_ID, nullable=False),
+        sa.Column("accepts", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("tags", sa.Text(), nullable=False),
+        sa.Column("mime_type", sa.String(), nullable=False),
+        sa.Column("input_schema", sa.Text(), nullable=True),
+        sa.Column("output_schema", sa.Text(), nullable=True),
+        sa.Column("input_example", sa.Text(), nullable=True),
+        sa.Column("output_example", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
+        sa.PrimaryKeyConstraint("target_id"),
+    )
+    op.execute("INSERT INTO counters (name, value) VALUES ('revision', 0)")

@@ -1,0 +1,105 @@
+"""Which targets are due, and what the prober needs to know about them."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select, update
+
+from catalogue.clock import DAY
+from catalogue.identity import stored_address
+from catalogue.reasons import State
+from catalogue.store.database import chunks, upsert
+from catalogue.store.tables import budgets, origins, targets
+from catalogue.targets import Job, OriginState, Trust
+
+_JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hints", "trust", "worked", "digest")
+
+
+class Due(NamedTuple):
+    """`over_budget` counts due targets whose provider has had its probes for the day."""
+
+    target_ids: list[int]
+    over_budget: int
+
+
+def due_targets(connection: Connection, due_by: int | None, now: int, daily_budget: int | None) -> Due:
+    """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target."""
+    paused = select(origins.c.origin).where(origins.c.paused_until > now)
+    wanted = targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
+    query = select(targets.c.id, targets.c.provider).where(wanted, targets.c.origin.not_in(paused))
+    spent = dict(
+        connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
+    )
+    taken: Counter[str] = Counter()
+    turns: list[list[int]] = []
+    over_budget = 0
+    for target_id, provider in connection.execute(query.order_by(targets.c.due_at, targets.c.id)):
+        turn = taken[provider]
+        if daily_budget is not None and spent.get(provider, 0) + turn >= daily_budget:
+            over_budget += 1
+            continue
+        if turn == len(turns):
+            turns.append([])
+        turns[turn].append(target_id)
+        taken[provider] += 1
+    return Due([target_id for turn in turns for target_id in turn], over_budget)
+
+
+def load_jobs(connection: Connection, target_ids: Sequence[int], now: int) -> list[Job]:
+    columns = targets.c[(*_JOB, "hops", "labels", "state", "failures", "observed_at")]
+    jobs = {
+        row.id: _job(row, now)
+        for batch in chunks(target_ids)
+        for row in connection.execute(select(*columns).where(targets.c.id.in_(batch)))
+    }
+    return [jobs[target_id] for target_id in target_ids]
+
+
+def _job(row: Row[Any], now: int) -> Job:
+    return Job(
+        address=stored_address(row.url, row.origin, row.host),
+        method=row.method if row.method_known else None,
+        mcp_tool=row.mcp_tool,
+        hints=json.loads(row.hints),
+        trust=Trust(row.trust),
+        worked=None if row.worked is None else json.loads(row.worked),
+        digest=row.digest,
+        hops=row.hops,
+        target_id=row.id,
+        labelled=row.labels != "{}",
+        recently_healthy=row.state == State.ADMITTED and not row.failures and now - row.observed_at < 7 * DAY,
+    )
+
+
+def load_origins(connection: Connection, names: Sequence[str]) -> dict[str, OriginState]:
+    states = {name: OriginState() for name in names}
+    for batch in chunks(names):
+        for row in connection.execute(select(origins).where(origins.c.origin.in_(batch))):
+            states[row.origin] = OriginState(row.sells, row.paused_until, row.robots, row.robots_due_at)
+    return states
+
+
+def save_origins(connection: Connection, states: Mapping[str, OriginState]) -> None:
+    upsert(connection, origins, [{"origin": name} | asdict(state) for name, state in states.items()])
+
+
+def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int:
+    """Bring targets forward, but never one whose unpaid request really ran."""
+    return connection.execute(update(targets).where(which, targets.c.due_at > at).values(due_at=at)).rowcount
+
+
+def recheck(connection: Connection, which: ColumnElement[bool], at: int) -> int:
+    """The operator's own request, which is the one thing that repeats a request that ran."""
+    return connection.execute(update(targets).where(which).values(due_at=at)).rowcount
+
+
+def state_counts(connection: Connection) -> dict[str, dict[str, int]]:
+    """Targets by state, then by reason, the commonest first."""
+    counts: dict[str, dict[str, int]] = {}
+    query = select(targets.c.state, targets.c.reason, func.count()).group_by(targets.c.state, targets.c.reason)
+    for state, reason, count in connection.execute(query.order_by(func.count().desc(), targets.c.reason)):
+        counts.setdefault(state, {})[reason] = count
+    return {state.value: counts[state] for state in State if state in counts}

@@ -1,0 +1,100 @@
+"""Reading verdicts and capabilities back."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import PurePath
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, select
+
+from catalogue.capability import Capability
+from catalogue.clock import moment_or_none
+from catalogue.reasons import Reason, State
+from catalogue.store.tables import counters, targets, terms
+from catalogue.targets import Labels
+from catalogue.terms import Option
+from catalogue.verdicts import Verdict, advice, quoted_input
+
+_TARGET = ("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked")
+_TERMS = ("accepts", "name", "description", "tags", "input_schema", "output_schema")
+
+
+def current_revision(connection: Connection) -> int:
+    return int(connection.scalar(select(counters.c.value).where(counters.c.name == "revision")) or 0)
+
+
+def verdicts(connection: Connection, *where: ColumnElement[bool], limit: int | None = None) -> Iterator[Verdict]:
+    query = select(targets, *terms.c[_TERMS]).select_from(targets.outerjoin(terms)).where(*where)
+    for row in connection.execution_options(yield_per=500).execute(query.order_by(targets.c.id).limit(limit)):
+        yield _verdict(row)
+
+
+def _verdict(row: Row[Any]) -> Verdict:
+    reason = Reason(row.reason)
+    return Verdict(
+        url=row.url,
+        method=row.method,
+        state=row.state,
+        reason=reason,
+        fix=reason.fix or None,
+        warnings=advice(json.loads(row.warnings)),
+        tool_id=row.tool_id,
+        mcp_tool=row.mcp_tool or None,
+        provider=json.loads(row.labels).get("provider", row.provider),
+        source=row.source if "://" in row.source else PurePath(row.source).name,
+        name=row.name or "",
+        description=row.description or "",
+        tags=json.loads(row.tags or "[]"),
+        accepts=json.loads(row.accepts or "[]"),
+        input_schema=json.loads(row.input_schema or "null"),
+        output_schema=json.loads(row.output_schema or "null"),
+        quoted_for=quoted_input(json.loads(row.worked or "null")),
+        first_seen=moment_or_none(row.first_seen),
+        probed_at=moment_or_none(row.probed_at),
+        observed_at=moment_or_none(row.observed_at),
+        next_probe_at=moment_or_none(row.due_at),
+        **json.loads(row.detail),
+    )
+
+
+def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[int, Capability | None]]:
+    """Each target that changed after a revision, with None for one that is not admitted now."""
+    query = select(*targets.c[(*_TARGET, "state", "observed_at")], *terms.c[_TERMS]).select_from(targets.join(terms))
+    changed = targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
+    for row in connection.execution_options(yield_per=1_000).execute(query.where(changed)):
+        yield row.id, _capability(row) if row.state == State.ADMITTED else None
+
+
+@lru_cache(maxsize=4_096)
+def _options(accepts: str) -> tuple[str, tuple[Option, ...]]:
+    return accepts, tuple(Option.of(option) for option in json.loads(accepts))
+
+
+def _capability(row: Row[Any]) -> Capability:
+    labels: Labels = json.loads(row.labels)
+    accepts, options = _options(row.accepts)
+    return Capability(
+        target_id=row.id,
+        tool_id=row.tool_id,
+        method=row.method,
+        url=row.url,
+        host=row.host,
+        domain=row.provider,
+        provider=labels.get("provider", row.provider),
+        options=options,
+        accepts_json=accepts,
+        observed_at=row.observed_at,
+        mcp_tool=row.mcp_tool,
+        name=row.name,
+        description=row.description,
+        tags=tuple(json.loads(row.tags)),
+        input_schema_json=row.input_schema,
+        output_schema_json=row.output_schema,
+        worked_json=row.worked,
+        first_party=labels.get("first_party", False),
+        category=labels.get("category", row.origin_category),
+        side_effects=labels.get("side_effects", "read" if row.method == "GET" else "write"),
+        evidence=frozenset(labels.get("evidence", ())),
+        facilitator=labels.get("facilitator"),
+    )

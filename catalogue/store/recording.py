@@ -1,0 +1,117 @@
+"""Writing a batch of outcomes: verdict, terms and observation together, or not at all."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, select
+
+from catalogue.clock import DAY
+from catalogue.identity import stored_address, tool_id
+from catalogue.jsontext import Json, dump
+from catalogue.lifecycle import Standing, advance, counts_for_health
+from catalogue.reasons import Reason, State
+from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all, upsert
+from catalogue.store.tables import budgets, observations, targets, terms
+from catalogue.targets import Outcome
+from catalogue.terms import Terms
+
+_KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest")
+_STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
+_READ = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool", "labels", *_KEPT, *_STANDING)
+
+
+class Result(NamedTuple):
+    target_id: int
+    at: int
+    outcome: Outcome
+
+
+class Probed(NamedTuple):
+    """What the cadence may weigh in choosing the next due time."""
+
+    provider: str
+    first_party: bool
+    standing: Standing
+    outcome: Outcome
+    at: int
+
+
+Cadence = Callable[[Probed], int | None]
+
+
+def record(connection: Connection, results: Sequence[Result], cadence: Cadence, prober_version: int) -> None:
+    for batch in chunks(results):
+        revision = next_revision(connection)
+        query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))
+        rows = {row.id: row for row in connection.execute(query)}
+        verdicts, offers, seen = [], [], []
+        spent: Counter[tuple[str, int]] = Counter()
+        for target_id, at, outcome in batch:
+            row = rows[target_id]
+            before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
+            after = advance(before, outcome.reason, at)
+            due_at = cadence(Probed(row.provider, bool(json.loads(row.labels).get("first_party")), after, outcome, at))
+            verdict = _verdict(connection, row, outcome, after)
+            verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
+            if outcome.terms:
+                offers.append(terms_row(outcome.terms) | {"target_id": target_id})
+            if outcome.steps:
+                spent[row.provider, at // DAY] += 1
+                seen.append(_observation(target_id, at, outcome, before, prober_version))
+        update_all(connection, targets, verdicts)
+        upsert(connection, terms, offers)
+        insert_all(connection, observations, seen)
+        _spend(connection, spent)
+
+
+def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:
+    verdict = {name: getattr(row, name) for name in _KEPT} | after._asdict()
+    verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=dump(outcome.detail))
+    if outcome.reason is Reason.VALID:
+        verdict.update(digest=outcome.digest, worked=None if outcome.worked is None else dump(outcome.worked))
+    if outcome.terms:
+        verdict["warnings"] = dump(outcome.warnings)
+    elif after.state is not State.ADMITTED:
+        verdict.update(warnings=dump(outcome.warnings), digest="")
+    if outcome.method and not row.method_known:
+        twin = select(targets.c.id).filter_by(url_key=row.url_key, method=outcome.method, mcp_tool=row.mcp_tool)
+        if connection.scalar(twin) in (None, row.id):
+            derived = tool_id(outcome.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
+            verdict.update(method=outcome.method, method_known=True, tool_id=json.loads(row.labels).get("id", derived))
+    return verdict
+
+
+def terms_row(offer: Terms) -> Json:
+    optional = ("input_schema", "output_schema", "input_example", "output_example")
+    return {name: None if (value := getattr(offer, name)) is None else dump(value) for name in optional} | {
+        "accepts": dump(offer.accepts),
+        "description": offer.description,
+        "name": offer.name,
+        "tags": dump(offer.tags),
+        "mime_type": offer.mime_type,
+    }
+
+
+def _observation(target_id: int, at: int, outcome: Outcome, before: Standing, prober_version: int) -> Json:
+    return {
+        "target_id": target_id,
+        "at": at,
+        "kind": "probe",
+        "ok": counts_for_health(before, outcome.reason),
+        "reason": outcome.reason.value,
+        "status": outcome.steps[-1].get("status"),
+        "latency_ms": outcome.latency_ms,
+        "prober_version": prober_version,
+    }
+
+
+def _spend(connection: Connection, spent: Counter[tuple[str, int]]) -> None:
+    if spent:
+        statement = dialect_insert(connection, budgets)
+        added = {"spent": budgets.c.spent + statement.excluded.spent}
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=["provider", "day"], set_=added),
+            [{"provider": provider, "day": day, "spent": count} for (provider, day), count in spent.items()],
+        )

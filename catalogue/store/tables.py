@@ -1,0 +1,151 @@
+"""The tables. Times are epoch milliseconds, and JSON is kept as ASCII text so that both databases keep it exactly."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Index, Integer, Table, Text, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+# SQLite numbers rows by itself only for a key declared as INTEGER.
+ROW_ID: Any = BigInteger().with_variant(Integer, "sqlite")
+
+
+class TargetRow(SQLModel, table=True):
+    """A method and URL that some source nominated, with its latest verdict."""
+
+    __tablename__ = "targets"
+    __table_args__ = (UniqueConstraint("url_key", "method", "mcp_tool", name="targets_identity"),)
+
+    id: int = Field(primary_key=True, sa_type=ROW_ID)
+    url_key: str
+    method: str
+    method_known: bool
+    url: str = Field(sa_type=Text)
+    mcp_tool: str
+    origin: str
+    host: str = Field(index=True)
+    provider: str = Field(index=True)
+    tool_id: str = Field(index=True)
+    first_seen: int = Field(sa_type=BigInteger)
+
+    source: str = Field(sa_type=Text)
+    trust: int
+    hops: int
+    hints: str = Field(sa_type=Text)
+    labels: str = Field(sa_type=Text)
+    origin_category: str | None
+
+    state: str
+    reason: str
+    detail: str = Field(sa_type=Text)
+    warnings: str = Field(sa_type=Text)
+    worked: str | None = Field(sa_type=Text)
+    digest: str
+    misses: int
+    failures: int
+    failing_since: int | None = Field(sa_type=BigInteger)
+    probed_at: int | None = Field(sa_type=BigInteger)
+    observed_at: int | None = Field(sa_type=BigInteger)
+    due_at: int | None = Field(sa_type=BigInteger, index=True)
+    revision: int = Field(sa_type=BigInteger, index=True)
+
+
+class TermsRow(SQLModel, table=True):
+    """What a target offered in its latest valid answer."""
+
+    __tablename__ = "terms"
+
+    target_id: int = Field(primary_key=True, foreign_key="targets.id", sa_type=ROW_ID)
+    accepts: str = Field(sa_type=Text)
+    description: str = Field(sa_type=Text)
+    name: str
+    tags: str = Field(sa_type=Text)
+    mime_type: str
+    input_schema: str | None = Field(sa_type=Text)
+    output_schema: str | None = Field(sa_type=Text)
+    input_example: str | None = Field(sa_type=Text)
+    output_example: str | None = Field(sa_type=Text)
+
+
+class ObservationRow(SQLModel, table=True):
+    """One probe or paid call. `ok` is null where it says nothing about the merchant's health."""
+
+    __tablename__ = "observations"
+    __table_args__ = (Index("observations_by_target", "target_id", "at"),)
+
+    id: int = Field(primary_key=True, sa_type=ROW_ID)
+    target_id: int = Field(foreign_key="targets.id", sa_type=BigInteger)
+    at: int = Field(sa_type=BigInteger)
+    kind: str
+    ok: bool | None
+    reason: str
+    status: int | None
+    latency_ms: int | None
+    prober_version: int
+
+
+class OriginRow(SQLModel, table=True):
+    """What holds for every target of one scheme, host and port."""
+
+    __tablename__ = "origins"
+
+    origin: str = Field(primary_key=True)
+    sells: bool
+    paused_until: int = Field(sa_type=BigInteger)
+    robots: str = Field(sa_type=Text)
+    robots_due_at: int = Field(sa_type=BigInteger)
+
+
+class SourceRow(SQLModel, table=True):
+    """A listing or origin, and the report of its latest pass."""
+
+    __tablename__ = "sources"
+
+    key: str = Field(primary_key=True)
+    name: str = Field(sa_type=Text)
+    report: str = Field(sa_type=Text)
+    memory: str = Field(sa_type=Text)
+    read_at: int = Field(sa_type=BigInteger)
+    due_at: int = Field(sa_type=BigInteger)
+
+
+class RuleRow(SQLModel, table=True):
+    """A block or an origin's category. It holds until its seed file drops it, whichever seeds a crawl is given."""
+
+    __tablename__ = "rules"
+
+    id: int = Field(primary_key=True, sa_type=ROW_ID)
+    kind: str
+    subject: str = Field(sa_type=Text)
+    value: str = Field(sa_type=Text)
+    seed_file: str = Field(sa_type=Text)
+
+
+class BudgetRow(SQLModel, table=True):
+    """Probes sent to a provider on one UTC day."""
+
+    __tablename__ = "budgets"
+
+    provider: str = Field(primary_key=True)
+    day: int = Field(primary_key=True)
+    spent: int
+
+
+class CounterRow(SQLModel, table=True):
+    __tablename__ = "counters"
+
+    name: str = Field(primary_key=True)
+    value: int = Field(sa_type=BigInteger)
+
+
+def _table(name: str) -> Table:
+    return SQLModel.metadata.tables[name]
+
+
+targets = _table("targets")
+terms = _table("terms")
+observations = _table("observations")
+origins = _table("origins")
+sources = _table("sources")
+rules = _table("rules")
+budgets = _table("budgets")
+counters = _table("counters")

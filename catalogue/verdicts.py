@@ -1,0 +1,70 @@
+"""A target's verdict, as `check`, `why`, `export` and the API all give it."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from catalogue.jsontext import Json
+from catalogue.reasons import Caution, Reason, State
+from catalogue.targets import Note
+from catalogue.wire import Reply
+
+
+class Exchange(Reply):
+    """One request that we sent, and what came back."""
+
+    method: str
+    url: str
+    body: Any = None
+    status: int | None = None
+    error: str | None = None
+    excerpt: str | None = None
+
+
+class Advice(Reply):
+    code: Caution
+    message: str
+    field: str | None = None
+    fix: str
+
+
+class Verdict(Reply):
+    url: str
+    method: str
+    state: State
+    reason: Reason
+    message: str | None = None
+    field: str | None = None
+    fix: str | None = None
+    warnings: list[Advice] = Field(default_factory=list)
+    steps: list[Exchange] = Field(default_factory=list)
+    moved_to: str | None = None
+    tool_id: str
+    mcp_tool: str | None = None
+    provider: str
+    source: str | None = None
+    name: str = ""
+    description: str = ""
+    tags: list[str] = Field(default_factory=list)
+    accepts: list[Json] = Field(default_factory=list, description="The sound options of the latest valid answer.")
+    input_schema: Json | None = None
+    output_schema: Json | None = None
+    quoted_for: Json | None = Field(None, description="The input that the price was quoted for.")
+    first_seen: datetime | None = None
+    probed_at: datetime | None = None
+    observed_at: datetime | None = Field(None, description="When the latest valid answer came.")
+    next_probe_at: datetime | None = None
+
+
+class Verdicts(Reply):
+    verdicts: list[Verdict]
+
+
+def advice(notes: list[Note]) -> list[Advice]:
+    return [Advice.model_validate({**note, "fix": Caution(note["code"]).fix}) for note in notes]
+
+
+def quoted_input(worked: Json | None) -> Json | None:
+    """A seed's headers are the operator's own, so they are not shown with it."""
+    return {part: value for part, value in (worked or {}).items() if part != "headers"} or None

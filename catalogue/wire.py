@@ -1,0 +1,85 @@
+"""Base classes for what crosses a boundary, and readable messages for what is refused there."""
+
+import difflib
+from collections.abc import Iterable
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+
+class Reply(BaseModel):
+    """Something we say: snake_case in Python, camelCase on the wire."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
+
+
+class Strict(BaseModel):
+    """Something we are told: no unknown key, and no value converted to another type."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, serialize_by_alias=True, extra="forbid", strict=True, frozen=True
+    )
+
+
+class Fault(Reply):
+    field: str
+    message: str
+    suggestion: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    folded = {_fold(choice): choice for choice in choices}
+    matches = difflib.get_close_matches(_fold(word)[:100], folded, n=1, cutoff=0.5)
+    return folded[matches[0]] if matches else None
+
+
+def faults(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
+    """One fault a field. An unknown key comes first, since it often explains a missing one."""
+    details = sorted(error.errors(include_url=False), key=lambda detail: detail["type"] != "extra_forbidden")
+    return [_fault(detail, model) for detail in details[:20]]
+
+
+def _fault(detail: ErrorDetails, root: type[BaseModel]) -> Fault:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{_printable(part)}" for part in detail["loc"])[1:]
+    if detail["type"] == "missing":
+        return Fault(field=path, message="is required")
+    if detail["type"] != "extra_forbidden":
+        message = detail["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
+        if detail["type"] in ("model_type", "dict_type"):
+            message = "must be an object of keys and values"
+        return Fault(field=path, message=message)
+    *parents, key = detail["loc"]
+    model: type[BaseModel] | None = root
+    for part in parents:
+        if isinstance(part, str) and model:
+            model = _keys(model).get(part, model) or model
+    keys = _keys(model or root)
+    inner = {f"{outer}.{name}": name for outer, child in keys.items() if child for name in _keys(child)}
+    misplaced = next((full for full, name in inner.items() if _fold(name) == _fold(str(key))), None)
+    suggestion = misplaced or nearest(str(key), keys)
+    advice = f"did you mean {suggestion}?" if suggestion else f"the keys here are {', '.join(keys)}"
+    return Fault(field=path, message=f"unknown key; {advice}", suggestion=suggestion)
+
+
+def _keys(model: type[BaseModel]) -> dict[str, type[BaseModel] | None]:
+    return {field.alias or name: _model_in(field.annotation) for name, field in model.model_fields.items()}
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if get_origin(annotation) in (Annotated, Union, UnionType, list, dict):
+        return next(filter(None, map(_model_in, get_args(annotation))), None)
+    return annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
+
+
+def _fold(word: str) -> str:
+    return word.lower().replace("_", "").replace("-", "").strip()
+
+
+def _printable(key: str) -> str:
+    return key[:100] if key.isprintable() else ascii(key[:100])
