@@ -1,0 +1,1 @@
+"""How we learn: seed files, spiders, the guarded fetcher, admission and sanitising."""

@@ -1,0 +1,131 @@
+"""Judging a challenge: the terms that it offers with any warnings, or why it is not admitted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from catalogue import limits
+from catalogue.identity import Address, UrlError, parse_address
+from catalogue.jsontext import Json, as_list, as_object, dig
+from catalogue.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablecoin
+from catalogue.reasons import Caution, Reason
+from catalogue.targets import Hints, ListedPrice, Note
+from catalogue.terms import Terms
+from crawler.bazaar import declared
+from crawler.challenge import NotAdmitted
+from crawler.options import option_fault, shown
+from crawler.sanitise import clean_text
+
+_MAX_OPTION_WARNINGS = 5
+
+
+def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> tuple[Terms, list[Note]]:
+    """`asked` is the URL that was called, or None where `resource.url` cannot be expected to name it."""
+    bazaar = as_object(dig(challenge, "extensions", "bazaar"))
+    if opts_out(challenge):
+        raise NotAdmitted(Reason.OPTED_OUT, "the answer says discoverable: false", "discoverable")
+    accepts, warnings = _sound_options(challenge)
+    resource = challenge.get("resource")
+    if not isinstance(resource, dict) or not isinstance(resource.get("url"), str):
+        said = f"is {shown(resource)}" if "resource" in challenge else "is missing"
+        raise NotAdmitted(Reason.NO_RESOURCE, f"resource {said}", "resource")
+    stated = resource.get("description") or dig(bazaar, "info", "input", "description")
+    description = clean_text(stated)
+    schemas = declared(bazaar, method)
+    terms = Terms(
+        accepts=accepts,
+        description=description or hints.get("description", ""),
+        name=clean_text(resource.get("serviceName"), limits.NAME_CHARS),
+        tags=_tags(resource.get("tags")),
+        mime_type=clean_text(resource.get("mimeType"), limits.NAME_CHARS),
+        input_schema=schemas.input_schema,
+        output_schema=schemas.output_schema,
+        input_example=schemas.input_example,
+        output_example=schemas.output_example,
+    )
+    if asked:
+        warnings += _url_warnings(resource["url"], asked)
+    warnings += _text_warnings(stated, description)
+    warnings += _price_warnings(accepts, hints.get("prices", []))
+    return terms, warnings + schemas.warnings
+
+
+def opts_out(offer: Json) -> bool:
+    """`offer` is a challenge or a listing's item; sellers have put the flag in each of these places."""
+    bazaar = dig(offer, "extensions", "bazaar")
+    places = [
+        offer,
+        offer.get("resource"),
+        offer.get("metadata"),
+        bazaar,
+        dig(bazaar, "info"),
+        dig(bazaar, "info", "input"),
+    ]
+    for option in as_list(offer.get("accepts"))[: limits.OPTIONS]:
+        places += [option, dig(option, "outputSchema", "input")]
+    return any(dig(place, "discoverable") is False for place in places)
+
+
+def _sound_options(challenge: Json) -> tuple[list[Json], list[Note]]:
+    options = challenge.get("accepts")
+    if not options and dig(challenge, "extensions", "sign-in-with-x") is not None:
+        raise NotAdmitted(Reason.WALLET_LOGIN, "the answer asks for a wallet login and sells nothing", "accepts")
+    if not isinstance(options, list) or not options:
+        raise NotAdmitted(Reason.NO_VALID_OPTION, "accepts must be a list with at least one option", "accepts")
+    if len(options) > limits.OPTIONS:
+        raise NotAdmitted(Reason.TOO_MANY_OPTIONS, f"{len(options)} options; the limit is {limits.OPTIONS}", "accepts")
+    sound, warnings = [], []
+    for index, option in enumerate(options):
+        if fault := option_fault(option):
+            field = f"accepts[{index}]{fault[0]}"
+            warnings.append(Note(code=Caution.BAD_OPTION, message=f"{field} {fault[1]}", field=field))
+        else:
+            sound.append(option)
+    if not sound:
+        raise NotAdmitted(Reason.NO_VALID_OPTION, warnings[0]["message"], warnings[0]["field"])
+    return sound, warnings[:_MAX_OPTION_WARNINGS]
+
+
+def _tags(stated: Any) -> list[str]:
+    tags = {tag.lower(): tag for value in as_list(stated)[:50] if (tag := clean_text(value, 32))}
+    return list(tags.values())[: limits.TAGS]
+
+
+def _url_warnings(stated: str, asked: Address) -> Iterator[Note]:
+    if stated == asked.url:
+        return
+    message = f"resource.url is {shown(stated)}"
+    try:
+        claimed = parse_address(stated)
+    except UrlError:
+        claimed = None
+    if claimed and claimed.origin.startswith("http:") and asked.origin.startswith("https:"):
+        yield Note(code=Caution.HTTP_RESOURCE, message=message, field="resource.url")
+        claimed = parse_address("https" + claimed.url[4:])
+    if not claimed or (claimed.origin, claimed.path) != (asked.origin, asked.path):
+        yield Note(code=Caution.OTHER_RESOURCE, message=f"{message}, not the URL that was asked", field="resource.url")
+
+
+def _text_warnings(stated: Any, cleaned: str) -> Iterator[Note]:
+    field = "resource.description"
+    if not cleaned:
+        yield Note(code=Caution.NO_DESCRIPTION, message="the answer has no description", field=field)
+    elif cleaned != " ".join(stated.split()):
+        yield Note(code=Caution.TEXT_CLEANED, message="the description was cut or stripped", field=field)
+
+
+def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[Note]:
+    coins = [stablecoin(option["network"], option["asset"]) for option in accepts]
+    if not any(coins):
+        yield Note(code=Caution.UNKNOWN_ASSET, message="no option is in a known dollar stablecoin", field="accepts")
+    dollars = [decimal_text(int(o["amount"]), coin.decimals) for o, coin in zip(accepts, coins, strict=True) if coin]
+    for price in listed:
+        if price["asset"]:
+            stated = str(int(price["amount"]))
+            live = [str(int(o["amount"])) for o in accepts if fold_address(o["asset"]) == price["asset"]]
+        else:
+            stated = f"${decimal_text(int(price['amount']), DOLLAR_DECIMALS)}"
+            live = [f"${amount}" for amount in dollars]
+        if live and stated not in live:
+            message = f"listed at {stated}, but the live price is {live[0]}"
+            yield Note(code=Caution.PRICE_DIFFERS, message=message, field="accepts")
+            return

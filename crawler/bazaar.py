@@ -1,0 +1,118 @@
+"""Lifting an API's own schemas and examples out of the bazaar extension, whose `schema` describes `info` instead."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from catalogue import limits
+from catalogue.jsontext import Json, as_list, as_object, dig, dump
+from catalogue.reasons import Caution
+from catalogue.schemas import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
+from catalogue.targets import Note
+from crawler.sanitise import clean_example, clean_schema, excerpt
+
+_FIELD = "extensions.bazaar"
+_PROSE = frozenset({"$schema", "$id", "title", "description", "example", "examples", "default"})
+# What SDKs send when the seller declared nothing. It does not mean that the API takes nothing.
+_PLACEHOLDER: tuple[tuple[str, Any], ...] = (
+    ("type", "object"),
+    ("properties", {}),
+    ("required", []),
+    ("additionalProperties", True),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    input_schema: Json | None
+    output_schema: Json | None
+    input_example: Any
+    output_example: Any
+    warnings: list[Note]
+
+
+class _Vetted(NamedTuple):
+    schema: Json | None
+    caution: Caution | None = None
+    message: str = ""
+
+
+def declared(bazaar: Json, method: str) -> Declared:
+    stated = as_object(dig(bazaar, "info", "input"))
+    parts = as_object(dig(bazaar, "schema", "properties"))
+    if stated.get("type") == "mcp":
+        input_schema, input_example = _real(stated.get("inputSchema")), stated.get("example")
+    else:
+        input_schema, input_example = _http_input(as_object(dig(parts, "input", "properties")), stated, method)
+    output_schema = _real(dig(parts, "output", "properties", "example"))
+    warnings: list[Note] = []
+    if input_schema is None:
+        warnings.append(Note(code=Caution.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD))
+    outer = as_object(bazaar.get("schema"))
+    return Declared(
+        input_schema=usable_schema(input_schema, outer, "input", warnings),
+        output_schema=usable_schema(output_schema, outer, "output", warnings),
+        input_example=_example(input_example, "input", warnings),
+        output_example=_example(dig(bazaar, "info", "output", "example"), "output", warnings),
+        warnings=warnings,
+    )
+
+
+def _real(schema: Any) -> Json | None:
+    members = as_object(schema).items()
+    return schema if any(key not in _PROSE and (key, value) not in _PLACEHOLDER for key, value in members) else None
+
+
+def _http_input(schemas: Json, stated: Json, method: str) -> tuple[Json | None, Any]:
+    """One flat input: the body or query, with the path parameters beside its members."""
+    slot = "body" if method in ("POST", "PUT", "PATCH") and ("body" in schemas or "body" in stated) else "queryParams"
+    schema, example = _real(schemas.get(slot)), stated.get(slot)
+    path = as_object(dig(schemas, "pathParams", "properties"))
+    if path and (schema or {}).get("type", "object") == "object":
+        schema = {"type": "object"} | (schema or {})
+        schema["properties"] = as_object(schema.get("properties")) | path
+        schema["required"] = [*(name for name in as_list(schema.get("required")) if name not in list(path)), *path]
+    return schema, example or None
+
+
+def usable_schema(schema: Json | None, outer: Json, side: str, warnings: list[Note]) -> Json | None:
+    """The schema sanitised, or None with a warning if it is not safe to keep."""
+    if schema is None:
+        return None
+    text = dump(schema)
+    if '"$ref"' in text:
+        text = dump({key: outer[key] for key in DEFINITIONS if key in outer} | schema)
+    vetted = _vet(text) if len(text) <= limits.SCHEMA_BYTES else _TOO_MANY_BYTES
+    if vetted.caution:
+        warnings.append(
+            Note(code=vetted.caution, message=f"the {side} schema {vetted.message}", field=f"{_FIELD}.schema")
+        )
+    return vetted.schema
+
+
+_TOO_MANY_BYTES = _Vetted(None, Caution.SCHEMA_TOO_LARGE, f"is larger than {limits.SCHEMA_BYTES:,} bytes")
+
+
+@lru_cache(maxsize=1_024)
+def _vet(text: str) -> _Vetted:
+    schema = clean_schema(json.loads(text))
+    schema.pop("$id", None)
+    try:
+        require_safe(schema)
+        compile_schema(schema)
+    except UnsafeSchemaError as error:
+        return _Vetted(None, error.caution, str(error))
+    except ValueError as error:
+        return _Vetted(schema, Caution.SCHEMA_INVALID, f"is not valid: {excerpt(str(error).partition(chr(10))[0])}")
+    return _Vetted(schema)
+
+
+def _example(value: Any, side: str, warnings: list[Note]) -> Any:
+    if not value:
+        return None
+    if len(dump(value)) > limits.EXAMPLE_BYTES:
+        message = f"the {side} example is larger than {limits.EXAMPLE_BYTES:,} bytes"
+        warnings.append(Note(code=Caution.EXAMPLE_TOO_LARGE, message=message, field=f"{_FIELD}.info.{side}"))
+        return None
+    return clean_example(value)

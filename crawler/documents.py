@@ -1,0 +1,45 @@
+"""Fetching a source's JSON, with the patience that a listing deserves and a probe does not."""
+
+import asyncio
+from typing import Any
+
+from catalogue.jsontext import JsonError, parse_records
+from catalogue.reasons import Reason
+from crawler.messages import Ask, NoAnswer, Send
+from crawler.reading import SourceFailed
+
+_BACKOFF_SECONDS = (0.25, 0.5, 1, 2, 4)
+_PASSING = frozenset({Reason.BROKEN, Reason.CONNECT, Reason.TIMEOUT, Reason.SERVER_ERROR, Reason.RATE_LIMITED})
+_ONE_RETRY = frozenset({Reason.CONNECT, Reason.TIMEOUT})
+
+
+async def fetch_json(send: Send, ask: Ask, *, retry: bool) -> Any:
+    """The pacer adds any Retry-After to the waits here."""
+    for attempt, wait in enumerate(_BACKOFF_SECONDS if retry else ()):
+        try:
+            return await _fetch_once(send, ask)
+        except SourceFailed as failure:
+            if failure.reason not in _PASSING or (attempt and failure.reason in _ONE_RETRY):
+                raise
+        await asyncio.sleep(wait)
+    return await _fetch_once(send, ask)
+
+
+async def _fetch_once(send: Send, ask: Ask) -> Any:
+    answer = await send(ask)
+    if isinstance(answer, NoAnswer):
+        hint = "; for your own network, pass --unsafe-allow-network CIDR" * (answer.reason is Reason.UNSAFE_ADDRESS)
+        raise SourceFailed(answer.reason, answer.message + hint)
+    if answer.status != 200:
+        by_status = {404: Reason.NOT_FOUND, 410: Reason.NOT_FOUND, 429: Reason.RATE_LIMITED}
+        reason = by_status.get(answer.status, Reason.SERVER_ERROR if answer.status >= 500 else Reason.ODD_STATUS)
+        moved = f"; it has moved to {answer.headers['location'][:200]!a}" if "location" in answer.headers else ""
+        raise SourceFailed(reason, f"answered {answer.status}{moved}")
+    if answer.body_fault is Reason.BODY_TOO_LARGE:
+        raise SourceFailed(answer.body_fault, f"sent more than {ask.max_body_bytes:,} bytes")
+    if answer.body_fault:
+        raise SourceFailed(answer.body_fault, "the body never arrived whole")
+    try:
+        return parse_records(answer.body.decode("utf-8-sig", "replace"))
+    except JsonError as error:
+        raise SourceFailed("not_json", f"sent something that is not JSON: {error}") from None

@@ -1,0 +1,203 @@
+"""The one door through which every request to a stranger's address leaves."""
+
+import asyncio
+import os
+import socket
+import ssl
+import struct
+import sys
+import time
+import zlib
+from contextlib import nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
+from importlib.metadata import version
+from ipaddress import ip_address
+from typing import Self
+
+import aiohttp
+from aiohttp.connector import Connection
+from yarl import URL
+
+from catalogue import limits
+from catalogue.reasons import Reason
+from crawler.guard import Guard
+from crawler.messages import Abandoned, Answer, Ask, NoAnswer
+from crawler.sanitise import excerpt
+
+USER_AGENT = f"tollmap/{version('tollmap')} (x402 discovery crawler)"
+_HEADERS = {"User-Agent": USER_AGENT, "Accept": "application/json", "Accept-Encoding": "gzip"}
+_TCP_INFO_IDLE_TIMES = struct.Struct("=44xI4xI")  # tcpi_last_data_sent, tcpi_last_data_recv
+
+
+@dataclass(slots=True, eq=False)
+class _Attempt:
+    """What the connector and the response learn about the request that the current task is making."""
+
+    tls: bool
+    refused: str = ""
+    dialled: bool = False
+    connected: bool = False
+    cut_off: bool = False
+    latency_ms: int = 0
+
+
+_attempt: ContextVar[_Attempt] = ContextVar("attempt")
+
+
+class _TimedResponse(aiohttp.ClientResponse):
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        attempt = _attempt.get()
+        attempt.connected = True
+        with _socket_copy(connection) or nullcontext() as sock:
+            sent = time.perf_counter()
+            response = await super().start(connection)
+            attempt.latency_ms = _merchant_ms(sock, round((time.perf_counter() - sent) * 1000))
+        return response
+
+
+def _socket_copy(connection: Connection) -> socket.socket | None:
+    """A copy, because the loop closes its own socket as soon as a server that has answered hangs up."""
+    sock = connection.transport.get_extra_info("socket") if connection.transport else None
+    return sock.dup() if sys.platform == "linux" and sock and sock.fileno() >= 0 else None
+
+
+def _merchant_ms(sock: socket.socket | None, waited_ms: int) -> int:
+    """Linux notes when data last left and arrived, which leaves out however long our loop took to notice."""
+    if sock is None:
+        return waited_ms
+    info = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO_IDLE_TIMES.size)
+    since_sent, since_received = _TCP_INFO_IDLE_TIMES.unpack(info)
+    return min(waited_ms, since_sent - since_received) if since_sent >= since_received else waited_ms
+
+
+class Fetcher:
+    """No redirect, cookie, proxy or retry; one deadline; bounded headers and body."""
+
+    def __init__(self, guard: Guard, timeout_seconds: float = limits.REQUEST_SECONDS) -> None:
+        self._guard = guard
+        self._out: dict[_Attempt, asyncio.Timeout] = {}
+        self._timeout_seconds = timeout_seconds
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                socket_factory=self._socket, ssl=ssl.create_default_context(), limit=0, keepalive_timeout=2
+            ),
+            response_class=_TimedResponse,
+            headers=_HEADERS,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=None),
+            auto_decompress=False,
+            max_line_size=limits.HEADER_BYTES,
+            max_field_size=limits.HEADER_BYTES,
+            max_headers=limits.HEADER_COUNT,
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def cut_off(self, grace_seconds: float) -> None:
+        """End the requests that are out within the grace period. Each that is cut off raises Abandoned."""
+        at = asyncio.get_running_loop().time() + grace_seconds
+        for attempt, deadline in self._out.items():
+            if not deadline.expired() and (deadline.when() or 0) > at:
+                attempt.cut_off = True
+                deadline.reschedule(at)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def _socket(self, found: aiohttp.AddrInfoType) -> socket.socket:
+        """Sees the very address about to be dialled, so neither an IP literal nor a changed DNS answer gets past."""
+        family, kind, protocol, _, (ip, *_) = found
+        attempt = _attempt.get()
+        if not self._guard.permits(ip_address(ip), tls=attempt.tls):
+            attempt.refused = str(ip)
+            raise OSError("refused by the address guard")
+        attempt.dialled = True
+        return socket.socket(family, kind, protocol)
+
+    async def send(self, ask: Ask) -> Answer | NoAnswer:
+        attempt = _Attempt(tls=ask.url.startswith("https:"))
+        _attempt.set(attempt)
+        seconds = ask.timeout_seconds or self._timeout_seconds
+        answer = None
+        self._out[attempt] = asyncio.timeout(seconds)
+        try:
+            async with (
+                self._out[attempt],
+                self._session.request(
+                    ask.method, URL(ask.url, encoded=True), headers=ask.headers, data=ask.body, allow_redirects=False
+                ) as response,
+            ):
+                if sum(len(name) + len(value) for name, value in response.raw_headers) > limits.HEADER_BYTES:
+                    return _HEADERS_TOO_LARGE
+                answer = Answer(response.status, _headers(response), latency_ms=attempt.latency_ms)
+                await _read_body(response, ask, answer)
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, zlib.error, ValueError) as error:
+            if attempt.cut_off and isinstance(error, TimeoutError) and (answer is None or ask.method == "GET"):
+                raise Abandoned from None
+            failure = _translate(error, attempt, seconds)
+            if answer is None:
+                return failure
+            answer.body_fault = failure.reason
+        finally:
+            del self._out[attempt]
+        return answer
+
+
+_HEADERS_TOO_LARGE = NoAnswer(
+    Reason.HEADERS_TOO_LARGE, f"the headers pass {limits.HEADER_BYTES:,} bytes or {limits.HEADER_COUNT} fields"
+)
+
+
+def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
+    values: dict[str, list[str]] = {}
+    for name, value in response.raw_headers:
+        values.setdefault(name.decode("latin-1").lower(), []).append(value.decode("latin-1").strip())
+    return {name: ", ".join(dict.fromkeys(repeats)) for name, repeats in values.items()}
+
+
+async def _read_body(response: aiohttp.ClientResponse, ask: Ask, answer: Answer) -> None:
+    # The header holds a v2 answer's terms, so a body that has not arrived with it is not worth waiting for.
+    if answer.status == 402 and "payment-required" in answer.headers and not response.content.is_eof():
+        return
+    compressed = answer.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if compressed else None
+    body = bytearray()
+    received = 0
+    try:
+        async for chunk in response.content.iter_any():
+            received += len(chunk)
+            body += inflater.decompress(chunk, ask.max_body_bytes + 1 - len(body)) if inflater else chunk
+            if max(received, len(body)) > ask.max_body_bytes:
+                answer.body_fault = Reason.BODY_TOO_LARGE
+                return
+            if ask.until and ask.until(bytes(body)):
+                return
+    finally:
+        answer.body = bytes(body[: ask.max_body_bytes])
+
+
+def _translate(error: Exception, attempt: _Attempt, seconds: float) -> NoAnswer:
+    if isinstance(error, TimeoutError):
+        awaited = "complete answer" if attempt.connected else "connection"
+        return NoAnswer(Reason.TIMEOUT, f"no {awaited} within {seconds:g} seconds", attempt.connected)
+    if attempt.refused and not attempt.dialled:
+        return NoAnswer(Reason.UNSAFE_ADDRESS, f"{attempt.refused} is not a public HTTPS address", connected=False)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        cause = (
+            error.certificate_error if isinstance(error, aiohttp.ClientConnectorCertificateError) else error.os_error
+        )
+        if isinstance(error, aiohttp.ClientConnectorDNSError):
+            return NoAnswer(Reason.DNS, "the host name does not resolve", attempt.connected)
+        if isinstance(cause, ssl.SSLError):
+            return NoAnswer(Reason.TLS, excerpt(getattr(cause, "verify_message", "") or str(cause)), attempt.connected)
+        return NoAnswer(Reason.CONNECT, os.strerror(error.errno) if error.errno else "no connection", attempt.connected)
+    # aiohttp gives both header limits as a plain parsing error.
+    said = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+    if "Got more than" in said or "Too many headers" in said:
+        return _HEADERS_TOO_LARGE
+    return NoAnswer(Reason.BROKEN, excerpt(said) or type(error).__name__)

@@ -1,0 +1,67 @@
+"""Which addresses may be dialled."""
+
+import socket
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+from catalogue.identity import Address, ip_literal, parse_address
+
+Ip = IPv4Address | IPv6Address
+Network = IPv4Network | IPv6Network
+
+# `is_global` passes these, or passes them in some Python versions.
+_NOT_PUBLIC = [
+    ip_network(cidr)
+    for cidr in (
+        "192.0.0.0/24",  # RFC 6890: protocol assignments
+        "192.88.99.0/24",  # RFC 7526: 6to4 relays
+        "168.63.129.16/32",  # Azure's host agent, which only its own guests can reach
+        "224.0.0.0/3",  # RFC 5771, RFC 1112: multicast and reserved
+        "2001::/23",  # RFC 2928: protocol assignments, with Teredo's embedded IPv4
+        "2002::/16",  # RFC 3056: 6to4, with an embedded IPv4 address
+        "3fff::/20",  # RFC 9637: documentation
+    )
+]
+# Outside this lie the IPv4-mapped, IPv4-compatible, NAT64, site-local and multicast ranges.
+_GLOBAL_UNICAST = ip_network("2000::/3")
+
+
+def is_public(ip: Ip) -> bool:
+    if ip.version == 6 and ip not in _GLOBAL_UNICAST:
+        return False
+    return ip.is_global and not any(ip in network for network in _NOT_PUBLIC)
+
+
+class Guard:
+    """Public addresses over HTTPS, and the ranges that the operator allowed over either scheme."""
+
+    def __init__(self, unsafe_allowed: Iterable[Network] = ()) -> None:
+        self.unsafe_allowed = tuple(unsafe_allowed)
+        self._plain_hosts: dict[str, bool] = {}
+
+    def permits(self, ip: Ip, *, tls: bool) -> bool:
+        return self._allowed(ip) or (tls and is_public(ip))
+
+    def upgraded(self, address: Address) -> Address:
+        """An http:// URL as https://, unless its host is local. May look the host up, so keep it off the loop."""
+        if not address.origin.startswith("http:"):
+            return address
+        if address.host not in self._plain_hosts:
+            self._plain_hosts[address.host] = self._is_local(address.host)
+        return address if self._plain_hosts[address.host] else parse_address("https" + address.url[4:])
+
+    def _allowed(self, ip: Ip) -> bool:
+        return any(ip in network for network in self.unsafe_allowed)
+
+    def _is_local(self, host: str) -> bool:
+        if ip := ip_literal(host):
+            return self._allowed(ip) or not is_public(ip)
+        if host.rpartition(".")[2] == "localhost":
+            return True
+        # Only a private range can be behind a name like this, so loopback alone needs no look-up.
+        if all(network.is_loopback for network in self.unsafe_allowed):
+            return False
+        try:
+            return any(self._allowed(ip_address(found[4][0])) for found in socket.getaddrinfo(host, None))
+        except OSError:
+            return False

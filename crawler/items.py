@@ -1,0 +1,111 @@
+"""Reading a listing's items, in the shapes that facilitators, aggregators and sellers use."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from catalogue.identity import UrlError, parse_address
+from catalogue.jsontext import Json, as_list, as_object, dig, nests_too_deeply
+from catalogue.money import fold_address, parse_amount
+from catalogue.targets import Hints, ListedPrice, Nomination, Sample
+from crawler.admission import opts_out
+from crawler.samples import sample_of
+from crawler.sanitise import clean_text
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_BODY_KEYS = ("body", "bodyFields", "body_fields", "bodyParams")
+_QUERY_KEYS = ("queryParams", "query_params", "query")
+_PRICES_KEPT = 4
+_TYPES = ("string", "number", "integer", "boolean", "array", "object")
+
+
+class Unusable(Exception):
+    """The item nominates nothing. The argument is the name that it is counted under."""
+
+
+def envelope(document: Any) -> tuple[list[Any], Json] | None:
+    """A page's items and its pagination, or None if the document is not a page."""
+    if isinstance(document, list):
+        return document, {}
+    page = as_object(document)
+    for holder in (page, as_object(page.get("data")), as_object(page.get("document"))):
+        for key in ("items", "resources", "data"):
+            if isinstance(holder.get(key), list):
+                return holder[key], as_object(holder.get("pagination") or page.get("pagination"))
+    return ([], as_object(page["pagination"])) if "pagination" in page and "items" in page else None
+
+
+def nomination_of(item: Any) -> Nomination:
+    if isinstance(item, str):
+        method, _, url = item.strip().partition(" ")
+        item = {"method": method, "url": url} if method.upper() in METHODS else {"url": item}
+    item = as_object(item)
+    if item.get("source") == "partners_data":
+        raise Unusable("not_a_resource")
+    url = _first_text(item.get("resource"), dig(item, "resource", "url"), item.get("url"), item.get("resourceUrl"))
+    if not url:
+        raise Unusable("no_url")
+    try:
+        address = parse_address(url)
+    except UrlError:
+        raise Unusable("invalid_url") from None
+    option = as_object(next(iter(as_list(item.get("accepts"))), None))
+    inputs = [
+        as_object(dig(item, "extensions", "bazaar", "info", "input")),
+        as_object(dig(option, "outputSchema", "input")),
+        as_object(dig(item, "metadata", "input")),
+    ]
+    method = _first_text(
+        *(part.get("method") for part in (*inputs[:2], item, as_object(item.get("metadata")), inputs[2]))
+    )
+    tool = _first_text(inputs[0].get("toolName"), item.get("toolName"))
+    if tool and (not tool.isprintable() or len(tool) > 128):
+        raise Unusable("invalid_tool_name")
+    if item.get("type") == "mcp" and not tool:
+        raise Unusable("invalid_tool_name")
+    known = "POST" if tool else method.upper() if method.upper() in METHODS else None
+    return Nomination(address, known, tool, _hints(item, option, inputs))
+
+
+def _first_text(*values: Any) -> str:
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
+
+
+def _hints(item: Json, option: Json, inputs: list[Json]) -> Hints:
+    hints = Hints()
+    places = (item, item.get("resource"), option, item.get("metadata"))
+    if description := clean_text(_first_text(*(dig(place, "description") for place in places))):
+        hints["description"] = description
+    if sample := next(filter(None, map(_sample, inputs)), None):
+        hints["sample"] = sample
+    if prices := list(_prices(item)):
+        hints["prices"] = prices
+    if opts_out(item):
+        hints["opted_out"] = True
+    return hints
+
+
+def _sample(stated: Json) -> Sample:
+    if not stated or nests_too_deeply(stated):
+        return Sample()
+    return sample_of(_values(stated, ("pathParams",)), _values(stated, _QUERY_KEYS), _values(stated, _BODY_KEYS))
+
+
+def _values(stated: Json, keys: tuple[str, ...]) -> Any:
+    """v1 listings put either example values or descriptions of the fields here."""
+    fields = next((stated[key] for key in keys if stated.get(key)), None)
+    if not isinstance(fields, dict):
+        return fields
+    if _describes_field(fields) and isinstance(fields.get("properties"), dict):
+        fields = fields["properties"]
+    return {name: field.get("example") if _describes_field(field) else field for name, field in fields.items()}
+
+
+def _describes_field(value: Any) -> bool:
+    return isinstance(value, dict) and (value.get("type") in _TYPES or isinstance(value.get("required"), bool))
+
+
+def _prices(item: Json) -> Iterator[ListedPrice]:
+    for option in map(as_object, as_list(item.get("accepts"))[:_PRICES_KEPT]):
+        amount, asset = option.get("amount", option.get("maxAmountRequired")), option.get("asset")
+        if parse_amount(amount) is not None and isinstance(asset, str) and 0 < len(asset) <= 256:
+            yield ListedPrice(amount=str(amount), asset=fold_address(asset))

@@ -1,0 +1,92 @@
+"""Politeness: how many requests a host gets, how fast, and when it gets none."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from catalogue.clock import SECOND, Clock
+from catalogue.identity import Address
+from catalogue.reasons import Reason
+from crawler.messages import Abandoned, Answer, Ask, NoAnswer, Send
+
+IN_FLIGHT_PER_HOST = 2
+IN_FLIGHT_PER_PROVIDER = 8
+_UNSTATED_PAUSE_SECONDS = 2.0
+
+
+class HostPaused(Abandoned):
+    def __init__(self, until: int) -> None:
+        self.until = until
+
+
+@dataclass(slots=True)
+class _Host:
+    places: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(IN_FLIGHT_PER_HOST))
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    next_start: float = 0
+    paused_until: float = 0
+    refusals: int = 0
+
+
+class Pacer:
+    """Belongs to one event loop. Once `stop` is set, nothing more is sent."""
+
+    def __init__(self, host_rate: float, concurrency: int, clock: Clock) -> None:
+        self._interval = 1 / host_rate
+        self._clock = clock
+        self._hosts: dict[str, _Host] = defaultdict(_Host)
+        self._providers: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(IN_FLIGHT_PER_PROVIDER))
+        self._places = asyncio.Semaphore(concurrency)
+        self._turnstile = asyncio.Lock()
+
+    def paced(self, send: Send, address: Address, stop: asyncio.Event, patience_seconds: float) -> Send:
+        """A sender for one host, which raises HostPaused sooner than wait out a long Retry-After."""
+        host, provider = self._hosts[address.host], self._providers[address.provider]
+
+        async def paced_send(ask: Ask) -> Answer | NoAnswer:
+            async with host.places, provider:
+                await self._take_place(host, stop, patience_seconds)
+                try:
+                    answer = await send(ask)
+                finally:
+                    self._places.release()
+                self._heed(host, answer)
+                return answer
+
+        return paced_send
+
+    async def _take_place(self, host: _Host, stop: asyncio.Event, patience_seconds: float) -> None:
+        now = asyncio.get_running_loop().time
+        async with host.turn:
+            while not stop.is_set():
+                if (pause := host.paused_until - now()) > patience_seconds:
+                    raise HostPaused(self._clock() + round(pause * SECOND))
+                if (wait := max(pause, host.next_start - now())) > 0:
+                    await asyncio.sleep(min(wait, 0.25))
+                    continue
+                # One start for each turn of the loop, so that a busy CPU means fewer requests out, not late timers.
+                async with self._turnstile:
+                    await asyncio.sleep(0)
+                    await self._places.acquire()
+                if not stop.is_set() and host.paused_until <= now():
+                    host.next_start = now() + self._interval
+                    return
+                self._places.release()
+        raise Abandoned
+
+    def _heed(self, host: _Host, answer: Answer | NoAnswer) -> None:
+        if isinstance(answer, NoAnswer):
+            if answer.reason is Reason.UNSAFE_ADDRESS:
+                host.next_start = 0
+            return
+        stated_ms = answer.retry_after_ms(self._clock()) if answer.status in (429, 503) else None
+        if stated_ms is None and answer.status != 429:
+            host.refusals = 0
+            return
+        # A host that keeps refusing gets longer pauses than it asks for.
+        host.refusals += 1
+        floor = (
+            _UNSTATED_PAUSE_SECONDS * 2 ** min(host.refusals - 1, 10) if stated_ms is None or host.refusals > 3 else 0
+        )
+        pause = max(floor, (stated_ms or 0) / SECOND)
+        host.paused_until = max(host.paused_until, asyncio.get_running_loop().time() + pause)

@@ -1,0 +1,188 @@
+"""One unpaid probe: which requests to send, in what order, and what the last answer means."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import cast
+from urllib.parse import urljoin
+
+from catalogue import limits
+from catalogue.identity import Address, UrlError, parse_address
+from catalogue.jsontext import dig, dump
+from catalogue.reasons import Caution, Reason
+from catalogue.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
+from crawler.admission import admit
+from crawler.challenge import HEADER, NotAdmitted, challenge_of
+from crawler.messages import Answer, Ask, NoAnswer, Send
+from crawler.options import shown
+from crawler.samples import BODY_METHODS, concrete, request_for
+from crawler.sanitise import clean_example, excerpt
+
+# Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
+PROBER_VERSION = 1
+
+SAFE_METHODS = frozenset({"GET", "POST"})
+_BAD_INPUT = frozenset({400, 411, 415, 422})
+_NO_ROUTE = frozenset({404, 405})
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_STOCK_CLIENT_HEADER_BYTES = 16 * limits.KIB
+_BY_STATUS = {
+    401: Reason.REFUSED,
+    403: Reason.REFUSED,
+    404: Reason.NOT_FOUND,
+    405: Reason.WRONG_METHOD,
+    406: Reason.REFUSED,
+    407: Reason.REFUSED,
+    408: Reason.TIMEOUT,
+    410: Reason.GONE,
+    429: Reason.RATE_LIMITED,
+    451: Reason.REFUSED,
+} | dict.fromkeys(_BAD_INPUT, Reason.NEEDS_INPUT)
+
+
+def held_back(job: Job) -> Outcome | None:
+    """The outcome for a target that must get no request at all."""
+    if job.hints.get("opted_out"):
+        return Outcome(Reason.OPTED_OUT, "it is listed with discoverable: false")
+    if job.trust is not Trust.SEED and (job.mcp_tool or (job.method or "GET") not in SAFE_METHODS):
+        return Outcome(Reason.NOT_PERMITTED, f"no seed allows {'this tool call' if job.mcp_tool else job.method}")
+    return None
+
+
+async def probe(job: Job, send: Send, now: int, *, origin_sells: bool = False) -> Outcome:
+    return await _Probe(job, send, now, origin_sells).run()
+
+
+class _Probe:
+    def __init__(self, job: Job, send: Send, now: int, origin_sells: bool) -> None:
+        self.job, self.send, self.now = job, send, now
+        self.may_send_body = origin_sells or job.worked is not None or job.trust >= Trust.ORIGIN
+        self.steps: list[Step] = []
+        self.declares_body = False
+
+    async def run(self) -> Outcome:
+        outcome = await self._with_method(self.job.method or "GET")
+        if self.job.method is None and self.steps[-1].get("status") in _NO_ROUTE:
+            guessed = await self._with_method("POST")
+            outcome = outcome if self.steps[-1].get("status") in _NO_ROUTE else guessed
+        elif self.job.method is None and self.declares_body:
+            guessed = await self._with_method("POST")
+            outcome = guessed if guessed.method else outcome
+        outcome.steps = self.steps
+        return outcome
+
+    async def _with_method(self, method: str) -> Outcome:
+        for sample in self._samples(method):
+            ask = request_for(method, self.job.address, sample)
+            answer = await self.send(ask)
+            self.steps.append(step_of(ask, answer, sample.get("body")))
+            if isinstance(answer, NoAnswer) or answer.status not in _BAD_INPUT:
+                break
+        if isinstance(answer, NoAnswer):
+            return Outcome(answer.reason, answer.message)
+        outcome = self._judge(method, sample, answer)
+        outcome.latency_ms = answer.latency_ms
+        if answer.status == 402 or outcome.reason is Reason.RAN or (method == "POST" and answer.status in _BAD_INPUT):
+            outcome.method = method
+        return outcome
+
+    def _samples(self, method: str) -> Iterator[Sample]:
+        """What worked before; then the least input; then the declared example; then one built from the schema."""
+        job = self.job
+        example, built = job.hints.get("sample", Sample()), job.hints.get("built_sample", Sample())
+        least = Sample(
+            path=built.get("path", {}) | example.get("path", {}),
+            query=example.get("query", {}) if job.trust is Trust.SEED else {},
+            headers=example.get("headers", {}),
+        )
+        tried: list[Sample] = []
+        for candidate in (job.worked or least, least, least | example, least | built):
+            sample = _without_blanks(candidate, keep_body=method in BODY_METHODS and self.may_send_body)
+            if sample not in tried:
+                tried.append(sample)
+                yield sample
+
+    def _judge(self, method: str, sample: Sample, answer: Answer) -> Outcome:
+        status = answer.status
+        said = f"{method} was answered {status}"
+        if status == 402:
+            return self._judge_402(method, sample, answer)
+        if method != "GET" and (200 <= status < 300 or status == 303):
+            return Outcome(Reason.RAN, f"{said}, so it ran unpaid")
+        if 200 <= status < 300:
+            return Outcome(Reason.FREE, said)
+        asked = concrete(self.job.address, sample)
+        if status in _REDIRECTS:
+            return self._follow(asked, answer)
+        if asked.parameters and (status == 404 or status in _BAD_INPUT):
+            return Outcome(Reason.NEEDS_PATH, f"{said}, and we have no example for :{asked.parameters[0]}")
+        if status in (429, 503) and (wait := answer.retry_after_ms(self.now)) is not None:
+            return Outcome(Reason.RATE_LIMITED if status == 429 else Reason.SERVER_ERROR, said, retry_after_ms=wait)
+        if answer.headers.get("cf-mitigated") == "challenge":
+            return Outcome(Reason.REFUSED, f"{said} with a browser challenge")
+        outcome = Outcome(_BY_STATUS.get(status, Reason.SERVER_ERROR if status >= 500 else Reason.ODD_STATUS), said)
+        offered = (self.job.hints.get("sample", {}), self.job.hints.get("built_sample", {}))
+        if status in _BAD_INPUT and method in BODY_METHODS and not self.may_send_body:
+            outcome.example_withheld = any("body" in sample for sample in offered)
+        if outcome.example_withheld:
+            outcome.message += "; a listing's example is sent only to an origin that has shown a valid 402"
+        return outcome
+
+    def _judge_402(self, method: str, sample: Sample, answer: Answer) -> Outcome:
+        job, header = self.job, answer.headers.get(HEADER, "")
+        digest = hashlib.sha256(dump([PROBER_VERSION, method, job.hints, sample, header]).encode()).hexdigest()[:32]
+        if digest == job.digest:
+            return Outcome(Reason.VALID, digest=digest, worked=sample or None)
+        try:
+            challenge = challenge_of(answer)
+            terms, warnings = admit(challenge, method, concrete(job.address, sample), job.hints)
+        except NotAdmitted as refusal:
+            return Outcome(refusal.reason, refusal.message, refusal.field)
+        # Many paywalls answer 402 to any method, and only `bodyType` shows that a guessed GET is wrong.
+        self.declares_body = dig(challenge, "extensions", "bazaar", "info", "input", "bodyType") is not None
+        if len(header) > _STOCK_CLIENT_HEADER_BYTES:
+            message = f"the header is {len(header):,} bytes"
+            warnings.append(Note(code=Caution.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
+        return Outcome(Reason.VALID, warnings=warnings, terms=terms, digest=digest, worked=sample or None)
+
+    def _follow(self, asked: Address, answer: Answer) -> Outcome:
+        job, location = self.job, answer.headers.get("location", "")
+        try:
+            place = parse_address(urljoin(asked.url, location))
+        except (UrlError, ValueError):
+            return Outcome(
+                Reason.BAD_REDIRECT, f"it redirects to {shown(location)}, which is no web address", "Location"
+            )
+        # Back to plain HTTP is the same place too, since that would be tried as HTTPS.
+        if asked.url in (place.url, place.url.replace("http:", "https:", 1)):
+            return Outcome(Reason.BAD_REDIRECT, "it redirects to itself", "Location")
+        if job.hops >= limits.REDIRECT_HOPS:
+            return Outcome(
+                Reason.BAD_REDIRECT, f"it is the end of {limits.REDIRECT_HOPS} redirects in a row", "Location"
+            )
+        # What the operator or the origin offered for this origin is not for another.
+        stays = place.origin == asked.origin
+        hints = job.hints if stays or job.trust < Trust.ORIGIN else Hints()
+        return Outcome(
+            Reason.MOVED,
+            f"it redirects ({answer.status}) to {place.url}",
+            successor=Nomination(place, job.method, hints=hints, hops=job.hops + 1),
+            successor_trust=min(job.trust, Trust.ORIGIN) if stays else Trust.LISTING,
+        )
+
+
+def _without_blanks(sample: Sample, keep_body: bool) -> Sample:
+    return cast(Sample, {part: value for part, value in sample.items() if value and (keep_body or part != "body")})
+
+
+def step_of(ask: Ask, answer: Answer | NoAnswer, body: object = None) -> Step:
+    step = Step(method=ask.method, url=ask.url)
+    if ask.body is not None:
+        step["body"] = clean_example(body or {})
+    if isinstance(answer, NoAnswer):
+        step["error"] = answer.message
+        return step
+    step["status"] = answer.status
+    # A free answer's body is the merchant's product, and a v2 answer's means nothing.
+    if answer.status >= 400 and HEADER not in answer.headers and answer.body:
+        step["excerpt"] = excerpt(answer.body)
+    return step

@@ -1,0 +1,67 @@
+"""One pass over one source: its nominations go to the store as they come, and every item is counted."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from catalogue.jsontext import Json
+from catalogue.reports import SourceReport
+from catalogue.targets import Nomination
+from crawler.items import Unusable, nomination_of
+
+Nominate = Callable[[Sequence[Nomination]], Awaitable[Counter[str]]]
+
+
+class SourceFailed(Exception):
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason, self.message = reason, message
+
+
+class Reading:
+    """`memory` is kept until the source's next pass."""
+
+    def __init__(self, report: SourceReport, memory: Json, nominate: Nominate) -> None:
+        self.report, self.memory = report, memory
+        self._nominate = nominate
+        self._seen: set[int] = set()
+
+    async def take(self, items: Sequence[Any], read: Callable[[Any], Nomination] = nomination_of) -> int:
+        """Returns how many of the items were not seen before in this pass."""
+        before = self.report.fetched
+        for start in range(0, len(items), 500):
+            nominations = [found for item in items[start : start + 500] if (found := self._read(item, read))]
+            counts = await self._nominate(nominations) if nominations else Counter()
+            self.report.new += counts["new"]
+            self.report.known += counts["known"]
+            self.report.over_cap += counts["over_cap"]
+            await asyncio.sleep(0)
+        return self.report.fetched - before
+
+    def skip(self, why: str) -> None:
+        self.report.fetched += 1
+        self.report.skipped[why] = self.report.skipped.get(why, 0) + 1
+
+    def fail(self, reason: str, message: str) -> None:
+        self.report.status = "partial" if self.report.fetched else "failed"
+        self.report.reason, self.report.message = reason, message
+
+    def _read(self, item: Any, read: Callable[[Any], Nomination]) -> Nomination | None:
+        try:
+            nomination = read(item)
+        except Unusable as why:
+            if self._is_new(repr(item)):
+                self.skip(str(why))
+            return None
+        if not self._is_new((nomination.address.url, nomination.method, nomination.mcp_tool)):
+            return None
+        self.report.fetched += 1
+        return nomination
+
+    def _is_new(self, identity: object) -> bool:
+        key = hash(identity)
+        if key in self._seen:
+            return False
+        self._seen.add(key)
+        return True

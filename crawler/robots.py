@@ -1,0 +1,50 @@
+"""Opt-outs in robots.txt. Only groups that name us count: `*` does not cover a URL that its owner advertised."""
+
+from functools import lru_cache
+
+from protego import Protego
+
+from catalogue import limits
+from catalogue.clock import DAY, HOUR
+from catalogue.targets import OriginState
+from crawler.messages import Answer, Ask, Send
+
+AGENT = "tollmap"
+_MAX_RULES = 1_000
+
+
+def own_rules(robots_txt: str) -> str:
+    rules: list[str] = []
+    ours = in_agent_lines = False
+    for line in robots_txt.splitlines():
+        field, _, value = (part.strip() for part in line.partition("#")[0].partition(":"))
+        if field.lower() == "user-agent":
+            ours = (ours and in_agent_lines) or value.lower().partition("/")[0] == AGENT
+            in_agent_lines = True
+        elif field.lower() in ("allow", "disallow"):
+            in_agent_lines = False
+            if ours and value.isprintable():
+                rules.append(f"{field}: {value[: limits.URL_CHARS]}")
+    return "\n".join(rules[:_MAX_RULES])
+
+
+@lru_cache(maxsize=256)
+def _parsed(rules: str) -> Protego:
+    return Protego.parse(f"User-agent: {AGENT}\n{rules}")
+
+
+def allows(rules: str, url: str) -> bool:
+    return not rules or _parsed(rules).can_fetch(url, AGENT)
+
+
+async def refresh(origin: str, state: OriginState, send: Send, now: int) -> None:
+    """When the file cannot be read, the rules that we had stay in force."""
+    ask = Ask(
+        "GET", f"{origin}/robots.txt", {"accept": "text/plain"}, max_body_bytes=limits.ROBOTS_BYTES, timeout_seconds=5
+    )
+    answer = await send(ask)
+    if not isinstance(answer, Answer) or answer.status == 429 or answer.status >= 500:
+        state.robots_due_at = now + HOUR
+        return
+    state.robots = own_rules(answer.body.decode("utf-8-sig", "replace")) if answer.status == 200 else ""
+    state.robots_due_at = now + DAY

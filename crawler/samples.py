@@ -1,0 +1,64 @@
+"""Input for probes: declared examples, and the request that a sample makes."""
+
+import re
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from catalogue import limits
+from catalogue.identity import PARAMETER, Address
+from catalogue.jsontext import as_object, dump
+from catalogue.targets import Sample
+from crawler.messages import Ask
+
+BODY_METHODS = frozenset({"POST", "PUT", "PATCH"})
+_PLACEHOLDER = re.compile(
+    r"|:\w+|\{.*\}|\[.*\]|<.*>|\$\{?\w{2,}\}?(?<!\d)|\*|\.+|…|string|(%7B|%5B|%3A).*|YOUR[_-].*", re.I
+)
+
+
+def is_placeholder(value: Any) -> bool:
+    """Such as `:id`, `{id}` or `<address>`. SDK servers echo these back as examples when a probe sends them."""
+    return value is None or (isinstance(value, str) and _PLACEHOLDER.fullmatch(value.strip()) is not None)
+
+
+def parameter_text(value: Any) -> str:
+    return value if isinstance(value, str) else dump(value)
+
+
+def sample_of(path: Any = None, query: Any = None, body: Any = None) -> Sample:
+    """The usable part of some declared examples."""
+    sample = Sample()
+    if values := _parameters(path):
+        sample["path"] = {name.replace("-", "_"): value for name, value in values.items()}
+    if values := _parameters(query):
+        sample["query"] = values
+    if isinstance(body, dict):
+        body = {name: value for name, value in body.items() if not is_placeholder(value)}
+    if body and isinstance(body, dict | list):
+        sample["body"] = body
+    return sample if len(dump(sample)) <= limits.EXAMPLE_BYTES else Sample()
+
+
+def _parameters(stated: Any) -> dict[str, str]:
+    usable = {
+        name: parameter_text(value)
+        for name, value in as_object(stated).items()
+        if not is_placeholder(value) and not isinstance(value, dict | list)
+    }
+    return {name: value for name, value in usable.items() if (name + value).isprintable()}
+
+
+def concrete(address: Address, sample: Sample) -> Address:
+    """A value fills one path segment and cannot leave it. A parameter with no value stays as written."""
+    values = {name: value for name, value in sample.get("path", {}).items() if value.strip(".")}
+    path = PARAMETER.sub(lambda found: quote(values.get(found[1], ""), safe="") or found[0], address.path)
+    present = {pair.partition("=")[0] for pair in address.query.split("&")}
+    added = urlencode({name: value for name, value in sample.get("query", {}).items() if quote(name) not in present})
+    return address._replace(path=path, query="&".join(filter(None, (address.query, added))))
+
+
+def request_for(method: str, address: Address, sample: Sample) -> Ask:
+    url, headers = concrete(address, sample).url, sample.get("headers", {})
+    if method not in BODY_METHODS:
+        return Ask(method, url, headers)
+    return Ask(method, url, {"content-type": "application/json"} | headers, dump(sample.get("body", {})).encode())

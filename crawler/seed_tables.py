@@ -1,0 +1,150 @@
+"""The tables of a .toml seed file."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PlainValidator, model_validator
+
+from catalogue.identity import Address, UrlError, parse_address
+from catalogue.jsontext import dump
+from catalogue.terms import SideEffects
+from crawler.items import METHODS
+
+SAFE_HEADERS = (
+    "accept",
+    "accept-language",
+    "api-version",
+    "content-type",
+    "idempotency-key",
+    "x-api-version",
+    "x-request-id",
+)
+
+
+def address_of(text: Any) -> Address:
+    if not isinstance(text, str):
+        raise ValueError("must be a URL in quotes")
+    try:
+        return parse_address(text)
+    except UrlError as error:
+        raise ValueError(f"the URL {error}") from None
+
+
+def method_of(text: str) -> str:
+    if (method := text.strip().upper()) not in METHODS:
+        raise ValueError(f"{text[:40]!r} is not a method that we probe with; use one of {', '.join(METHODS)}")
+    return method
+
+
+def _headers(stated: dict[str, str]) -> dict[str, str]:
+    headers = {name.strip().lower(): value.strip() for name, value in stated.items()}
+    for name, value in headers.items():
+        if name not in SAFE_HEADERS:
+            raise ValueError(f"a probe carries no credential, cookie or payment; use only {', '.join(SAFE_HEADERS)}")
+        if not (value.isascii() and value.isprintable()):
+            raise ValueError(f"the value of {name} must be printable ASCII")
+    return headers
+
+
+def _label(text: str) -> str:
+    if not text.strip() or not text.isprintable() or len(text) > 128 or "*" in text:
+        raise ValueError("must be 1 to 128 printable characters, with no *")
+    return text.strip().lower()
+
+
+def _tool_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,127}", text.strip(), re.ASCII):
+        raise ValueError("must be letters, digits, dots, hyphens and underscores, such as weather.forecast")
+    return text.strip()
+
+
+def _sendable(body: JsonValue) -> JsonValue:
+    dump(body)
+    return body
+
+
+def _side_effects(text: Any) -> Any:
+    if (folded := str(text).strip().lower()) not in ("none", "read", "write"):
+        raise ValueError('must be "none", "read" or "write"')
+    return folded
+
+
+Url = Annotated[Address, PlainValidator(address_of)]
+Label = Annotated[str, AfterValidator(_label)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class ListingTable(_Table):
+    url: Url | None = None
+    file: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if (self.url is None) == (self.file is None):
+            raise ValueError("needs either url or file")
+        return self
+
+
+class OriginTable(_Table):
+    url: Url
+    category: Label | None = None
+
+    @model_validator(mode="after")
+    def _is_bare(self) -> Self:
+        if self.url.path != "/" or self.url.query:
+            raise ValueError(f"url must be a bare origin such as {self.url.origin}; for one route use [[resource]]")
+        return self
+
+
+class ResourceTable(_Table):
+    url: Url
+    method: Annotated[str, AfterValidator(method_of)] | None = None
+    path: dict[str, JsonValue] = Field(default_factory=dict)
+    query: dict[str, JsonValue] = Field(default_factory=dict)
+    body: Annotated[JsonValue, AfterValidator(_sendable)] = None
+    headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default_factory=dict)
+    first_party: bool | None = None
+    id: Annotated[str, AfterValidator(_tool_id)] | None = None
+    provider: Label | None = None
+    category: Label | None = None
+    side_effects: Annotated[SideEffects, PlainValidator(_side_effects)] | None = None
+    evidence: list[Label] | None = None
+    facilitator: Label | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_route(self) -> Self:
+        if self.body is not None and self.method in ("GET", "DELETE"):
+            raise ValueError(f'a {self.method} has no body; use query, or set method = "POST"')
+        if unknown := [name for name in self.path if name not in self.url.parameters]:
+            raise ValueError(f"path names {unknown[0]!r}, but the URL has no such :parameter")
+        return self
+
+
+class BlockTable(_Table):
+    host: str | None = None
+    url: Url | None = None
+    reason: str = ""
+
+    @property
+    def subject(self) -> str:
+        if self.url:
+            return self.url.host + (self.url.path if self.url.path != "/" else "")
+        return address_of(f"https://{(self.host or '').strip().removeprefix('*.')}").host
+
+    @model_validator(mode="after")
+    def _has_one_subject(self) -> Self:
+        if (self.url is None) == (self.host is None):
+            raise ValueError("needs either host or url")
+        if "/" in (self.host or "") or not self.subject:
+            raise ValueError("host must be a bare name such as spam.example; for one route use url")
+        return self
+
+
+class SeedFile(_Table):
+    listing: list[ListingTable] = Field(default_factory=list)
+    origin: list[OriginTable] = Field(default_factory=list)
+    resource: list[ResourceTable] = Field(default_factory=list)
+    block: list[BlockTable] = Field(default_factory=list)

@@ -1,0 +1,175 @@
+"""Seed files: where a crawl starts, and what the operator says about what it finds."""
+
+import logging
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import cast
+
+from pydantic import ValidationError
+
+from catalogue import limits
+from catalogue.errors import InputError
+from catalogue.identity import Address
+from catalogue.targets import Hints, Labels, Nomination, Rule, Sample
+from catalogue.userfiles import read_document, read_text
+from catalogue.wire import Fault, faults
+from crawler.items import METHODS
+from crawler.samples import parameter_text
+from crawler.sanitise import clean_text
+from crawler.seed_tables import ResourceTable, SeedFile, address_of, method_of
+
+log = logging.getLogger(__name__)
+
+_SUFFIXES = (".txt", ".toml")
+_MISTAKES_SHOWN = 20
+
+
+@dataclass
+class Seeds:
+    """`resources` are grouped by the file that names them."""
+
+    files: list[str] = field(default_factory=list)
+    listings: list[Address | Path] = field(default_factory=list)
+    origins: list[Address] = field(default_factory=list)
+    resources: dict[str, list[Nomination]] = field(default_factory=dict)
+    rules: list[Rule] = field(default_factory=list)
+
+    def supersede(self, seed_file: str) -> bool:
+        """Whether what a file said on an earlier crawl is replaced by these seeds."""
+        return seed_file in self.files or not Path(seed_file).exists()
+
+
+def load_seeds(place: Path) -> Seeds:
+    """Raises InputError with every mistake found: a crawl that dropped a mistyped block or label would do harm."""
+    if not place.exists():
+        raise InputError(f"{place}: no such seed file or folder")
+    in_folder = place.is_dir()
+    paths = (
+        [p for p in sorted(place.iterdir()) if p.suffix.lower() in _SUFFIXES and p.name[0] != "."]
+        if in_folder
+        else [place]
+    )
+    loader = _Loader()
+    for path in paths:
+        loader.read(path)
+    if loader.mistakes:
+        more = len(loader.mistakes) - _MISTAKES_SHOWN
+        raise InputError("\n".join(loader.mistakes[:_MISTAKES_SHOWN] + [f"and {more} more"] * (more > 0)))
+    seeds = loader.finish()
+    if not (seeds.listings or seeds.origins or seeds.resources or seeds.rules):
+        raise InputError(f"{place}: names nothing to crawl; put one URL on each line of a .txt file")
+    return seeds
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self.seeds = Seeds()
+        self.mistakes: list[str] = []
+        self._resources: dict[tuple[str, str], dict[str | None, tuple[str, Nomination]]] = {}
+        self._ids: dict[str, Nomination] = {}
+
+    def read(self, path: Path) -> None:
+        self.seeds.files.append(str(path.resolve()))
+        try:
+            (self._read_toml if path.suffix.lower() == ".toml" else self._read_lines)(path)
+        except InputError as error:
+            self.mistakes.append(str(error))
+
+    def finish(self) -> Seeds:
+        seeds = self.seeds
+        seeds.listings, seeds.origins = list(dict.fromkeys(seeds.listings)), list(dict.fromkeys(seeds.origins))
+        for by_method in self._resources.values():
+            plain = by_method.get(None)
+            if plain and len(by_method) > 1 and not (plain[1].labels or plain[1].hints):
+                del by_method[None]
+            for seed_file, nomination in by_method.values():
+                seeds.resources.setdefault(seed_file, []).append(nomination)
+        return seeds
+
+    def _read_lines(self, path: Path) -> None:
+        lines = enumerate(read_text(path, limits.SEED_FILE_BYTES).split("\n"), 1)
+        entries = [(number, words) for number, line in lines if (words := re.split(r"(?:^|\s)#", line)[0].split())]
+        if len(entries) > 1 and _is_title(entries[0][1]):
+            log.warning("%s, line %d: has no URL, so it is taken for a title", path, entries.pop(0)[0])
+        for number, words in entries:
+            try:
+                self._add_line(words)
+            except ValueError as error:
+                self.mistakes.append(f"{path}, line {number}: {error}")
+
+    def _add_line(self, words: list[str]) -> None:
+        *before, url = words
+        if len(before) > 1 or (before and "://" in before[0]):
+            raise ValueError("write one URL on a line, after an optional method; start a comment with #")
+        if "://" not in url:
+            advice = f"write it as https://{url}" if "." in url and url.isprintable() else "start a comment with #"
+            raise ValueError(f"{url[:80]!r} is not a URL; {advice}")
+        address, method = address_of(url), method_of(before[0]) if before else None
+        if address.path.lower().rstrip("/").endswith("/discovery/resources") and method in (None, "GET"):
+            self.seeds.listings.append(address)
+        elif address.path == "/" and not address.query and method is None:
+            self.seeds.origins.append(address)
+        else:
+            self._add_resource(Nomination(address, method))
+
+    def _read_toml(self, path: Path) -> None:
+        try:
+            tables = SeedFile.model_validate(read_document(path, limits.SEED_FILE_BYTES))
+        except ValidationError as error:
+            self.mistakes += [f"{path}, {_located(fault)}" for fault in faults(error, SeedFile)]
+            return
+        seeds, seed_file = self.seeds, self.seeds.files[-1]
+        for number, listing in enumerate(tables.listing, 1):
+            saved = (path.parent / Path((listing.file or "").strip()).expanduser()).resolve()
+            if listing.url is None and not saved.is_file():
+                self.mistakes.append(f"{path}, [[listing]] {number}, file: there is no file {saved}")
+            seeds.listings.append(listing.url or saved)
+        for origin in tables.origin:
+            seeds.origins.append(origin.url)
+            if origin.category:
+                seeds.rules.append(Rule("category", origin.url.origin, origin.category, seed_file))
+        seeds.rules += [Rule("block", block.subject, clean_text(block.reason), seed_file) for block in tables.block]
+        for number, resource in enumerate(tables.resource, 1):
+            try:
+                self._add_resource(_nomination(resource))
+            except ValueError as error:
+                self.mistakes.append(f"{path}, [[resource]] {number}: {error}")
+
+    def _add_resource(self, nomination: Nomination) -> None:
+        if (name := nomination.labels.get("id")) and self._ids.setdefault(name.lower(), nomination) != nomination:
+            raise ValueError(f"the id {name} is already used; give each resource its own")
+        by_method = self._resources.setdefault((nomination.address.url, nomination.mcp_tool), {})
+        _, earlier = by_method.get(nomination.method, ("", None))
+        if earlier and (earlier.labels or earlier.hints):
+            if (nomination.labels or nomination.hints) and nomination != earlier:
+                raise ValueError("this method and URL already have other labels or samples; merge the two")
+            return
+        by_method[nomination.method] = self.seeds.files[-1], nomination
+
+
+def _is_title(words: list[str]) -> bool:
+    return words[0].upper() not in METHODS and not any(re.search(r"\w[.:]\w|/", word) for word in words)
+
+
+def _located(fault: Fault) -> str:
+    if place := re.match(r"(\w+)\[(\d+)\]\.?(.*)", fault.field):
+        return f"[[{place[1]}]] {int(place[2]) + 1}{', ' if place[3] else ''}{place[3]}: {fault.message}"
+    if fault.field in SeedFile.model_fields:
+        return f"{fault.field}: write each as a table headed [[{fault.field}]], with two brackets"
+    return str(fault)
+
+
+def _nomination(resource: ResourceTable) -> Nomination:
+    sample = Sample()
+    if resource.path:
+        sample["path"] = {name: parameter_text(value) for name, value in resource.path.items()}
+    if resource.query:
+        sample["query"] = {name: parameter_text(value) for name, value in resource.query.items()}
+    if resource.headers:
+        sample["headers"] = resource.headers
+    if resource.body is not None:
+        sample["body"] = resource.body
+    labels = cast(Labels, resource.model_dump(include=set(Labels.__annotations__), exclude_none=True))
+    method = resource.method or ("POST" if "body" in sample else None)
+    return Nomination(resource.url, method, hints=Hints(sample=sample) if sample else Hints(), labels=labels)
