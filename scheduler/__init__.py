@@ -1,0 +1,1 @@
+"""When we learn: cadence, crawl passes and the jobs that repeat them."""

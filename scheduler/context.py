@@ -1,0 +1,58 @@
+"""What the parts of a crawl share."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+
+from catalogue import limits
+from catalogue.clock import Clock, system_clock
+from catalogue.store.database import Database
+from crawler.guard import Guard
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Progress:
+    """Hears how a pass is going. This one says nothing."""
+
+    def listed(self, count: int) -> None:
+        pass
+
+    def planned(self, count: int) -> None:
+        pass
+
+    def probed(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Context:
+    database: Database
+    guard: Guard = field(default_factory=Guard)
+    clock: Clock = system_clock
+    host_rate: float = 2
+    concurrency: int = 128
+    daily_budget: int = 10_000
+    max_provider_targets: int = limits.PROVIDER_TARGETS
+    timeout_seconds: float = limits.REQUEST_SECONDS
+    progress: Progress = field(default_factory=Progress)
+
+    async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        def run() -> T:
+            with self.database.read() as connection:
+                return query(connection, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
+
+    async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """One transaction, off the event loop."""
+
+        def run() -> T:
+            with self.database.write() as connection:
+                return change(connection, *args, **kwargs)
+
+        return await asyncio.to_thread(run)

@@ -1,0 +1,66 @@
+"""One crawl: the sources, then the probes."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from catalogue.reports import CrawlReport
+from catalogue.store import queue
+from crawler.fetcher import Fetcher
+from crawler.pacing import Pacer
+from crawler.seeds import Seeds
+from scheduler.context import Context
+from scheduler.probe_pass import ProbePass
+from scheduler.source_pass import SourcePass
+
+_GRACE_SECONDS = 2
+
+
+@asynccontextmanager
+async def leg(
+    context: Context, stop: asyncio.Event, seconds: float | None
+) -> AsyncIterator[tuple[Fetcher, asyncio.Event]]:
+    """A fetcher, and an event that is set on `stop` or after `seconds`. Requests then out get a short grace."""
+    ended = asyncio.Event()
+
+    async def end_in_time(fetcher: Fetcher) -> None:
+        await asyncio.wait([stopping], timeout=seconds)
+        ended.set()
+        while True:
+            fetcher.cut_off(_GRACE_SECONDS)
+            await asyncio.sleep(_GRACE_SECONDS)
+
+    async with Fetcher(context.guard, context.timeout_seconds) as fetcher:
+        stopping = asyncio.create_task(stop.wait())
+        timer = asyncio.create_task(end_in_time(fetcher))
+        try:
+            yield fetcher, ended
+        finally:
+            stopping.cancel()
+            timer.cancel()
+
+
+async def crawl(
+    context: Context,
+    seeds: Seeds,
+    *,
+    everything: bool = False,
+    max_seconds: float | None = None,
+    stop: asyncio.Event | None = None,
+) -> CrawlReport:
+    """Under `max_seconds` the sources get half the time at most, so that no listing can starve the probes."""
+    started, stop = time.monotonic(), stop or asyncio.Event()
+    pacer = Pacer(context.host_rate, context.concurrency, context.clock)
+    sources = SourcePass(context, seeds)
+    blocks = await sources.apply_seeds()
+    async with leg(context, stop, max_seconds and max_seconds / 2) as (fetcher, ended):
+        await sources.read(fetcher, pacer, blocks, ended, due_only=False)
+    async with leg(context, stop, max_seconds and max_seconds - (time.monotonic() - started)) as (fetcher, ended):
+        probes = ProbePass(context, fetcher, pacer, blocks, ended)
+        await probes.run(everything=everything)
+    report = probes.summary()
+    report.sources = sources.reports
+    report.catalogue = await context.read(queue.state_counts)
+    report.seconds = round(time.monotonic() - started, 2)
+    return report

@@ -1,0 +1,153 @@
+"""The second half of a crawl: probe what is due, and write the outcomes in batches."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from catalogue import limits
+from catalogue.clock import MINUTE
+from catalogue.reports import CrawlReport
+from catalogue.store import queue
+from catalogue.store.database import chunks
+from catalogue.store.nominating import Intake
+from catalogue.store.recording import Result, record
+from catalogue.store.tables import targets
+from catalogue.targets import Job, OriginState, Outcome
+from crawler.blocks import Blocks
+from crawler.engine import run_spider
+from crawler.fetcher import Fetcher
+from crawler.messages import Abandoned, Answer, Ask
+from crawler.pacing import Pacer
+from crawler.probe_spider import ProbeSpider
+from crawler.prober import PROBER_VERSION
+from crawler.visit import OriginVisit
+from scheduler.cadence import next_due
+from scheduler.context import Context
+from scheduler.outage import OutageWatch
+
+_JOBS_PER_READ = 2_000
+_FLUSH_SECONDS = 0.25
+_UNWRITTEN_RESULTS = 4_000
+
+
+class ProbePass:
+    def __init__(self, context: Context, fetcher: Fetcher, pacer: Pacer, blocks: Blocks, stop: asyncio.Event) -> None:
+        self.context, self.fetcher, self.pacer, self.blocks, self.stop = context, fetcher, pacer, blocks, stop
+        self.outcomes: Counter[str] = Counter()
+        self.over_budget = self.excused = 0
+        self._started = context.clock()
+        self._intake = Intake(context.max_provider_targets)
+        self._origins: dict[str, OriginVisit] = {}
+        self._watch = OutageWatch()
+        self._round: list[int] = []
+        self._unwritten: list[Result] = []
+        self._awaiting_trust: list[Job] = []
+        self._untried: set[int] = set()
+
+    async def run(self, *, everything: bool) -> None:
+        """Later rounds take what earlier ones turned up: new places, and examples that may now be sent."""
+        budget = None if everything else self.context.daily_budget
+        due = await self.context.read(queue.due_targets, None if everything else self._started, self._started, budget)
+        self.over_budget = due.over_budget
+        self._round = due.target_ids
+        for _ in range(limits.REDIRECT_HOPS + 3):
+            if not self._round or self.stop.is_set():
+                break
+            self._untried.update(self._round)
+            self.context.progress.planned(len(self._round))
+            await self._run_round()
+            due = await self.context.read(queue.due_targets, self._started, self.context.clock(), budget)
+            self._round = [target for target in due.target_ids if target not in self._untried]
+
+    def summary(self) -> CrawlReport:
+        outage = f"Our own network seems to be down: {self.excused:,} failed probes are held against nobody."
+        return CrawlReport(
+            probed=self.outcomes.total(),
+            outcomes=dict(self.outcomes.most_common()),
+            left_for_later=len(self._untried) + self.excused,
+            over_budget=self.over_budget,
+            notices=[outage] if self.excused else [],
+        )
+
+    async def batches(self) -> AsyncIterator[list[Job]]:
+        for target_ids in chunks(self._round, _JOBS_PER_READ):
+            jobs = await self.context.read(queue.load_jobs, target_ids, self.context.clock())
+            unknown = list({job.address.origin for job in jobs} - self._origins.keys())
+            for name, state in (await self.context.read(queue.load_origins, unknown)).items():
+                self._origins[name] = OriginVisit(state)
+            yield jobs
+
+    def origin(self, job: Job) -> OriginVisit:
+        return self._origins[job.address.origin]
+
+    async def report(self, job: Job, outcome: Outcome) -> None:
+        self.context.progress.probed()
+        if outcome.example_withheld:
+            self._awaiting_trust.append(job)
+        self._untried.discard(job.target_id)
+        self._unwritten += self._watch.see(job, Result(job.target_id, self.context.clock(), outcome))
+        while len(self._unwritten) > _UNWRITTEN_RESULTS and not self.stop.is_set():
+            await asyncio.sleep(0.02)
+
+    async def _run_round(self) -> None:
+        done = asyncio.Event()
+        writer = asyncio.create_task(self._write_until(done))
+        try:
+            parts = {"fetcher": self.fetcher, "pacer": self.pacer, "blocks": self.blocks, "stop": self.stop}
+            await run_spider(ProbeSpider, jobs=self, clock=self.context.clock, **parts)
+            up = self._watch.suspects_outage and await self._network_is_up()
+            self._unwritten += self._watch.settle(network_is_up=up)
+        finally:
+            done.set()
+            await writer
+        await self.context.write(self._close_round)
+
+    async def _write_until(self, done: asyncio.Event) -> None:
+        try:
+            last = False
+            while not last:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(done.wait(), _FLUSH_SECONDS)
+                last = done.is_set()
+                results, self._unwritten = self._unwritten, []
+                changed = {name: replace(origin.state) for name, origin in self._origins.items() if origin.changed}
+                for name in changed:
+                    self._origins[name].changed = False
+                if results or changed:
+                    await self.context.write(self._write, results, changed)
+                    self.outcomes.update(result.outcome.reason.value for result in results)
+        except Exception:
+            self.stop.set()
+            raise
+
+    def _write(self, connection: Connection, results: list[Result], origins: dict[str, OriginState]) -> None:
+        record(connection, results, next_due, PROBER_VERSION)
+        queue.save_origins(connection, origins)
+        for _, _, outcome in results:
+            if successor := outcome.successor:
+                nomination = replace(successor, address=self.context.guard.upgraded(successor.address))
+                source = outcome.steps[-1]["url"]
+                self._intake.nominate(connection, [nomination], source, outcome.successor_trust, self._started)
+
+    def _close_round(self, connection: Connection) -> None:
+        trusted = [job.target_id for job in self._awaiting_trust if self.origin(job).state.sells]
+        self._awaiting_trust = [job for job in self._awaiting_trust if not self.origin(job).state.sells]
+        for batch in chunks(trusted):
+            queue.make_due(connection, targets.c.id.in_(batch), self._started)
+        excused, self._watch.excused = [result.target_id for result in self._watch.excused], []
+        self.excused += len(excused)
+        for batch in chunks(excused):
+            queue.recheck(connection, targets.c.id.in_(batch), self.context.clock() + MINUTE)
+
+    async def _network_is_up(self) -> bool:
+        """Ask again of the hosts that answered last, since a pass often ends with the slowest to fail."""
+        for job in list(self._watch.witnesses.values())[:-4:-1]:
+            send = self.pacer.paced(self.fetcher.send, job.address, self.stop, patience_seconds=0)
+            with suppress(Abandoned):
+                if isinstance(await send(Ask("GET", f"{job.address.origin}/robots.txt", timeout_seconds=5)), Answer):
+                    return True
+        return False

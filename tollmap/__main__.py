@@ -1,0 +1,3 @@
+from tollmap.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from catalogue.errors import InputError, TollmapError
+from tollmap.cli import crawling, looking, resolving, serving
+
+app = typer.Typer(
+    help="Find x402 APIs that really work, and plan which one an agent should call.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    serving.run,
+    serving.demo,
+    crawling.crawl,
+    resolving.resolve,
+    crawling.check,
+    looking.why,
+    looking.export,
+    serving.serve,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tollmap {version('tollmap')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+
+
+def main() -> None:
+    try:
+        app()
+    except TollmapError as error:
+        lines = (line if line.isprintable() else ascii(line) for line in str(error).split("\n"))
+        print("\n".join(f"error: {line}" for line in lines), file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,143 @@
+"""Reports, verdicts and plans for a terminal. Nothing is read as Rich markup, so a merchant's text stays text."""
+
+import json
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+from rich.console import Console, Group, RenderableType, group
+from rich.table import Column, Table
+from rich.text import Text
+
+from catalogue.reasons import State
+from catalogue.reports import CrawlReport
+from catalogue.resolve.plan import Candidate, Objection, Plan
+from catalogue.terms import Option
+from catalogue.verdicts import Verdict
+
+# In a pipe or a log nothing is wrapped, so that URLs and ids can be copied and searched for.
+console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 4_000)
+
+_STYLES = {State.ADMITTED: "green", State.REJECTED: "red", State.UNREACHABLE: "red", State.UNTESTED: "yellow"}
+
+
+def print_json(model: BaseModel) -> None:
+    print(json.dumps(model.model_dump(mode="json"), indent=2))
+
+
+def table(*headers: str, right: tuple[str, ...] = ()) -> Table:
+    columns = (Column(name, overflow="fold", justify="right" if name in right else "left") for name in headers)
+    return Table(*columns, box=None, pad_edge=False, header_style="bold", show_header=any(headers))
+
+
+def when(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC" if time else "never"
+
+
+def shortened(text: str, length: int = 140) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _state(state: str) -> Text:
+    return Text(state, style=_STYLES.get(State(state), "dim"))
+
+
+@group()
+def crawl_report(report: CrawlReport) -> Iterator[RenderableType]:
+    for source in report.sources:
+        yield Text(source.summary, style="" if source.status == "complete" else "red")
+    yield from (Text(f"WARNING: {source.alarm}", style="bold red") for source in report.sources if source.alarm)
+    if report.outcomes or report.catalogue:
+        yield f"\nProbed {report.probed:,} in {report.seconds:g} s."
+    counts = table("State", "Reason", "This pass", "In all", right=("This pass", "In all"))
+    for state, reasons in report.catalogue.items():
+        for reason, count in reasons.items():
+            counts.add_row(_state(state), reason, f"{min(report.outcomes.get(reason, 0), count):,}", f"{count:,}")
+    if report.catalogue:
+        yield counts
+    if report.left_for_later:
+        yield f"{report.left_for_later:,} left for the next pass."
+    if report.over_budget:
+        yield f"{report.over_budget:,} wait for tomorrow: their providers have had the day's budget (--daily-budget)."
+    yield from (Text(notice, style="yellow") for notice in report.notices)
+
+
+def verdict_card(verdict: Verdict) -> RenderableType:
+    tool = f" (tool {verdict.mcp_tool})" if verdict.mcp_tool else ""
+    title = Text.assemble(
+        (f"{verdict.method} {verdict.url}{tool}\n", "bold"), _state(verdict.state), f": {verdict.reason}"
+    )
+    rows = table("", "")
+    for label, value in _verdict_rows(verdict):
+        if value:
+            rows.add_row(Text(label, style="yellow" if label == "Warning" else "dim"), value)
+    return Group(title, rows)
+
+
+def _verdict_rows(verdict: Verdict) -> Iterator[tuple[str, str | None]]:
+    for step in verdict.steps:
+        sent = "" if step.body is None else f" with {shortened(json.dumps(step.body), 80)}"
+        yield "Sent", f"{step.method} {step.url}{sent}"
+        yield "Got", step.error or f"{step.status} {step.excerpt or ''}".strip()
+    yield "Why", verdict.message
+    yield "Field", verdict.field
+    yield "Fix", verdict.fix
+    if verdict.state is State.ADMITTED:
+        yield "Tool", verdict.tool_id
+        yield "Says", verdict.description
+        for option in verdict.accepts:
+            yield "Price", f"{Option.of(option).price} ({option['scheme']}) to {option['payTo']}"
+        yield "Quoted for", shortened(json.dumps(verdict.quoted_for)) if verdict.quoted_for else None
+    for warning in verdict.warnings:
+        yield "Warning", f"{warning.code}: {warning.message}. {warning.fix}"
+    if verdict.source:
+        yield "Source", verdict.source
+        yield "Last probe", when(verdict.probed_at)
+        yield "Next probe", when(verdict.next_probe_at)
+
+
+def verdict_table(verdicts: list[Verdict]) -> RenderableType:
+    rows = table("State", "Reason", "Target")
+    for verdict in verdicts:
+        rows.add_row(_state(verdict.state), verdict.reason, f"{verdict.method} {verdict.url} {verdict.mcp_tool or ''}")
+    return Group(rows, "\nFor one target's details and fix: tollmap why URL")
+
+
+@group()
+def plan_view(plan: Plan) -> Iterator[RenderableType]:
+    if plan.selected:
+        yield Text.assemble(("Selected ", "bold green"), (plan.selected.tool_id, "bold"), "\n")
+        candidates = table("#", "Score", "Price", "API")
+        for number, candidate in enumerate(plan.candidates, 1):
+            candidates.add_row(str(number), f"{candidate.score:.2f}", candidate.route.price, _about(candidate))
+        yield candidates
+    else:
+        yield Text(f"Nothing selected. {plan.why_none}", style="bold yellow")
+    if plan.rejected:
+        yield Text("\nNear misses", style="bold")
+    for miss in plan.rejected:
+        yield Text.assemble(f"  {miss.url}", *((f"\n    {_objection(reason)}", "dim") for reason in miss.reasons))
+    stopped = ", ".join(f"{count:,} {code}" for code, count in plan.rejected_counts.items())
+    yield Text(
+        f"\n{plan.eligible:,} of {plan.considered:,} eligible{f'; stopped: {stopped}' if stopped else ''}.", style="dim"
+    )
+
+
+def _about(candidate: Candidate) -> Text:
+    tool = f" (tool {candidate.mcp_tool})" if candidate.mcp_tool else ""
+    return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n", (shortened(candidate.description, 100), "dim"))
+
+
+def _objection(reason: Objection) -> str:
+    compared = [
+        f"{word} {_value(value)}"
+        for word, value in (("wanted", reason.wanted), ("observed", reason.observed))
+        if value is not None
+    ]
+    return f"{reason.code}: {'; '.join(filter(None, (reason.note, ', '.join(compared))))}"
+
+
+def _value(value: Any) -> str:
+    return shortened(value if isinstance(value, str) and value.isprintable() else json.dumps(value), 80)

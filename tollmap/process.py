@@ -1,0 +1,25 @@
+"""Running an async job as a well-behaved process."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def run_until_signalled(job: Callable[[asyncio.Event], Awaitable[T]]) -> T:
+    """SIGINT and SIGTERM set the event, so that the job can write what it has and end."""
+
+    async def run() -> T:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        return await job(stop)
+
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        return asyncio.run(run())
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
