@@ -1,0 +1,82 @@
+"""A catalogue, a seeds folder and a clock that a test moves by hand."""
+
+import asyncio
+from dataclasses import replace
+from ipaddress import ip_network
+
+from catalogue.clock import DAY, HOUR
+from catalogue.identity import parse_address
+from catalogue.reasons import Reason
+from catalogue.resolve.intent import parse_intent
+from catalogue.service import Catalogue, targets_at
+from catalogue.store.database import Database
+from catalogue.store.nominating import Intake
+from catalogue.store.recording import Result, record
+from catalogue.store.tables import targets
+from catalogue.targets import Nomination, Outcome, Trust
+from crawler.admission import admit
+from crawler.guard import Guard
+from crawler.seeds import load_seeds
+from scheduler.cadence import next_due
+from scheduler.context import Context
+from scheduler.crawl import crawl
+from tests.support.offers import challenge
+
+LOOPBACK = "127.0.0.0/8"
+START = 20_000 * DAY + 6 * HOUR
+
+
+class World:
+    def __init__(self, folder, location=None):
+        self.folder, self.now = folder, START
+        self.location = location or str(folder / "test.db")
+        self.seeds = folder / "seeds"
+        self.seeds.mkdir(parents=True)
+        self.database = Database(self.location, create=True)
+        self.catalogue = Catalogue(self.database, self.clock)
+        self.context = Context(self.database, Guard([ip_network(LOOPBACK)]), self.clock, host_rate=10_000)
+
+    def clock(self):
+        return self.now
+
+    def seed(self, *lines, toml=None):
+        if lines:
+            (self.seeds / "seeds.txt").write_text("\n".join(lines))
+        if toml is not None:
+            (self.seeds / "seeds.toml").write_text(toml)
+
+    def crawl(self, *lines, toml=None, everything=False, max_seconds=None, **settings):
+        self.seed(*lines, toml=toml)
+        context = replace(self.context, **settings)
+        return asyncio.run(crawl(context, load_seeds(self.seeds), everything=everything, max_seconds=max_seconds))
+
+    def verdict(self, url):
+        (verdict,) = self.catalogue.verdicts(url)
+        return verdict
+
+    def standing(self, url):
+        verdict = self.verdict(url)
+        return verdict.state, verdict.reason
+
+    def resolve(self, need="weather forecast", intent=None, **constraints):
+        document = {"need": need, "constraints": {"includeExternal": True} | constraints} | (intent or {})
+        self.catalogue.refresh()
+        return self.catalogue.resolve(parse_intent(document))
+
+    def urls(self, need="weather forecast", intent=None, **constraints):
+        return [candidate.url for candidate in self.resolve(need, intent, **constraints).candidates]
+
+    def stock(self, url, *options, method="GET", labels=None, latency_ms=50, **more):
+        """Admit a capability as a probe would, with no server behind it."""
+        terms, warnings = admit(challenge(*options, url=url, **more), method, parse_address(url), {})
+        outcome = Outcome(Reason.VALID, warnings=warnings, terms=terms, latency_ms=latency_ms)
+        self.observe(url, outcome, method, labels)
+        return url
+
+    def observe(self, url, outcome, method="GET", labels=None):
+        outcome.steps = [{"method": method, "url": url}]
+        with self.database.write() as connection:
+            nomination = Nomination(parse_address(url), method, labels=labels or {})
+            Intake().nominate(connection, [nomination], "test", Trust.SEED if labels else Trust.LISTING, self.now)
+            (target,) = connection.execute(targets.select().where(targets_at(url), targets.c.method == method))
+            record(connection, [Result(target.id, self.now, outcome)], next_due, 1)

@@ -1,0 +1,46 @@
+"""The docs say what the code does."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from catalogue.resolve.constraints import Constraints
+from catalogue.resolve.intent import parse_intent
+from catalogue.resolve.plan import Code
+from crawler.seed_tables import ResourceTable
+from crawler.seeds import load_seeds
+from docs.generate import regenerated
+
+ROOT = Path(__file__).parent.parent
+PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+
+
+def text(name):
+    return PAGES[name].read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", text(name), re.DOTALL)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_generated_tables_are_current_and_links_lead_somewhere(name):
+    assert regenerated(text(name)) == text(name), "run `python -m docs.generate`"
+    for link in re.findall(r"\]\((?!https:)([^)#]+)", text(name)):
+        assert (PAGES[name].parent / link).exists(), link
+
+
+def test_every_constraint_code_and_seed_key_is_documented():
+    manual = "".join(map(text, PAGES))
+    names = [*(field.alias for field in Constraints.model_fields.values()), *Code, *ResourceTable.model_fields]
+    assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_the_example_files_load(tmp_path):
+    (tmp_path / "a.txt").write_text(examples("seeds.md", "text")[0])
+    (tmp_path / "b.toml").write_text(examples("seeds.md", "toml")[0])
+    seeds = load_seeds(tmp_path)
+    assert (len(seeds.listings), len(seeds.origins), len(seeds.rules)) == (1, 1, 2)
+    assert parse_intent(json.loads(examples("intents.md", "json")[0])).constraints.max_cost == 5000
