@@ -68,11 +68,11 @@ def _explain_missing_header(answer: Answer) -> NotAdmitted:
         version = None
     if _is_number(version, 1):
         return NotAdmitted(Reason.V1, "the answer is x402 version 1", "x402Version")
-    if _is_number(version, 2):
-        return NotAdmitted(Reason.BODY_ONLY, "the terms are only in the body, where no official client looks")
     if scheme := _OTHER_SCHEMES.search(answer.headers.get("www-authenticate", "")):
         protocol = "MPP" if scheme[1].lower() == "payment" else scheme[1].upper()
         return NotAdmitted(Reason.OTHER_PROTOCOL, f"the answer asks for payment by {protocol}", "WWW-Authenticate")
+    if _is_number(version, 2):
+        return NotAdmitted(Reason.BODY_ONLY, "the terms are only in the body, where no official client looks")
     if answer.body_fault is Reason.BODY_TOO_LARGE:
         return NotAdmitted(Reason.BODY_TOO_LARGE, f"no header, and a body past {limits.ANSWER_BODY_BYTES:,} bytes")
     if answer.body_fault:

@@ -43,7 +43,7 @@ def without(document, key):
         (challenge(x402Version=1), "x402_v1"),
         (Answer(402, body=json.dumps(challenge()).encode()), "body_only_v2"),
         (Answer(402, {"www-authenticate": 'L402 macaroon="a", invoice="b"'}), "other_protocol"),
-        (Answer(402, {"www-authenticate": 'Bearer x, Payment id="1"'}), "other_protocol"),
+        (Answer(402, {"www-authenticate": 'Bearer x, Payment id="1"'}, b'{"x402Version": 2}'), "other_protocol"),
         (Answer(402, body=b"<h1>Deployment disabled</h1>"), "missing_header"),
         (Answer(402, {"payment-required": "not base64!"}), "undecodable_header"),
         (Answer(402, {"payment-required": "/w=="}), "undecodable_header"),
