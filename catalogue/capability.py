@@ -31,3 +31,7 @@ class Capability:
     side_effects: SideEffects = "write"
     evidence: frozenset[str] = frozenset()
     facilitator: str | None = None
+    recent_probe: bytes = b""
+    recent_paid: bytes = b""
+    schema_since: int | None = None
+    breaking_at: tuple[int, ...] = ()

@@ -1,22 +1,30 @@
 """The one query service. The command line and the API both call it, and it never contacts a merchant."""
 
+import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
-from sqlalchemy import ColumnElement, or_
+from sqlalchemy import ColumnElement, or_, select
 
 from catalogue.capability import Capability
 from catalogue.clock import Clock, system_clock
 from catalogue.errors import InputError
+from catalogue.history.dossier import Dossier
+from catalogue.history.events import Event, EventKind
 from catalogue.identity import UrlError, parse_address, url_key
 from catalogue.reasons import State
 from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Plan
+from catalogue.resolve.plan import Code, Plan
 from catalogue.resolve.resolver import resolve
-from catalogue.store import reading
-from catalogue.store.database import Database
-from catalogue.store.tables import targets
+from catalogue.store import queue, reading, recalling
+from catalogue.store.database import Database, StoreError
+from catalogue.store.tables import events, targets
 from catalogue.verdicts import Verdict
+
+log = logging.getLogger(__name__)
+
+_FOLLOW_SECONDS = 1
 
 
 class Catalogue:
@@ -24,6 +32,7 @@ class Catalogue:
         self.database, self.clock = database, clock
         self._capabilities: dict[int, Capability] = {}
         self._revision = 0
+        self._asked_about: set[str] = set()
         self._lock = threading.Lock()
 
     def refresh(self) -> int:
@@ -38,10 +47,64 @@ class Catalogue:
             self._revision = revision
             return len(self._capabilities)
 
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Keep up with the store in the background, so that no request waits for it."""
+        done = threading.Event()
+
+        def follow() -> None:
+            while not done.wait(_FOLLOW_SECONDS):
+                try:
+                    self.refresh()
+                    self.note_interest()
+                except StoreError as error:
+                    log.warning("%s", error)
+
+        self.refresh()
+        follower = threading.Thread(target=follow, name="follower", daemon=True)
+        follower.start()
+        try:
+            yield
+        finally:
+            done.set()
+            follower.join(2)
+
     def resolve(self, intent: Intent) -> Plan:
         self.refresh()
         with self._lock:
-            return resolve(intent, self._capabilities.values(), self.clock())
+            plan = resolve(intent, self._capabilities.values(), self.clock())
+        self._asked_about.update(candidate.tool_id for candidate in plan.candidates)
+        self._asked_about.update(
+            miss.tool_id for miss in plan.rejected if all(reason.code is Code.STALE for reason in miss.reasons)
+        )
+        return plan
+
+    def note_interest(self) -> None:
+        """Have the scheduler watch what recent plans returned, or rejected only as stale."""
+        tool_ids, self._asked_about = list(self._asked_about), set()
+        if tool_ids:
+            with self.database.write() as connection:
+                queue.watch(connection, tool_ids, self.clock())
+
+    def dossiers(self, tool: str, limit: int = 20) -> list[Dossier]:
+        """By tool id or URL."""
+        which = targets_at(tool) if "://" in tool else targets.c.tool_id == storable(tool)
+        with self.database.read() as connection:
+            found = connection.scalars(select(targets.c.id).where(which).order_by(targets.c.id).limit(limit)).all()
+            return [recalling.dossier(connection, target_id, self.clock()) for target_id in found]
+
+    def changes(
+        self,
+        *,
+        since: int = 0,
+        after: int = 0,
+        kinds: Collection[EventKind] = (),
+        limit: int | None = None,
+        latest: bool = False,
+    ) -> list[Event]:
+        where = [events.c.at >= since, events.c.id > after, *([events.c.kind.in_(kinds)] if kinds else [])]
+        with self.database.read() as connection:
+            return recalling.events_where(connection, *where, limit=limit, latest=latest)
 
     def verdicts(self, subject: str, limit: int | None = None) -> list[Verdict]:
         """For a URL, or for everything on a host or provider."""
@@ -64,3 +127,8 @@ def targets_at(subject: str) -> ColumnElement[bool]:
         return or_(targets.c.host == address.host, targets.c.provider == address.host)
     rest = address.url.partition(":")[2]
     return targets.c.url_key.in_([url_key(f"{scheme}:{rest}") for scheme in ("http", "https")])
+
+
+def storable(text: str) -> str:
+    """Text to look up. No stored name holds NUL or a lone surrogate, and databases refuse to compare with them."""
+    return text.strip() if text.isprintable() else ""

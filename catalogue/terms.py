@@ -7,7 +7,7 @@ from typing import Any, Literal
 import rfc8785
 
 from catalogue.jsontext import Json, as_object
-from catalogue.money import fold_address, is_test_network, price_text, stablecoin
+from catalogue.money import fold_address, is_test_network, parse_amount, price_text, stablecoin
 
 SideEffects = Literal["none", "read", "write"]
 
@@ -42,6 +42,7 @@ class Option:
     amount: int
     timeout_seconds: int
     uses_permit2: bool
+    deposit: int = 0
 
     @classmethod
     def of(cls, stated: Json) -> "Option":
@@ -49,6 +50,7 @@ class Option:
         permit2 = stated["network"].startswith("eip155:") and (
             stated["scheme"] == "upto" or extra.get("assetTransferMethod") == "permit2"
         )
+        least_deposit = parse_amount(str(extra.get("minDeposit"))) or 0
         return cls(
             scheme=stated["scheme"],
             network=stated["network"],
@@ -57,6 +59,7 @@ class Option:
             amount=int(stated["amount"]),
             timeout_seconds=int(stated["maxTimeoutSeconds"]),
             uses_permit2=permit2,
+            deposit=max(int(stated["amount"]), least_deposit) if stated["scheme"] == "batch-settlement" else 0,
         )
 
     @property

@@ -1,11 +1,58 @@
 """When a target is next due."""
 
-from catalogue.clock import DAY, HOUR
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from catalogue.clock import DAY, HOUR, MINUTE
 from catalogue.reasons import Reason, State
+from catalogue.store.queue import WATCHED_EVERY_MS, Load
 from catalogue.store.recording import Probed
 
+HEALTHY_EVERY_MS = HOUR
+_JITTER = 0.2
+# A little under the interval, so that a cron job on the same interval finds the target due.
+_EARLY = 0.98
 
-def next_due(probed: Probed) -> int | None:
-    if probed.outcome.reason is Reason.RAN:
-        return None
-    return probed.at + (HOUR if probed.standing.state is State.ADMITTED else DAY)
+
+@dataclass(frozen=True)
+class Cadence:
+    """Intervals count from `pass_started`, so a target probed late in one hourly pass is due at the next."""
+
+    daily_budget: int = 10_000
+    loads: Mapping[str, Load] = field(default_factory=dict)
+    pass_started: int | None = None
+
+    def __call__(self, probed: Probed) -> int | None:
+        reason, standing = probed.outcome.reason, probed.standing
+        if reason is Reason.RAN:
+            return None
+        if reason is Reason.VALID:
+            interval = self._healthy_interval(self.loads.get(probed.provider, Load()), probed.watched)
+            return max((self.pass_started or probed.at) + int(interval * _EARLY), probed.at + interval // 2)
+        first, longest = _back_off(standing.state, reason, was_selling=standing.observed_at is not None)
+        interval = min(first * 2 ** min(standing.misses - 1, 20), longest)
+        jittered = int(interval * random.uniform(1 - _JITTER, 1 + _JITTER))
+        return probed.at + max(jittered, probed.outcome.retry_after_ms or 0)
+
+    def _healthy_interval(self, load: Load, watched: bool) -> int:
+        """A provider with too many targets has them all slowed evenly, so that its budget lasts the day."""
+        plain_wants, watched_wants = load.plain * DAY // HEALTHY_EVERY_MS, load.watched * DAY // WATCHED_EVERY_MS
+        watched_gets = min(watched_wants, max(self.daily_budget - plain_wants, self.daily_budget // 2))
+        plain = max(HEALTHY_EVERY_MS, load.plain * DAY // max(1, self.daily_budget - watched_gets))
+        if not watched:
+            return plain
+        return max(WATCHED_EVERY_MS, load.watched * DAY // max(1, watched_gets))
+
+
+def _back_off(state: State, reason: Reason, was_selling: bool) -> tuple[int, int]:
+    """The first and the longest wait."""
+    if reason is Reason.COLLAPSED:
+        return 30 * DAY, 30 * DAY
+    if state in (State.RETIRED, State.BLOCKED):
+        return DAY, 7 * DAY
+    if reason is Reason.FREE:  # each probe may be using up a free trial
+        return (HOUR if was_selling else DAY), 7 * DAY
+    return (
+        5 * MINUTE if was_selling or reason.state is State.UNREACHABLE or reason is Reason.RATE_LIMITED else HOUR
+    ), DAY

@@ -1,4 +1,4 @@
-"""One crawl: the sources, then the probes."""
+"""One crawl: the sources, the probes, then housekeeping."""
 
 import asyncio
 import time
@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from catalogue.reports import CrawlReport
 from catalogue.store import queue
+from catalogue.store.observing import roll_up
 from crawler.fetcher import Fetcher
 from crawler.pacing import Pacer
 from crawler.seeds import Seeds
@@ -50,15 +51,29 @@ async def crawl(
     stop: asyncio.Event | None = None,
 ) -> CrawlReport:
     """Under `max_seconds` the sources get half the time at most, so that no listing can starve the probes."""
-    started, stop = time.monotonic(), stop or asyncio.Event()
+    with context.database.sole_crawler() as alone:
+        if alone:
+            return await _crawl(context, seeds, everything, max_seconds, stop or asyncio.Event())
+    return CrawlReport(notices=["Another crawl is already running on this catalogue, so this one probed nothing."])
+
+
+async def _crawl(
+    context: Context, seeds: Seeds, everything: bool, max_seconds: float | None, stop: asyncio.Event
+) -> CrawlReport:
+    started, started_at = time.monotonic(), context.clock()
+
+    def out_of_time() -> bool:
+        return stop.is_set() or (max_seconds is not None and time.monotonic() - started > max_seconds * 1.1)
+
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
     sources = SourcePass(context, seeds)
     blocks = await sources.apply_seeds()
     async with leg(context, stop, max_seconds and max_seconds / 2) as (fetcher, ended):
         await sources.read(fetcher, pacer, blocks, ended, due_only=False)
     async with leg(context, stop, max_seconds and max_seconds - (time.monotonic() - started)) as (fetcher, ended):
-        probes = ProbePass(context, fetcher, pacer, blocks, ended)
+        probes = ProbePass(context, fetcher, pacer, blocks, ended, started_at)
         await probes.run(everything=everything)
+    await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
     report = probes.summary()
     report.sources = sources.reports
     report.catalogue = await context.read(queue.state_counts)

@@ -25,7 +25,7 @@ from crawler.pacing import Pacer
 from crawler.probe_spider import ProbeSpider
 from crawler.prober import PROBER_VERSION
 from crawler.visit import OriginVisit
-from scheduler.cadence import next_due
+from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.outage import OutageWatch
 
@@ -35,11 +35,14 @@ _UNWRITTEN_RESULTS = 4_000
 
 
 class ProbePass:
-    def __init__(self, context: Context, fetcher: Fetcher, pacer: Pacer, blocks: Blocks, stop: asyncio.Event) -> None:
+    def __init__(
+        self, context: Context, fetcher: Fetcher, pacer: Pacer, blocks: Blocks, stop: asyncio.Event, crawl_started: int
+    ) -> None:
         self.context, self.fetcher, self.pacer, self.blocks, self.stop = context, fetcher, pacer, blocks, stop
         self.outcomes: Counter[str] = Counter()
         self.over_budget = self.excused = 0
         self._started = context.clock()
+        self._cadence = Cadence(context.daily_budget, pass_started=crawl_started)
         self._intake = Intake(context.max_provider_targets)
         self._origins: dict[str, OriginVisit] = {}
         self._watch = OutageWatch()
@@ -54,6 +57,8 @@ class ProbePass:
         due = await self.context.read(queue.due_targets, None if everything else self._started, self._started, budget)
         self.over_budget = due.over_budget
         self._round = due.target_ids
+        if self._round:
+            self._cadence = replace(self._cadence, loads=await self.context.read(queue.provider_loads, self._started))
         for _ in range(limits.REDIRECT_HOPS + 3):
             if not self._round or self.stop.is_set():
                 break
@@ -125,7 +130,7 @@ class ProbePass:
             raise
 
     def _write(self, connection: Connection, results: list[Result], origins: dict[str, OriginState]) -> None:
-        record(connection, results, next_due, PROBER_VERSION)
+        record(connection, results, self._cadence, PROBER_VERSION)
         queue.save_origins(connection, origins)
         for _, _, outcome in results:
             if successor := outcome.successor:

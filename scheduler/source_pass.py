@@ -27,7 +27,7 @@ from crawler.prober import PROBER_VERSION
 from crawler.reading import Reading
 from crawler.seeds import Seeds
 from crawler.source_spider import Source, SourceSpider
-from scheduler.cadence import next_due
+from scheduler.cadence import Cadence
 from scheduler.context import Context
 
 
@@ -61,7 +61,7 @@ class SourcePass:
         record(
             connection,
             [Result(job.target_id, now, outcome) for job, outcome in outcomes if outcome],
-            next_due,
+            Cadence(),
             PROBER_VERSION,
         )
         for batch in chunks(freed):

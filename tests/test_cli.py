@@ -4,7 +4,7 @@ import sys
 
 from tests.support.commands import LOCAL, served, tollmap, tollmap_json, wait_for
 from tests.support.hosts import paywall, reply
-from tests.support.offers import option
+from tests.support.offers import bazaar, fields, option, policy
 from tests.support.world import LOOPBACK
 
 
@@ -33,6 +33,18 @@ def test_an_intent_file_is_taken_as_written(world):
     assert tollmap_json(*call)["plan"]["hiddenExternal"] == 1
     assert tollmap_json(*call, "--include-external")["plan"]["eligible"] == 1
     assert "keep one" in tollmap(*call, "--max-cost", "99999", exits=2).stderr
+
+
+def test_show_changes_and_a_profile(world):
+    url = world.stock("https://a.example/forecast", extensions=bazaar(fields(city="string")))
+    world.stock(url, option("9000", payTo="0x" + "c3" * 20), extensions=bazaar(fields("city", city="string")))
+    db = ("--db", world.location)
+    assert "input.city is now required" in tollmap("show", world.verdict(url).tool_id, *db).stdout
+    assert "PAYEE CHANGED" in tollmap("changes", "--since", "2020-01-01", *db).stdout
+    assert tollmap_json("changes", "--since", "24h", *db) == {"changes": []}
+    (profile := world.folder / "profile.json").write_text(json.dumps({"policy": policy(maxPerRequest=5000)}))
+    plan = tollmap_json("resolve", "weather", "--max-cost", "1000000", "--profile", profile, *db)["plan"]
+    assert (plan["constraints"]["maxCost"], plan["rejectedCounts"]) == ("5000", {"COST_EXCEEDED": 1})
 
 
 def test_check_explains_and_stores_nothing(host, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.intent import parse_intent
 from catalogue.resolve.plan import Code
+from catalogue.resolve.policy import Policy, load_profile
 from crawler.seed_tables import ResourceTable
 from crawler.seeds import load_seeds
 from docs.generate import regenerated
@@ -34,7 +35,12 @@ def test_generated_tables_are_current_and_links_lead_somewhere(name):
 
 def test_every_constraint_code_and_seed_key_is_documented():
     manual = "".join(map(text, PAGES))
-    names = [*(field.alias for field in Constraints.model_fields.values()), *Code, *ResourceTable.model_fields]
+    names = [
+        *(field.alias for field in Constraints.model_fields.values()),
+        *Code,
+        *(field.alias for field in Policy.model_fields.values()),
+        *ResourceTable.model_fields,
+    ]
     assert [name for name in names if f"`{name}`" not in manual] == []
 
 
@@ -44,3 +50,5 @@ def test_the_example_files_load(tmp_path):
     seeds = load_seeds(tmp_path)
     assert (len(seeds.listings), len(seeds.origins), len(seeds.rules)) == (1, 1, 2)
     assert parse_intent(json.loads(examples("intents.md", "json")[0])).constraints.max_cost == 5000
+    (tmp_path / "profile.toml").write_text(examples("profiles.md", "toml")[0])
+    assert load_profile(tmp_path / "profile.toml").policy.max_per_request == 5000

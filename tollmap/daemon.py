@@ -3,21 +3,20 @@
 import asyncio
 import logging
 import socket
-from contextlib import suppress
 from pathlib import Path
 
 from catalogue.api.app import create_app
 from catalogue.service import Catalogue
-from crawler.seeds import load_seeds
 from scheduler.context import Context
-from scheduler.crawl import crawl
+from scheduler.jobs import crawl_on_schedule
 from tollmap.server import serving, url_of
 
 log = logging.getLogger(__name__)
 
 
 async def serve_only(catalogue: Catalogue, listener: socket.socket, stop: asyncio.Event) -> None:
-    logging.getLogger("tollmap").setLevel(logging.INFO)
+    for package in ("tollmap", "scheduler", "catalogue"):
+        logging.getLogger(package).setLevel(logging.INFO)
     async with serving(create_app(catalogue), listener):
         log.info("Serving on %s", url_of(listener))
         await stop.wait()
@@ -26,8 +25,4 @@ async def serve_only(catalogue: Catalogue, listener: socket.socket, stop: asynci
 async def crawl_and_serve(context: Context, seeds: Path, listener: socket.socket, stop: asyncio.Event) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(serve_only(Catalogue(context.database), listener, stop))
-        while not stop.is_set():
-            report = await crawl(context, load_seeds(seeds), stop=stop)
-            log.info("Probed %d targets", report.probed)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stop.wait(), 3_600)
+        tasks.create_task(crawl_on_schedule(context, seeds, stop))

@@ -1,5 +1,7 @@
 """The HTTP application."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -31,8 +33,13 @@ class _Api(FastAPI):
 
 
 def create_app(catalogue: Catalogue) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with catalogue.following():
+            yield
+
     # The stock documentation pages load scripts from another host.
-    app = _Api(title="tollmap", version=version("tollmap"), docs_url=None, redoc_url=None)
+    app = _Api(title="tollmap", version=version("tollmap"), docs_url=None, redoc_url=None, lifespan=lifespan)
     handle_errors(app)
     intent_body = {"required": True, "content": {"application/json": {"schema": {"$ref": _SCHEMAS + "Intent"}}}}
 

@@ -13,6 +13,7 @@ from catalogue.resolve.values import (
     Omittable,
     Pattern,
     ProviderPattern,
+    Rate,
     Scheme,
     Several,
     SideEffectClass,
@@ -36,6 +37,10 @@ class Constraints(Strict):
     receipt_required: Omittable[bool] = None
     evidence_required: Omittable[bool | Several[Name]] = Field(None, description="Any kind, or every kind listed.")
     required_freshness_ms: Omittable[Count] = None
+    max_latency_ms: Omittable[Count] = Field(None, description="The most that the observed p95 may be.")
+    min_success_rate: Omittable[Rate] = Field(None, description="Over at least five samples.")
+    require_stable_schema_for_ms: Omittable[Count] = None
+    max_breaking_changes_30d: Omittable[Count] = Field(None, alias="maxBreakingChanges30d")
     include_external: Omittable[bool] = Field(None, description="Also consider what discovery found.")
 
     @field_validator("evidence_required", mode="wrap")

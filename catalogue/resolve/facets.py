@@ -3,6 +3,7 @@
 from typing import Literal
 
 from catalogue.capability import Capability
+from catalogue.history.health import WINDOW_MS, summarise, worst_latency_ms, worst_success_rate
 from catalogue.money import stablecoin
 from catalogue.terms import Option
 
@@ -39,6 +40,38 @@ def age_ms(capability: Capability, now: int) -> int:
     return now - capability.observed_at
 
 
+def merchant_names(capability: Capability) -> tuple[str, ...]:
+    return capability.host, capability.domain
+
+
+def resource_names(capability: Capability) -> tuple[str, ...]:
+    return capability.url.lower(), capability.url.lower().partition("?")[0]
+
+
+def facilitator_names(capability: Capability) -> tuple[str, ...]:
+    return (capability.facilitator.rstrip("/"),) if capability.facilitator else ()
+
+
+def unknown(capability: Capability) -> None:
+    """For a rule that asks about something that we do not observe."""
+
+
+def latency_ms(capability: Capability, now: int) -> int | None:
+    return worst_latency_ms(summarise(capability.recent_probe, now), summarise(capability.recent_paid, now))
+
+
+def success_rate(capability: Capability, now: int) -> float | None:
+    return worst_success_rate(summarise(capability.recent_probe, now), summarise(capability.recent_paid, now))
+
+
+def schema_age_ms(capability: Capability, now: int) -> int | None:
+    return None if capability.schema_since is None else now - capability.schema_since
+
+
+def breaking_changes(capability: Capability, now: int) -> int | None:
+    return None if capability.schema_since is None else sum(at >= now - WINDOW_MS for at in capability.breaking_at)
+
+
 def network(option: Option) -> str:
     return option.network
 
@@ -53,3 +86,31 @@ def asset(option: Option) -> str:
 
 def unit(option: Option) -> str:
     return "dollars" if stablecoin(option.network, option.asset) else "an unknown asset"
+
+
+def token(option: Option) -> str:
+    return f"{option.network}/{option.asset}"
+
+
+def payee(option: Option) -> str:
+    return option.pay_to
+
+
+def timeout_seconds(option: Option) -> int:
+    return option.timeout_seconds
+
+
+def is_metered(option: Option) -> bool:
+    return option.scheme == "upto"
+
+
+def uses_permit2(option: Option) -> bool:
+    return option.uses_permit2
+
+
+def deposit(option: Option) -> int:
+    return option.deposit
+
+
+def idle_deposit(option: Option) -> int:
+    return max(0, option.deposit - option.amount)

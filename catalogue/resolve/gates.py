@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from catalogue.capability import Capability
+from catalogue.history.health import SAMPLES_FOR_RATE
 from catalogue.resolve import facets
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.plan import Code, Objection
@@ -15,6 +16,7 @@ CapabilityGate = Match[Capability] | Bound
 OptionGate = Match[Option] | Ceiling
 
 SIDE_EFFECT_ORDER = ("none", "read", "write")
+_NO_HISTORY = "no schema is declared, so there is no history"
 
 
 class Judgement(NamedTuple):
@@ -72,20 +74,29 @@ def capability_gates(wanted: Constraints) -> Iterator[CapabilityGate]:
         yield Match(Code.EVIDENCE_UNAVAILABLE, facets.evidence, Holds(kinds), evidence)
     if wanted.required_freshness_ms is not None:
         yield Bound(Code.STALE, facets.age_ms, wanted.required_freshness_ms)
+    if wanted.max_latency_ms is not None:
+        yield Bound(Code.LATENCY_EXCEEDED, facets.latency_ms, wanted.max_latency_ms)
+    if wanted.min_success_rate is not None:
+        too_few = f"fewer than {SAMPLES_FOR_RATE} samples"
+        yield Bound(Code.SUCCESS_RATE_TOO_LOW, facets.success_rate, wanted.min_success_rate, True, too_few)
+    if wanted.require_stable_schema_for_ms is not None:
+        yield Bound(Code.SCHEMA_UNSTABLE, facets.schema_age_ms, wanted.require_stable_schema_for_ms, True, _NO_HISTORY)
+    if wanted.max_breaking_changes_30d is not None:
+        limit = wanted.max_breaking_changes_30d
+        yield Bound(Code.TOO_MANY_BREAKING_CHANGES, facets.breaking_changes, limit, if_unknown=_NO_HISTORY)
 
 
-def option_gates(wanted: Constraints, *, in_dollars: bool) -> Iterator[OptionGate]:
+def option_gates(wanted: Constraints) -> Iterator[OptionGate]:
     if wanted.networks is not None:
         yield Match(Code.NETWORK_INCOMPATIBLE, facets.network, OneOf(frozenset(wanted.networks)), wanted.networks)
     if wanted.schemes is not None:
         yield Match(Code.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(wanted.schemes)), wanted.schemes)
     if wanted.asset is not None:
         yield Match(Code.ASSET_INCOMPATIBLE, facets.asset, OneOf(frozenset({wanted.asset})), wanted.asset)
-    if wanted.max_cost is not None:
+
+
+def cost_gates(max_cost: int | None, *, in_dollars: bool) -> Iterator[OptionGate]:
+    if max_cost is not None:
         if in_dollars:
             yield Match(Code.COST_NOT_COMPARABLE, facets.unit, OneOf(frozenset({"dollars"})), "dollars")
-        yield Ceiling(Code.COST_EXCEEDED, wanted.max_cost, in_dollars)
-
-
-def gates_for(wanted: Constraints) -> Gates:
-    return Gates(tuple(capability_gates(wanted)), tuple(option_gates(wanted, in_dollars=wanted.asset is None)))
+        yield Ceiling(Code.COST_EXCEEDED, max_cost, in_dollars)

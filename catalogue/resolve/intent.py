@@ -9,6 +9,8 @@ from catalogue import limits
 from catalogue.errors import InputError
 from catalogue.jsontext import Json, JsonError, parse_strict
 from catalogue.resolve.constraints import Constraints
+from catalogue.resolve.policy import Profile
+from catalogue.resolve.values import Omittable
 from catalogue.wire import Fault, Strict, faults
 
 
@@ -40,6 +42,7 @@ class Intent(Strict):
         None, description="Checked against each candidate's declared schema."
     )
     constraints: Constraints = Field(default_factory=Constraints)
+    profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
     limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
 
 

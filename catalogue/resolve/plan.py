@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from catalogue.history.health import Health
 from catalogue.jsontext import Json
 from catalogue.terms import SideEffects
 from catalogue.wire import Reply
@@ -28,11 +29,23 @@ class Code(StrEnum):
     RECEIPT_UNAVAILABLE = auto()
     EVIDENCE_UNAVAILABLE = auto()
     STALE = auto()
+    LATENCY_EXCEEDED = auto()
+    SUCCESS_RATE_TOO_LOW = auto()
+    SCHEMA_UNSTABLE = auto()
+    TOO_MANY_BREAKING_CHANGES = auto()
+    MERCHANT_NOT_ALLOWED = auto()
+    RESOURCE_NOT_ALLOWED = auto()
+    FACILITATOR_NOT_ALLOWED = auto()
+    POLICY_UNVERIFIABLE = auto()
     NETWORK_INCOMPATIBLE = auto()
     SCHEME_INCOMPATIBLE = auto()
     ASSET_INCOMPATIBLE = auto()
     COST_NOT_COMPARABLE = auto()
     COST_EXCEEDED = auto()
+    PAYEE_NOT_ALLOWED = auto()
+    AUTHORIZATION_TOO_LONG = auto()
+    PERMIT2_NOT_ALLOWED = auto()
+    DEPOSIT_EXCEEDED = auto()
     INPUT_INVALID = auto()
 
 
@@ -71,7 +84,7 @@ class Candidate(Reply):
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
     input_schema: Json | None
     input_checked: bool
-    health: Json = Field(default_factory=dict)
+    health: Health
     observed_at: datetime
 
 

@@ -4,6 +4,7 @@ import json
 
 from catalogue.capability import Capability
 from catalogue.clock import moment
+from catalogue.history.health import health_of
 from catalogue.jsontext import Json
 from catalogue.resolve import facets
 from catalogue.resolve.plan import Candidate, NearMiss, Objection, Route
@@ -33,7 +34,7 @@ def route_of(stated: Json) -> Route:
     )
 
 
-def candidate_of(capability: Capability, route: int, score: float, input_checked: bool) -> Candidate:
+def candidate_of(capability: Capability, route: int, score: float, input_checked: bool, now: int) -> Candidate:
     return Candidate(
         tool_id=capability.tool_id,
         origin=facets.origin(capability),
@@ -49,6 +50,7 @@ def candidate_of(capability: Capability, route: int, score: float, input_checked
         quoted_for=quoted_input(json.loads(capability.worked_json or "null")),
         input_schema=json.loads(capability.input_schema_json or "null"),
         input_checked=input_checked,
+        health=health_of(capability.recent_probe, capability.recent_paid, now),
         observed_at=moment(capability.observed_at),
     )
 

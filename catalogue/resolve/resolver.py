@@ -6,7 +6,7 @@ from collections.abc import Collection
 from rapidfuzz import fuzz, utils
 
 from catalogue.capability import Capability
-from catalogue.resolve.gates import gates_for
+from catalogue.resolve.composition import compose
 from catalogue.resolve.intent import Intent
 from catalogue.resolve.plan import Code, Objection, Plan
 from catalogue.resolve.presenting import candidate_of, near_miss_of
@@ -22,7 +22,7 @@ def _score(need: str, capability: Capability) -> float:
 
 
 def resolve(intent: Intent, capabilities: Collection[Capability], now: int) -> Plan:
-    gates = gates_for(intent.constraints)
+    gates, shown = compose(intent.constraints, intent.profile)
     passed, stopped = [], []
     for capability in capabilities:
         route, objections = gates.judge(capability, now)
@@ -38,10 +38,10 @@ def resolve(intent: Intent, capabilities: Collection[Capability], now: int) -> P
     stopped.sort(key=lambda entry: (-entry[0], entry[1].tool_id))
     counts = Counter(objections[0].code for _, _, objections in stopped)
     candidates = [
-        candidate_of(c, route, score, fits) for score, c, route, fits in passed[: intent.limit] if score >= _FLOOR
+        candidate_of(c, route, score, fits, now) for score, c, route, fits in passed[: intent.limit] if score >= _FLOOR
     ]
     return Plan(
-        constraints={"includeExternal": False} | intent.constraints.model_dump(mode="json", exclude_none=True),
+        constraints=shown,
         considered=len(capabilities),
         eligible=len(passed),
         rejected_counts=dict(counts),

@@ -68,10 +68,13 @@ class Match(Generic[Subject]):
     facet: Callable[[Subject], Hashable]
     test: Test
     wanted: Any
+    note: str | None = None
 
     def objection(self, subject: Subject, now: int) -> Objection | None:
         facet = self.facet(subject)
-        return None if self.test(facet) else Objection(code=self.code, wanted=self.wanted, observed=_shown(facet))
+        if self.test(facet):
+            return None
+        return Objection(code=self.code, wanted=self.wanted, observed=_shown(facet), note=self.note)
 
 
 @dataclass(frozen=True)
@@ -81,19 +84,19 @@ class Ceiling:
     code: Code
     amount: int
     in_dollars: bool = False
-    scheme: str | None = None
+    applies: Callable[[Option], bool] | None = None
 
-    def limit_for(self, scheme: str, network: str, asset: str) -> int | None:
-        """The most atomic units allowed, or None where this ceiling does not apply."""
-        if self.scheme not in (None, scheme):
+    def limit_for(self, option: Option) -> int | None:
+        """The most atomic units allowed, or None where this does not apply. It never depends on the amount."""
+        if self.applies and not self.applies(option):
             return None
         if not self.in_dollars:
             return self.amount
-        coin = stablecoin(network, asset)
+        coin = stablecoin(option.network, option.asset)
         return int(self.amount * 10**coin.decimals // 10**DOLLAR_DECIMALS) if coin else None
 
     def objection(self, option: Option, now: int) -> Objection | None:
-        limit = self.limit_for(option.scheme, option.network, option.asset)
+        limit = self.limit_for(option)
         if limit is None or option.amount <= limit:
             return None
         return Objection(code=self.code, wanted=str(limit), observed=str(option.amount), note=f"costs {option.price}")
@@ -107,12 +110,13 @@ class Bound:
     measure: Callable[[Capability, int], float | None]
     limit: float
     at_least: bool = False
+    if_unknown: str = "never observed"
 
     def objection(self, capability: Capability, now: int) -> Objection | None:
         value = self.measure(capability, now)
         if value is not None and (value >= self.limit if self.at_least else value <= self.limit):
             return None
-        note = "not observed often enough" if value is None else None
+        note = self.if_unknown if value is None else None
         return Objection(code=self.code, wanted=self.limit, observed=value, note=note)
 
 
@@ -122,4 +126,4 @@ def _shown(facet: Any) -> Any:
     if isinstance(facet, tuple):
         names = list(dict.fromkeys(facet))
         return names[0] if len(names) == 1 else names or None
-    return facet
+    return str(facet) if type(facet) is int else facet

@@ -126,5 +126,8 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "misses": 0,
         "failures": 0,
         "due_at": now,
+        "watched_until": 0,
+        "recent_probe": b"",
+        "recent_paid": b"",
         "revision": 0,
     }

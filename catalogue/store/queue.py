@@ -6,14 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
-from catalogue.clock import DAY
+from catalogue.clock import DAY, HOUR, MINUTE
 from catalogue.identity import stored_address
 from catalogue.reasons import State
 from catalogue.store.database import chunks, upsert
 from catalogue.store.tables import budgets, origins, targets
 from catalogue.targets import Job, OriginState, Trust
+
+# A watched target is probed every few minutes: after a change, or while agents are asking about it.
+WATCH_MS = HOUR
+WATCHED_EVERY_MS = 5 * MINUTE
 
 _JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hints", "trust", "worked", "digest")
 
@@ -23,6 +27,13 @@ class Due(NamedTuple):
 
     target_ids: list[int]
     over_budget: int
+
+
+class Load(NamedTuple):
+    """How many of a provider's targets want each cadence."""
+
+    plain: int = 0
+    watched: int = 0
 
 
 def due_targets(connection: Connection, due_by: int | None, now: int, daily_budget: int | None) -> Due:
@@ -94,6 +105,22 @@ def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int
 def recheck(connection: Connection, which: ColumnElement[bool], at: int) -> int:
     """The operator's own request, which is the one thing that repeats a request that ran."""
     return connection.execute(update(targets).where(which).values(due_at=at)).rowcount
+
+
+def watch(connection: Connection, tool_ids: Sequence[str], now: int) -> None:
+    soon = targets.c.probed_at + WATCHED_EVERY_MS
+    changes = {"watched_until": now + WATCH_MS, "due_at": case((targets.c.due_at > soon, soon), else_=targets.c.due_at)}
+    for batch in chunks(tool_ids):
+        connection.execute(
+            update(targets).where(targets.c.tool_id.in_(batch), targets.c.state == State.ADMITTED).values(changes)
+        )
+
+
+def provider_loads(connection: Connection, now: int) -> dict[str, Load]:
+    watched = (targets.c.watched_until > now) | targets.c.labels.contains('"first_party":true', autoescape=True)
+    query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
+    found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
+    return {provider: Load(count - hot, hot) for provider, count, hot in found}
 
 
 def state_counts(connection: Connection) -> dict[str, dict[str, int]]:

@@ -17,6 +17,7 @@ from catalogue.terms import Option
 from catalogue.verdicts import Verdict, advice, quoted_input
 
 _TARGET = ("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked")
+_LATEST = ("state", "observed_at", "recent_probe", "recent_paid")
 _TERMS = ("accepts", "name", "description", "tags", "input_schema", "output_schema")
 
 
@@ -60,7 +61,9 @@ def _verdict(row: Row[Any]) -> Verdict:
 
 def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[int, Capability | None]]:
     """Each target that changed after a revision, with None for one that is not admitted now."""
-    query = select(*targets.c[(*_TARGET, "state", "observed_at")], *terms.c[_TERMS]).select_from(targets.join(terms))
+    query = select(*targets.c[(*_TARGET, *_LATEST)], *terms.c[(*_TERMS, "schema_since", "breaking_at")]).select_from(
+        targets.join(terms)
+    )
     changed = targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
     for row in connection.execution_options(yield_per=1_000).execute(query.where(changed)):
         yield row.id, _capability(row) if row.state == State.ADMITTED else None
@@ -97,4 +100,8 @@ def _capability(row: Row[Any]) -> Capability:
         side_effects=labels.get("side_effects", "read" if row.method == "GET" else "write"),
         evidence=frozenset(labels.get("evidence", ())),
         facilitator=labels.get("facilitator"),
+        recent_probe=row.recent_probe,
+        recent_paid=row.recent_paid,
+        schema_since=row.schema_since,
+        breaking_at=tuple(json.loads(row.breaking_at)),
     )

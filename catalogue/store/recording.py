@@ -8,16 +8,20 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from catalogue.clock import DAY
+from catalogue.history.events import Difference, EventKind
+from catalogue.history.health import Sample, with_sample
 from catalogue.identity import stored_address, tool_id
 from catalogue.jsontext import Json, dump
 from catalogue.lifecycle import Standing, advance, counts_for_health
 from catalogue.reasons import Reason, State
-from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all, upsert
-from catalogue.store.tables import budgets, observations, targets, terms
+from catalogue.store.chronicle import Chronicle
+from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all
+from catalogue.store.observing import sample_of
+from catalogue.store.queue import WATCH_MS
+from catalogue.store.tables import budgets, observations, targets
 from catalogue.targets import Outcome
-from catalogue.terms import Terms
 
-_KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest")
+_KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest", "watched_until", "recent_probe")
 _STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
 _READ = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool", "labels", *_KEPT, *_STANDING)
 
@@ -32,7 +36,7 @@ class Probed(NamedTuple):
     """What the cadence may weigh in choosing the next due time."""
 
     provider: str
-    first_party: bool
+    watched: bool
     standing: Standing
     outcome: Outcome
     at: int
@@ -42,28 +46,51 @@ Cadence = Callable[[Probed], int | None]
 
 
 def record(connection: Connection, results: Sequence[Result], cadence: Cadence, prober_version: int) -> None:
+    """`results` holds each target at most once."""
     for batch in chunks(results):
         revision = next_revision(connection)
         query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))
         rows = {row.id: row for row in connection.execute(query)}
-        verdicts, offers, seen = [], [], []
+        chronicle = Chronicle(connection, [result.target_id for result in batch if result.outcome.terms])
+        verdicts, seen = [], []
         spent: Counter[tuple[str, int]] = Counter()
         for target_id, at, outcome in batch:
             row = rows[target_id]
             before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
             after = advance(before, outcome.reason, at)
-            due_at = cadence(Probed(row.provider, bool(json.loads(row.labels).get("first_party")), after, outcome, at))
             verdict = _verdict(connection, row, outcome, after)
-            verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
-            if outcome.terms:
-                offers.append(terms_row(outcome.terms) | {"target_id": target_id})
+            changed = outcome.terms is not None and chronicle.offer(target_id, at, outcome.terms, revision)
+            if before.state not in (after.state, State.PENDING):
+                summary = f"{before.state} → {after.state} ({outcome.reason})"
+                chronicle.note(target_id, at, Difference(EventKind.STATE, summary, before.state, after.state))
+                changed = True
+            if changed:
+                verdict["watched_until"] = at + WATCH_MS
             if outcome.steps:
                 spent[row.provider, at // DAY] += 1
                 seen.append(_observation(target_id, at, outcome, before, prober_version))
+                if (ok := seen[-1]["ok"]) is not None:
+                    verdict["recent_probe"] = with_sample(row.recent_probe, sample_of(at, ok, outcome.latency_ms))
+            watched = verdict["watched_until"] > at or bool(json.loads(row.labels).get("first_party"))
+            due_at = cadence(Probed(row.provider, watched, after, outcome, at))
+            verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
-        upsert(connection, terms, offers)
+        chronicle.write()
         insert_all(connection, observations, seen)
         _spend(connection, spent)
+
+
+def record_paid(
+    connection: Connection, target_id: int, at: int, reason: str, status: int | None, latency_ms: int | None
+) -> None:
+    """`latency_ms` is None for a paid call that was not delivered."""
+    revision = next_revision(connection)
+    recent = with_sample(
+        connection.scalar(select(targets.c.recent_paid).filter_by(id=target_id)), Sample(at, latency_ms)
+    )
+    update_all(connection, targets, [{"row_id": target_id, "recent_paid": recent, "revision": revision}])
+    seen = {"target_id": target_id, "at": at, "kind": "paid", "ok": latency_ms is not None, "reason": reason}
+    insert_all(connection, observations, [seen | {"status": status, "latency_ms": latency_ms, "prober_version": 0}])
 
 
 def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:
@@ -81,17 +108,6 @@ def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Sta
             derived = tool_id(outcome.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
             verdict.update(method=outcome.method, method_known=True, tool_id=json.loads(row.labels).get("id", derived))
     return verdict
-
-
-def terms_row(offer: Terms) -> Json:
-    optional = ("input_schema", "output_schema", "input_example", "output_example")
-    return {name: None if (value := getattr(offer, name)) is None else dump(value) for name in optional} | {
-        "accepts": dump(offer.accepts),
-        "description": offer.description,
-        "name": offer.name,
-        "tags": dump(offer.tags),
-        "mime_type": offer.mime_type,
-    }
 
 
 def _observation(target_id: int, at: int, outcome: Outcome, before: Standing, prober_version: int) -> Json:

@@ -46,6 +46,9 @@ class TargetRow(SQLModel, table=True):
     probed_at: int | None = Field(sa_type=BigInteger)
     observed_at: int | None = Field(sa_type=BigInteger)
     due_at: int | None = Field(sa_type=BigInteger, index=True)
+    watched_until: int = Field(sa_type=BigInteger)
+    recent_probe: bytes
+    recent_paid: bytes
     revision: int = Field(sa_type=BigInteger, index=True)
 
 
@@ -64,6 +67,46 @@ class TermsRow(SQLModel, table=True):
     output_schema: str | None = Field(sa_type=Text)
     input_example: str | None = Field(sa_type=Text)
     output_example: str | None = Field(sa_type=Text)
+    schema_version: int
+    schema_since: int | None = Field(sa_type=BigInteger)
+    breaking_at: str = Field(sa_type=Text)
+    revision: int = Field(sa_type=BigInteger)
+
+
+class SchemaVersionRow(SQLModel, table=True):
+    __tablename__ = "schema_versions"
+
+    target_id: int = Field(primary_key=True, foreign_key="targets.id", sa_type=BigInteger)
+    version: int = Field(primary_key=True)
+    since: int = Field(sa_type=BigInteger)
+    input_schema: str | None = Field(sa_type=Text)
+    output_schema: str | None = Field(sa_type=Text)
+    breaking: bool
+    changes: str = Field(sa_type=Text)
+
+
+class EventRow(SQLModel, table=True):
+    __tablename__ = "events"
+
+    id: int = Field(primary_key=True, sa_type=ROW_ID)
+    target_id: int = Field(foreign_key="targets.id", sa_type=BigInteger, index=True)
+    at: int = Field(sa_type=BigInteger, index=True)
+    kind: str
+    summary: str = Field(sa_type=Text)
+    before: str = Field(sa_type=Text)
+    after: str = Field(sa_type=Text)
+    alert: bool
+
+
+class RollupRow(SQLModel, table=True):
+    """One UTC day of a target's older observations, as packed samples."""
+
+    __tablename__ = "rollups"
+
+    target_id: int = Field(primary_key=True, foreign_key="targets.id", sa_type=BigInteger)
+    kind: str = Field(primary_key=True)
+    day: int = Field(primary_key=True)
+    samples: bytes
 
 
 class ObservationRow(SQLModel, table=True):
@@ -144,6 +187,9 @@ def _table(name: str) -> Table:
 targets = _table("targets")
 terms = _table("terms")
 observations = _table("observations")
+schema_versions = _table("schema_versions")
+events = _table("events")
+rollups = _table("rollups")
 origins = _table("origins")
 sources = _table("sources")
 rules = _table("rules")

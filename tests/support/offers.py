@@ -42,3 +42,8 @@ def challenge(*options, description="Weather forecast for a city", url="https://
 def encoded(document):
     text = document if isinstance(document, str) else json.dumps(document)
     return base64.b64encode(text.encode()).decode()
+
+
+def policy(**rules):
+    assets = [{"network": BASE, "address": USDC, "decimals": 6}]
+    return {"networks": [BASE], "assets": assets, "schemes": ["exact", "upto", "batch-settlement"]} | rules

@@ -11,13 +11,13 @@ from catalogue.resolve.intent import parse_intent
 from catalogue.service import Catalogue, targets_at
 from catalogue.store.database import Database
 from catalogue.store.nominating import Intake
-from catalogue.store.recording import Result, record
+from catalogue.store.recording import Result, record, record_paid
 from catalogue.store.tables import targets
 from catalogue.targets import Nomination, Outcome, Trust
 from crawler.admission import admit
 from crawler.guard import Guard
 from crawler.seeds import load_seeds
-from scheduler.cadence import next_due
+from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl
 from tests.support.offers import challenge
@@ -79,4 +79,19 @@ class World:
             nomination = Nomination(parse_address(url), method, labels=labels or {})
             Intake().nominate(connection, [nomination], "test", Trust.SEED if labels else Trust.LISTING, self.now)
             (target,) = connection.execute(targets.select().where(targets_at(url), targets.c.method == method))
-            record(connection, [Result(target.id, self.now, outcome)], next_due, 1)
+            record(connection, [Result(target.id, self.now, outcome)], Cadence(), 1)
+
+    def fail(self, url, reason=Reason.TIMEOUT):
+        self.observe(url, Outcome(reason))
+
+    def pay(self, url, latency_ms):
+        with self.database.write() as connection:
+            (target,) = connection.execute(targets.select().where(targets_at(url)))
+            record_paid(connection, target.id, self.now, "test", 200, latency_ms)
+
+    def dossier(self, url):
+        (dossier,) = self.catalogue.dossiers(url)
+        return dossier
+
+    def events(self):
+        return [(event.kind, event.summary) for event in self.catalogue.changes()]

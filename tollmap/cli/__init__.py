@@ -25,6 +25,8 @@ for command in (
     resolving.resolve,
     crawling.check,
     looking.why,
+    looking.show,
+    looking.changes,
     looking.export,
     serving.serve,
 ):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from catalogue.errors import InputError
 from catalogue.reasons import State
 from tollmap.cli import options
 from tollmap.cli.options import option
@@ -34,6 +35,55 @@ def why(
         console.print(verdict_table(verdicts))
     else:
         console.print(*map(verdict_card, verdicts))
+
+
+def show(
+    tool: Annotated[str, typer.Argument(help="A tool id from a plan, or a URL.", metavar="TOOL")],
+    db: options.Db = DEFAULT_DB,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show one capability's terms, health and history."""
+    from catalogue.service import Catalogue
+    from catalogue.store.database import Database
+    from tollmap.cli.render import console, print_json
+    from tollmap.cli.render_history import dossier_view
+
+    found = Catalogue(Database(db)).dossiers(tool)
+    if not found:
+        raise InputError(f"There is no tool {tool}. Take an id from `tollmap resolve`, or give the URL.")
+    if len(found) > 1:
+        raise InputError(f"That is several tools; name one of {', '.join(dossier.tool_id for dossier in found)}")
+    if as_json:
+        print_json(found[0])
+    else:
+        console.print(dossier_view(found[0]))
+
+
+def changes(
+    since: Annotated[str, option("--since", "How far back, such as 24h or 7d; or an ISO date.", "TIME")] = "24h",
+    kind: Annotated[
+        list[str] | None, option("--kind", "price, payee, options, state, text or schema. Repeatable.", "KIND")
+    ] = None,
+    db: options.Db = DEFAULT_DB,
+    as_json: options.AsJson = False,
+) -> None:
+    """List changes of price, payee, options, state, text and schema."""
+    from catalogue.history.events import EventKind, Events
+    from catalogue.service import Catalogue
+    from catalogue.store.database import Database
+    from tollmap.cli.render import console, print_json
+    from tollmap.cli.render_history import event_table
+
+    try:
+        kinds = [EventKind(name.strip().lower()) for names in kind or () for name in names.split(",")]
+    except ValueError:
+        raise InputError(f"--kind must be one of {', '.join(EventKind)}.") from None
+    catalogue = Catalogue(Database(db))
+    found = catalogue.changes(since=options.moment_ms(since, catalogue.clock()), kinds=kinds)
+    if as_json:
+        print_json(Events(changes=found))
+    else:
+        console.print(event_table(found, with_urls=True) if found else "No changes.")
 
 
 def export(

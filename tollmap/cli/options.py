@@ -1,5 +1,6 @@
 """Options that several commands share. Each has a TOLLMAP_* variable."""
 
+from datetime import UTC, datetime
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,6 +32,15 @@ def duration_ms(text: str) -> int:
     return round(float(number) * unit)
 
 
+def moment_ms(text: str, now: int) -> int:
+    """A length of time ago, or an ISO date, which is UTC unless it says otherwise."""
+    try:
+        date = datetime.fromisoformat(text.strip() if "-" in text else "")
+    except ValueError:
+        return max(0, now - duration_ms(text))
+    return int(date.replace(tzinfo=date.tzinfo or UTC).timestamp() * 1000)
+
+
 def networks(cidrs: list[str] | None) -> list[IPv4Network | IPv6Network]:
     try:
         return [ip_network(cidr.strip(), strict=False) for entry in cidrs or () for cidr in entry.split(",") if cidr]
@@ -52,3 +62,4 @@ UnsafeNetworks = Annotated[
 ]
 Host = Annotated[str, option("--host", "The address to serve on.", "ADDRESS")]
 Port = Annotated[int, option("--port", "The port to serve on; 0 takes a free one.", "N", min=0, max=65_535)]
+Profile = Annotated[Path | None, option("--profile", "A policy and default constraints, as TOML or JSON.", "FILE")]

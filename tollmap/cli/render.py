@@ -115,6 +115,12 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
         yield candidates
     else:
         yield Text(f"Nothing selected. {plan.why_none}", style="bold yellow")
+    if (
+        plan.selected
+        and plan.selected.health.unpaid_only
+        and plan.constraints.keys() & {"maxLatencyMs", "minSuccessRate"}
+    ):
+        yield Text(f"Its health rests on {plan.selected.health.probe.samples} unpaid probes alone.", style="yellow")
     if plan.rejected:
         yield Text("\nNear misses", style="bold")
     for miss in plan.rejected:

@@ -1,5 +1,6 @@
 """The resolve command, with a flag for each constraint."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,7 @@ def resolve(
     intent: Annotated[
         Path | None, option("--intent", "Read the whole intent from a JSON or TOML file.", "FILE")
     ] = None,
+    profile: options.Profile = None,
     input_json: Annotated[str | None, option("--input", "The input, to check against each schema.", "JSON")] = None,
     limit: Annotated[int | None, option("--limit", "How many candidates to show.", "N")] = None,
     max_cost: Annotated[
@@ -42,6 +44,12 @@ def resolve(
     required_freshness_ms: Annotated[
         int | None, option("--required-freshness-ms", "Verified this lately.", "MS")
     ] = None,
+    max_latency_ms: Annotated[int | None, option("--max-latency-ms", "The most that p95 may be.", "MS")] = None,
+    min_success_rate: Annotated[float | None, option("--min-success-rate", "From 0 to 1.", "RATE")] = None,
+    stable_for_ms: Annotated[
+        int | None, option("--require-stable-schema-for-ms", "Schemas unchanged for this long.", "MS")
+    ] = None,
+    max_breaking: Annotated[int | None, option("--max-breaking-changes-30d", "At most this many.", "N")] = None,
     include_external: Annotated[
         bool | None,
         option("--include-external/--no-include-external", "Consider what discovery found. On with a NEED."),
@@ -51,8 +59,9 @@ def resolve(
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
     from catalogue.resolve.plan import Resolution
+    from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from catalogue.store.database import Database
+    from catalogue.store.database import Database, StoreError
     from tollmap.cli.render import console, plan_view, print_json
 
     constraints = {
@@ -69,10 +78,21 @@ def resolve(
         "receiptRequired": receipt_required or None,
         "evidenceRequired": _split(evidence) or evidence_required or None,
         "requiredFreshnessMs": required_freshness_ms,
+        "maxLatencyMs": max_latency_ms,
+        "minSuccessRate": min_success_rate,
+        "requireStableSchemaForMs": stable_for_ms,
+        "maxBreakingChanges30d": max_breaking,
         "includeExternal": include_external,
     }
     parsed = build_intent(" ".join(need or ()), intent, input_json, limit, constraints)
-    plan = Catalogue(Database(db)).resolve(parsed)
+    if profile and parsed.profile:
+        raise InputError(f"A profile is given both in {intent} and with --profile; keep one.")
+    if profile:
+        parsed = parsed.model_copy(update={"profile": load_profile(profile)})
+    catalogue = Catalogue(Database(db))
+    plan = catalogue.resolve(parsed)
+    with suppress(StoreError):  # a catalogue that may only be read still gives plans
+        catalogue.note_interest()
     if as_json:
         print_json(Resolution(plan=plan))
     else:

@@ -82,6 +82,9 @@ def upgrade() -> None:
         sa.Column("probed_at", sa.BigInteger(), nullable=True),
         sa.Column("observed_at", sa.BigInteger(), nullable=True),
         sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("watched_until", sa.BigInteger(), nullable=False),
+        sa.Column("recent_probe", sa.LargeBinary(), nullable=False),
+        sa.Column("recent_paid", sa.LargeBinary(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("url_key", "method", "mcp_tool", name="targets_identity"),
@@ -91,6 +94,21 @@ def upgrade() -> None:
     op.create_index("ix_targets_provider", "targets", ["provider"])
     op.create_index("ix_targets_revision", "targets", ["revision"])
     op.create_index("ix_targets_tool_id", "targets", ["tool_id"])
+    op.create_table(
+        "events",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("target_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("before", sa.Text(), nullable=False),
+        sa.Column("after", sa.Text(), nullable=False),
+        sa.Column("alert", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_events_at", "events", ["at"])
+    op.create_index("ix_events_target_id", "events", ["target_id"])
     op.create_table(
         "observations",
         sa.Column("id", ROW_ID, nullable=False),
@@ -107,6 +125,27 @@ def upgrade() -> None:
     )
     op.create_index("observations_by_target", "observations", ["target_id", "at"])
     op.create_table(
+        "rollups",
+        sa.Column("target_id", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("samples", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
+        sa.PrimaryKeyConstraint("target_id", "kind", "day"),
+    )
+    op.create_table(
+        "schema_versions",
+        sa.Column("target_id", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.Column("input_schema", sa.Text(), nullable=True),
+        sa.Column("output_schema", sa.Text(), nullable=True),
+        sa.Column("breaking", sa.Boolean(), nullable=False),
+        sa.Column("changes", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
+        sa.PrimaryKeyConstraint("target_id", "version"),
+    )
+    op.create_table(
         "terms",
         sa.Column("target_id", ROW_ID, nullable=False),
         sa.Column("accepts", sa.Text(), nullable=False),
@@ -118,6 +157,10 @@ def upgrade() -> None:
         sa.Column("output_schema", sa.Text(), nullable=True),
         sa.Column("input_example", sa.Text(), nullable=True),
         sa.Column("output_example", sa.Text(), nullable=True),
+        sa.Column("schema_version", sa.Integer(), nullable=False),
+        sa.Column("schema_since", sa.BigInteger(), nullable=True),
+        sa.Column("breaking_at", sa.Text(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
         sa.PrimaryKeyConstraint("target_id"),
     )

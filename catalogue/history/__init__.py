@@ -1,0 +1,1 @@
+"""What we remember: health, schema versions and change events. All of it is pure, and is handed the time."""

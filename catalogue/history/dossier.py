@@ -1,0 +1,77 @@
+"""Everything that is known about one target."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from pydantic import Field
+
+from catalogue.clock import DAY, moment
+from catalogue.history.events import Event
+from catalogue.history.health import Health, Sample, percentile, share_passed, time_up
+from catalogue.jsontext import Json
+from catalogue.verdicts import Verdict
+from catalogue.wire import Reply
+
+WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
+
+
+class SchemaChange(Reply):
+    text: str
+    breaking: bool
+
+
+class SchemaVersion(Reply):
+    version: int
+    since: datetime
+    input_schema: Json | None
+    output_schema: Json | None
+    breaking: bool
+    changes: list[SchemaChange]
+
+
+class Day(Reply):
+    day: date
+    samples: int
+    uptime: float | None
+    p50_ms: int | None = Field(alias="p50Ms")
+    p95_ms: int | None = Field(alias="p95Ms")
+
+
+class Dossier(Verdict):
+    health: Health
+    uptime: dict[str, dict[str, float | None]] = Field(
+        description="By kind and window: the share of time for `probe`, and the share of calls for `paid`."
+    )
+    days: list[Day] = Field(description="Probes on each of the last 30 UTC days.")
+    schema_stable_since: datetime | None
+    breaking_changes_30d: int | None = Field(alias="breakingChanges30d")
+    schema_versions: list[SchemaVersion] = Field(description="The latest 100, oldest first.")
+    events: list[Event] = Field(description="The latest 100, oldest first.")
+
+
+def uptimes(probes: Sequence[Sample], paid: Sequence[Sample], now: int) -> dict[str, dict[str, float | None]]:
+    return {
+        "probe": {name: time_up(probes, now - span, now) for name, span in WINDOWS.items()},
+        "paid": {name: share_passed(paid, now - span, now) for name, span in WINDOWS.items()},
+    }
+
+
+def days_of(probes: Sequence[Sample], now: int) -> list[Day]:
+    by_day: dict[int, list[Sample]] = defaultdict(list)
+    for sample in probes:
+        by_day[sample.at // DAY].append(sample)
+    days = []
+    for day in range(now // DAY - 29, now // DAY + 1):
+        latencies = sorted(sample.latency_ms for sample in by_day[day] if sample.latency_ms is not None)
+        around = by_day[day - 2][-1:] + by_day[day - 1][-1:] + by_day[day]
+        days.append(
+            Day(
+                day=moment(day * DAY).date(),
+                samples=len(by_day[day]),
+                uptime=time_up(around, day * DAY - 1, min(now, (day + 1) * DAY - 1)),
+                p50_ms=percentile(latencies, 50),
+                p95_ms=percentile(latencies, 95),
+            )
+        )
+    return days

@@ -1,0 +1,123 @@
+"""The schedule under `tollmap run`. Due times live in the database, so these jobs only look for what is due."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from catalogue.errors import TollmapError
+from catalogue.store.observing import roll_up
+from crawler.blocks import Blocks
+from crawler.pacing import Pacer
+from crawler.seeds import Seeds, load_seeds
+from scheduler.context import Context
+from scheduler.crawl import leg
+from scheduler.probe_pass import ProbePass
+from scheduler.source_pass import SourcePass
+
+log = logging.getLogger(__name__)
+
+# A long backlog is planned afresh this often, so that a watched target never waits behind it.
+_SLICE_SECONDS = 60
+
+
+class Schedule:
+    """Runs async jobs at intervals, each from the start and never twice at once, until `stop` is set."""
+
+    def __init__(self, stop: asyncio.Event) -> None:
+        self._stop = stop
+        self._running: set[str] = set()
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns whenever a job outlasts its interval
+
+    def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+        async def guarded() -> None:
+            self._running.add(job.__name__)
+            try:
+                if not self._stop.is_set():
+                    await job()
+            except TollmapError as error:
+                log.error("%s", error)
+            finally:
+                self._running.discard(job.__name__)
+
+        self._scheduler.add_job(
+            guarded, "interval", seconds=seconds, next_run_time=datetime.now(UTC), name=job.__name__
+        )
+
+    async def run(self) -> None:
+        self._scheduler.start()
+        await self._stop.wait()
+        # Shutting down cancels jobs, so they first get to write what they have.
+        self._scheduler.pause()
+        while self._running:
+            await asyncio.sleep(0.02)
+        self._scheduler.shutdown(wait=False)
+
+
+class Jobs:
+    def __init__(self, context: Context, seeds: Path, stop: asyncio.Event) -> None:
+        self.context, self.stop = context, stop
+        self.pacer = Pacer(context.host_rate, context.concurrency, context.clock)
+        self.blocks: Blocks | None = None
+        self._place = seeds
+        self._seeds: Seeds | None = None
+
+    async def apply_seeds(self) -> None:
+        """An edit takes effect without a restart. While a file is wrong, the last good seeds stay in force."""
+        seeds = await asyncio.to_thread(load_seeds, self._place)
+        if seeds != self._seeds:
+            self.blocks = await SourcePass(self.context, seeds).apply_seeds()
+            self._seeds = seeds
+
+    async def read_sources(self) -> None:
+        if self._seeds is None or self.blocks is None:
+            return
+        sources = SourcePass(self.context, self._seeds)
+        async with leg(self.context, self.stop, None) as (fetcher, ended):
+            await sources.read(fetcher, self.pacer, self.blocks, ended, due_only=True)
+        for report in sources.reports:
+            log.log(logging.INFO if report.status == "complete" else logging.WARNING, "%s", report.summary)
+            if report.alarm:
+                log.error("%s", report.alarm)
+
+    async def probe_due(self) -> None:
+        if self.blocks is None:
+            return
+        async with leg(self.context, self.stop, _SLICE_SECONDS) as (fetcher, ended):
+            probes = ProbePass(self.context, fetcher, self.pacer, self.blocks, ended, self.context.clock())
+            await probes.run(everything=False)
+        report = probes.summary()
+        if report.probed:
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in report.outcomes.items())
+            log.info("Probed %s (%s); %s still due", f"{report.probed:,}", counts, f"{report.left_for_later:,}")
+        for notice in report.notices:
+            log.warning("%s", notice)
+
+    async def keep_house(self) -> None:
+        await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)
+
+
+async def crawl_on_schedule(context: Context, seeds: Path, stop: asyncio.Event) -> None:
+    """Waits its turn if another process is crawling the same catalogue."""
+    waiting = False
+    while not stop.is_set():
+        with context.database.sole_crawler() as alone:
+            if alone:
+                jobs, schedule = Jobs(context, seeds, stop), Schedule(stop)
+                await jobs.apply_seeds()
+                schedule.every(30, jobs.apply_seeds)
+                schedule.every(30, jobs.read_sources)
+                schedule.every(2, jobs.probe_due)
+                schedule.every(3_600, jobs.keep_house)
+                return await schedule.run()
+        if not waiting:
+            log.warning("Another crawl is running on this catalogue. Serving only, until it ends.")
+        waiting = True
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stop.wait(), 2)
+    return None

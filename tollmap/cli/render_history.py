@@ -1,0 +1,50 @@
+"""Health and history for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType, group
+from rich.text import Text
+
+from catalogue.history.dossier import WINDOWS, Dossier
+from catalogue.history.events import Event, EventKind
+from tollmap.cli.render import shortened, table, verdict_card, when
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _ms(latency: int | None) -> str:
+    return "-" if latency is None else f"{latency} ms"
+
+
+@group()
+def dossier_view(dossier: Dossier) -> Iterator[RenderableType]:
+    yield verdict_card(dossier)
+    yield ""
+    health = table("Health", "Samples", "Success", "p50", "p95", *(f"Up {name}" for name in WINDOWS), "Last success")
+    for name, kind in (("probe", dossier.health.probe), ("paid", dossier.health.paid)):
+        figures = str(kind.samples), _percent(kind.success_rate), _ms(kind.p50_ms), _ms(kind.p95_ms)
+        health.add_row(name, *figures, *map(_percent, dossier.uptime[name].values()), when(kind.last_success_at))
+    yield health
+    yield Text("\nSchema" if dossier.schema_versions else "\nNo schema has been declared.", style="bold")
+    for version in dossier.schema_versions:
+        verdict = "breaking" if version.breaking else "compatible" if version.changes else "first seen"
+        yield f"v{version.version}  {when(version.since)}  {verdict}"
+        yield from (Text(f"    {change.text}", style="red" if change.breaking else "dim") for change in version.changes)
+    if dossier.events:
+        yield ""
+        yield event_table(dossier.events, with_urls=False)
+
+
+def event_table(events: list[Event], *, with_urls: bool) -> RenderableType:
+    rows = table("When", "Change", "What")
+    for event in events:
+        label = "PAYEE CHANGED" if event.kind is EventKind.PAYEE else event.kind + " (!)" * event.alert
+        what = Text(event.summary)
+        if event.kind is EventKind.TEXT and "description" in event.after:
+            what.append(f": {shortened(event.before['description'], 60)} → {shortened(event.after['description'], 60)}")
+        if with_urls:
+            what.append(f"\n{event.method} {event.url}", style="dim")
+        rows.add_row(when(event.at), Text(label, style="bold red" if event.alert else ""), what)
+    return rows
