@@ -17,6 +17,7 @@ class SourceReport(Reply):
     read_at: datetime | None = None
     fetched: int = 0
     total: int | None = None
+    duplicates: int = 0
     new: int = 0
     known: int = 0
     over_cap: int = 0
@@ -37,6 +38,7 @@ class SourceReport(Reply):
             f"fetched {self.fetched:,}" + ("" if self.total is None else f" of {self.total:,}"),
             f"{self.new:,} new",
         ]
+        parts += [f"{self.duplicates:,} listed twice"] if self.duplicates else []
         parts += [f"{count:,} skipped ({why})" for why, count in self.skipped.items()]
         parts += [f"{self.over_cap:,} over their provider's cap"] if self.over_cap else []
         partial = f"; partial ({self.reason}): {self.message}" if self.status == "partial" else ""

@@ -68,7 +68,7 @@ def _merchant_ms(sock: socket.socket | None, waited_ms: int) -> int:
         return waited_ms
     info = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO_IDLE_TIMES.size)
     since_sent, since_received = _TCP_INFO_IDLE_TIMES.unpack(info)
-    return min(waited_ms, since_sent - since_received) if since_sent >= since_received else waited_ms
+    return since_sent - since_received if since_sent >= since_received else waited_ms
 
 
 class Fetcher:

@@ -44,7 +44,8 @@ async def read_listing(address: Address, send: Send, reading: Reading) -> None:
     await pager.read(0, resume_at or None)
     reading.memory.pop("offset", None)
     report = reading.report
-    if report.total is not None and max(report.fetched, sum(pager.rows_at.values())) < report.total:
+    report.duplicates = max(0, min(sum(pager.rows_at.values()), report.total or limits.LISTING_ITEMS) - report.fetched)
+    if report.total is not None and report.fetched + report.duplicates < report.total:
         raise SourceFailed("ended_early", "the listing ended before its stated total")
 
 

@@ -44,7 +44,7 @@ def test_no_change_in_meaning(old, new):
     ("wide", "narrow", "said"),
     [
         (fields(city="string"), fields("city", city="string"), "input.city is now required"),
-        (fields(a=fields(b="number")), fields(a=fields(b="integer")), "input.a.b is now integer (was number)"),
+        (fields(a=fields(b="number")), fields(a=fields(b="integer")), "input.a.b is now integer, no longer number"),
         ({"items": {"enum": ["c", "f"]}}, {"items": {"enum": ["c"]}}, 'input[] can no longer be "f"'),
         (fields(a="string"), fields(a={"enum": ["x"]}), 'input.a is now limited to "x"'),
         (fields(n={"maximum": 100}), fields(n={"maximum": 10}), "input.n has maximum 10 (was 100)"),
@@ -53,12 +53,12 @@ def test_no_change_in_meaning(old, new):
         ({"multipleOf": 0.1}, {"multipleOf": 0.3}, "input has multipleOf 0.3 (was 0.1)"),
         (fields(a="string"), fields(a="string") | CLOSED, "other properties of input are no longer allowed"),
         (STRING, STRING | {"pattern": "^a"}, 'input has pattern "^a" (was none)'),
-        (tree("number"), tree("integer"), "input.value is now integer (was number)"),
-        ({"anyOf": [STRING, NULL]}, STRING, "input is now string (was null)"),
+        (tree("number"), tree("integer"), "input.value is now integer, no longer number"),
+        ({"anyOf": [STRING, NULL]}, STRING, "input is now string, no longer null"),
         (
             {"oneOf": [tagged("a", n="number"), tagged("b")]},
             {"oneOf": [tagged("b"), tagged("a", n="integer")]},
-            "input.n is now integer (was number)",
+            "input.n is now integer, no longer number",
         ),
     ],
 )

@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from catalogue.history.narrowing import Comparison, Narrowing, TooIntricate
-from catalogue.history.shapes import ALL_TYPES, BOUNDS, Shape, essence, spelling
+from catalogue.history.shapes import BOUNDS, Shape, essence, spelling
 from catalogue.jsontext import Json, dump
 
 Side = Literal["input", "output"]
@@ -85,9 +85,8 @@ def _words(side: Side, narrowing: Narrowing, forward: bool) -> str:
 
 
 def _types(types: frozenset[str]) -> str:
-    return (
-        "any type" if types == ALL_TYPES else " or ".join(sorted(types - {"integer"} if "number" in types else types))
-    )
+    names = types - {"integer"} if "number" in types else types
+    return "any other type" if len(names) > 3 else " or ".join(sorted(names))
 
 
 def _values(old: frozenset[str] | None, new: frozenset[str] | None) -> str:

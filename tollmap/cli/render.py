@@ -17,8 +17,16 @@ from catalogue.resolve.plan import Candidate, Objection, Plan
 from catalogue.terms import Option
 from catalogue.verdicts import Verdict
 
+
+class _Console(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        with self.capture() as drawn:
+            super().print(*objects, **options)
+        print("\n".join(line.rstrip() for line in drawn.get().splitlines()), flush=True)
+
+
 # In a pipe or a log nothing is wrapped, so that URLs and ids can be copied and searched for.
-console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 4_000)
+console = _Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 4_000)
 
 _STYLES = {State.ADMITTED: "green", State.REJECTED: "red", State.UNREACHABLE: "red", State.UNTESTED: "yellow"}
 
