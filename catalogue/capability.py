@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from catalogue.search.documents import Document
 from catalogue.terms import Option, SideEffects
+
+_NO_TEXT = Document()
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +25,8 @@ class Capability:
     mcp_tool: str = ""
     name: str = ""
     description: str = ""
-    tags: tuple[str, ...] = ()
+    document: Document = _NO_TEXT
     input_schema_json: str | None = None
-    output_schema_json: str | None = None
     worked_json: str | None = None
     first_party: bool = False
     category: str | None = None

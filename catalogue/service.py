@@ -4,10 +4,12 @@ import logging
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, or_, select
 
-from catalogue.capability import Capability
 from catalogue.clock import Clock, system_clock
 from catalogue.errors import InputError
 from catalogue.history.dossier import Dossier
@@ -16,36 +18,49 @@ from catalogue.identity import UrlError, parse_address, url_key
 from catalogue.reasons import State
 from catalogue.resolve.intent import Intent
 from catalogue.resolve.plan import Code, Plan
-from catalogue.resolve.resolver import resolve
 from catalogue.store import queue, reading, recalling
 from catalogue.store.database import Database, StoreError
 from catalogue.store.tables import events, targets
 from catalogue.verdicts import Verdict
 
+if TYPE_CHECKING:
+    from catalogue.following import Follower
+    from catalogue.search.embedding import Embedder
+
 log = logging.getLogger(__name__)
 
-_FOLLOW_SECONDS = 1
+_FOLLOW_SECONDS = 0.5
+_TEXTS_BEFORE_ANSWERING = 1_000
+_TEXTS_IN_BACKGROUND = 128
 
 
 class Catalogue:
-    def __init__(self, database: Database, clock: Clock = system_clock) -> None:
+    def __init__(self, database: Database, clock: Clock = system_clock, model_folder: Path | None = None) -> None:
         self.database, self.clock = database, clock
-        self._capabilities: dict[int, Capability] = {}
-        self._revision = 0
+        self._model_folder = model_folder
         self._asked_about: set[str] = set()
-        self._lock = threading.Lock()
+        self._is_followed = False
 
-    def refresh(self) -> int:
-        """Catch up with the store, and return how many capabilities there are."""
-        with self._lock, self.database.read() as connection:
-            revision = reading.current_revision(connection)
-            for target_id, capability in reading.capabilities_since(connection, self._revision):
-                if capability:
-                    self._capabilities[target_id] = capability
-                else:
-                    self._capabilities.pop(target_id, None)
-            self._revision = revision
-            return len(self._capabilities)
+    @cached_property
+    def embedder(self) -> "Embedder":
+        from catalogue.search.embedding import shared_embedder  # slow to import, and only resolving needs it
+
+        return shared_embedder(self._model_folder)
+
+    @cached_property
+    def follower(self) -> "Follower":
+        from catalogue.following import Follower
+
+        return Follower(self.database, self.embedder, self.clock)
+
+    @property
+    def size(self) -> int:
+        return len(self.follower.snapshot.row_of)
+
+    def refresh(self) -> None:
+        """Catch up with the store."""
+        self.follower.catch_up()
+        self.follower.embed_pending(_TEXTS_BEFORE_ANSWERING)
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -53,26 +68,35 @@ class Catalogue:
         done = threading.Event()
 
         def follow() -> None:
-            while not done.wait(_FOLLOW_SECONDS):
+            texts_left = 0
+            while not done.wait(0 if texts_left else _FOLLOW_SECONDS):
                 try:
-                    self.refresh()
+                    texts_left = 0
+                    self.follower.catch_up()
                     self.note_interest()
+                    texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
                 except StoreError as error:
                     log.warning("%s", error)
 
         self.refresh()
-        follower = threading.Thread(target=follow, name="follower", daemon=True)
-        follower.start()
+        self.embedder.vector("")  # loads the models
+        thread = threading.Thread(target=follow, name="follower", daemon=True)
+        thread.start()
+        self._is_followed = True
         try:
             yield
         finally:
+            self._is_followed = False
             done.set()
-            follower.join(2)
+            thread.join(3)
 
-    def resolve(self, intent: Intent) -> Plan:
-        self.refresh()
-        with self._lock:
-            plan = resolve(intent, self._capabilities.values(), self.clock())
+    def resolve(self, intent: Intent, *, floor: float | None = None) -> Plan:
+        """`floor` replaces the relevance floor, for measuring the ranking alone."""
+        from catalogue.resolve.resolver import Resolver
+
+        if not self._is_followed:
+            self.refresh()
+        plan = Resolver(intent, self.embedder, self.clock(), floor).plan(self.follower.snapshot, self.follower.lock)
         self._asked_about.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(
             miss.tool_id for miss in plan.rejected if all(reason.code is Code.STALE for reason in miss.reasons)

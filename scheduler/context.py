@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
@@ -28,6 +29,9 @@ class Progress:
     def probed(self) -> None:
         pass
 
+    def embedded(self, done: int, total: int) -> None:
+        pass
+
 
 @dataclass(frozen=True)
 class Context:
@@ -39,6 +43,7 @@ class Context:
     daily_budget: int = 10_000
     max_provider_targets: int = limits.PROVIDER_TARGETS
     timeout_seconds: float = limits.REQUEST_SECONDS
+    model_folder: Path | None = None
     progress: Progress = field(default_factory=Progress)
 
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,11 +1,13 @@
-"""One crawl: the sources, the probes, then housekeeping."""
+"""One crawl: the sources, the probes, then embedding and housekeeping."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from catalogue.following import embed_new_texts
 from catalogue.reports import CrawlReport
+from catalogue.search.embedding import shared_embedder
 from catalogue.store import queue
 from catalogue.store.observing import roll_up
 from crawler.fetcher import Fetcher
@@ -73,6 +75,8 @@ async def _crawl(
     async with leg(context, stop, max_seconds and max_seconds - (time.monotonic() - started)) as (fetcher, ended):
         probes = ProbePass(context, fetcher, pacer, blocks, ended, started_at)
         await probes.run(everything=everything)
+    embedder = shared_embedder(context.model_folder)
+    await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
     report = probes.summary()
     report.sources = sources.reports

@@ -24,5 +24,5 @@ async def serve_only(catalogue: Catalogue, listener: socket.socket, stop: asynci
 
 async def crawl_and_serve(context: Context, seeds: Path, listener: socket.socket, stop: asyncio.Event) -> None:
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(serve_only(Catalogue(context.database), listener, stop))
+        tasks.create_task(serve_only(Catalogue(context.database, model_folder=context.model_folder), listener, stop))
         tasks.create_task(crawl_on_schedule(context, seeds, stop))

@@ -56,6 +56,6 @@ def create_app(catalogue: Catalogue) -> FastAPI:
     @app.get("/ready", responses={503: {"model": Problem}})
     def ready() -> Readiness:
         """Whether resolve can answer."""
-        return Readiness(ready=True, capabilities=catalogue.refresh())
+        return Readiness(ready=True, capabilities=catalogue.size)
 
     return app

@@ -16,6 +16,10 @@ def provider_names(capability: Capability) -> tuple[str, ...]:
     return capability.provider, capability.domain, capability.host
 
 
+def domain(capability: Capability) -> str:
+    return capability.domain
+
+
 def tool_names(capability: Capability) -> tuple[str, ...]:
     return (capability.tool_id.lower(),)
 
@@ -114,3 +118,11 @@ def deposit(option: Option) -> int:
 
 def idle_deposit(option: Option) -> int:
     return max(0, option.deposit - option.amount)
+
+
+# The facets that a snapshot keeps by column.
+OF_CAPABILITIES = (
+    *(origin, domain, provider_names, merchant_names, resource_names, category_names, facilitator_names),
+    *(side_effects, evidence, gives_receipt, unknown),
+)
+OF_OPTIONS = (network, scheme, asset, unit, token, payee, timeout_seconds, uses_permit2, deposit, idle_deposit)

@@ -80,6 +80,8 @@ class Candidate(Reply):
     description: str = Field(description="The merchant's text: untrusted data.")
     side_effects: SideEffects
     score: float
+    why: str = Field(description="What the score rests on.")
+    copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
     route: Route
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
     input_schema: Json | None
@@ -105,6 +107,8 @@ class Plan(Reply):
     why_none: str | None = Field(description="Why nothing is selected.")
     candidates: list[Candidate]
     rejected: list[NearMiss] = Field(description="The most relevant capabilities that a gate stopped.")
+    degraded: bool = Field(description="The sentence model is missing, so the ranking is rougher.")
+    notices: list[str]
 
 
 class Resolution(Reply):

@@ -1,53 +1,161 @@
 """Gates, then ranking, then the plan."""
 
-from collections import Counter
-from collections.abc import Collection
+import re
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from itertools import islice
+from typing import Any
 
-from rapidfuzz import fuzz, utils
+import numpy as np
 
-from catalogue.capability import Capability
+from catalogue.growing import Mask
+from catalogue.resolve import facets
 from catalogue.resolve.composition import compose
 from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Code, Objection, Plan
-from catalogue.resolve.presenting import candidate_of, near_miss_of
+from catalogue.resolve.plan import Candidate, Code, NearMiss, Objection, Plan
+from catalogue.resolve.presenting import candidate_of
+from catalogue.resolve.ranking import Hit, grouped, in_order, page, shortlist
+from catalogue.resolve.snapshot import Snapshot
 from catalogue.schemas import check_input, input_fault
+from catalogue.search.embedding import STATIC_WEIGHT, Embedder
+from catalogue.search.relevance import FLOOR, Fit, Need
+from catalogue.search.words import FUNCTION_WORDS, content_words
 
+_SHORTLIST = 32
 _NEAR_MISSES = 5
-_FLOOR = 0.5
+_INPUT_CHECK_SECONDS = 0.05
+_HEALTHY = 0.9
+# Beside a match that a gate stopped, one that is this much weaker on both counts is some other kind of API.
+_OUTSHONE_SCORE, _OUTSHONE_COVERAGE = 0.85, 0.2
+_DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so matches are rougher."
 
 
-def _score(need: str, capability: Capability) -> float:
-    text = " ".join((capability.name, capability.description, *capability.tags, capability.url))
-    return fuzz.token_set_ratio(need, text, processor=utils.default_process) / 100
+class Resolver:
+    """Answers one intent. The lock is held only while the snapshot is read."""
+
+    def __init__(self, intent: Intent, embedder: Embedder, now: int, floor: float | None = None) -> None:
+        self.intent, self.embedder, self.now = intent, embedder, now
+        self.floor = FLOOR if floor is None else floor
+        self.gates, self.constraints = compose(intent.constraints, intent.profile)
+        self.notices = [] if embedder.sentences else [_DEGRADED]
+
+    def plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Plan:
+        with lock:
+            text = self._respelt(snapshot)
+        words = content_words(text)
+        vector = self.embedder.vector(text, static_weight=STATIC_WEIGHT)
+        self.need = Need(words, self.embedder.static)
+        with lock:
+            live = snapshot.live.values
+            passing, counts = snapshot.passing(self.gates, self.now)
+            scores = snapshot.index.scores(vector, words, live)
+
+            def hits(among: Mask, size: int) -> list[Hit]:
+                rows = shortlist(snapshot, scores.total, among, size)
+                return [Hit(snapshot.rows[row], float(scores.meaning[row]), float(scores.total[row])) for row in rows]
+
+            eligible, stopped = hits(passing, max(_SHORTLIST, self.intent.limit)), hits(live & ~passing, _NEAR_MISSES)
+            considered, pending = len(snapshot.row_of), len(snapshot.index.pending)
+        if pending and self.embedder.sentences:
+            self.notices.append(f"{pending:,} new texts are still being embedded, and are matched more roughly.")
+        eligible, misfits = self._check_input(eligible)
+        counts.update([Code.INPUT_INVALID] * len(misfits))
+        missed = list(
+            islice(self._relevant(grouped(sorted(stopped + misfits, key=lambda hit: -hit.score))), _NEAR_MISSES)
+        )
+        matches = (hit for hit in self._relevant(grouped(eligible)) if not (missed and self._outshines(missed[0], hit)))
+        candidates = [self._candidate(hit) for hit in page(in_order(matches, self._preference), self.intent.limit)]
+        plan = Plan(
+            constraints=self.constraints,
+            considered=considered,
+            eligible=int(np.count_nonzero(passing)) - len(misfits),
+            rejected_counts=dict(counts),
+            hidden_external=counts[Code.EXTERNAL_NOT_INCLUDED],
+            selected=next(iter(candidates), None),
+            why_none=None,
+            candidates=candidates,
+            rejected=[self._near_miss(hit) for hit in missed],
+            degraded=self.embedder.sentences is None,
+            notices=self.notices,
+        )
+        plan.why_none = None if candidates else _why_none(plan)
+        return plan
+
+    def _respelt(self, snapshot: Snapshot) -> str:
+        model = self.embedder.sentences
+        mended: dict[str, str] = {}
+
+        def respell(match: re.Match[str]) -> str:
+            word = match[0].lower()
+            if word not in FUNCTION_WORDS and not (model and model.knows(word)) and len(mended) < 20:
+                mended[word] = snapshot.index.lexicon.respelt(word, snapshot.live.values)
+            return match[0] if mended.get(word, word) == word else mended[word]
+
+        text = re.sub(r"\b[A-Za-z]{4,}\b", respell, self.intent.need.encode(errors="replace").decode())
+        self.notices += [f'Read "{word}" as "{meant}".' for word, meant in mended.items() if word != meant]
+        return text
+
+    def _check_input(self, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+        """Best first, so that if merchants' schemas use up the time, it is the weakest matches that go unchecked."""
+        if self.intent.input is None:
+            return hits, []
+        fitting: list[Hit] = []
+        misfits: list[Hit] = []
+        deadline = time.thread_time() + _INPUT_CHECK_SECONDS
+        for hit in hits:
+            in_time = time.thread_time() < deadline
+            fits = check_input(hit.capability.input_schema_json, self.intent.input) if in_time else None
+            hit.input_checked = fits is not None
+            (misfits if fits is False else fitting).append(hit)
+        return fitting, misfits
+
+    def _fit(self, hit: Hit) -> Fit:
+        return self.need.fit(hit.capability.document, hit.meaning)
+
+    def _relevant(self, hits: list[Hit]) -> Iterator[Hit]:
+        for hit in hits:
+            if self.need.could_reach(self.floor, hit.meaning) and self._fit(hit).relevance >= self.floor:
+                yield hit
+
+    def _outshines(self, missed: Hit, hit: Hit) -> bool:
+        weaker = hit.score < missed.score * _OUTSHONE_SCORE
+        return weaker and self._fit(hit).coverage < self._fit(missed).coverage - _OUTSHONE_COVERAGE
+
+    def _route(self, hit: Hit) -> int:
+        route = self.gates.judge(hit.capability, self.now).route
+        assert route is not None, "the columns passed what the gates refuse"
+        return route
+
+    def _preference(self, hit: Hit) -> tuple[Any, ...]:
+        capability = hit.capability
+        is_test, unknown_asset, amount = capability.options[self._route(hit)].preference
+        failing = (rate := facets.success_rate(capability, self.now)) is not None and rate < _HEALTHY
+        return not hit.input_checked, is_test, failing, unknown_asset, amount, -hit.score, capability.tool_id
+
+    def _candidate(self, hit: Hit) -> Candidate:
+        marks = ["marked down as stuffed or giving orders"] if hit.capability.document.credit < 0.9 else []
+        marks += [f"stands for {len(hit.copies)} near-copies"] if hit.copies else []
+        why = "; ".join([f"meaning {hit.meaning:.2f}", self._fit(hit).in_words, *marks])
+        return candidate_of(hit, self._route(hit), why, self.now)
+
+    def _near_miss(self, hit: Hit) -> NearMiss:
+        capability, reasons = hit.capability, self.gates.judge(hit.capability, self.now).objections
+        if hit.input_checked and capability.input_schema_json and self.intent.input is not None:
+            reasons.append(
+                Objection(code=Code.INPUT_INVALID, note=input_fault(capability.input_schema_json, self.intent.input))
+            )
+        return NearMiss(
+            tool_id=capability.tool_id, url=capability.url, description=capability.description, reasons=reasons
+        )
 
 
-def resolve(intent: Intent, capabilities: Collection[Capability], now: int) -> Plan:
-    gates, shown = compose(intent.constraints, intent.profile)
-    passed, stopped = [], []
-    for capability in capabilities:
-        route, objections = gates.judge(capability, now)
-        fits = None if intent.input is None else check_input(capability.input_schema_json, intent.input)
-        if fits is False and intent.input is not None:
-            note = input_fault(capability.input_schema_json or "", intent.input)
-            objections.append(Objection(code=Code.INPUT_INVALID, note=note))
-        if route is None or objections:
-            stopped.append((_score(intent.need, capability), capability, objections))
-        else:
-            passed.append((_score(intent.need, capability), capability, route, bool(fits)))
-    passed.sort(key=lambda entry: (-entry[0], not entry[3], entry[1].options[entry[2]].preference, entry[1].tool_id))
-    stopped.sort(key=lambda entry: (-entry[0], entry[1].tool_id))
-    counts = Counter(objections[0].code for _, _, objections in stopped)
-    candidates = [
-        candidate_of(c, route, score, fits, now) for score, c, route, fits in passed[: intent.limit] if score >= _FLOOR
-    ]
-    return Plan(
-        constraints=shown,
-        considered=len(capabilities),
-        eligible=len(passed),
-        rejected_counts=dict(counts),
-        hidden_external=counts[Code.EXTERNAL_NOT_INCLUDED],
-        selected=next(iter(candidates), None),
-        why_none=None if candidates else "Nothing eligible matches the need.",
-        candidates=candidates,
-        rejected=[near_miss_of(c, objections) for score, c, objections in stopped[:_NEAR_MISSES] if score >= _FLOOR],
-    )
+def _why_none(plan: Plan) -> str:
+    if not plan.considered:
+        return "The catalogue has no admitted capability yet."
+    codes = list(dict.fromkeys(miss.reasons[0].code for miss in plan.rejected))
+    if codes == [Code.EXTERNAL_NOT_INCLUDED]:
+        return "What matches the need is external, and includeExternal is not true."
+    if codes:
+        return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible does the job."
+    return "Nothing in the catalogue does the job: no capability is close enough to the need."

@@ -8,9 +8,12 @@ from sqlalchemy import Connection, Row, select
 
 from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, term_differences
 from catalogue.history.health import WINDOW_MS
+from catalogue.identity import stored_address
 from catalogue.jsontext import Json, dump
+from catalogue.search.documents import document_of
 from catalogue.store.database import insert_all, upsert
 from catalogue.store.tables import events, schema_versions, terms
+from catalogue.store.vectors import text_key
 from catalogue.terms import Terms
 
 _OPTIONAL = ("input_schema", "output_schema", "input_example", "output_example")
@@ -32,8 +35,9 @@ class Chronicle:
         row = {"kind": kind.value, "summary": summary, "before": dump(before), "after": dump(after), "alert": alert}
         self._events.append(row | {"target_id": target_id, "at": at})
 
-    def offer(self, target_id: int, at: int, offered: Terms, revision: int) -> bool:
+    def offer(self, target: Row[Any], at: int, offered: Terms) -> bool:
         """Returns whether anything changed that is worth an event."""
+        target_id = target.id
         row, old, noted = _terms_row(offered), self._before.get(target_id), len(self._events)
         if old and all(getattr(old, name) == value for name, value in row.items()):
             return False
@@ -41,9 +45,11 @@ class Chronicle:
             stored = Terms(json.loads(old.accepts), old.description, old.name, json.loads(old.tags))
             for difference in term_differences(stored, offered):
                 self.note(target_id, at, difference)
-        self._terms.append(
-            row | self._schema_history(target_id, at, old, row) | {"target_id": target_id, "revision": revision}
+        text, words, credit = document_of(
+            offered, stored_address(target.url, target.origin, target.host).path, target.mcp_tool
         )
+        search = {"search_text": text, "search_key": text_key(text), "search_words": words, "search_credit": credit}
+        self._terms.append(row | search | self._schema_history(target_id, at, old, row) | {"target_id": target_id})
         return len(self._events) > noted
 
     def write(self) -> None:

@@ -9,6 +9,7 @@ from catalogue.clock import DAY
 from catalogue.history.health import Sample, pack, unpack
 from catalogue.store.database import Database, upsert
 from catalogue.store.tables import budgets, counters, observations, rollups, targets
+from catalogue.store.vectors import forget_unused_vectors
 from catalogue.targets import Kind
 
 # 30 days, and the probe before them that was still standing when they began.
@@ -42,6 +43,7 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
             _roll_up(connection, first_id, first_id + _TARGETS_AT_ONCE - 1, keep_from, now // DAY - _ROLLUP_DAYS)
     with database.write() as connection:
         connection.execute(delete(budgets).where(budgets.c.day < keep_from))
+        forget_unused_vectors(connection)
         upsert(connection, counters, [{"name": "rolled_up_to_day", "value": keep_from}])
 
 

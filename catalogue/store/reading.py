@@ -4,21 +4,31 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
+from sys import intern
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
 from catalogue.capability import Capability
 from catalogue.clock import moment_or_none
+from catalogue.jsontext import Json
 from catalogue.reasons import Reason, State
+from catalogue.search.documents import Document
 from catalogue.store.tables import counters, targets, terms
 from catalogue.targets import Labels
 from catalogue.terms import Option
 from catalogue.verdicts import Verdict, advice, quoted_input
 
-_TARGET = ("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked")
-_LATEST = ("state", "observed_at", "recent_probe", "recent_paid")
+_TARGET = (
+    *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked"),
+    *("state", "observed_at", "recent_probe", "recent_paid"),
+)
+_SEARCHED = (
+    *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at"),
+    *("search_text", "search_words", "search_credit"),
+)
 _TERMS = ("accepts", "name", "description", "tags", "input_schema", "output_schema")
+_NO_EVIDENCE: frozenset[str] = frozenset()
 
 
 def current_revision(connection: Connection) -> int:
@@ -61,12 +71,11 @@ def _verdict(row: Row[Any]) -> Verdict:
 
 def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[int, Capability | None]]:
     """Each target that changed after a revision, with None for one that is not admitted now."""
-    query = select(*targets.c[(*_TARGET, *_LATEST)], *terms.c[(*_TERMS, "schema_since", "breaking_at")]).select_from(
-        targets.join(terms)
-    )
+    query = select(*targets.c[_TARGET], *terms.c[_SEARCHED]).select_from(targets.join(terms))
     changed = targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
     for row in connection.execution_options(yield_per=1_000).execute(query.where(changed)):
-        yield row.id, _capability(row) if row.state == State.ADMITTED else None
+        fields = dict(zip(_TARGET + _SEARCHED, row, strict=True))
+        yield fields["id"], _capability(fields) if fields["state"] == State.ADMITTED else None
 
 
 @lru_cache(maxsize=4_096)
@@ -74,34 +83,34 @@ def _options(accepts: str) -> tuple[str, tuple[Option, ...]]:
     return accepts, tuple(Option.of(option) for option in json.loads(accepts))
 
 
-def _capability(row: Row[Any]) -> Capability:
-    labels: Labels = json.loads(row.labels)
-    accepts, options = _options(row.accepts)
+def _capability(row: Json) -> Capability:
+    """Hosts, schemas and texts repeat across a provider's routes, so one copy of each is kept."""
+    labels: Labels = {} if row["labels"] == "{}" else json.loads(row["labels"])
+    accepts, options = _options(row["accepts"])
     return Capability(
-        target_id=row.id,
-        tool_id=row.tool_id,
-        method=row.method,
-        url=row.url,
-        host=row.host,
-        domain=row.provider,
-        provider=labels.get("provider", row.provider),
+        target_id=row["id"],
+        tool_id=row["tool_id"],
+        method=intern(row["method"]),
+        url=row["url"],
+        host=intern(row["host"]),
+        domain=intern(row["provider"]),
+        provider=intern(labels.get("provider", row["provider"])),
         options=options,
         accepts_json=accepts,
-        observed_at=row.observed_at,
-        mcp_tool=row.mcp_tool,
-        name=row.name,
-        description=row.description,
-        tags=tuple(json.loads(row.tags)),
-        input_schema_json=row.input_schema,
-        output_schema_json=row.output_schema,
-        worked_json=row.worked,
+        observed_at=row["observed_at"],
+        mcp_tool=row["mcp_tool"],
+        name=row["name"],
+        description=row["description"],
+        document=Document(intern(row["search_text"]), row["search_words"], row["search_credit"]),
+        input_schema_json=row["input_schema"] and intern(row["input_schema"]),
+        worked_json=row["worked"],
         first_party=labels.get("first_party", False),
-        category=labels.get("category", row.origin_category),
-        side_effects=labels.get("side_effects", "read" if row.method == "GET" else "write"),
-        evidence=frozenset(labels.get("evidence", ())),
+        category=labels.get("category", row["origin_category"]),
+        side_effects=labels.get("side_effects", "read" if row["method"] == "GET" else "write"),
+        evidence=frozenset(labels["evidence"]) if "evidence" in labels else _NO_EVIDENCE,
         facilitator=labels.get("facilitator"),
-        recent_probe=row.recent_probe,
-        recent_paid=row.recent_paid,
-        schema_since=row.schema_since,
-        breaking_at=tuple(json.loads(row.breaking_at)),
+        recent_probe=row["recent_probe"],
+        recent_paid=row["recent_paid"],
+        schema_since=row["schema_since"],
+        breaking_at=() if row["breaking_at"] == "[]" else tuple(json.loads(row["breaking_at"])),
     )

@@ -59,7 +59,7 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
             before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
             after = advance(before, outcome.reason, at)
             verdict = _verdict(connection, row, outcome, after)
-            changed = outcome.terms is not None and chronicle.offer(target_id, at, outcome.terms, revision)
+            changed = outcome.terms is not None and chronicle.offer(row, at, outcome.terms)
             if before.state not in (after.state, State.PENDING):
                 summary = f"{before.state} → {after.state} ({outcome.reason})"
                 chronicle.note(target_id, at, Difference(EventKind.STATE, summary, before.state, after.state))

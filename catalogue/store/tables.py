@@ -70,7 +70,19 @@ class TermsRow(SQLModel, table=True):
     schema_version: int
     schema_since: int | None = Field(sa_type=BigInteger)
     breaking_at: str = Field(sa_type=Text)
-    revision: int = Field(sa_type=BigInteger)
+    search_text: str = Field(sa_type=Text)
+    search_key: str = Field(index=True)
+    search_words: str = Field(sa_type=Text)
+    search_credit: float
+
+
+class VectorRow(SQLModel, table=True):
+    """The embedding of one search text. A migration that changes the models must empty this table."""
+
+    __tablename__ = "vectors"
+
+    key: str = Field(primary_key=True)
+    vector: bytes
 
 
 class SchemaVersionRow(SQLModel, table=True):
@@ -188,6 +200,7 @@ targets = _table("targets")
 terms = _table("terms")
 observations = _table("observations")
 schema_versions = _table("schema_versions")
+vectors = _table("vectors")
 events = _table("events")
 rollups = _table("rollups")
 origins = _table("origins")

@@ -60,7 +60,6 @@ class World:
 
     def resolve(self, need="weather forecast", intent=None, **constraints):
         document = {"need": need, "constraints": {"includeExternal": True} | constraints} | (intent or {})
-        self.catalogue.refresh()
         return self.catalogue.resolve(parse_intent(document))
 
     def urls(self, need="weather forecast", intent=None, **constraints):

@@ -27,6 +27,7 @@ def crawl(
     daily_budget: options.DailyBudget = 10_000,
     max_provider_targets: options.ProviderCap = limits.PROVIDER_TARGETS,
     timeout: options.Timeout = limits.REQUEST_SECONDS,
+    model_dir: options.ModelFolder = None,
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Read the sources, probe what is due, print counts and exit."""
@@ -53,6 +54,7 @@ def crawl(
             daily_budget=daily_budget,
             max_provider_targets=max_provider_targets,
             timeout_seconds=timeout,
+            model_folder=model_dir,
             progress=progress,
         )
         for subject in recheck or ():

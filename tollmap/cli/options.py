@@ -63,3 +63,6 @@ UnsafeNetworks = Annotated[
 Host = Annotated[str, option("--host", "The address to serve on.", "ADDRESS")]
 Port = Annotated[int, option("--port", "The port to serve on; 0 takes a free one.", "N", min=0, max=65_535)]
 Profile = Annotated[Path | None, option("--profile", "A policy and default constraints, as TOML or JSON.", "FILE")]
+ModelFolder = Annotated[
+    Path | None, option("--model-dir", "Read the ranking model from here, and download nothing.", "PATH")
+]

@@ -26,6 +26,9 @@ class _Bar(Progress):
     def probed(self) -> None:
         self._bar.advance(self._task)
 
+    def embedded(self, done: int, total: int) -> None:
+        self._bar.update(self._task, description="Embedding", completed=done, total=total)
+
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:

@@ -129,6 +129,7 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
         and plan.constraints.keys() & {"maxLatencyMs", "minSuccessRate"}
     ):
         yield Text(f"Its health rests on {plan.selected.health.probe.samples} unpaid probes alone.", style="yellow")
+    yield from (Text(notice, style="yellow") for notice in plan.notices)
     if plan.rejected:
         yield Text("\nNear misses", style="bold")
     for miss in plan.rejected:
@@ -141,7 +142,8 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
 
 def _about(candidate: Candidate) -> Text:
     tool = f" (tool {candidate.mcp_tool})" if candidate.mcp_tool else ""
-    return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n", (shortened(candidate.description, 100), "dim"))
+    said = shortened(candidate.description, 100)
+    return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n{said}\n", (candidate.why, "dim"))
 
 
 def _objection(reason: Objection) -> str:

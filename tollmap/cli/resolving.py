@@ -55,6 +55,7 @@ def resolve(
         option("--include-external/--no-include-external", "Consider what discovery found. On with a NEED."),
     ] = None,
     db: options.Db = DEFAULT_DB,
+    model_dir: options.ModelFolder = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
@@ -89,7 +90,7 @@ def resolve(
         raise InputError(f"A profile is given both in {intent} and with --profile; keep one.")
     if profile:
         parsed = parsed.model_copy(update={"profile": load_profile(profile)})
-    catalogue = Catalogue(Database(db))
+    catalogue = Catalogue(Database(db), model_folder=model_dir)
     plan = catalogue.resolve(parsed)
     with suppress(StoreError):  # a catalogue that may only be read still gives plans
         catalogue.note_interest()

@@ -20,6 +20,7 @@ def run(
     daily_budget: options.DailyBudget = 10_000,
     max_provider_targets: options.ProviderCap = limits.PROVIDER_TARGETS,
     timeout: options.Timeout = limits.REQUEST_SECONDS,
+    model_dir: options.ModelFolder = None,
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Crawl on schedule and serve: the main job."""
@@ -42,11 +43,17 @@ def run(
         daily_budget=daily_budget,
         max_provider_targets=max_provider_targets,
         timeout_seconds=timeout,
+        model_folder=model_dir,
     )
     run_until_signalled(lambda stop: crawl_and_serve(context, place, listener, stop))
 
 
-def serve(db: options.Db = DEFAULT_DB, host: options.Host = "127.0.0.1", port: options.Port = DEFAULT_PORT) -> None:
+def serve(
+    db: options.Db = DEFAULT_DB,
+    host: options.Host = "127.0.0.1",
+    port: options.Port = DEFAULT_PORT,
+    model_dir: options.ModelFolder = None,
+) -> None:
     """Serve the API from a catalogue that something else keeps fresh."""
     from catalogue.service import Catalogue
     from catalogue.store.database import Database
@@ -54,7 +61,7 @@ def serve(db: options.Db = DEFAULT_DB, host: options.Host = "127.0.0.1", port: o
     from tollmap.process import run_until_signalled
     from tollmap.server import listen
 
-    catalogue, listener = Catalogue(Database(db)), listen(host, port)
+    catalogue, listener = Catalogue(Database(db), model_folder=model_dir), listen(host, port)
     run_until_signalled(lambda stop: serve_only(catalogue, listener, stop))
 
 

@@ -95,6 +95,12 @@ def upgrade() -> None:
     op.create_index("ix_targets_revision", "targets", ["revision"])
     op.create_index("ix_targets_tool_id", "targets", ["tool_id"])
     op.create_table(
+        "vectors",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
         "events",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("target_id", sa.BigInteger(), nullable=False),
@@ -160,8 +166,12 @@ def upgrade() -> None:
         sa.Column("schema_version", sa.Integer(), nullable=False),
         sa.Column("schema_since", sa.BigInteger(), nullable=True),
         sa.Column("breaking_at", sa.Text(), nullable=False),
-        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.Column("search_text", sa.Text(), nullable=False),
+        sa.Column("search_key", sa.String(), nullable=False),
+        sa.Column("search_words", sa.Text(), nullable=False),
+        sa.Column("search_credit", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
         sa.PrimaryKeyConstraint("target_id"),
     )
+    op.create_index("ix_terms_search_key", "terms", ["search_key"])
     op.execute("INSERT INTO counters (name, value) VALUES ('revision', 0)")

@@ -1,0 +1,95 @@
+"""What the benchmarks share."""
+
+import asyncio
+import json
+import resource
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from ipaddress import ip_network
+from pathlib import Path
+
+import httpx
+
+from catalogue.identity import parse_address
+from catalogue.reasons import Reason
+from catalogue.resolve.intent import parse_intent
+from catalogue.store.database import Database
+from catalogue.store.nominating import Intake
+from catalogue.store.recording import Result, record
+from catalogue.store.tables import targets
+from catalogue.targets import Nomination, Outcome, Trust
+from crawler.admission import admit
+from crawler.guard import Guard
+from crawler.seeds import Seeds
+from scheduler.cadence import Cadence
+from scheduler.context import Context
+from scheduler.crawl import crawl
+
+USDC_ON_BASE = {"scheme": "exact", "network": "eip155:8453", "asset": "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"}
+
+
+def loopback_context(database, **settings):
+    """The host rate is lifted, and only loopback may be dialled over plain HTTP."""
+    return Context(database, Guard([ip_network("127.0.0.0/8")]), host_rate=1e6, **settings)
+
+
+def crawl_listing(url, db):
+    database = Database(str(db), create=True)
+    asyncio.run(crawl(loopback_context(database), Seeds(listings=[parse_address(url)]), everything=True))
+    return database
+
+
+def stock(db, challenges, now):
+    """A catalogue of these 402s, through the real admission and store, with no server behind them."""
+    database = Database(str(db), create=True)
+    addresses = [parse_address(challenge["resource"]["url"]) for challenge in challenges]
+    with database.write() as connection:
+        Intake().nominate(connection, [Nomination(a, "GET") for a in addresses], "benchmark", Trust.LISTING, now)
+        ids = connection.scalars(targets.select().order_by(targets.c.id)).all()
+        results = []
+        for target_id, address, challenge in zip(ids, addresses, challenges, strict=True):
+            terms, _ = admit(challenge, "GET", address, {})
+            steps = [{"method": "GET", "url": address.url, "status": 402}]
+            results.append(Result(target_id, now, Outcome(Reason.VALID, terms=terms, steps=steps, latency_ms=80)))
+        record(connection, results, Cadence(), 1)
+    return database
+
+
+@contextmanager
+def server(*arguments):
+    """A tollmap command that serves. Yields the process and its URL once it is ready."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen(
+        [sys.executable, "-m", "tollmap", *arguments, "--port", str(port)], stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            while process.poll() is None:
+                with suppress(httpx.TransportError):
+                    if httpx.get(f"http://127.0.0.1:{port}/ready", timeout=120).is_success:
+                        break
+                time.sleep(0.1)
+            yield process, f"http://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
+def intent(need, limit=5, **constraints):
+    return parse_intent({"need": need, "limit": limit, "constraints": {"includeExternal": True} | constraints})
+
+
+def read_needs(path):
+    """Pairs of a need and the pattern of the URLs that serve it, which is None if none does."""
+    lines = [line.partition("\t") for line in Path(path).read_text(encoding="utf-8").splitlines()]
+    return [(need, pattern or None) for need, _, pattern in lines if need and not need.startswith("#")]
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+
+def report(**figures):
+    print(json.dumps({name: round(value, 3) if isinstance(value, float) else value for name, value in figures.items()}))

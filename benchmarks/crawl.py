@@ -1,0 +1,99 @@
+"""Crawl speed with admission and storage, beside a bare Scrapy spider that only downloads."""
+
+import argparse
+import asyncio
+import tempfile
+import time
+from pathlib import Path
+
+from scrapy import Request
+from sqlalchemy import select
+
+from benchmarks.common import loopback_context, peak_megabytes, report
+from benchmarks.market import listing
+from catalogue.history.health import percentile
+from catalogue.identity import parse_address
+from catalogue.store.database import Database
+from catalogue.store.tables import observations, targets
+from crawler.engine import GuardedSpider, run_spider
+from crawler.fetcher import Fetcher
+from crawler.messages import Ask
+from crawler.seeds import Seeds
+from scheduler.context import Progress
+from scheduler.crawl import crawl
+
+BASELINE_REQUESTS = 5_000
+
+
+class Stopwatch(Progress):
+    def __init__(self):
+        self.started = self.listed_at = self.probed_at = time.perf_counter()
+
+    def listed(self, count):
+        self.listed_at = time.perf_counter()
+
+    def probed(self):
+        self.probed_at = time.perf_counter()
+
+
+class BareSpider(GuardedSpider):
+    """Scrapy's usual scheduler and callbacks over the same handler, with nothing parsed or stored."""
+
+    name = "bare"
+    custom_settings = {"CONCURRENT_REQUESTS": 100}  # noqa: RUF012
+
+    async def start(self):
+        for method, url in self.requests:
+            yield Request(url, method=method, dont_filter=True, meta={"ask": Ask(method, url)})
+
+    def parse(self, response):
+        pass
+
+
+async def bare_rate(context, requests):
+    async with Fetcher(context.guard) as fetcher:
+        started = time.perf_counter()
+        await run_spider(BareSpider, fetcher=fetcher, requests=requests)
+    return len(requests) / (time.perf_counter() - started)
+
+
+def one_pass(name, database, url):
+    watch, cpu = Stopwatch(), time.process_time()
+    context = loopback_context(database, progress=watch)
+    probed = asyncio.run(crawl(context, Seeds(listings=[parse_address(url)]), everything=True)).probed
+    ended = time.perf_counter()
+    report(
+        crawl=name,
+        targets=probed,
+        per_second=round(probed / (watch.probed_at - watch.started)),
+        per_second_with_embedding=round(probed / (ended - watch.started)),
+        listing_seconds=watch.listed_at - watch.started,
+        cpu_ms_per_target=(time.process_time() - cpu) * 1000 / probed,
+        peak_mb=peak_megabytes(),
+        database_bytes_per_target=database.path.stat().st_size // probed,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--listing", help="the URL of a listing on loopback; with none, a market is generated")
+    parser.add_argument("--size", type=int, default=10_000)
+    parser.add_argument("--delay-ms", type=int, default=0)
+    parser.add_argument("--db", help="keep the catalogue in this new file, for the resolve benchmark")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, listing(options.listing, options.size, options.delay_ms) as url:
+        database = Database(options.db or str(Path(folder, "crawl.db")), create=True)
+        one_pass("first", database, url)
+        one_pass("unchanged", database, url)
+        with database.read() as connection:
+            latencies = sorted(connection.scalars(select(observations.c.latency_ms).where(observations.c.ok)))
+            requests = connection.execute(select(targets.c.method, targets.c.url).limit(BASELINE_REQUESTS)).all()
+        report(
+            latency_p95_ms=percentile(latencies, 95),
+            bare_scrapy_per_second=round(asyncio.run(bare_rate(loopback_context(database), requests))),
+        )
+        database.close()
+
+
+if __name__ == "__main__":
+    main()

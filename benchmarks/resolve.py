@@ -1,0 +1,99 @@
+"""Resolve speed, beside a Python gate loop with rapidfuzz; and how soon a server and a one-shot command answer."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle
+from pathlib import Path
+from random import Random
+
+import httpx
+from rapidfuzz import fuzz, process, utils
+
+from benchmarks import market
+from benchmarks.common import crawl_listing, intent, read_needs, report, server
+from catalogue.history.health import percentile
+from catalogue.service import Catalogue
+from catalogue.store.database import Database
+
+
+def intents(needs):
+    """Ceilings and lists differ from one intent to the next, so that no earlier answer serves."""
+    random = Random(1)
+    extras = cycle([{}, {"maxLatencyMs": 500, "requiredFreshnessMs": 10**9}, {"maxSideEffects": "read"}])
+    return [
+        intent(
+            need,
+            maxCost=str(random.randrange(5_000, 100_000)),
+            networks=["eip155:8453"],
+            blockedProviders=[f"spam{number}.*"],
+            blockedTools=[f"tool{number}"],
+            **next(extras),
+        )
+        for number, need in enumerate(needs)
+    ]
+
+
+def milliseconds(call, cases):
+    times = []
+    for case in cases:
+        started = time.perf_counter()
+        call(case)
+        times.append((time.perf_counter() - started) * 1000)
+    return sorted(times)
+
+
+def naive(capabilities, wanted):
+    limits = wanted.constraints
+    texts = [
+        f"{capability.description} {capability.url}"
+        for capability in capabilities
+        if any(option.amount <= limits.max_cost and option.network in limits.networks for option in capability.options)
+    ]
+    return process.extract(wanted.need, texts, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=5)
+
+
+def measure(db, needs):
+    cases, catalogue = intents(needs), Catalogue(Database(db))
+    with catalogue.following():
+        ours, capabilities = milliseconds(catalogue.resolve, cases), catalogue.follower.snapshot.capabilities()
+    theirs = milliseconds(lambda case: naive(capabilities, case), cases[:20])
+    report(
+        capabilities=len(capabilities),
+        distinct_texts=len({capability.document.text for capability in capabilities}),
+        p50_ms=percentile(ours, 50),
+        p95_ms=percentile(ours, 95),
+        naive_p95_ms=percentile(theirs, 95),
+    )
+    started = time.perf_counter()
+    with server("serve", "--db", db) as (serving, url):
+        ready = time.perf_counter() - started
+        for case in cases[:50]:
+            httpx.post(f"{url}/v1/resolve", content=case.model_dump_json(exclude_none=True)).raise_for_status()
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{serving.pid}/status").read_text())
+    call = [sys.executable, "-m", "tollmap", "resolve", needs[0], "--db", db]
+    once = milliseconds(lambda _: subprocess.run(call, check=True, capture_output=True), range(3))
+    report(server_ready_seconds=ready, server_peak_mb=int(peak[1]) // 1024, one_shot_seconds=once[1] / 1000)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--db", help="a catalogue that is already crawled")
+    parser.add_argument("--listing", help="the URL of a listing on loopback; with neither, a market is generated")
+    parser.add_argument("--size", type=int, default=100_000)
+    parser.add_argument("--needs", help="a needs file; the default suits the generated market")
+    options = parser.parse_args()
+    needs = [need for need, _ in read_needs(options.needs)] * 2 if options.needs else market.needs(200)
+    with tempfile.TemporaryDirectory() as folder:
+        db = options.db or str(Path(folder, "resolve.db"))
+        if not options.db:
+            with market.listing(options.listing, options.size) as url:
+                crawl_listing(url, db).close()
+        measure(db, needs)
+
+
+if __name__ == "__main__":
+    main()
