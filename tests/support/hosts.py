@@ -7,6 +7,8 @@ import json
 import socket
 import threading
 import time
+from contextlib import AsyncExitStack
+from tollmap.server import listen, serving, url_of
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
@@ -142,6 +144,7 @@ class Hosts:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._numbers = itertools.count()
+        self._apps = AsyncExitStack()
         self.all = []
 
     def __call__(self, tls=None, address=None):
@@ -149,7 +152,14 @@ class Hosts:
         self.all.append(Host(self._loop, address or f"127.7.{number // 200}.{1 + number % 200}", tls))
         return self.all[-1]
 
+    def serve(self, app):
+        """A real ASGI application. Returns its URL."""
+        listener = listen("127.0.0.1", 0)
+        asyncio.run_coroutine_threadsafe(self._apps.enter_async_context(serving(app, listener)), self._loop).result()
+        return url_of(listener)
+
     def close(self):
+        asyncio.run_coroutine_threadsafe(self._apps.aclose(), self._loop).result()
         for host in self.all:
             host.stop()
         self._loop.call_soon_threadsafe(self._loop.stop)

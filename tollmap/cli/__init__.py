@@ -9,6 +9,7 @@ import typer
 
 from catalogue.errors import InputError, TollmapError
 from tollmap.cli import crawling, looking, resolving, serving
+from tollmap.settings import collect_garbage_seldom
 
 app = typer.Typer(
     help="Find x402 APIs that really work, and plan which one an agent should call.",
@@ -49,6 +50,7 @@ def _start(
 
 
 def main() -> None:
+    collect_garbage_seldom()
     try:
         app()
     except TollmapError as error:
