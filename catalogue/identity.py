@@ -3,8 +3,10 @@
 import hashlib
 import ipaddress
 import re
+from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote, urlencode
 
 from yarl import URL
 
@@ -42,6 +44,15 @@ class Address(NamedTuple):
     @property
     def parameters(self) -> list[str]:
         return PARAMETER.findall(self.path)
+
+
+def concrete(address: Address, sample: Mapping[str, Any]) -> Address:
+    """A value fills one path segment and cannot leave it. A parameter with no value stays as written."""
+    values = {name: value for name, value in sample.get("path", {}).items() if value.strip(".")}
+    path = PARAMETER.sub(lambda found: quote(values.get(found[1], ""), safe="") or found[0], address.path)
+    present = {pair.partition("=")[0] for pair in address.query.split("&")}
+    added = urlencode({name: value for name, value in sample.get("query", {}).items() if quote(name) not in present})
+    return address._replace(path=path, query="&".join(filter(None, (address.query, added))))
 
 
 def stored_address(url: str, origin: str, host: str) -> Address:

@@ -72,14 +72,17 @@ def parse_records(text: str) -> Any:
         raise JsonError(str(error)) from None
 
 
-def nests_too_deeply(value: Any) -> bool:
-    level = [value]
-    for _ in range(limits.JSON_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return False
+def depth_of(value: Any) -> int:
+    """Levels of nesting, counted no further than just past the limit."""
+    level, depth = [value], 0
+    while depth <= limits.JSON_DEPTH and (containers := [item for item in level if isinstance(item, dict | list)]):
         level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
-    return True
+        depth += 1
+    return depth
+
+
+def nests_too_deeply(value: Any) -> bool:
+    return depth_of(value) > limits.JSON_DEPTH
 
 
 def _without_deep_values(text: str) -> str:

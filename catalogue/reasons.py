@@ -58,6 +58,7 @@ class Reason(StrEnum):
     NOT_FOUND = "not_found", State.REJECTED, "Restore the route, or correct the URL where it is listed."
     WRONG_METHOD = "method_not_allowed", State.REJECTED, "Declare the route's real method where it is listed."
     ODD_STATUS = "unexpected_status", State.REJECTED, "Answer 402 to an unpaid request."
+    NOT_MCP = "not_mcp", State.REJECTED, "Serve MCP over streamable HTTP at this URL."
     BAD_REDIRECT = "bad_redirect", State.REJECTED, "Redirect straight to the final HTTPS URL, or list that URL."
 
     # We could not ask properly, which says nothing about the merchant's health.

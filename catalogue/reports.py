@@ -45,6 +45,13 @@ class SourceReport(Reply):
         return f"{self.source}: {', '.join(parts)}{partial}"
 
 
+class Backlog(Reply):
+    """Targets that are due, and how long the oldest has waited."""
+
+    due: int = 0
+    age_seconds: int = 0
+
+
 class CrawlReport(Reply):
     """`outcomes` counts this pass's probes by reason, and `catalogue` all targets by state and reason."""
 
@@ -53,6 +60,7 @@ class CrawlReport(Reply):
     outcomes: dict[str, int] = Field(default_factory=dict)
     left_for_later: int = 0
     over_budget: int = 0
+    backlog: Backlog = Backlog()
     catalogue: dict[str, dict[str, int]] = Field(default_factory=dict)
     notices: list[str] = Field(default_factory=list)
     seconds: float = 0

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import rfc8785
 
@@ -31,8 +31,7 @@ class Terms:
     output_example: Any = None
 
 
-@dataclass(frozen=True, slots=True)
-class Option:
+class Option(NamedTuple):
     """One way to pay, in the form that rules compare: `asset` and `pay_to` are folded."""
 
     scheme: str

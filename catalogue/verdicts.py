@@ -50,6 +50,7 @@ class Verdict(Reply):
     accepts: list[Json] = Field(default_factory=list, description="The sound options of the latest valid answer.")
     input_schema: Json | None = None
     output_schema: Json | None = None
+    verified_url: str | None = Field(None, description="The URL, with any parameters filled, that gave that answer.")
     quoted_for: Json | None = Field(None, description="The input that the price was quoted for.")
     first_seen: datetime | None = None
     probed_at: datetime | None = None

@@ -97,7 +97,6 @@ _TOO_MANY_BYTES = _Vetted(None, Caution.SCHEMA_TOO_LARGE, f"is larger than {limi
 @lru_cache(maxsize=1_024)
 def _vet(text: str) -> _Vetted:
     schema = clean_schema(json.loads(text))
-    schema.pop("$id", None)
     try:
         require_safe(schema)
         compile_schema(schema)

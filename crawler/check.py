@@ -1,13 +1,17 @@
-"""Probing one URL now, for a person, and storing nothing."""
+"""Probing one URL now, for a person, on the crawl's own code and storing nothing."""
 
+from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from catalogue.clock import moment, system_clock
 from catalogue.errors import InputError
-from catalogue.identity import tool_id
+from catalogue.identity import concrete, tool_id
 from catalogue.jsontext import JsonError, parse_strict
 from catalogue.reasons import Reason
-from catalogue.targets import Hints, Job, Outcome, Sample
+from catalogue.store import queue, seeding
+from catalogue.store.database import Database
+from catalogue.targets import Hints, Job, OriginState, Outcome, Rule, Sample, Trust
 from catalogue.verdicts import Verdict, advice, quoted_input
 from crawler.blocks import Blocks
 from crawler.fetcher import Fetcher
@@ -17,33 +21,56 @@ from crawler.seeds import Seeds
 from crawler.visit import OriginVisit, visit
 
 
-async def check(
-    url: str, method: str | None, body: str | None, seeds: Seeds, guard: Guard, timeout_seconds: float
-) -> Verdict:
-    job = _job(url, method, body, seeds, guard)
-    async with Fetcher(guard, timeout_seconds) as fetcher:
-        return _verdict(job, await visit(job, OriginVisit(), Blocks(seeds.rules), fetcher.send, system_clock))
+class Case(NamedTuple):
+    job: Job
+    rules: list[Rule]
+    origin: OriginState
 
 
-def _job(url: str, method: str | None, body: str | None, seeds: Seeds, guard: Guard) -> Job:
-    """What is asked for by hand has the standing of a seed."""
+def case_for(
+    url: str, method: str | None, body: str | None, guard: Guard, seeds: Seeds, database: Database | None
+) -> Case:
+    """What a crawl would know about the URL, from the seeds or else the catalogue, with what was typed on top."""
     try:
         address = guard.upgraded(address_of(url if "://" in url else f"https://{url}"))
         method = method_of(method) if method else "POST" if body else None
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    try:
-        hints = Hints(sample=Sample(body=parse_strict(body))) if body else Hints()
+        typed = Hints(sample=Sample(body=parse_strict(body))) if body else Hints()
     except JsonError as error:
         raise InputError(f"--body is not valid JSON: {error}") from None
-    for seed in chain.from_iterable(seeds.resources.values()):
-        if seed.address.url in (address.url, "http" + address.url[5:]) and method in (None, seed.method):
-            return Job(address, seed.method, seed.mcp_tool, hints or seed.hints, labelled=bool(seed.labels))
-    return Job(address, method, hints=hints)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    known = [
+        Job(address, seed.method, seed.mcp_tool, seed.hints, labelled=bool(seed.labels))
+        for seed in chain.from_iterable(seeds.resources.values())
+        if seed.address.url in (address.url, address.url.replace("https:", "http:", 1))
+    ]
+    rules, origin = list(seeds.rules), OriginState()
+    if database:
+        with database.read() as connection:
+            known += queue.jobs_at(connection, address.url, system_clock())
+            rules += [rule for rule in seeding.load_rules(connection) if not seeds.supersede(rule.seed_file)]
+            origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
+    job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
+    trust = max(job.trust, Trust.ORIGIN) if typed else job.trust
+    return Case(
+        replace(job, hints=job.hints | typed, trust=trust, digest="", worked=None if typed else job.worked),
+        rules,
+        origin,
+    )
+
+
+async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
+    job, origin, blocks = case.job, OriginVisit(case.origin), Blocks(case.rules)
+    async with Fetcher(guard, timeout_seconds) as fetcher:
+        outcome = await visit(job, origin, blocks, fetcher.send, system_clock)
+        if outcome.reason is Reason.COLLAPSED and (template := outcome.successor):
+            job = Job(template.address, template.method, hints=template.hints, trust=outcome.successor_trust)
+            outcome = await visit(job, origin, blocks, fetcher.send, system_clock)
+    return _verdict(job, outcome)
 
 
 def _verdict(job: Job, outcome: Outcome) -> Verdict:
-    method, now = outcome.method or job.method or "GET", moment(system_clock())
+    method, now, valid = outcome.method or job.method or "GET", moment(system_clock()), outcome.reason is Reason.VALID
     offered = ("name", "description", "tags", "accepts", "input_schema", "output_schema") if outcome.terms else ()
     return Verdict(
         url=job.address.url,
@@ -55,9 +82,10 @@ def _verdict(job: Job, outcome: Outcome) -> Verdict:
         tool_id=tool_id(method, job.address, job.mcp_tool),
         mcp_tool=job.mcp_tool or None,
         provider=job.address.provider,
+        verified_url=concrete(job.address, outcome.worked or {}).url if valid else None,
         quoted_for=quoted_input(dict(outcome.worked or {})),
         probed_at=now,
-        observed_at=now if outcome.reason is Reason.VALID else None,
+        observed_at=now if valid else None,
         **{name: getattr(outcome.terms, name) for name in offered},
         **outcome.detail,
     )

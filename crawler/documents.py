@@ -13,6 +13,12 @@ _PASSING = frozenset({Reason.BROKEN, Reason.CONNECT, Reason.TIMEOUT, Reason.SERV
 _ONE_RETRY = frozenset({Reason.CONNECT, Reason.TIMEOUT})
 
 
+class Moved(SourceFailed):
+    def __init__(self, location: str) -> None:
+        super().__init__(Reason.ODD_STATUS, f"it has moved to {location[:200]!a}; put that URL in the seeds")
+        self.location = location
+
+
 async def fetch_json(send: Send, ask: Ask, *, retry: bool) -> Any:
     """The pacer adds any Retry-After to the waits here."""
     for attempt, wait in enumerate(_BACKOFF_SECONDS if retry else ()):
@@ -33,8 +39,9 @@ async def _fetch_once(send: Send, ask: Ask) -> Any:
     if answer.status != 200:
         by_status = {404: Reason.NOT_FOUND, 410: Reason.NOT_FOUND, 429: Reason.RATE_LIMITED}
         reason = by_status.get(answer.status, Reason.SERVER_ERROR if answer.status >= 500 else Reason.ODD_STATUS)
-        moved = f"; it has moved to {answer.headers['location'][:200]!a}" if "location" in answer.headers else ""
-        raise SourceFailed(reason, f"answered {answer.status}{moved}")
+        if 300 <= answer.status < 400 and "location" in answer.headers:
+            raise Moved(answer.headers["location"])
+        raise SourceFailed(reason, f"answered {answer.status}")
     if answer.body_fault is Reason.BODY_TOO_LARGE:
         raise SourceFailed(answer.body_fault, f"sent more than {ask.max_body_bytes:,} bytes")
     if answer.body_fault:

@@ -122,7 +122,7 @@ class Fetcher:
     async def send(self, ask: Ask) -> Answer | NoAnswer:
         attempt = _Attempt(tls=ask.url.startswith("https:"))
         _attempt.set(attempt)
-        seconds = ask.timeout_seconds or self._timeout_seconds
+        seconds = ask.patience * self._timeout_seconds
         answer = None
         self._out[attempt] = asyncio.timeout(seconds)
         try:

@@ -1,13 +1,15 @@
 """Reading a listing's items, in the shapes that facilitators, aggregators and sellers use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+from urllib.parse import urljoin
 
-from catalogue.identity import UrlError, parse_address
-from catalogue.jsontext import Json, as_list, as_object, dig, nests_too_deeply
+from catalogue.identity import Address, UrlError, parse_address
+from catalogue.jsontext import Json, as_list, as_object, dig
 from catalogue.money import fold_address, parse_amount
 from catalogue.targets import Hints, ListedPrice, Nomination, Sample
 from crawler.admission import opts_out
+from crawler.invention import least_value
 from crawler.samples import sample_of
 from crawler.sanitise import clean_text
 
@@ -41,7 +43,7 @@ def nomination_of(item: Any) -> Nomination:
     item = as_object(item)
     if item.get("source") == "partners_data":
         raise Unusable("not_a_resource")
-    url = _first_text(item.get("resource"), dig(item, "resource", "url"), item.get("url"), item.get("resourceUrl"))
+    url = first_text(item.get("resource"), dig(item, "resource", "url"), item.get("url"), item.get("resourceUrl"))
     if not url:
         raise Unusable("no_url")
     try:
@@ -54,10 +56,10 @@ def nomination_of(item: Any) -> Nomination:
         as_object(dig(option, "outputSchema", "input")),
         as_object(dig(item, "metadata", "input")),
     ]
-    method = _first_text(
+    method = first_text(
         *(part.get("method") for part in (*inputs[:2], item, as_object(item.get("metadata")), inputs[2]))
     )
-    tool = _first_text(inputs[0].get("toolName"), item.get("toolName"))
+    tool = first_text(inputs[0].get("toolName"), item.get("toolName"))
     if tool and (not tool.isprintable() or len(tool) > 128):
         raise Unusable("invalid_tool_name")
     if item.get("type") == "mcp" and not tool:
@@ -66,17 +68,32 @@ def nomination_of(item: Any) -> Nomination:
     return Nomination(address, known, tool, _hints(item, option, inputs))
 
 
-def _first_text(*values: Any) -> str:
+def own_address(place: str, origin: Address, bases: Sequence[str] = ()) -> Address:
+    """A manifest's URL or path as an address. It may name only its own provider, and so may its base URL."""
+    for base in (*filter(None, bases), ""):
+        try:
+            joined = urljoin(origin.url, base).rstrip("/") + "/" + place.lstrip("/")
+            address = parse_address(place if "://" in place.partition("?")[0] else joined)
+        except ValueError:
+            continue
+        if address.provider == origin.provider:
+            return address
+    raise Unusable("other_provider" if "://" in place else "invalid_url")
+
+
+def first_text(*values: Any) -> str:
     return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
 
 
 def _hints(item: Json, option: Json, inputs: list[Json]) -> Hints:
     hints = Hints()
     places = (item, item.get("resource"), option, item.get("metadata"))
-    if description := clean_text(_first_text(*(dig(place, "description") for place in places))):
+    if description := clean_text(first_text(*(dig(place, "description") for place in places))):
         hints["description"] = description
     if sample := next(filter(None, map(_sample, inputs)), None):
         hints["sample"] = sample
+    if built := _built_sample(item, inputs):
+        hints["built_sample"] = built
     if prices := list(_prices(item)):
         hints["prices"] = prices
     if opts_out(item):
@@ -85,9 +102,37 @@ def _hints(item: Json, option: Json, inputs: list[Json]) -> Hints:
 
 
 def _sample(stated: Json) -> Sample:
-    if not stated or nests_too_deeply(stated):
+    if not stated:
         return Sample()
     return sample_of(_values(stated, ("pathParams",)), _values(stated, _QUERY_KEYS), _values(stated, _BODY_KEYS))
+
+
+def _built_sample(item: Json, inputs: list[Json]) -> Sample:
+    declared = as_object(dig(item, "extensions", "bazaar", "schema", "properties", "input", "properties"))
+    own = item.get("inputSchema") or dig(item, "metadata", "inputSchema")
+    is_get = any(str(part.get("method")).upper() == "GET" for part in (item, *inputs))
+    schemas = [
+        declared.get("pathParams") or _schema(inputs, ("pathParams",)),
+        declared.get("queryParams") or _schema(inputs, _QUERY_KEYS) or (own if is_get else None),
+        declared.get("body") or _schema(inputs, _BODY_KEYS) or (None if is_get else own),
+    ]
+    if path := as_object(dig(schemas[0], "properties")):
+        schemas[0] = {"properties": path, "required": list(path)}
+    needed = (
+        schema if as_object(schema).keys() & {"required", "$ref", "allOf", "anyOf", "oneOf"} else None
+        for schema in schemas
+    )
+    return sample_of(*(schema and least_value(schema) for schema in needed))
+
+
+def _schema(inputs: list[Json], keys: tuple[str, ...]) -> Json | None:
+    """v1's descriptions of fields, as a JSON Schema."""
+    fields = as_object(next((stated[key] for stated in inputs for key in keys if stated.get(key)), None))
+    if _describes_field(fields) and "properties" in fields:
+        return fields
+    described = {name: field for name, field in fields.items() if _describes_field(field)}
+    required = [name for name, field in described.items() if field.get("required") is True]
+    return {"type": "object", "properties": described, "required": required} if described else None
 
 
 def _values(stated: Json, keys: tuple[str, ...]) -> Any:

@@ -21,6 +21,7 @@ from crawler.reading import Reading, SourceFailed
 
 # The largest size that the specification allows, and a round one: some listings round any other.
 PAGE_SIZE = 100
+_SLACK_ITEMS = 5_000
 _STALE_PAGES_TO_STOP = 4
 _OVER_CAP_PAGES_TO_STOP = 100
 
@@ -114,7 +115,7 @@ class _Pager:
             f"{limits.LISTING_PAGES:,} pages": self.pages >= limits.LISTING_PAGES,
             f"{limits.LISTING_ITEMS:,} items": report.fetched >= limits.LISTING_ITEMS,
             f"{limits.LISTING_SECONDS:,} seconds": time.monotonic() > self.deadline,
-            "twice its own total": (page.total or 0) > PAGE_SIZE and report.fetched > 2 * (page.total or 0),
+            "twice its own total": page.total is not None and report.fetched > 2 * page.total + _SLACK_ITEMS,
             "its providers' caps": self.pages_over_cap >= _OVER_CAP_PAGES_TO_STOP,
         }
         if limit := next((name for name, is_passed in passed.items() if is_passed), None):
@@ -124,7 +125,12 @@ class _Pager:
 
     async def _fetch(self, offset: int) -> _Page:
         url = str(self.url.update_query(limit=PAGE_SIZE, offset=offset))
-        ask = Ask("GET", url, max_body_bytes=limits.LISTING_PAGE_BYTES, timeout_seconds=limits.LISTING_PAGE_SECONDS)
+        ask = Ask(
+            "GET",
+            url,
+            max_body_bytes=limits.LISTING_PAGE_BYTES,
+            patience=limits.LISTING_PAGE_SECONDS / limits.REQUEST_SECONDS,
+        )
         found = envelope(await fetch_json(self.send, ask, retry=True))
         if found is None:
             raise SourceFailed("not_a_listing", "sent JSON with no `items` or `resources` list")

@@ -8,18 +8,20 @@ from email.utils import parsedate_to_datetime
 from catalogue import limits
 from catalogue.clock import SECOND
 from catalogue.reasons import Reason
+from catalogue.targets import Step
+from crawler.sanitise import clean_example, excerpt
 
 
 @dataclass(frozen=True, slots=True)
 class Ask:
-    """`until` ends the read of a stream as soon as what has arrived satisfies it."""
+    """`patience` scales the deadline. `until` ends the read of a stream as soon as what has arrived satisfies it."""
 
     method: str
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | None = None
     max_body_bytes: int = limits.ANSWER_BODY_BYTES
-    timeout_seconds: float | None = None
+    patience: float = 1
     until: Callable[[bytes], bool] | None = None
 
 
@@ -60,3 +62,17 @@ class Abandoned(Exception):
 
 
 Send = Callable[[Ask], Awaitable[Answer | NoAnswer]]
+
+
+def step_of(ask: Ask, answer: Answer | NoAnswer, body: object = None) -> Step:
+    step = Step(method=ask.method, url=ask.url)
+    if ask.body is not None:
+        step["body"] = clean_example(body or {})
+    if isinstance(answer, NoAnswer):
+        step["error"] = answer.message
+        return step
+    step["status"] = answer.status
+    # A free answer's body is the merchant's product, and a v2 answer's means nothing.
+    if answer.status >= 400 and "payment-required" not in answer.headers and answer.body:
+        step["excerpt"] = excerpt(answer.body)
+    return step

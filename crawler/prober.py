@@ -3,40 +3,29 @@
 import hashlib
 from collections.abc import Iterator
 from typing import cast
-from urllib.parse import urljoin
+from urllib.parse import parse_qsl, urljoin
 
 from catalogue import limits
-from catalogue.identity import Address, UrlError, parse_address
+from catalogue.identity import Address, UrlError, concrete, parse_address
 from catalogue.jsontext import dig, dump
 from catalogue.reasons import Caution, Reason
 from catalogue.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
 from crawler.admission import admit
 from crawler.challenge import HEADER, NotAdmitted, challenge_of
-from crawler.messages import Answer, Ask, NoAnswer, Send
+from crawler.messages import Answer, NoAnswer, Send, step_of
 from crawler.options import shown
-from crawler.samples import BODY_METHODS, concrete, request_for
-from crawler.sanitise import clean_example, excerpt
+from crawler.samples import BODY_METHODS, request_for
+from crawler.statuses import BAD_INPUT, status_outcome
+from crawler.templates import UntrustedTemplate, match_template
+from crawler.tool_prober import probe_tool
 
 # Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
 PROBER_VERSION = 1
 
 SAFE_METHODS = frozenset({"GET", "POST"})
-_BAD_INPUT = frozenset({400, 411, 415, 422})
 _NO_ROUTE = frozenset({404, 405})
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _STOCK_CLIENT_HEADER_BYTES = 16 * limits.KIB
-_BY_STATUS = {
-    401: Reason.REFUSED,
-    403: Reason.REFUSED,
-    404: Reason.NOT_FOUND,
-    405: Reason.WRONG_METHOD,
-    406: Reason.REFUSED,
-    407: Reason.REFUSED,
-    408: Reason.TIMEOUT,
-    410: Reason.GONE,
-    429: Reason.RATE_LIMITED,
-    451: Reason.REFUSED,
-} | dict.fromkeys(_BAD_INPUT, Reason.NEEDS_INPUT)
 
 
 def held_back(job: Job) -> Outcome | None:
@@ -49,6 +38,8 @@ def held_back(job: Job) -> Outcome | None:
 
 
 async def probe(job: Job, send: Send, now: int, *, origin_sells: bool = False) -> Outcome:
+    if job.mcp_tool:
+        return await probe_tool(job, send, now)
     return await _Probe(job, send, now, origin_sells).run()
 
 
@@ -75,13 +66,13 @@ class _Probe:
             ask = request_for(method, self.job.address, sample)
             answer = await self.send(ask)
             self.steps.append(step_of(ask, answer, sample.get("body")))
-            if isinstance(answer, NoAnswer) or answer.status not in _BAD_INPUT:
+            if isinstance(answer, NoAnswer) or answer.status not in BAD_INPUT:
                 break
         if isinstance(answer, NoAnswer):
             return Outcome(answer.reason, answer.message)
         outcome = self._judge(method, sample, answer)
         outcome.latency_ms = answer.latency_ms
-        if answer.status == 402 or outcome.reason is Reason.RAN or (method == "POST" and answer.status in _BAD_INPUT):
+        if answer.status == 402 or outcome.reason is Reason.RAN or (method == "POST" and answer.status in BAD_INPUT):
             outcome.method = method
         return outcome
 
@@ -95,7 +86,8 @@ class _Probe:
             headers=example.get("headers", {}),
         )
         tried: list[Sample] = []
-        for candidate in (job.worked or least, least, least | example, least | built):
+        filled = Sample(path=least["path"])
+        for candidate in (job.worked or least, least, least | example | filled, least | built | filled):
             sample = _without_blanks(candidate, keep_body=method in BODY_METHODS and self.may_send_body)
             if sample not in tried:
                 tried.append(sample)
@@ -113,15 +105,11 @@ class _Probe:
         asked = concrete(self.job.address, sample)
         if status in _REDIRECTS:
             return self._follow(asked, answer)
-        if asked.parameters and (status == 404 or status in _BAD_INPUT):
+        if asked.parameters and (status == 404 or status in BAD_INPUT):
             return Outcome(Reason.NEEDS_PATH, f"{said}, and we have no example for :{asked.parameters[0]}")
-        if status in (429, 503) and (wait := answer.retry_after_ms(self.now)) is not None:
-            return Outcome(Reason.RATE_LIMITED if status == 429 else Reason.SERVER_ERROR, said, retry_after_ms=wait)
-        if answer.headers.get("cf-mitigated") == "challenge":
-            return Outcome(Reason.REFUSED, f"{said} with a browser challenge")
-        outcome = Outcome(_BY_STATUS.get(status, Reason.SERVER_ERROR if status >= 500 else Reason.ODD_STATUS), said)
+        outcome = status_outcome(method, answer, self.now)
         offered = (self.job.hints.get("sample", {}), self.job.hints.get("built_sample", {}))
-        if status in _BAD_INPUT and method in BODY_METHODS and not self.may_send_body:
+        if status in BAD_INPUT and method in BODY_METHODS and not self.may_send_body:
             outcome.example_withheld = any("body" in sample for sample in offered)
         if outcome.example_withheld:
             outcome.message += "; a listing's example is sent only to an origin that has shown a valid 402"
@@ -142,7 +130,29 @@ class _Probe:
         if len(header) > _STOCK_CLIENT_HEADER_BYTES:
             message = f"the header is {len(header):,} bytes"
             warnings.append(Note(code=Caution.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
+        if (template := dig(challenge, "extensions", "bazaar", "routeTemplate")) is not None:
+            try:
+                if collapsed := self._collapse(method, sample, template):
+                    return collapsed
+            except UntrustedTemplate as why:
+                message = f"routeTemplate {shown(template)} {why}"
+                warnings.append(
+                    Note(code=Caution.BAD_TEMPLATE, message=message, field="extensions.bazaar.routeTemplate")
+                )
         return Outcome(Reason.VALID, warnings=warnings, terms=terms, digest=digest, worked=sample or None)
+
+    def _collapse(self, method: str, sample: Sample, template: object) -> Outcome | None:
+        """The template becomes the target, with this URL as its example. What the operator set up stays as it is."""
+        job, asked = self.job, concrete(self.job.address, sample)
+        address, values = match_template(template, asked)
+        if not values or job.address.parameters or job.labelled or method not in SAFE_METHODS or "headers" in sample:
+            return None
+        example = sample | Sample(path=values, query=dict(parse_qsl(asked.query)))
+        hints = job.hints | Hints(sample=_without_blanks(example, keep_body=True))
+        successor = Nomination(address, method, hints=hints, hops=job.hops + 1)
+        return Outcome(
+            Reason.COLLAPSED, f"it is one case of {address.url}", successor=successor, successor_trust=Trust.ORIGIN
+        )
 
     def _follow(self, asked: Address, answer: Answer) -> Outcome:
         job, location = self.job, answer.headers.get("location", "")
@@ -172,17 +182,3 @@ class _Probe:
 
 def _without_blanks(sample: Sample, keep_body: bool) -> Sample:
     return cast(Sample, {part: value for part, value in sample.items() if value and (keep_body or part != "body")})
-
-
-def step_of(ask: Ask, answer: Answer | NoAnswer, body: object = None) -> Step:
-    step = Step(method=ask.method, url=ask.url)
-    if ask.body is not None:
-        step["body"] = clean_example(body or {})
-    if isinstance(answer, NoAnswer):
-        step["error"] = answer.message
-        return step
-    step["status"] = answer.status
-    # A free answer's body is the merchant's product, and a v2 answer's means nothing.
-    if answer.status >= 400 and HEADER not in answer.headers and answer.body:
-        step["excerpt"] = excerpt(answer.body)
-    return step

@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+from catalogue.clock import DAY
 from catalogue.jsontext import Json
 from catalogue.reports import SourceReport
 from catalogue.targets import Nomination
 from crawler.items import Unusable, nomination_of
 
 Nominate = Callable[[Sequence[Nomination]], Awaitable[Counter[str]]]
+
+
+_ALARMING_FROM = 4
 
 
 class SourceFailed(Exception):
@@ -47,15 +51,31 @@ class Reading:
         self.report.status = "partial" if self.report.fetched else "failed"
         self.report.reason, self.report.message = reason, message
 
+    def watch_yield(self, now: int) -> None:
+        """Raise the alarm when a source gives under half of what it did lately, or little that we can read."""
+        report = self.report
+        usual, noted_at = self.memory.get("yield", (0, now))
+        got = report.usable + report.over_cap
+        if report.reason == "stopped":
+            return
+        if usual >= _ALARMING_FROM and got * 2 < usual and now - noted_at < 7 * DAY:
+            report.alarm = f"{report.source} gave {got:,} resources, down from {usual:,}. Nothing was delisted."
+            return
+        self.memory["yield"] = got, now
+        unread = report.skipped.get("no_url", 0) + report.skipped.get("not_json", 0)
+        if report.fetched >= _ALARMING_FROM and unread * 2 > report.fetched:
+            report.alarm = f"{report.source} has {unread:,} items in a shape that we cannot read. Nothing was delisted."
+
     def _read(self, item: Any, read: Callable[[Any], Nomination]) -> Nomination | None:
         try:
             nomination = read(item)
         except Unusable as why:
-            if self._is_new(repr(item)):
+            if self._is_new(repr(item[:2] if isinstance(item, tuple) else item)):
                 self.skip(str(why))
             return None
         if not self._is_new((nomination.address.url, nomination.method, nomination.mcp_tool)):
             return None
+        self._seen.add(hash((nomination.address.url, None, nomination.mcp_tool)))
         self.report.fetched += 1
         return nomination
 

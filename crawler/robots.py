@@ -10,6 +10,7 @@ from catalogue.targets import OriginState
 from crawler.messages import Answer, Ask, Send
 
 AGENT = "tollmap"
+PATIENCE = 1 / 3
 _MAX_RULES = 1_000
 
 
@@ -40,7 +41,7 @@ def allows(rules: str, url: str) -> bool:
 async def refresh(origin: str, state: OriginState, send: Send, now: int) -> None:
     """When the file cannot be read, the rules that we had stay in force."""
     ask = Ask(
-        "GET", f"{origin}/robots.txt", {"accept": "text/plain"}, max_body_bytes=limits.ROBOTS_BYTES, timeout_seconds=5
+        "GET", f"{origin}/robots.txt", {"accept": "text/plain"}, max_body_bytes=limits.ROBOTS_BYTES, patience=PATIENCE
     )
     answer = await send(ask)
     if not isinstance(answer, Answer) or answer.status == 429 or answer.status >= 500:

@@ -2,11 +2,10 @@
 
 import re
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from catalogue import limits
-from catalogue.identity import PARAMETER, Address
-from catalogue.jsontext import as_object, dump
+from catalogue.identity import Address, concrete
+from catalogue.jsontext import as_object, dump, nests_too_deeply
 from catalogue.targets import Sample
 from crawler.messages import Ask
 
@@ -34,7 +33,7 @@ def sample_of(path: Any = None, query: Any = None, body: Any = None) -> Sample:
         sample["query"] = values
     if isinstance(body, dict):
         body = {name: value for name, value in body.items() if not is_placeholder(value)}
-    if body and isinstance(body, dict | list):
+    if body and isinstance(body, dict | list) and not nests_too_deeply(body):
         sample["body"] = body
     return sample if len(dump(sample)) <= limits.EXAMPLE_BYTES else Sample()
 
@@ -46,15 +45,6 @@ def _parameters(stated: Any) -> dict[str, str]:
         if not is_placeholder(value) and not isinstance(value, dict | list)
     }
     return {name: value for name, value in usable.items() if (name + value).isprintable()}
-
-
-def concrete(address: Address, sample: Sample) -> Address:
-    """A value fills one path segment and cannot leave it. A parameter with no value stays as written."""
-    values = {name: value for name, value in sample.get("path", {}).items() if value.strip(".")}
-    path = PARAMETER.sub(lambda found: quote(values.get(found[1], ""), safe="") or found[0], address.path)
-    present = {pair.partition("=")[0] for pair in address.query.split("&")}
-    added = urlencode({name: value for name, value in sample.get("query", {}).items() if quote(name) not in present})
-    return address._replace(path=path, query="&".join(filter(None, (address.query, added))))
 
 
 def request_for(method: str, address: Address, sample: Sample) -> Ask:

@@ -92,6 +92,8 @@ def clean_schema(schema: Any) -> Any:
         return _literal(schema)
     cleaned: Json = {}
     for keyword, value in schema.items():
+        if keyword == "$id":  # it would move the base of local references
+            continue
         if keyword in MAP_KEYWORDS and isinstance(value, dict):
             value = {_literal(name): clean_schema(member) for name, member in value.items()}
         elif keyword in SCHEMA_KEYWORDS or keyword in LIST_KEYWORDS:

@@ -102,6 +102,7 @@ class OriginTable(_Table):
 class ResourceTable(_Table):
     url: Url
     method: Annotated[str, AfterValidator(method_of)] | None = None
+    mcp_tool: Annotated[str, Field(pattern=r"^[!-~]{1,128}$")] | None = None
     path: dict[str, JsonValue] = Field(default_factory=dict)
     query: dict[str, JsonValue] = Field(default_factory=dict)
     body: Annotated[JsonValue, AfterValidator(_sendable)] = None
@@ -118,6 +119,8 @@ class ResourceTable(_Table):
     def _fits_its_route(self) -> Self:
         if self.body is not None and self.method in ("GET", "DELETE"):
             raise ValueError(f'a {self.method} has no body; use query, or set method = "POST"')
+        if self.mcp_tool and (self.method not in (None, "POST") or not isinstance(self.body, dict | None)):
+            raise ValueError("an MCP tool is called by POST, with a table of its arguments as body")
         if unknown := [name for name in self.path if name not in self.url.parameters]:
             raise ValueError(f"path names {unknown[0]!r}, but the URL has no such :parameter")
         return self

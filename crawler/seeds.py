@@ -171,5 +171,7 @@ def _nomination(resource: ResourceTable) -> Nomination:
     if resource.body is not None:
         sample["body"] = resource.body
     labels = cast(Labels, resource.model_dump(include=set(Labels.__annotations__), exclude_none=True))
-    method = resource.method or ("POST" if "body" in sample else None)
-    return Nomination(resource.url, method, hints=Hints(sample=sample) if sample else Hints(), labels=labels)
+    method = resource.method or ("POST" if "body" in sample or resource.mcp_tool else None)
+    return Nomination(
+        resource.url, method, resource.mcp_tool or "", hints=Hints(sample=sample) if sample else Hints(), labels=labels
+    )

@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from catalogue.clock import Clock
 from catalogue.identity import Address
 from catalogue.reasons import Reason
 from crawler.blocks import Blocks
 from crawler.engine import GuardedSpider
 from crawler.listings import read_listing, read_saved_listing
 from crawler.messages import Abandoned
+from crawler.origins import read_origin
 from crawler.pacing import HostPaused, Pacer
 from crawler.reading import Reading, SourceFailed
 
@@ -30,6 +32,7 @@ class SourceSpider(GuardedSpider):
     finished: Callable[[Reading], Awaitable[None]]
     pacer: Pacer
     blocks: Blocks
+    clock: Clock
     stop: asyncio.Event
 
     async def work(self) -> None:
@@ -52,7 +55,11 @@ class SourceSpider(GuardedSpider):
             elif self.blocks.covers(place):
                 reading.fail(Reason.OPERATOR_BLOCK, "a [[block]] covers it")
             else:
-                await read_listing(place, self.pacer.paced(self.send, place, self.stop, _PATIENCE_SECONDS), reading)
+                send = self.pacer.paced(self.send, place, self.stop, _PATIENCE_SECONDS)
+                is_origin = reading.report.kind == "origin"
+                await (
+                    read_origin(place, send, reading, self.clock()) if is_origin else read_listing(place, send, reading)
+                )
         except SourceFailed as failure:
             reading.fail(failure.reason, failure.message)
         except HostPaused as pause:

@@ -81,5 +81,6 @@ async def _crawl(
     report = probes.summary()
     report.sources = sources.reports
     report.catalogue = await context.read(queue.state_counts)
+    report.backlog = await context.read(queue.backlog, context.clock())
     report.seconds = round(time.monotonic() - started, 2)
     return report

@@ -17,6 +17,7 @@ from catalogue.store.nominating import Intake
 from catalogue.store.recording import Result, record
 from catalogue.store.tables import targets
 from catalogue.targets import Job, OriginState, Outcome
+from crawler import robots
 from crawler.blocks import Blocks
 from crawler.engine import run_spider
 from crawler.fetcher import Fetcher
@@ -47,12 +48,14 @@ class ProbePass:
         self._origins: dict[str, OriginVisit] = {}
         self._watch = OutageWatch()
         self._round: list[int] = []
+        self._rereads_robots = False
         self._unwritten: list[Result] = []
         self._awaiting_trust: list[Job] = []
         self._untried: set[int] = set()
 
     async def run(self, *, everything: bool) -> None:
         """Later rounds take what earlier ones turned up: new places, and examples that may now be sent."""
+        self._rereads_robots = everything
         budget = None if everything else self.context.daily_budget
         due = await self.context.read(queue.due_targets, None if everything else self._started, self._started, budget)
         self.over_budget = due.over_budget
@@ -83,7 +86,7 @@ class ProbePass:
             jobs = await self.context.read(queue.load_jobs, target_ids, self.context.clock())
             unknown = list({job.address.origin for job in jobs} - self._origins.keys())
             for name, state in (await self.context.read(queue.load_origins, unknown)).items():
-                self._origins[name] = OriginVisit(state)
+                self._origins[name] = OriginVisit(replace(state, robots_due_at=0) if self._rereads_robots else state)
             yield jobs
 
     def origin(self, job: Job) -> OriginVisit:
@@ -153,6 +156,8 @@ class ProbePass:
         for job in list(self._watch.witnesses.values())[:-4:-1]:
             send = self.pacer.paced(self.fetcher.send, job.address, self.stop, patience_seconds=0)
             with suppress(Abandoned):
-                if isinstance(await send(Ask("GET", f"{job.address.origin}/robots.txt", timeout_seconds=5)), Answer):
+                if isinstance(
+                    await send(Ask("GET", f"{job.address.origin}/robots.txt", patience=robots.PATIENCE)), Answer
+                ):
                     return True
         return False

@@ -76,15 +76,15 @@ class SourcePass:
         context = self.context
         known = await context.read(seeding.load_sources)
         sources = []
-        for place in await asyncio.to_thread(self._places):
+        for place, trust in await asyncio.to_thread(self._places):
             name = str(place) if isinstance(place, Path) else place.url
             state = known.get(name, seeding.SourceState())
             memory = state.memory or {}
             if max(memory.pop("not_before", 0), state.due_at if due_only else 0) > context.clock():
                 self.reports += [] if due_only or not state.report else [state.report]
                 continue
-            report = SourceReport(source=name, kind="listing")
-            sources.append(Source(place, Reading(report, memory, partial(self._nominate, name, Trust.LISTING))))
+            report = SourceReport(source=name, kind="origin" if trust is Trust.ORIGIN else "listing")
+            sources.append(Source(place, Reading(report, memory, partial(self._nominate, name, trust))))
         if sources:
             await run_spider(
                 SourceSpider,
@@ -93,14 +93,19 @@ class SourcePass:
                 finished=self._save,
                 pacer=pacer,
                 blocks=blocks,
+                clock=context.clock,
                 stop=stop,
             )
         self.reports += [source.reading.report for source in sources]
         await context.write(lambda connection: seeding.label_origins(connection, seeding.load_rules(connection)))
 
-    def _places(self) -> list[Address | Path]:
-        upgraded = self.context.guard.upgraded
-        return [place if isinstance(place, Path) else upgraded(place) for place in self.seeds.listings]
+    def _places(self) -> list[tuple[Address | Path, Trust]]:
+        named = [(place, Trust.LISTING) for place in self.seeds.listings] + [
+            (o, Trust.ORIGIN) for o in self.seeds.origins
+        ]
+        return [
+            (place if isinstance(place, Path) else self.context.guard.upgraded(place), trust) for place, trust in named
+        ]
 
     async def _nominate(self, source: str, trust: Trust, nominations: Sequence[Nomination]) -> Counter[str]:
         def nominate(connection: Connection) -> Counter[str]:
@@ -113,6 +118,7 @@ class SourcePass:
     async def _save(self, reading: Reading) -> None:
         now, report = self.context.clock(), reading.report
         report.read_at = moment(now)
+        reading.watch_yield(now)
         await self.context.write(seeding.save_source, report, reading.memory, now, now + HOUR)
 
     def _upgraded(self, nominations: Sequence[Nomination]) -> list[Nomination]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from catalogue import limits
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.intent import parse_intent
 from catalogue.resolve.plan import Code
@@ -42,6 +43,15 @@ def test_every_constraint_code_and_seed_key_is_documented():
         *ResourceTable.model_fields,
     ]
     assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_the_limits_table_has_every_limit():
+    def written(value):
+        return f"{value // limits.MIB} MiB" if value >= limits.MIB else f"{value // limits.KIB} KiB"
+
+    stated = {name: value for name, value in vars(limits).items() if name.isupper() and name not in ("KIB", "MIB")}
+    expected = {name: written(value) if name.endswith("BYTES") else f"{value:,}" for name, value in stated.items()}
+    assert dict(re.findall(r"^\| `(\w+)` \| ([^|]+) \|", text("limits.md"), re.MULTILINE)) == expected
 
 
 def test_the_example_files_load(tmp_path):

@@ -38,6 +38,9 @@ class Summary(NamedTuple):
     expires_at: int | None = None
 
 
+_UNOBSERVED = Summary()
+
+
 class KindHealth(Reply):
     samples: int
     success_rate: float | None
@@ -69,10 +72,12 @@ def with_sample(recent: bytes, sample: Sample) -> bytes:
 
 
 def summarise(recent: bytes, now: int) -> Summary:
+    if not recent:
+        return _UNOBSERVED
     numbers = _numbers(recent)
     numbers = numbers[bisect_left(numbers, (now - WINDOW_MS) << _LATENCY_BITS) :]
     if not numbers:
-        return Summary()
+        return _UNOBSERVED
     latencies = sorted([number & _FAILED for number in numbers])
     passed = bisect_left(latencies, _FAILED)
     expires_at = (numbers[0] >> _LATENCY_BITS) + WINDOW_MS + 1

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from catalogue.capability import Capability
 from catalogue.growing import Mask
@@ -18,6 +18,7 @@ from catalogue.resolve.snapshot import Snapshot
 _NEAR_COPY_RATIO = 88
 # A provider's few similar routes are often real variants. More than this are one offer, listed many times.
 _VARIANTS = 3
+_FLOOD, _FLOOD_RATIO = 20, 75
 _FLOOD_PENALTY, _LEAST_CREDIT = 0.08, 0.6
 _NEAR_EQUAL, _NEAR_EQUAL_IF_SAME_WORDS = 0.01, 0.1
 _SLOTS_PER_PROVIDER = 2
@@ -53,15 +54,11 @@ def _largest(keys: NDArray[Any], count: int) -> NDArray[np.intp]:
 
 def grouped(hits: list[Hit]) -> list[Hit]:
     """One hit for each offer, holding its mirrors and near-copies. A flood of copies loses score. Best first."""
-    families: dict[str, list[list[Hit]]] = {}
+    by_provider: dict[str, list[Hit]] = {}
     for hit in hits:
-        text, groups = hit.capability.document.text, families.setdefault(hit.capability.provider, [])
-        group = next(
-            (g for g in groups if fuzz.ratio(text, g[0].capability.document.text, score_cutoff=_NEAR_COPY_RATIO)), None
-        )
-        groups.append([hit]) if group is None else group.append(hit)
+        by_provider.setdefault(hit.capability.provider, []).append(hit)
     offers: dict[object, Hit] = {}
-    for group in (group for groups in families.values() for group in groups):
+    for group in (group for own in by_provider.values() for group in _copies(own)):
         if len(group) > _VARIANTS:
             group[0].score *= max(_LEAST_CREDIT, 1 - _FLOOD_PENALTY * math.log2(len(group) / _VARIANTS))
             group[0].copies = group[1:]
@@ -70,6 +67,23 @@ def grouped(hits: list[Hit]) -> list[Hit]:
             if first is not hit:
                 first.copies += [hit, *hit.copies]
     return sorted(offers.values(), key=lambda hit: -hit.score)
+
+
+def _copies(hits: list[Hit]) -> Iterator[list[Hit]]:
+    """A large crowd needs less likeness, so that a farm cannot slip through by varying a word."""
+    for crowd in _alike(hits, _FLOOD_RATIO) if len(hits) > _FLOOD else [hits]:
+        yield from [crowd] if len(crowd) > _FLOOD else _alike(crowd, _NEAR_COPY_RATIO)
+
+
+def _alike(hits: list[Hit], ratio: int) -> Iterable[list[Hit]]:
+    groups: dict[str, list[Hit]] = {}
+    for hit in hits:
+        text = hit.capability.document.text
+        found = (
+            None if text in groups else process.extractOne(text, list(groups), scorer=fuzz.ratio, score_cutoff=ratio)
+        )
+        groups.setdefault(found[0] if found else text, []).append(hit)
+    return groups.values()
 
 
 def _mirror_key(capability: Capability) -> object:

@@ -24,7 +24,7 @@ from catalogue.search.words import FUNCTION_WORDS, content_words
 
 _SHORTLIST = 32
 _NEAR_MISSES = 5
-_INPUT_CHECK_SECONDS = 0.05
+_INPUT_CHECK_SECONDS = 0.04
 _HEALTHY = 0.9
 # Beside a match that a gate stopped, one that is this much weaker on both counts is some other kind of API.
 _OUTSHONE_SCORE, _OUTSHONE_COVERAGE = 0.85, 0.2

@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from catalogue.capability import Capability
 from catalogue.growing import Growing, Mask
 from catalogue.history.health import WINDOW_MS, summarise, worst_latency_ms, worst_success_rate
 from catalogue.resolve import facets
-from catalogue.resolve.columns import Table
+from catalogue.resolve.columns import Column, Table
 from catalogue.resolve.gates import CapabilityGate, Gates, OptionGate
 from catalogue.resolve.plan import Code
 from catalogue.resolve.rules import Bound, Ceiling
@@ -42,7 +43,9 @@ class Snapshot:
         self.tie_break = Growing(np.float64)
         self.facets = Table(facets.OF_CAPABILITIES, names=[facets.tool_names])
         self._measures = Growing(np.float64, 6)
+        # Facets and amounts are kept for each distinct option. `_offers` and `_owners` say which row offers which.
         self._options: list[Option] = []
+        self._offers = Column()
         self._option_facets = Table([*facets.OF_OPTIONS, _kind])
         self._owners = Growing(np.int32)
         self._amounts = Growing(np.uint64)
@@ -79,15 +82,18 @@ class Snapshot:
         for gate in gates.capability:
             narrow(gate.code, self._capability_mask(gate, now))
         for option_gate in gates.option:
-            options &= self._option_mask(option_gate)
-            has_option = np.zeros_like(passing)
-            has_option[self._owners.values[options]] = True
-            narrow(option_gate.code, has_option)
+            allowed = self._option_mask(option_gate)
+            if not allowed.all():
+                options &= allowed
+                has_option = np.zeros_like(passing)
+                has_option[self._owners.values[options.take(self._offers.codes.values)]] = True
+                narrow(option_gate.code, has_option)
         return passing, +stopped
 
     def _append(self, added: Sequence[Capability], now: int) -> None:
         numbered = list(enumerate(added, len(self.rows)))
-        options = [option for capability in added for option in capability.options]
+        offered = [option for capability in added for option in capability.options]
+        options = [option for option in dict.fromkeys(offered) if option not in self._offers.code_of]
         self.rows += added
         self.row_of.update((capability.target_id, row) for row, capability in numbered)
         self.index.extend([capability.document for capability in added])
@@ -95,6 +101,7 @@ class Snapshot:
         self.tie_break.extend([_tie_break(capability) for capability in added])
         self.facets.extend(added)
         self._measures.extend([_measures(capability, now) for capability in added])
+        self._offers.extend(offered)
         self._options += options
         self._option_facets.extend(options)
         self._owners.extend([row for row, capability in numbered for _ in capability.options])
@@ -130,19 +137,18 @@ _MEASURES: dict[object, tuple[int, bool]] = {
 }
 
 
-def _measures(capability: Capability, now: int) -> list[float]:
-    """They hold until a sample or a breaking change leaves its 30 days."""
-    kinds = summarise(capability.recent_probe, now), summarise(capability.recent_paid, now)
-    ends = [kind.expires_at for kind in kinds] + [at + WINDOW_MS + 1 for at in capability.breaking_at]
-    values = (
+def _measures(capability: Capability, now: int) -> list[Any]:
+    """None is stored as NaN. They hold until a sample or a breaking change leaves its 30 days."""
+    probes, paid = summarise(capability.recent_probe, now), summarise(capability.recent_paid, now)
+    ends = [end for at in capability.breaking_at if (end := at + WINDOW_MS + 1) > now]
+    return [
         capability.observed_at,
-        worst_latency_ms(*kinds),
-        worst_success_rate(*kinds),
+        worst_latency_ms(probes, paid),
+        worst_success_rate(probes, paid),
         capability.schema_since,
-        facets.breaking_changes(capability, now),
-        min((end for end in ends if end is not None and end > now), default=math.inf),
-    )
-    return [math.nan if value is None else value for value in values]
+        None if capability.schema_since is None else len(ends),
+        min(probes.expires_at or math.inf, paid.expires_at or math.inf, *ends),
+    ]
 
 
 def _same_but_for_health(old: Capability, new: Capability) -> bool:
@@ -152,6 +158,10 @@ def _same_but_for_health(old: Capability, new: Capability) -> bool:
 
 def _tie_break(capability: Capability) -> float:
     """Far below any difference in score. Equal matches are shortlisted by price, whatever order they were loaded in."""
-    is_test, unknown_asset, amount = min(option.preference for option in capability.options)
-    dearness = 400 * is_test + 200 * bool(unknown_asset) + math.log1p(amount)
-    return -1e-9 * dearness - 1e-21 * zlib.crc32(capability.tool_id.encode())
+    return -1e-9 * min(map(_dearness, capability.options)) - 1e-21 * zlib.crc32(capability.tool_id.encode())
+
+
+@lru_cache(maxsize=4_096)
+def _dearness(option: Option) -> float:
+    is_test, unknown_asset, amount = option.preference
+    return 400 * is_test + 200 * bool(unknown_asset) + math.log1p(amount)

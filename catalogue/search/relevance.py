@@ -46,18 +46,19 @@ class Need:
         self._directions = np.array([direction for direction, _ in known])
         self._weights = np.array([weight for _, weight in known]) / (sum(weight for _, weight in known) or 1)
         self._allowance = _LENGTH_BONUS * math.log(len(self._words) or 1)
-        self._fits: dict[tuple[str, float], Fit] = {}
+        self._fits: dict[object, Fit] = {}
 
     def could_reach(self, floor: float, meaning: float) -> bool:
         return meaning + self._allowance + _RELATED_BONUS >= floor
 
     def fit(self, document: Document, meaning: float) -> Fit:
-        if (key := (document.words, meaning * document.credit)) not in self._fits:
-            self._fits[key] = self._fit(document, meaning)
+        """Words with digits count only if the need has them, so numbered copies of a route share one answer."""
+        theirs = tuple(word for word in document.words.split() if word.isalpha() or word in self._words)
+        if (key := (theirs, meaning, document.credit)) not in self._fits:
+            self._fits[key] = self._fit(*key)
         return self._fits[key]
 
-    def _fit(self, document: Document, meaning: float) -> Fit:
-        theirs = document.words.split()
+    def _fit(self, theirs: tuple[str, ...], meaning: float, credit: float) -> Fit:
         if not theirs or not self._words:
             return Fit(0, 0, [], [])
         roots = set(map(stem, theirs))
@@ -67,7 +68,7 @@ class Need:
         shared, related = float(self._weights @ is_shared), float(self._weights @ closeness)
         bonus = _SHARED_BONUS * shared + _RELATED_BONUS * related + _ALL_SHARED_BONUS * bool(is_shared.all())
         return Fit(
-            relevance=(meaning + bonus + self._allowance) * document.credit,
+            relevance=(meaning + bonus + self._allowance) * credit,
             coverage=shared + related,
             shared=[word for word, flag in zip(self._words, is_shared, strict=True) if flag],
             related=[

@@ -78,8 +78,7 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     before = dict(row)
     if nomination.method and not row["method_known"]:
         row.update(method=nomination.method, method_known=True)
-    # Among listings the first keeps its say, so that two which disagree do not overwrite each other on every pass.
-    if trust > row["trust"] or source == row["source"] or trust is Trust.SEED:
+    if _takes_over(row, nomination, source, trust):
         row.update(source=source, trust=int(trust), hints=dump(nomination.hints), labels=dump(nomination.labels))
         row["tool_id"] = _tool_id(row["method"], nomination)
     elif row["method"] != before["method"] and '"id"' not in row["labels"]:
@@ -93,6 +92,15 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if asks_differently and not never_again and row["state"] != State.RETIRED:
         row["due_at"] = min(row["due_at"] or now, now)
     return True
+
+
+def _takes_over(row: Json, nomination: Nomination, source: str, trust: Trust) -> bool:
+    """Among equals the first keeps its say, so that two which disagree do not overwrite each other on every pass."""
+    if trust != row["trust"]:
+        return bool(trust > row["trust"])
+    newly_opts_out = nomination.hints.get("opted_out", False) and '"opted_out":true' not in row["hints"]
+    example_is_dead = row["reason"] in (Reason.NOT_FOUND, Reason.NEEDS_PATH) and nomination.hops > 0
+    return trust is Trust.SEED or source == row["source"] or newly_opts_out or example_is_dead
 
 
 def _tool_id(method: str, nomination: Nomination) -> str:

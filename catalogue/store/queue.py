@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
 from catalogue.clock import DAY, HOUR, MINUTE
-from catalogue.identity import stored_address
+from catalogue.identity import stored_address, url_key
 from catalogue.reasons import State
+from catalogue.reports import Backlog
 from catalogue.store.database import chunks, upsert
 from catalogue.store.tables import budgets, origins, targets
 from catalogue.targets import Job, OriginState, Trust
@@ -69,6 +70,11 @@ def load_jobs(connection: Connection, target_ids: Sequence[int], now: int) -> li
     return [jobs[target_id] for target_id in target_ids]
 
 
+def jobs_at(connection: Connection, url: str, now: int) -> list[Job]:
+    found = connection.scalars(select(targets.c.id).filter_by(url_key=url_key(url)).order_by(targets.c.id))
+    return load_jobs(connection, found.all(), now)
+
+
 def _job(row: Row[Any], now: int) -> Job:
     return Job(
         address=stored_address(row.url, row.origin, row.host),
@@ -121,6 +127,13 @@ def provider_loads(connection: Connection, now: int) -> dict[str, Load]:
     query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
     found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
     return {provider: Load(count - hot, hot) for provider, count, hot in found}
+
+
+def backlog(connection: Connection, now: int) -> Backlog:
+    count, oldest = connection.execute(
+        select(func.count(), func.min(targets.c.due_at)).where(targets.c.due_at <= now)
+    ).one()
+    return Backlog(due=count, age_seconds=0 if oldest is None else (now - oldest) // 1000)
 
 
 def state_counts(connection: Connection) -> dict[str, dict[str, int]]:

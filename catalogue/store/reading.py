@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, select
 
 from catalogue.capability import Capability
 from catalogue.clock import moment_or_none
+from catalogue.identity import concrete, stored_address
 from catalogue.jsontext import Json
 from catalogue.reasons import Reason, State
 from catalogue.search.documents import Document
@@ -42,7 +43,7 @@ def verdicts(connection: Connection, *where: ColumnElement[bool], limit: int | N
 
 
 def _verdict(row: Row[Any]) -> Verdict:
-    reason = Reason(row.reason)
+    reason, worked = Reason(row.reason), json.loads(row.worked or "{}")
     return Verdict(
         url=row.url,
         method=row.method,
@@ -60,7 +61,8 @@ def _verdict(row: Row[Any]) -> Verdict:
         accepts=json.loads(row.accepts or "[]"),
         input_schema=json.loads(row.input_schema or "null"),
         output_schema=json.loads(row.output_schema or "null"),
-        quoted_for=quoted_input(json.loads(row.worked or "null")),
+        verified_url=row.accepts and concrete(stored_address(row.url, row.origin, row.host), worked).url,
+        quoted_for=quoted_input(worked),
         first_seen=moment_or_none(row.first_seen),
         probed_at=moment_or_none(row.probed_at),
         observed_at=moment_or_none(row.observed_at),

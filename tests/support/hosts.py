@@ -8,11 +8,11 @@ import socket
 import threading
 import time
 from contextlib import AsyncExitStack
-from tollmap.server import listen, serving, url_of
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.offers import challenge, encoded
+from tollmap.server import listen, serving, url_of
 
 
 @dataclass

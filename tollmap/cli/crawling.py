@@ -1,5 +1,6 @@
 """The commands that contact merchants once: crawl and check."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -69,6 +70,9 @@ def crawl(
         print_json(report)
     else:
         console.print(crawl_report(report))
+    for source in report.sources:
+        if source.alarm:
+            logging.getLogger(__name__).error("%s", source.alarm)
     if report.every_source_failed:
         raise TollmapError("Every source failed.")
 
@@ -78,6 +82,9 @@ def check(
     method: Annotated[str | None, option("--method", "Its method. With none: GET, then POST.", "METHOD")] = None,
     body: Annotated[str | None, option("--body", "A sample body, sent if {} is refused as bad input.", "JSON")] = None,
     seeds: Annotated[Path | None, option("--seeds", "Use these seeds' blocks and samples.", "PATH")] = None,
+    db: Annotated[
+        str, option("--db", "Compare with what this catalogue's sources say, if it exists.", "PATH|URL")
+    ] = DEFAULT_DB,
     as_json: options.AsJson = False,
     timeout: options.Timeout = limits.REQUEST_SECONDS,
     unsafe_allow_network: options.UnsafeNetworks = None,
@@ -86,15 +93,19 @@ def check(
     import asyncio
 
     from catalogue.reasons import State
+    from catalogue.store.database import Database
+    from crawler.check import case_for
     from crawler.check import check as check_now
     from crawler.guard import Guard
     from crawler.seeds import Seeds, load_seeds
     from tollmap.cli.render import console, print_json, verdict_card
 
     guard = Guard(options.networks(unsafe_allow_network))
-    verdict = asyncio.run(check_now(url, method, body, load_seeds(seeds) if seeds else Seeds(), guard, timeout))
+    database = Database(db) if "://" in db or Path(db).expanduser().is_file() else None
+    case = case_for(url, method, body, guard, load_seeds(seeds) if seeds else Seeds(), database)
+    verdict = asyncio.run(check_now(case, guard, timeout))
     if as_json:
         print_json(verdict)
     else:
-        console.print(verdict_card(verdict))
+        console.print(verdict_card(verdict, with_checklist=True))
     raise typer.Exit(0 if verdict.state is State.ADMITTED else 1)

@@ -29,7 +29,8 @@ def why(
         print_json(Verdicts(verdicts=verdicts))
     elif not verdicts:
         console.print(
-            "No source has nominated it. Try it with `tollmap check URL`, then list it or add it to the seeds."
+            "No source has nominated it, or its provider is at its cap of targets."
+            " Try it with `tollmap check URL`, then list it or add it to the seeds."
         )
     elif len(verdicts) > _CARDS_SHOWN:
         console.print(verdict_table(verdicts))

@@ -11,6 +11,7 @@ from rich.console import Console, Group, RenderableType, group
 from rich.table import Column, Table
 from rich.text import Text
 
+from catalogue.checklist import checklist
 from catalogue.reasons import State
 from catalogue.reports import CrawlReport
 from catalogue.resolve.plan import Candidate, Objection, Plan
@@ -56,7 +57,6 @@ def _state(state: str) -> Text:
 def crawl_report(report: CrawlReport) -> Iterator[RenderableType]:
     for source in report.sources:
         yield Text(source.summary, style="" if source.status == "complete" else "red")
-    yield from (Text(f"WARNING: {source.alarm}", style="bold red") for source in report.sources if source.alarm)
     if report.outcomes or report.catalogue:
         yield f"\nProbed {report.probed:,} in {report.seconds:g} s."
     counts = table("State", "Reason", "This pass", "In all", right=("This pass", "In all"))
@@ -66,13 +66,13 @@ def crawl_report(report: CrawlReport) -> Iterator[RenderableType]:
     if report.catalogue:
         yield counts
     if report.left_for_later:
-        yield f"{report.left_for_later:,} left for the next pass."
+        yield f"{report.left_for_later:,} left for the next pass; the oldest is {report.backlog.age_seconds:,} s late."
     if report.over_budget:
         yield f"{report.over_budget:,} wait for tomorrow: their providers have had the day's budget (--daily-budget)."
     yield from (Text(notice, style="yellow") for notice in report.notices)
 
 
-def verdict_card(verdict: Verdict) -> RenderableType:
+def verdict_card(verdict: Verdict, *, with_checklist: bool = False) -> RenderableType:
     tool = f" (tool {verdict.mcp_tool})" if verdict.mcp_tool else ""
     title = Text.assemble(
         (f"{verdict.method} {verdict.url}{tool}\n", "bold"), _state(verdict.state), f": {verdict.reason}"
@@ -81,7 +81,9 @@ def verdict_card(verdict: Verdict) -> RenderableType:
     for label, value in _verdict_rows(verdict):
         if value:
             rows.add_row(Text(label, style="yellow" if label == "Warning" else "dim"), value)
-    return Group(title, rows)
+    marks = {"passed": ("  ok    ", "green"), "failed": ("  FAILS ", "bold red"), "not reached": ("  -     ", "dim")}
+    steps = [Text.assemble(marks[mark], step) for step, mark in checklist(verdict.reason) if with_checklist]
+    return Group(title, *steps, rows)
 
 
 def _verdict_rows(verdict: Verdict) -> Iterator[tuple[str, str | None]]:

@@ -1,0 +1,123 @@
+"""Just enough of an MCP client, over streamable HTTP, to call one tool through the guarded fetcher."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from catalogue import limits
+from catalogue.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
+from catalogue.reasons import Reason
+from catalogue.targets import Step
+from crawler.challenge import NotAdmitted, strict_object
+from crawler.messages import Answer, Ask, NoAnswer, Send, step_of
+
+_PROTOCOL = "2025-06-18"
+_TOOL_PAGES = 20
+_HEADER_VALUE = re.compile(r"[!-~]{1,1024}")
+_EVENT_END = re.compile(r"\r?\n\r?\n")
+
+
+class NoReply(Exception):
+    """The exchange ended at the level of HTTP."""
+
+    def __init__(self, answer: Answer | NoAnswer) -> None:
+        self.answer = answer
+
+
+class McpSession:
+    def __init__(self, url: str, send: Send, headers: dict[str, str]) -> None:
+        self._url, self._send, self._number = url, send, 0
+        self._headers = headers | {"content-type": "application/json", "accept": "application/json, text/event-stream"}
+        self.steps: list[Step] = []
+        self.last: Answer | None = None
+
+    async def open(self) -> None:
+        client = {"name": "tollmap", "version": version("tollmap")}
+        reply = await self.request(
+            "initialize", {"protocolVersion": _PROTOCOL, "capabilities": {}, "clientInfo": client}
+        )
+        agreed = {
+            "mcp-protocol-version": dig(reply, "result", "protocolVersion"),
+            "mcp-session-id": self.last and self.last.headers.get("mcp-session-id"),
+        }
+        self._headers |= {
+            name: value for name, value in agreed.items() if isinstance(value, str) and _HEADER_VALUE.fullmatch(value)
+        }
+        await self._send(self._ask({"method": "notifications/initialized"}))
+
+    async def describe(self, name: str) -> Json | None:
+        """The server's own entry for a tool: empty if it lists no tools, and None if it lists others only."""
+        params: Json = {}
+        for _ in range(_TOOL_PAGES):
+            result = as_object((await self.request("tools/list", params, limits.MANIFEST_BYTES)).get("result"))
+            if tool := next((tool for tool in as_list(result.get("tools")) if dig(tool, "name") == name), None):
+                return as_object(tool)
+            if not result.get("nextCursor"):
+                return None if "tools" in result else {}
+            params = {"cursor": result["nextCursor"]}
+        return {}
+
+    async def request(self, method: str, params: Json, max_bytes: int = limits.ANSWER_BODY_BYTES) -> Json:
+        self._number += 1
+        number = self._number
+
+        def has_reply(body: bytes) -> bool:
+            return body.endswith((b"\n\n", b"\r\n\r\n")) and _reply_text(body[-max_bytes:], number) is not None
+
+        ask = replace(
+            self._ask({"id": number, "method": method, "params": params}), max_body_bytes=max_bytes, until=has_reply
+        )
+        answer = await self._send(ask)
+        self.steps.append(
+            step_of(
+                ask, answer, {"method": method} | ({"arguments": params["arguments"]} if "arguments" in params else {})
+            )
+        )
+        if isinstance(answer, NoAnswer) or answer.status != 200:
+            raise NoReply(answer)
+        self.last = answer
+        if (text := _reply_text(answer.body, number)) is None:
+            raise NotAdmitted(answer.body_fault or Reason.NOT_MCP, f"{method} got no JSON-RPC reply")
+        return strict_object(text, method)
+
+    def _ask(self, message: Json) -> Ask:
+        return Ask("POST", self._url, dict(self._headers), dump({"jsonrpc": "2.0"} | message).encode())
+
+
+def _reply_text(body: bytes, number: int) -> str | None:
+    for text in _messages(body.decode(errors="replace")):
+        try:
+            message = as_object(parse_records(text))
+        except JsonError:
+            continue
+        if message.get("id") == number and ("result" in message or "error" in message):
+            return text
+    return None
+
+
+def _messages(body: str) -> Iterator[str]:
+    if body.lstrip().startswith("{"):
+        yield body
+        return
+    for event in _EVENT_END.split(body):
+        yield "\n".join(line[5:] for line in event.split("\n") if line.startswith("data:"))
+
+
+def challenge_in(reply: Json) -> Json | None:
+    """An unpaid call gets the challenge as an error result, or as a JSON-RPC error with code 402."""
+    result = as_object(reply.get("result"))
+    if dig(reply, "error", "code") == 402:
+        return _as_challenge(dig(reply, "error", "data"))
+    if result.get("isError") is not True:
+        return None
+    text = dig(next(iter(as_list(result.get("content"))), None), "text")
+    stated = _as_challenge(result.get("structuredContent"))
+    if stated is None and isinstance(text, str) and text.lstrip().startswith("{") and '"x402Version"' in text:
+        return _as_challenge(strict_object(text, "content[0].text"))
+    return stated
+
+
+def _as_challenge(value: Any) -> Json | None:
+    return value if isinstance(value, dict) and "x402Version" in value and "accepts" in value else None

@@ -1,0 +1,24 @@
+"""What a status other than 402 says about a merchant."""
+
+from catalogue.reasons import Reason
+from catalogue.targets import Outcome
+from crawler.messages import Answer
+
+BAD_INPUT = frozenset({400, 411, 415, 422})
+_BY_STATUS = {
+    404: Reason.NOT_FOUND,
+    405: Reason.WRONG_METHOD,
+    408: Reason.TIMEOUT,
+    410: Reason.GONE,
+    429: Reason.RATE_LIMITED,
+    **dict.fromkeys((401, 403, 406, 407, 451), Reason.REFUSED),
+    **dict.fromkeys(BAD_INPUT, Reason.NEEDS_INPUT),
+}
+
+
+def status_outcome(method: str, answer: Answer, now: int) -> Outcome:
+    status, said = answer.status, f"{method} was answered {answer.status}"
+    if answer.headers.get("cf-mitigated") == "challenge":
+        return Outcome(Reason.REFUSED, f"{said} with a browser challenge")
+    reason = _BY_STATUS.get(status, Reason.SERVER_ERROR if status >= 500 else Reason.ODD_STATUS)
+    return Outcome(reason, said, retry_after_ms=answer.retry_after_ms(now) if status in (429, 503) else None)
