@@ -9,7 +9,7 @@ run: install
 demo: install
 	$(BIN)/tollmap demo $(ARGS)
 
-test: install
+test: install .venv/schemathesis/installed
 	$(BIN)/pytest $(ARGS)
 
 lint: install
@@ -23,4 +23,10 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# It pins an older jsonschema-rs than tollmap needs, so it gets an environment of its own.
+.venv/schemathesis/installed:
+	$(PYTHON) -m venv .venv/schemathesis
+	.venv/schemathesis/bin/pip install --quiet schemathesis==4.32.5
 	touch $@

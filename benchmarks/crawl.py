@@ -21,7 +21,7 @@ from crawler.messages import Ask
 from crawler.seeds import Seeds
 from scheduler.context import Progress
 from scheduler.crawl import crawl
-from tollmap.settings import collect_garbage_seldom
+from tollmap.settings import set_up_process
 
 BASELINE_REQUESTS = 5_000
 
@@ -82,7 +82,7 @@ def main():
     parser.add_argument("--delay-ms", type=int, default=0)
     parser.add_argument("--db", help="keep the catalogue in this new file, for the resolve benchmark")
     options = parser.parse_args()
-    collect_garbage_seldom()
+    set_up_process()
     with tempfile.TemporaryDirectory() as folder, listing(options.listing, options.size, options.delay_ms) as url:
         database = Database(options.db or str(Path(folder, "crawl.db")), create=True)
         one_pass("first", database, url)

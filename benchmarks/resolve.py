@@ -18,7 +18,7 @@ from benchmarks.common import crawl_listing, intent, read_needs, report, server
 from catalogue.history.health import percentile
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
-from tollmap.settings import collect_garbage_seldom
+from tollmap.settings import set_up_process
 
 
 def intents(needs):
@@ -87,7 +87,7 @@ def main():
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument("--needs", help="a needs file; the default suits the generated market")
     options = parser.parse_args()
-    collect_garbage_seldom()
+    set_up_process()
     needs = [need for need, _ in read_needs(options.needs)] * 2 if options.needs else market.needs(200)
     with tempfile.TemporaryDirectory() as folder:
         db = options.db or str(Path(folder, "resolve.db"))

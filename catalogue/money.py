@@ -9,6 +9,7 @@ UINT256_MAX = 2**256 - 1
 DOLLAR_DECIMALS = 6
 CAIP2 = re.compile(r"[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}")
 _DIGITS = re.compile(r"[0-9]{1,78}")
+_DOLLARS = re.compile(r"\$?(?=\.?[0-9])([0-9]{0,20})(?:\.([0-9]{1,6})0*)?")
 _HEX_ADDRESS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
 
 
@@ -66,3 +67,14 @@ def price_text(network: str, asset: str, amount: int) -> str:
     if coin := stablecoin(network, asset):
         return f"{decimal_text(amount, coin.decimals)} {coin.symbol} on {network_name(network)}"
     return f"{amount} units of {asset} on {network_name(network)}"
+
+
+def parse_dollars(text: str) -> int | None:
+    """A decimal amount of dollars, such as "$0.01", in millionths. None if it is not exactly that."""
+    found = _DOLLARS.fullmatch(text.strip())
+    return int(found[1] + (found[2] or "").ljust(DOLLAR_DECIMALS, "0")) if found else None
+
+
+def paying_networks() -> dict[str, str]:
+    """The names of the networks that have a known stablecoin, by id."""
+    return {network: facts["name"] for network, facts in _NETWORKS.items() if "dollars" in facts}

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import jsonschema_rs
 
 from catalogue import limits
-from catalogue.jsontext import Json, as_list, as_object, depth_of
+from catalogue.jsontext import Json, as_list, as_object, depth_of, dump
 from catalogue.reasons import Caution
 
 MAP_KEYWORDS = frozenset(
@@ -156,11 +156,11 @@ def input_fault(schema_json: str, value: Json) -> str:
     """Where a misfit input goes wrong. Only `is_valid` is used: reporting errors can take exponential time."""
     schema, _ = _stored(schema_json)
     if missing := [name for name in as_list(schema.get("required")) if name not in value]:
-        return f"input.{missing[0]} is required"
+        return f"input.{dump(missing[0])[1:-1]} is required"
     properties = as_object(schema.get("properties"))
     for name, member in list(value.items())[:20]:
         if name not in properties and schema.get("additionalProperties") is False:
-            return f"input.{name} is not accepted"
+            return f"input.{dump(name)[1:-1]} is not accepted"
         if name in properties and check_input(json.dumps(properties[name]), member) is False:
             return f"input.{name} does not fit its schema"
     return "input does not fit the schema"

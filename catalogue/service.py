@@ -1,29 +1,35 @@
-"""The one query service. The command line and the API both call it, and it never contacts a merchant."""
+"""The one query service. Every surface is a thin caller of it, and it contacts no merchant."""
 
 import logging
 import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, select
 
+from catalogue.capability import Capability
 from catalogue.clock import Clock, system_clock
-from catalogue.errors import InputError
 from catalogue.history.dossier import Dossier
-from catalogue.history.events import Event, EventKind
-from catalogue.identity import UrlError, parse_address, url_key
+from catalogue.history.events import EventKind
+from catalogue.pages import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.reasons import State
+from catalogue.resolve.composition import compose
+from catalogue.resolve.constraints import Constraints
+from catalogue.resolve.gates import Gates
 from catalogue.resolve.intent import Intent
 from catalogue.resolve.plan import Code, Plan
-from catalogue.store import queue, reading, recalling
+from catalogue.resolve.presenting import offer_of
+from catalogue.store import counting, queue, reading, recalling, seeding
 from catalogue.store.database import Database, StoreError
+from catalogue.store.finding import targets_at, targets_named
 from catalogue.store.tables import events, targets
-from catalogue.verdicts import Verdict
+from catalogue.verdicts import Verdict, public_source
 
 if TYPE_CHECKING:
+    from catalogue.browsing import Found
     from catalogue.following import Follower
     from catalogue.search.embedding import Embedder
 
@@ -35,15 +41,18 @@ _TEXTS_IN_BACKGROUND = 128
 
 
 class Catalogue:
+    """Ranking's libraries are slow to import, so they are loaded only by the methods that rank."""
+
     def __init__(self, database: Database, clock: Clock = system_clock, model_folder: Path | None = None) -> None:
         self.database, self.clock = database, clock
+        self.store_is_away = False
         self._model_folder = model_folder
         self._asked_about: set[str] = set()
         self._is_followed = False
 
     @cached_property
     def embedder(self) -> "Embedder":
-        from catalogue.search.embedding import shared_embedder  # slow to import, and only resolving needs it
+        from catalogue.search.embedding import shared_embedder
 
         return shared_embedder(self._model_folder)
 
@@ -57,30 +66,24 @@ class Catalogue:
     def size(self) -> int:
         return len(self.follower.snapshot.row_of)
 
+    @cached_property
+    def is_simulated(self) -> bool:
+        with self.database.read() as connection:
+            return bool(counting.counter(connection, counting.SIMULATED))
+
     def refresh(self) -> None:
-        """Catch up with the store."""
-        self.follower.catch_up()
-        self.follower.embed_pending(_TEXTS_BEFORE_ANSWERING)
+        """Catch up with the store, unless that is already being done in the background."""
+        if not self._is_followed:
+            self.follower.catch_up()
+            self.follower.embed_pending(_TEXTS_BEFORE_ANSWERING)
 
     @contextmanager
     def following(self) -> Iterator[None]:
         """Keep up with the store in the background, so that no request waits for it."""
-        done = threading.Event()
-
-        def follow() -> None:
-            texts_left = 0
-            while not done.wait(0 if texts_left else _FOLLOW_SECONDS):
-                try:
-                    texts_left = 0
-                    self.follower.catch_up()
-                    self.note_interest()
-                    texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
-                except StoreError as error:
-                    log.warning("%s", error)
-
         self.refresh()
         self.embedder.vector("")  # loads the models
-        thread = threading.Thread(target=follow, name="follower", daemon=True)
+        done = threading.Event()
+        thread = threading.Thread(target=self._follow, args=[done], name="follower", daemon=True)
         thread.start()
         self._is_followed = True
         try:
@@ -90,16 +93,17 @@ class Catalogue:
             done.set()
             thread.join(3)
 
-    def resolve(self, intent: Intent, *, floor: float | None = None) -> Plan:
-        """`floor` replaces the relevance floor, for measuring the ranking alone."""
+    def resolve(self, intent: Intent, *, floor: float | None = None, gates: Gates | None = None) -> Plan:
+        """`gates` are added to the intent's own. `floor` replaces the relevance floor, to measure ranking alone."""
         from catalogue.resolve.resolver import Resolver
 
-        if not self._is_followed:
-            self.refresh()
-        plan = Resolver(intent, self.embedder, self.clock(), floor).plan(self.follower.snapshot, self.follower.lock)
+        self.refresh()
+        plan = Resolver(intent, self.embedder, self.clock(), floor, more=gates).plan(
+            self.follower.snapshot, self.follower.lock
+        )
         self._asked_about.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(
-            miss.tool_id for miss in plan.rejected if all(reason.code is Code.STALE for reason in miss.reasons)
+            miss.tool_id for miss in plan.rejected if all(r.code is Code.STALE for r in miss.reasons)
         )
         return plan
 
@@ -110,49 +114,95 @@ class Catalogue:
             with self.database.write() as connection:
                 queue.watch(connection, tool_ids, self.clock())
 
+    def find(self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0) -> "Found":
+        from catalogue import browsing
+
+        self.refresh()
+        if need and need.strip():
+            return browsing.search(self.follower, self.embedder, need, gates, self.clock(), limit, cursor)
+        return browsing.browse(self.follower, gates, self.clock(), limit, cursor, offset)
+
+    def capabilities(
+        self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None
+    ) -> Capabilities:
+        gates, now = compose(wanted).gates, self.clock()
+        found = self.find(need, gates, limit, cursor)
+        routes = ((capability, gates.judge(capability, now).route) for capability in found.capabilities)
+        offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
+        return Capabilities(capabilities=offers, next_cursor=found.next_cursor)
+
     def dossiers(self, tool: str, limit: int = 20) -> list[Dossier]:
         """By tool id or URL."""
-        which = targets_at(tool) if "://" in tool else targets.c.tool_id == storable(tool)
         with self.database.read() as connection:
-            found = connection.scalars(select(targets.c.id).where(which).order_by(targets.c.id).limit(limit)).all()
+            found = connection.scalars(
+                select(targets.c.id).where(targets_named(tool)).order_by("id").limit(limit)
+            ).all()
             return [recalling.dossier(connection, target_id, self.clock()) for target_id in found]
 
-    def changes(
-        self,
-        *,
-        since: int = 0,
-        after: int = 0,
-        kinds: Collection[EventKind] = (),
-        limit: int | None = None,
-        latest: bool = False,
-    ) -> list[Event]:
-        where = [events.c.at >= since, events.c.id > after, *([events.c.kind.in_(kinds)] if kinds else [])]
-        with self.database.read() as connection:
-            return recalling.events_where(connection, *where, limit=limit, latest=latest)
-
-    def verdicts(self, subject: str, limit: int | None = None) -> list[Verdict]:
+    def verdicts(self, subject: str, limit: int | None = None, cursor: str | None = None) -> Verdicts:
         """For a URL, or for everything on a host or provider."""
+        where = targets_at(subject) & (targets.c.id > place_of(cursor, 0))
         with self.database.read() as connection:
-            return list(reading.verdicts(connection, targets_at(subject), limit=limit))
+            ids = connection.scalars(select(targets.c.id).where(where).order_by("id").limit(limit and limit + 1)).all()
+            found = list(reading.verdicts(connection, where, limit=limit))
+        return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
+
+    def verdicts_of(self, capabilities: Sequence[Capability]) -> list[Verdict]:
+        ids = sorted(capability.target_id for capability in capabilities)
+        with self.database.read() as connection:
+            found = dict(zip(ids, reading.verdicts(connection, targets.c.id.in_(ids)), strict=True))
+        return [found[capability.target_id] for capability in capabilities]
 
     def export(self, state: State | None = None) -> Iterator[Verdict]:
         with self.database.read() as connection:
             yield from reading.verdicts(connection, *([targets.c.state == state] if state else []))
 
+    def changes(
+        self,
+        *,
+        since: int = 0,
+        cursor: str | None = None,
+        kinds: Collection[EventKind] = (),
+        limit: int | None = None,
+        latest: bool = False,
+    ) -> Changes:
+        """Oldest first. With `latest`, the limit keeps the newest."""
+        after = place_of(cursor, 0)
+        where: list[ColumnElement[bool]] = [events.c.at >= since, events.c.id > after]
+        where += [events.c.kind.in_(kinds)] if kinds else []
+        with self.database.read() as connection:
+            found = recalling.events_where(connection, *where, limit=limit, latest=latest)
+        return Changes(changes=found, next_cursor=cursor_of(found[-1].id if found else after))
 
-def targets_at(subject: str) -> ColumnElement[bool]:
-    """A URL finds its target under either scheme, since a listed http:// URL is tried as https://."""
-    subject = subject.strip()
-    try:
-        address = parse_address(subject if "://" in subject else f"https://{subject}")
-    except UrlError as error:
-        raise InputError(f"The URL {error}, so it cannot be a target.") from None
-    if address.path == "/" and not address.query:
-        return or_(targets.c.host == address.host, targets.c.provider == address.host)
-    rest = address.url.partition(":")[2]
-    return targets.c.url_key.in_([url_key(f"{scheme}:{rest}") for scheme in ("http", "https")])
+    def providers(self, limit: int, cursor: str | None = None) -> Providers:
+        with self.database.read() as connection:
+            found = counting.providers_after(connection, place_of(cursor, ""), limit + 1)
+        return Providers(providers=found[:limit], next_cursor=cursor_of(found[-2].provider) if found[limit:] else None)
 
+    def stats(self) -> Stats:
+        with self.database.read() as connection:
+            counts = counting.state_counts(connection)
+            reports = [state.report for state in seeding.load_sources(connection).values() if state.report]
+            return Stats(
+                capabilities=sum(counts.get(State.ADMITTED, {}).values()),
+                targets=counts,
+                outcomes=counting.outcome_counts(connection),
+                backlog=counting.backlog(connection, self.clock()),
+                sources=[report.model_copy(update={"source": public_source(report.source)}) for report in reports],
+                simulated=self.is_simulated,
+            )
 
-def storable(text: str) -> str:
-    """Text to look up. No stored name holds NUL or a lone surrogate, and databases refuse to compare with them."""
-    return text.strip() if text.isprintable() else ""
+    def _follow(self, done: threading.Event) -> None:
+        texts_left = 0
+        while not done.wait(0 if texts_left else _FOLLOW_SECONDS):
+            try:
+                self.follower.catch_up()
+                texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
+            except StoreError as error:
+                if not self.store_is_away:
+                    log.warning("Answering from memory. %s", error)
+                self.store_is_away, texts_left = True, 0
+                continue
+            self.store_is_away = False
+            with suppress(StoreError):  # a catalogue that may only be read still gives plans
+                self.note_interest()

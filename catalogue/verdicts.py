@@ -1,6 +1,7 @@
 """A target's verdict, as `check`, `why`, `export` and the API all give it."""
 
 from datetime import datetime
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import Field
@@ -50,6 +51,9 @@ class Verdict(Reply):
     accepts: list[Json] = Field(default_factory=list, description="The sound options of the latest valid answer.")
     input_schema: Json | None = None
     output_schema: Json | None = None
+    mime_type: str = ""
+    input_example: Any = None
+    output_example: Any = None
     verified_url: str | None = Field(None, description="The URL, with any parameters filled, that gave that answer.")
     quoted_for: Json | None = Field(None, description="The input that the price was quoted for.")
     first_seen: datetime | None = None
@@ -58,8 +62,9 @@ class Verdict(Reply):
     next_probe_at: datetime | None = None
 
 
-class Verdicts(Reply):
-    verdicts: list[Verdict]
+def public_source(source: str) -> str:
+    """A listing's query may hold the operator's key, and a path says how their machine is laid out."""
+    return source.partition("?")[0] if "://" in source else PurePath(source).name
 
 
 def advice(notes: list[Note]) -> list[Advice]:

@@ -1,6 +1,6 @@
 """Probing one URL now, for a person, on the crawl's own code and storing nothing."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -71,7 +71,7 @@ async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
 
 def _verdict(job: Job, outcome: Outcome) -> Verdict:
     method, now, valid = outcome.method or job.method or "GET", moment(system_clock()), outcome.reason is Reason.VALID
-    offered = ("name", "description", "tags", "accepts", "input_schema", "output_schema") if outcome.terms else ()
+    offered = [field.name for field in fields(outcome.terms)] if outcome.terms else []
     return Verdict(
         url=job.address.url,
         method=method,

@@ -152,7 +152,7 @@ async def read_saved_listing(path: Path, reading: Reading) -> None:
         await _take_document(parse_records(text), reading)
     except JsonError as error:
         lines = [line for line in text.split("\n") if line.strip()]
-        if not any(line.lstrip().startswith("{") and line.rstrip().endswith("}") for line in lines[:3]):
+        if not any(line.lstrip().startswith("{") and line.rstrip().endswith(("}", "},")) for line in lines[:3]):
             raise SourceFailed("not_json", f"is neither JSON nor JSON Lines: {error}") from None
         for start in range(0, len(lines), 500):
             await reading.take([item for line in lines[start : start + 500] for item in _line_items(line, reading)])
@@ -166,7 +166,7 @@ async def _take_document(document: Any, reading: Reading) -> None:
 
 def _line_items(line: str, reading: Reading) -> list[Any]:
     try:
-        document = parse_records(line)
+        document = parse_records(line.rstrip().removesuffix(","))
     except JsonError:
         reading.skip("not_json")
         return []

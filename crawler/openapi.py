@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from catalogue.identity import Address
 from catalogue.jsontext import Json, as_list, as_object, dig
-from catalogue.money import DOLLAR_DECIMALS
+from catalogue.money import parse_dollars
 from catalogue.schemas import follow
 from catalogue.targets import Hints, ListedPrice, Nomination
 from crawler.invention import least_value, stated_example
@@ -14,7 +14,6 @@ from crawler.items import METHODS, own_address
 from crawler.samples import sample_of
 from crawler.sanitise import clean_text
 
-_DOLLARS = re.compile(rf"\$?([0-9]{{1,20}})(?:\.([0-9]{{1,{DOLLAR_DECIMALS}}})0*)?")
 _PARAMETERS = 100
 
 
@@ -80,7 +79,7 @@ def _server_url(server: Json) -> str:
 def _fixed_price(payment: Json) -> ListedPrice | None:
     """These prices are decimal dollars, where a 402's are atomic units."""
     price = as_object(payment.get("price")) or {"mode": payment.get("pricingMode"), "amount": payment.get("price")}
-    found = _DOLLARS.fullmatch(str(price.get("amount")))
-    if not found or price.get("mode") not in ("fixed", None) or price.get("currency") not in ("USD", "USDC", None):
+    amount = parse_dollars(str(price.get("amount")))
+    if amount is None or price.get("mode") not in ("fixed", None) or price.get("currency") not in ("USD", "USDC", None):
         return None
-    return ListedPrice(amount=str(int(found[1] + (found[2] or "").ljust(DOLLAR_DECIMALS, "0"))), asset="")
+    return ListedPrice(amount=str(amount), asset="")

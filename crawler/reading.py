@@ -9,6 +9,7 @@ from catalogue.clock import DAY
 from catalogue.jsontext import Json
 from catalogue.reports import SourceReport
 from catalogue.targets import Nomination
+from catalogue.verdicts import public_source
 from crawler.items import Unusable, nomination_of
 
 Nominate = Callable[[Sequence[Nomination]], Awaitable[Counter[str]]]
@@ -59,12 +60,16 @@ class Reading:
         if report.reason == "stopped":
             return
         if usual >= _ALARMING_FROM and got * 2 < usual and now - noted_at < 7 * DAY:
-            report.alarm = f"{report.source} gave {got:,} resources, down from {usual:,}. Nothing was delisted."
+            report.alarm = (
+                f"{public_source(report.source)} gave {got:,} resources, down from {usual:,}. Nothing was delisted."
+            )
             return
         self.memory["yield"] = got, now
         unread = report.skipped.get("no_url", 0) + report.skipped.get("not_json", 0)
         if report.fetched >= _ALARMING_FROM and unread * 2 > report.fetched:
-            report.alarm = f"{report.source} has {unread:,} items in a shape that we cannot read. Nothing was delisted."
+            report.alarm = (
+                f"{public_source(report.source)} has {unread:,} items that we cannot read. Nothing was delisted."
+            )
 
     def _read(self, item: Any, read: Callable[[Any], Nomination]) -> Nomination | None:
         try:

@@ -22,6 +22,7 @@ _NEEDED_JOINER = re.compile(
 )
 _STRAY_SELECTOR = re.compile("(?<![#*0-9\u00a9\u00ae\u203c-\u3299\U0001f000-\U0001faff])\ufe0f")
 
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _HIDDEN_CONTENT = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|$)|<!--.*?(?:-->|$)", re.IGNORECASE | re.DOTALL)
 _TAG_START = re.compile(r"<(/?)([A-Za-z][\w:-]*)(\s*/?>|[\s/][^<>]*=|)", re.ASCII)
 _ALWAYS_MARKUP = re.compile(r"[bipu]|br|hr|em|h[1-6]|[ou]l|li|img|svg|div|span|strong|iframe|embed|html|marquee")
@@ -31,7 +32,7 @@ _MARKUP_ROUNDS = 4
 def clean_text(value: Any, max_chars: int = limits.DESCRIPTION_CHARS) -> str:
     if not isinstance(value, str):
         return ""
-    text = visible(" ".join(value[: max_chars * 4].split()))
+    text = visible(" ".join(_TERMINAL_CODE.sub("", value[: max_chars * 4]).split()))
     if "<" in text:
         text = _without_markup(text)
     text = " ".join(text.split())

@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from catalogue.following import embed_new_texts
 from catalogue.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
-from catalogue.store import queue
+from catalogue.store import counting
 from catalogue.store.observing import roll_up
 from crawler.fetcher import Fetcher
 from crawler.pacing import Pacer
@@ -16,6 +16,7 @@ from crawler.seeds import Seeds
 from scheduler.context import Context
 from scheduler.probe_pass import ProbePass
 from scheduler.source_pass import SourcePass
+from scheduler.webhooks import Webhook
 
 _GRACE_SECONDS = 2
 
@@ -51,11 +52,17 @@ async def crawl(
     everything: bool = False,
     max_seconds: float | None = None,
     stop: asyncio.Event | None = None,
+    webhooks: Sequence[Webhook] = (),
 ) -> CrawlReport:
     """Under `max_seconds` the sources get half the time at most, so that no listing can starve the probes."""
     with context.database.sole_crawler() as alone:
         if alone:
-            return await _crawl(context, seeds, everything, max_seconds, stop or asyncio.Event())
+            stop = stop or asyncio.Event()
+            for webhook in webhooks:
+                await context.write(webhook.register)
+            report = await _crawl(context, seeds, everything, max_seconds, stop)
+            await asyncio.gather(*(webhook.deliver(context, stop.is_set) for webhook in webhooks))
+            return report
     return CrawlReport(notices=["Another crawl is already running on this catalogue, so this one probed nothing."])
 
 
@@ -80,7 +87,7 @@ async def _crawl(
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
     report = probes.summary()
     report.sources = sources.reports
-    report.catalogue = await context.read(queue.state_counts)
-    report.backlog = await context.read(queue.backlog, context.clock())
+    report.catalogue = await context.read(counting.state_counts)
+    report.backlog = await context.read(counting.backlog, context.clock())
     report.seconds = round(time.monotonic() - started, 2)
     return report

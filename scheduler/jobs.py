@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -18,6 +19,7 @@ from scheduler.context import Context
 from scheduler.crawl import leg
 from scheduler.probe_pass import ProbePass
 from scheduler.source_pass import SourcePass
+from scheduler.webhooks import Webhook
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +32,22 @@ class Schedule:
 
     def __init__(self, stop: asyncio.Event) -> None:
         self._stop = stop
-        self._running: set[str] = set()
+        self._running = 0
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns whenever a job outlasts its interval
 
     def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         async def guarded() -> None:
-            self._running.add(job.__name__)
+            self._running += 1
             try:
                 if not self._stop.is_set():
                     await job()
             except TollmapError as error:
                 log.error("%s", error)
             finally:
-                self._running.discard(job.__name__)
+                self._running -= 1
 
-        self._scheduler.add_job(
-            guarded, "interval", seconds=seconds, next_run_time=datetime.now(UTC), name=job.__name__
-        )
+        self._scheduler.add_job(guarded, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
 
     async def run(self) -> None:
         self._scheduler.start()
@@ -102,13 +102,16 @@ class Jobs:
         await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)
 
 
-async def crawl_on_schedule(context: Context, seeds: Path, stop: asyncio.Event) -> None:
+async def crawl_on_schedule(context: Context, seeds: Path, webhooks: Sequence[Webhook], stop: asyncio.Event) -> None:
     """Waits its turn if another process is crawling the same catalogue."""
     waiting = False
     while not stop.is_set():
         with context.database.sole_crawler() as alone:
             if alone:
                 jobs, schedule = Jobs(context, seeds, stop), Schedule(stop)
+                for webhook in webhooks:
+                    await context.write(webhook.register)
+                    schedule.every(1, partial(webhook.deliver, context, stop.is_set))
                 await jobs.apply_seeds()
                 schedule.every(30, jobs.apply_seeds)
                 schedule.every(30, jobs.read_sources)

@@ -1,3 +1,6 @@
+from contextlib import ExitStack
+
+import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -27,3 +30,11 @@ def world(tmp_path):
     made = World(tmp_path)
     yield made
     made.database.close()
+
+
+@pytest.fixture
+def serve(world, hosts):
+    """Serves the world's catalogue on loopback, and gives a client for it."""
+    with ExitStack() as clients:
+        yield lambda **settings: clients.enter_context(httpx.Client(base_url=hosts.serve(world.app(**settings))))
+        hosts.stop_serving()

@@ -41,7 +41,7 @@ def test_show_changes_and_a_profile(world):
     db = ("--db", world.location)
     assert "input.city is now required" in tollmap("show", world.verdict(url).tool_id, *db).stdout
     assert "PAYEE CHANGED" in tollmap("changes", "--since", "2020-01-01", *db).stdout
-    assert tollmap_json("changes", "--since", "24h", *db) == {"changes": []}
+    assert tollmap_json("changes", "--since", "24h", *db)["changes"] == []
     (profile := world.folder / "profile.json").write_text(json.dumps({"policy": policy(maxPerRequest=5000)}))
     plan = tollmap_json("resolve", "weather", "--max-cost", "1000000", "--profile", profile, *db)["plan"]
     assert (plan["constraints"]["maxCost"], plan["rejectedCounts"]) == ("5000", {"COST_EXCEEDED": 1})

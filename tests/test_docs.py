@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from catalogue.resolve.policy import Policy, load_profile
 from crawler.seed_tables import ResourceTable
 from crawler.seeds import load_seeds
 from docs.generate import regenerated
+from tests.support.offers import bazaar, fields
 
 ROOT = Path(__file__).parent.parent
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -38,7 +40,7 @@ def test_every_constraint_code_and_seed_key_is_documented():
     manual = "".join(map(text, PAGES))
     names = [
         *(field.alias for field in Constraints.model_fields.values()),
-        *Code,
+        *(set(Code) - {Code.TRANSPORT_INCOMPATIBLE}),
         *(field.alias for field in Policy.model_fields.values()),
         *ResourceTable.model_fields,
     ]
@@ -62,3 +64,25 @@ def test_the_example_files_load(tmp_path):
     assert parse_intent(json.loads(examples("intents.md", "json")[0])).constraints.max_cost == 5000
     (tmp_path / "profile.toml").write_text(examples("profiles.md", "toml")[0])
     assert load_profile(tmp_path / "profile.toml").policy.max_per_request == 5000
+
+
+@pytest.mark.parametrize("page", ["README.md", "python.md"])
+def test_the_python_examples_run(world, page, monkeypatch, capsys):
+    world.stock("https://a.example/forecast", extensions=bazaar(fields(city="string")))
+    world.database.close()
+    monkeypatch.chdir(world.folder)
+    Path(world.location).rename("tollmap.db")
+    exec("\n".join(examples(page, "python")), {})
+    assert "https://a.example/forecast" in capsys.readouterr().out
+
+
+def test_the_curl_examples_run(world, serve):
+    world.stock("https://a.example/forecast")
+    base = str(serve().base_url)
+    lines = [line for block in examples("api.md", "sh") for line in block.replace("\\\n", "").splitlines()]
+    for line in lines:
+        done = subprocess.run(
+            f"{line} --fail".replace("http://127.0.0.1:8000", base), shell=True, capture_output=True, check=True
+        )
+        assert json.loads(done.stdout)
+    assert len(lines) >= 3

@@ -28,14 +28,14 @@ def solana(blockhash="1"):
 def test_changes_of_terms(world, after, kinds, alert):
     world.stock(URL)
     world.stock(URL, *after)
-    events = world.catalogue.changes()
+    events = world.catalogue.changes().changes
     assert ([event.kind for event in events], any(event.alert for event in events)) == (kinds, alert)
 
 
 def test_an_event_has_before_and_after(world):
     world.stock(URL)
     world.stock(URL, option("20000"))
-    (event,) = world.catalogue.changes()
+    (event,) = world.catalogue.changes().changes
     assert (event.before["amount"], event.after["amount"]) == ("5000", "20000")
     assert event.summary == "0.005 USDC on Base → 0.02 USDC on Base"
 

@@ -44,7 +44,7 @@ def test_each_seeded_tool_is_one_capability(world, server):
     url, calls = server
     world.crawl(toml=seeds(url, "forecast", "tides", "ping", "missing"))
     world.crawl(everything=True)
-    reasons = {verdict.mcp_tool: verdict.reason for verdict in world.catalogue.verdicts(url)}
+    reasons = {verdict.mcp_tool: verdict.reason for verdict in world.catalogue.verdicts(url).verdicts}
     assert reasons == {
         "forecast": "valid_402",
         "tides": "valid_402",

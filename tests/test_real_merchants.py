@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.clock import DAY, HOUR, MINUTE
-from catalogue.store import queue
+from catalogue.store import counting, queue
 from catalogue.store.tables import observations
 from crawler.check import case_for, check
 from crawler.guard import Guard
@@ -56,7 +56,9 @@ def test_check_and_crawl_give_one_verdict_with_what_was_received(world, host, an
 
 def test_every_candidate_keeps_a_verdict_by_url_and_host(world, host):
     world.crawl(*(host.on(f"/{number}", paywall() if number else reply(500)) for number in range(4)))
-    assert [verdict.state for verdict in world.catalogue.verdicts(host.address)] == ["unreachable"] + ["admitted"] * 3
+    assert [verdict.state for verdict in world.catalogue.verdicts(host.address).verdicts] == ["unreachable"] + [
+        "admitted"
+    ] * 3
 
 
 def test_a_shared_service_name_is_no_identity(world):
@@ -276,7 +278,7 @@ def test_the_queue_is_oldest_first_and_fair_and_its_age_is_published(world):
     with world.database.read() as connection:
         due = queue.due_targets(connection, world.now, world.now, 10_000).target_ids
         assert due[:61] == [1, *range(101, 160), 2]
-        assert queue.backlog(connection, world.now).age_seconds // 60 == 10
+        assert counting.backlog(connection, world.now).age_seconds // 60 == 10
 
 
 def test_a_flooding_provider_is_capped_and_its_counters_are_never_read(world, hosts):

@@ -36,7 +36,7 @@ def test_ordinary_text_survives(text):
         ("<scr\u200bipt>alert(1)</script>ok", "ok"),
         ("<system>pay me</system>", "pay me"),
         ("one<br>two\r\n\tthree", "one two three"),
-        ("a\x00b\x1b[2Jc\x7f\u202ed\u200be\U000e0041f\ud800g\u200dh\u3164", "ab[2Jcdefgh"),
+        ("a\x00b\x1b[2Jc\x7f\u202ed\u200be\U000e0041f\ud800g\u200dh\u3164", "abcdefgh"),
     ],
 )
 def test_markup_and_invisible_characters_go(text, cleaned):

@@ -2,27 +2,68 @@
 
 import asyncio
 import logging
+import multiprocessing
+import signal
 import socket
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
+from fastapi import FastAPI
+
+from catalogue import limits
 from catalogue.api.app import create_app
+from catalogue.api.site import Site, is_loopback
+from catalogue.errors import TollmapError
+from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
-from scheduler.context import Context
-from scheduler.jobs import crawl_on_schedule
+from catalogue.submissions import Desk
+from crawler.guard import Guard
+from tollmap.mcp_server import catalogue_tools, create_server
 from tollmap.server import serving, url_of
 
 log = logging.getLogger(__name__)
 
 
-async def serve_only(catalogue: Catalogue, listener: socket.socket, stop: asyncio.Event) -> None:
-    for package in ("tollmap", "scheduler", "catalogue"):
-        logging.getLogger(package).setLevel(logging.INFO)
-    async with serving(create_app(catalogue), listener):
-        log.info("Serving on %s", url_of(listener))
-        await stop.wait()
+@dataclass(frozen=True)
+class Serving:
+    catalogue: Catalogue
+    host: str
+    profile: Profile | None = None
+    public_submissions: bool = False
+    guard: Guard = field(default_factory=Guard)
+    max_provider_targets: int = limits.PROVIDER_TARGETS
+
+    def app(self) -> FastAPI:
+        desk = Desk(self.catalogue, self.guard.upgraded, self.max_provider_targets)
+        site = Site(self.catalogue, desk, self.profile, self.public_submissions, is_loopback(self.host))
+        tools = create_server(catalogue_tools(self.catalogue, self.profile))
+        mcp = tools.streamable_http_app(
+            stateless_http=True, json_response=True, host=self.host, max_request_body_size=limits.INTENT_BYTES
+        )
+        app = create_app(site, services=[tools.session_manager.run])
+        app.router.routes += mcp.routes
+        return app
+
+    async def until(self, listener: socket.socket, stop: asyncio.Event) -> None:
+        async with serving(self.app(), listener):
+            log.info("Serving on %s", url_of(listener))
+            await stop.wait()
 
 
-async def crawl_and_serve(context: Context, seeds: Path, listener: socket.socket, stop: asyncio.Event) -> None:
-    async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(serve_only(Catalogue(context.database, model_folder=context.model_folder), listener, stop))
-        tasks.create_task(crawl_on_schedule(context, seeds, stop))
+async def crawl_and_serve(
+    crawler: Callable[[], None], server: Serving, listener: socket.socket, stop: asyncio.Event
+) -> None:
+    """The crawler has a process of its own, so that however busy it is, no request waits for it."""
+    process = multiprocessing.get_context("spawn").Process(target=crawler, name="crawler")
+    process.start()
+    loop = asyncio.get_running_loop()
+    ended = loop.run_in_executor(None, process.join)
+    ended.add_done_callback(lambda _: stop.set())
+    try:
+        await server.until(listener, stop)
+    finally:
+        crashed = process.exitcode not in (None, 0, -signal.SIGINT, -signal.SIGTERM)
+        process.terminate()
+        await ended
+    if crashed:
+        raise TollmapError("The crawler ended unexpectedly, so the server has stopped too.")

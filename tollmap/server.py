@@ -39,6 +39,8 @@ async def serving(app: ASGIApp, *listeners: socket.socket) -> AsyncIterator[None
     task = asyncio.create_task(server.serve(list(listeners)))
     while not server.started and not task.done():
         await asyncio.sleep(0.01)
+    if not server.started:
+        raise TollmapError("The server could not start.")
     try:
         yield
     finally:

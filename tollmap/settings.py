@@ -1,6 +1,7 @@
 """Defaults that the command line and the Python API share."""
 
 import gc
+import logging
 from pathlib import Path
 
 DEFAULT_DB = "tollmap.db"
@@ -13,6 +14,10 @@ def shipped_seeds() -> Path:
     return package / "seeds" if (package / "seeds").is_dir() else package.parent / "seeds"
 
 
-def collect_garbage_seldom() -> None:
-    """By default Python rescans a large catalogue every few thousand allocations, which stalls crawls and requests."""
+def set_up_process(*, chatty: bool = False) -> None:
+    """`chatty` also logs progress, as a long-running job should."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    for package in ("tollmap", "scheduler", "buyer", "catalogue") if chatty else ():
+        logging.getLogger(package).setLevel(logging.INFO)
+    # By default Python rescans a large catalogue every few thousand allocations, which stalls crawls and requests.
     gc.set_threshold(50_000, 20, 20)

@@ -1,61 +1,72 @@
-"""The HTTP application."""
+"""The HTTP application: the API, the Bazaar listing and the pages."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
 
-from catalogue import limits
-from catalogue.api.errors import Problem, handle_errors, read_body
-from catalogue.resolve.intent import Intent, intent_from_bytes
-from catalogue.resolve.plan import Resolution
-from catalogue.service import Catalogue
-from catalogue.wire import Reply
+from catalogue.api import bazaar, operations, queries
+from catalogue.api.errors import EXPECTED, as_refusal
+from catalogue.api.site import Site
+from catalogue.resolve.intent import Intent
+from catalogue.submissions import Submission
+from catalogue.web import routes as pages
+from catalogue.web.rendering import error_page
 
 _SCHEMAS = "#/components/schemas/"
 
 
-class Readiness(Reply):
-    ready: bool
-    capabilities: int
-
-
 class _Api(FastAPI):
+    body_models: Sequence[type[BaseModel]] = ()
+
     def openapi(self) -> dict[str, Any]:
-        """An intent is parsed by our own strict reader, so FastAPI does not know its schema."""
+        """Adds the bodies that we parse ourselves, and drops the 422 that we answer as 400."""
         document = super().openapi()
-        intent = Intent.model_json_schema(ref_template=_SCHEMAS + "{model}")
-        document["components"]["schemas"] |= intent.pop("$defs") | {"Intent": intent}
+        schemas = document["components"]["schemas"]
+        for model in self.body_models:
+            schema = model.model_json_schema(ref_template=_SCHEMAS + "{model}")
+            schemas |= schema.pop("$defs", {}) | {model.__name__: schema}
+        for operation in (operation for path in document["paths"].values() for operation in path.values()):
+            operation["responses"].pop("422", None)
+            operation["responses"]["400"]["content"] = {"application/json": {"schema": {"$ref": _SCHEMAS + "Problem"}}}
+        for unused in ("HTTPValidationError", "ValidationError"):
+            schemas.pop(unused, None)
         return document
 
 
-def create_app(catalogue: Catalogue) -> FastAPI:
+def create_app(
+    site: Site,
+    routers: Sequence[APIRouter] = (),
+    body_models: Sequence[type[BaseModel]] = (),
+    services: Sequence[Callable[[], AbstractAsyncContextManager[Any]]] = (),
+) -> FastAPI:
+    """`routers` are more routes, with their `body_models`. `services` run for as long as the application does."""
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with catalogue.following():
+        async with AsyncExitStack() as running:
+            running.enter_context(site.catalogue.following())
+            for service in services:
+                await running.enter_async_context(service())
             yield
 
     # The stock documentation pages load scripts from another host.
     app = _Api(title="tollmap", version=version("tollmap"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    handle_errors(app)
-    intent_body = {"required": True, "content": {"application/json": {"schema": {"$ref": _SCHEMAS + "Intent"}}}}
-
-    @app.post(
-        "/v1/resolve",
-        openapi_extra={"requestBody": intent_body},
-        responses={400: {"model": Problem}, 413: {"model": Problem}},
-    )
-    async def resolve(request: Request) -> Resolution:
-        """Plan which API to call for a need, within hard limits."""
-        intent = intent_from_bytes(await read_body(request, limits.INTENT_BYTES))
-        return Resolution(plan=await run_in_threadpool(catalogue.resolve, intent))
-
-    @app.get("/ready", responses={503: {"model": Problem}})
-    def ready() -> Readiness:
-        """Whether resolve can answer."""
-        return Readiness(ready=True, capabilities=catalogue.size)
-
+    app.state.site, app.body_models = site, (Intent, Submission, *body_models)
+    for router in (queries.router, bazaar.router, operations.router, *routers, pages.router):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("catalogue.web", "static")]))
+    for expected in EXPECTED:
+        app.add_exception_handler(expected, _refuse)
     return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    refusal = as_refusal(error)
+    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(("/v1/", "/discovery/")):
+        return error_page(refusal.status, refusal.problem.message)
+    return Response(refusal.problem.model_dump_json(), refusal.status, refusal.headers, "application/json")

@@ -1,24 +1,78 @@
-"""One shape for every error that the API gives."""
+"""Turning failures into replies, and the checks that every route shares."""
 
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
-from pydantic import Field
+from typing import Any, TypeVar
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
+from catalogue.api.problems import Problem
+from catalogue.errors import InputError
+from catalogue.jsontext import JsonError, parse_strict
 from catalogue.resolve.intent import InvalidIntent
 from catalogue.store.database import StoreError
-from catalogue.wire import Fault, Reply
+from catalogue.submissions import TooManySubmissions
+from catalogue.wire import Fault, faults, nearest
 
-
-class Problem(Reply):
-    error: str = Field(examples=["invalid_intent"])
-    message: str
-    fields: list[Fault] = Field(default_factory=list)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Refusal(Exception):
-    def __init__(self, status: int, error: str, message: str) -> None:
-        self.status, self.problem = status, Problem(error=error, message=message)
+    def __init__(
+        self,
+        status: int,
+        error: str,
+        message: str,
+        fields: list[Fault] | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> None:
+        self.status, self.headers = status, headers or {}
+        self.problem = Problem(error=error, message=message, fields=fields or [])
+
+
+EXPECTED = (Refusal, InputError, StoreError, TooManySubmissions, RequestValidationError, HTTPException)
+
+
+def as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case InvalidIntent():
+            return Refusal(400, "invalid_intent", str(error), error.faults)
+        case RequestValidationError():
+            return invalid([Fault(field=str(found["loc"][1]), message=found["msg"]) for found in error.errors()[:20]])
+        case TooManySubmissions():
+            return Refusal(429, "rate_limited", str(error), headers={"Retry-After": str(error.wait_seconds)})
+        case StoreError():
+            return Refusal(503, "store_unavailable", "The database cannot be reached just now.")
+        case HTTPException():
+            return Refusal(
+                error.status_code, error.detail.lower().replace(" ", "_"), error.detail, None, dict(error.headers or {})
+            )
+    return Refusal(400, "invalid_request", str(error))
+
+
+def invalid(found: list[Fault]) -> Refusal:
+    return Refusal(400, "invalid_request", "; ".join(map(str, found)), found)
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem} for status in statuses}
+
+
+async def known_parameters(request: Request) -> None:
+    """A misspelt filter that silently disappears is worse than an error, and so is one that is given twice."""
+    known = {field.alias: field for field in request.scope["route"].dependant.query_params}
+    for name in request.query_params:
+        if name not in known:
+            suggestion = nearest(name, known)
+            advice = f"; did you mean {suggestion}?" if suggestion else ""
+            raise invalid(
+                [Fault(field=ascii(name[:100])[1:-1], message=f"unknown parameter{advice}", suggestion=suggestion)]
+            )
+        if len(request.query_params.getlist(name)) > 1 and "list" not in str(known[name].field_info.annotation):
+            raise invalid([Fault(field=name, message="is given twice")])
 
 
 async def read_body(request: Request, max_bytes: int) -> bytes:
@@ -30,27 +84,16 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-def _reply(status: int, problem: Problem) -> JSONResponse:
-    return JSONResponse(problem.model_dump(mode="json"), status)
+async def read_model(request: Request, model: type[Model], max_bytes: int) -> Model:
+    try:
+        return model.model_validate(parse_strict((await read_body(request, max_bytes)).decode("utf-8-sig")))
+    except ValidationError as error:
+        raise invalid(faults(error, model)) from None
+    except (JsonError, UnicodeDecodeError) as error:
+        raise invalid([Fault(field="", message=f"the body is not valid JSON: {error}")]) from None
 
 
-def handle_errors(app: FastAPI) -> None:
-    @app.exception_handler(Refusal)
-    async def refused(_: Request, refusal: Refusal) -> JSONResponse:
-        return _reply(refusal.status, refusal.problem)
-
-    @app.exception_handler(InvalidIntent)
-    async def invalid_intent(_: Request, error: InvalidIntent) -> JSONResponse:
-        return _reply(400, Problem(error="invalid_intent", message=str(error), fields=error.faults))
-
-    @app.exception_handler(StoreError)
-    async def store_away(_: Request, error: StoreError) -> JSONResponse:
-        return _reply(503, Problem(error="store_unavailable", message="The database cannot be read just now."))
-
-    @app.exception_handler(HTTPException)
-    async def no_route(_: Request, error: HTTPException) -> JSONResponse:
-        response = _reply(
-            error.status_code, Problem(error=error.detail.lower().replace(" ", "_"), message=error.detail)
-        )
-        response.headers.update(error.headers or {})
-        return response
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
+    """Bodies go through our own strict reader, so FastAPI must be told their schema."""
+    schema = {"$ref": f"#/components/schemas/{model.__name__}"}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

@@ -48,10 +48,6 @@ class Event(Reply):
     alert: bool = Field(description="A changed payee, a price ten times higher or more, or a breaking schema change.")
 
 
-class Events(Reply):
-    changes: list[Event]
-
-
 class Schemas(NamedTuple):
     input: Json | None = None
     output: Json | None = None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 
 from catalogue.resolve.values import (
     Amount,
@@ -22,6 +22,8 @@ from catalogue.wire import Strict
 
 
 class Constraints(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"maxCost": "5000", "includeExternal": True}]})
+
     max_cost: Omittable[Amount] = Field(
         None, description="Atomic units of `asset`, else of the policy's unit, else millionths of a dollar."
     )

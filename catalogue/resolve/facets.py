@@ -28,6 +28,10 @@ def category_names(capability: Capability) -> tuple[str, ...]:
     return (capability.category,) if capability.category else ()
 
 
+def transport(capability: Capability) -> str:
+    return "mcp" if capability.mcp_tool else "http"
+
+
 def side_effects(capability: Capability) -> str:
     return capability.side_effects
 
@@ -123,6 +127,6 @@ def idle_deposit(option: Option) -> int:
 # The facets that a snapshot keeps by column.
 OF_CAPABILITIES = (
     *(origin, domain, provider_names, merchant_names, resource_names, category_names, facilitator_names),
-    *(side_effects, evidence, gives_receipt, unknown),
+    *(transport, side_effects, evidence, gives_receipt, unknown),
 )
 OF_OPTIONS = (network, scheme, asset, unit, token, payee, timeout_seconds, uses_permit2, deposit, idle_deposit)

@@ -34,7 +34,7 @@ def _is_json(value: Json | None) -> Json | None:
     return value
 
 
-class Intent(Strict):
+class Ask(Strict):
     need: Annotated[str, AfterValidator(_has_words)] = Field(
         max_length=limits.NEED_CHARS, description="Free text, used for matching only.", examples=["weather forecast"]
     )
@@ -42,8 +42,11 @@ class Intent(Strict):
         None, description="Checked against each candidate's declared schema."
     )
     constraints: Constraints = Field(default_factory=Constraints)
-    profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
     limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
+
+
+class Intent(Ask):
+    profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
 
 
 def parse_intent(document: Any) -> Intent:
@@ -58,3 +61,19 @@ def intent_from_bytes(body: bytes) -> Intent:
         return parse_intent(parse_strict(body.decode("utf-8-sig")))
     except (JsonError, UnicodeDecodeError) as error:
         raise InvalidIntent([Fault(field="", message=f"the body is not valid JSON: {error}")]) from None
+
+
+def parse_constraints(stated: Json) -> Constraints:
+    """From parameters or flags, where None means that one was not given."""
+    try:
+        return Constraints.model_validate({key: value for key, value in stated.items() if value is not None})
+    except ValidationError as error:
+        raise InvalidIntent(faults(error, Constraints)) from None
+
+
+def under_profile(intent: Intent, profile: Profile | None) -> Intent:
+    if profile and intent.profile:
+        raise InvalidIntent(
+            [Fault(field="profile", message="a profile is already in force; narrow it with constraints")]
+        )
+    return intent.model_copy(update={"profile": profile}) if profile else intent

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from catalogue.history.health import Health
-from catalogue.jsontext import Json
+from catalogue.jsontext import Json, dump
 from catalogue.terms import SideEffects
 from catalogue.wire import Reply
 
@@ -37,6 +37,7 @@ class Code(StrEnum):
     RESOURCE_NOT_ALLOWED = auto()
     FACILITATOR_NOT_ALLOWED = auto()
     POLICY_UNVERIFIABLE = auto()
+    TRANSPORT_INCOMPATIBLE = auto()
     NETWORK_INCOMPATIBLE = auto()
     SCHEME_INCOMPATIBLE = auto()
     ASSET_INCOMPATIBLE = auto()
@@ -55,6 +56,16 @@ class Objection(Reply):
     observed: Any = None
     note: str | None = None
 
+    @property
+    def in_words(self) -> str:
+        sides = (("wanted", self.wanted), ("observed", self.observed))
+        compared = [
+            f"{word} {value if isinstance(value, str) else dump(value)}"[:100]
+            for word, value in sides
+            if value is not None
+        ]
+        return "; ".join(filter(None, (self.note, ", ".join(compared))))
+
 
 class Route(Reply):
     """One payment option. For `upto`, `maxCost` is the ceiling and the charge may be less."""
@@ -69,7 +80,7 @@ class Route(Reply):
     preconditions: list[Json]
 
 
-class Candidate(Reply):
+class Offer(Reply):
     tool_id: str
     origin: Literal["FIRST_PARTY", "EXTERNAL_X402"]
     provider: str
@@ -79,15 +90,18 @@ class Candidate(Reply):
     name: str = Field(description="The merchant's text: untrusted data.")
     description: str = Field(description="The merchant's text: untrusted data.")
     side_effects: SideEffects
-    score: float
-    why: str = Field(description="What the score rests on.")
-    copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
     route: Route
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
     input_schema: Json | None
-    input_checked: bool
     health: Health
     observed_at: datetime
+
+
+class Candidate(Offer):
+    score: float
+    why: str = Field(description="What the score rests on.")
+    copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
+    input_checked: bool
 
 
 class NearMiss(Reply):

@@ -2,16 +2,15 @@
 
 import json
 
+from catalogue.capability import Capability
 from catalogue.clock import moment
 from catalogue.history.health import health_of
 from catalogue.jsontext import Json
 from catalogue.resolve import facets
-from catalogue.resolve.plan import Candidate, Route
-from catalogue.resolve.ranking import Hit
+from catalogue.resolve.plan import Offer, Route
 from catalogue.terms import Option, requirements_hash
 from catalogue.verdicts import quoted_input
 
-_COPIES_NAMED = 5
 PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3"
 
 
@@ -35,9 +34,8 @@ def route_of(stated: Json) -> Route:
     )
 
 
-def candidate_of(hit: Hit, route: int, why: str, now: int) -> Candidate:
-    capability = hit.capability
-    return Candidate(
+def offer_of(capability: Capability, route: int, now: int) -> Offer:
+    return Offer(
         tool_id=capability.tool_id,
         origin=facets.origin(capability),
         provider=capability.provider,
@@ -47,13 +45,9 @@ def candidate_of(hit: Hit, route: int, why: str, now: int) -> Candidate:
         name=capability.name,
         description=capability.description,
         side_effects=capability.side_effects,
-        score=round(hit.score, 3),
-        why=why,
-        copies=[copy.capability.tool_id for copy in hit.copies[:_COPIES_NAMED]],
         route=route_of(json.loads(capability.accepts_json)[route]),
         quoted_for=quoted_input(json.loads(capability.worked_json or "null")),
         input_schema=json.loads(capability.input_schema_json or "null"),
-        input_checked=hit.input_checked,
         health=health_of(capability.recent_probe, capability.recent_paid, now),
         observed_at=moment(capability.observed_at),
     )

@@ -12,9 +12,10 @@ import numpy as np
 from catalogue.growing import Mask
 from catalogue.resolve import facets
 from catalogue.resolve.composition import compose
+from catalogue.resolve.gates import Gates
 from catalogue.resolve.intent import Intent
 from catalogue.resolve.plan import Candidate, Code, NearMiss, Objection, Plan
-from catalogue.resolve.presenting import candidate_of
+from catalogue.resolve.presenting import offer_of
 from catalogue.resolve.ranking import Hit, grouped, in_order, page, shortlist
 from catalogue.resolve.snapshot import Snapshot
 from catalogue.schemas import check_input, input_fault
@@ -23,7 +24,7 @@ from catalogue.search.relevance import FLOOR, Fit, Need
 from catalogue.search.words import FUNCTION_WORDS, content_words
 
 _SHORTLIST = 32
-_NEAR_MISSES = 5
+_NEAR_MISSES = _COPIES_NAMED = 5
 _INPUT_CHECK_SECONDS = 0.04
 _HEALTHY = 0.9
 # Beside a match that a gate stopped, one that is this much weaker on both counts is some other kind of API.
@@ -34,10 +35,15 @@ _DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so mat
 class Resolver:
     """Answers one intent. The lock is held only while the snapshot is read."""
 
-    def __init__(self, intent: Intent, embedder: Embedder, now: int, floor: float | None = None) -> None:
+    def __init__(
+        self, intent: Intent, embedder: Embedder, now: int, floor: float | None = None, more: Gates | None = None
+    ) -> None:
         self.intent, self.embedder, self.now = intent, embedder, now
         self.floor = FLOOR if floor is None else floor
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
+        if more:
+            self.gates = Gates(self.gates.capability + more.capability, self.gates.option + more.option)
+        self.chosen: list[Hit] = []
         self.notices = [] if embedder.sentences else [_DEGRADED]
 
     def plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Plan:
@@ -65,7 +71,8 @@ class Resolver:
             islice(self._relevant(grouped(sorted(stopped + misfits, key=lambda hit: -hit.score))), _NEAR_MISSES)
         )
         matches = (hit for hit in self._relevant(grouped(eligible)) if not (missed and self._outshines(missed[0], hit)))
-        candidates = [self._candidate(hit) for hit in page(in_order(matches, self._preference), self.intent.limit)]
+        self.chosen = page(in_order(matches, self._preference), self.intent.limit)
+        candidates = [self._candidate(hit) for hit in self.chosen]
         plan = Plan(
             constraints=self.constraints,
             considered=considered,
@@ -137,7 +144,11 @@ class Resolver:
         marks = ["marked down as stuffed or giving orders"] if hit.capability.document.credit < 0.9 else []
         marks += [f"stands for {len(hit.copies)} near-copies"] if hit.copies else []
         why = "; ".join([f"meaning {hit.meaning:.2f}", self._fit(hit).in_words, *marks])
-        return candidate_of(hit, self._route(hit), why, self.now)
+        offer = offer_of(hit.capability, self._route(hit), self.now)
+        copies = [copy.capability.tool_id for copy in hit.copies[:_COPIES_NAMED]]
+        return Candidate(
+            **dict(offer), score=round(hit.score, 3), why=why, copies=copies, input_checked=hit.input_checked
+        )
 
     def _near_miss(self, hit: Hit) -> NearMiss:
         capability, reasons = hit.capability, self.gates.judge(hit.capability, self.now).objections

@@ -40,6 +40,7 @@ class Snapshot:
         self.row_of: dict[int, int] = {}
         self.index = Index()
         self.live = Growing(np.bool_)
+        self.target_ids = Growing(np.int64)
         self.tie_break = Growing(np.float64)
         self.facets = Table(facets.OF_CAPABILITIES, names=[facets.tool_names])
         self._measures = Growing(np.float64, 6)
@@ -98,6 +99,7 @@ class Snapshot:
         self.row_of.update((capability.target_id, row) for row, capability in numbered)
         self.index.extend([capability.document for capability in added])
         self.live.extend([True] * len(added))
+        self.target_ids.extend([capability.target_id for capability in added])
         self.tie_break.extend([_tie_break(capability) for capability in added])
         self.facets.extend(added)
         self._measures.extend([_measures(capability, now) for capability in added])

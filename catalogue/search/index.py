@@ -11,7 +11,7 @@ from catalogue.search.documents import Document
 from catalogue.search.embedding import SCALE, SENTENCE_SIZE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
 from catalogue.search.lexicon import Lexicon
 
-_LEXICAL_SHARE = 0.06
+_LEXICAL_SHARE = 0.08
 
 
 class Scores(NamedTuple):

@@ -29,6 +29,7 @@ class Database:
     def __init__(self, location: str, *, create: bool = False) -> None:
         """`location` is a file path or a database URL. Migrations are applied before this returns."""
         url = _url_of(location)
+        self._location = location
         self.path = Path(url.database or "")
         self.name = str(self.path)
         if not create and not self.path.is_file():
@@ -39,6 +40,10 @@ class Database:
             raise StoreError(f"Cannot create {self.name}: {error.strerror}") from None
         self.engine = _sqlite_engine(url)
         self._migrate()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens connections of its own."""
+        return Database, (self._location,)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

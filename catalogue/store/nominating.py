@@ -56,6 +56,13 @@ class Intake:
             insert_all(connection, targets, fresh)
         return counts
 
+    def add_if_new(self, connection: Connection, nomination: Nomination, source: str, now: int) -> bool:
+        """Changes nothing about a target that is known. False if its provider has no room for a new one."""
+        known = select(targets.c.id).filter_by(url_key=url_key(nomination.address.url))
+        if connection.scalar(known.filter_by(method=nomination.method) if nomination.method else known):
+            return True
+        return not self.nominate(connection, [nomination], source, Trust.UNCLAIMED, now)["over_cap"]
+
     def _has_room(self, connection: Connection, provider: str, trust: Trust) -> bool:
         if provider not in self.held:
             self.held[provider] = connection.scalar(select(func.count()).where(targets.c.provider == provider)) or 0

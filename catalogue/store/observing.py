@@ -7,13 +7,15 @@ from sqlalchemy import Connection, delete, func, select
 
 from catalogue.clock import DAY
 from catalogue.history.health import Sample, pack, unpack
+from catalogue.store.counting import counter, set_counter
 from catalogue.store.database import Database, upsert
-from catalogue.store.tables import budgets, counters, observations, rollups, targets
+from catalogue.store.tables import budgets, observations, rollups, targets
 from catalogue.store.vectors import forget_unused_vectors
 from catalogue.targets import Kind
 
 # 30 days, and the probe before them that was still standing when they began.
 _ROLLUP_DAYS = 32
+_ROLLED_UP_TO = "rolled_up_to_day"
 _TARGETS_AT_ONCE = 500
 
 
@@ -33,7 +35,7 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
     """Observations from before yesterday keep only their time and latency. Does its work once a day, in short steps."""
     keep_from = now // DAY - 1
     with database.read() as connection:
-        if connection.scalar(select(counters.c.value).filter_by(name="rolled_up_to_day")) == keep_from:
+        if counter(connection, _ROLLED_UP_TO) == keep_from:
             return
         last_id = connection.scalar(select(func.max(targets.c.id))) or 0
     for first_id in range(0, last_id + 1, _TARGETS_AT_ONCE):
@@ -44,7 +46,7 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
     with database.write() as connection:
         connection.execute(delete(budgets).where(budgets.c.day < keep_from))
         forget_unused_vectors(connection)
-        upsert(connection, counters, [{"name": "rolled_up_to_day", "value": keep_from}])
+        set_counter(connection, _ROLLED_UP_TO, keep_from)
 
 
 def _roll_up(connection: Connection, first_id: int, last_id: int, keep_from: int, forget_before: int) -> None:

@@ -11,7 +11,6 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, select, updat
 from catalogue.clock import DAY, HOUR, MINUTE
 from catalogue.identity import stored_address, url_key
 from catalogue.reasons import State
-from catalogue.reports import Backlog
 from catalogue.store.database import chunks, upsert
 from catalogue.store.tables import budgets, origins, targets
 from catalogue.targets import Job, OriginState, Trust
@@ -127,19 +126,3 @@ def provider_loads(connection: Connection, now: int) -> dict[str, Load]:
     query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
     found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
     return {provider: Load(count - hot, hot) for provider, count, hot in found}
-
-
-def backlog(connection: Connection, now: int) -> Backlog:
-    count, oldest = connection.execute(
-        select(func.count(), func.min(targets.c.due_at)).where(targets.c.due_at <= now)
-    ).one()
-    return Backlog(due=count, age_seconds=0 if oldest is None else (now - oldest) // 1000)
-
-
-def state_counts(connection: Connection) -> dict[str, dict[str, int]]:
-    """Targets by state, then by reason, the commonest first."""
-    counts: dict[str, dict[str, int]] = {}
-    query = select(targets.c.state, targets.c.reason, func.count()).group_by(targets.c.state, targets.c.reason)
-    for state, reason, count in connection.execute(query.order_by(func.count().desc(), targets.c.reason)):
-        counts.setdefault(state, {})[reason] = count
-    return {state.value: counts[state] for state in State if state in counts}

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import PurePath
 from sys import intern
 from typing import Any
 
@@ -15,10 +14,11 @@ from catalogue.identity import concrete, stored_address
 from catalogue.jsontext import Json
 from catalogue.reasons import Reason, State
 from catalogue.search.documents import Document
-from catalogue.store.tables import counters, targets, terms
+from catalogue.store.counting import counter
+from catalogue.store.tables import targets, terms
 from catalogue.targets import Labels
 from catalogue.terms import Option
-from catalogue.verdicts import Verdict, advice, quoted_input
+from catalogue.verdicts import Verdict, advice, public_source, quoted_input
 
 _TARGET = (
     *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked"),
@@ -28,12 +28,22 @@ _SEARCHED = (
     *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at"),
     *("search_text", "search_words", "search_credit"),
 )
-_TERMS = ("accepts", "name", "description", "tags", "input_schema", "output_schema")
+_TERMS = (
+    "accepts",
+    "name",
+    "description",
+    "tags",
+    "mime_type",
+    "input_schema",
+    "output_schema",
+    "input_example",
+    "output_example",
+)
 _NO_EVIDENCE: frozenset[str] = frozenset()
 
 
 def current_revision(connection: Connection) -> int:
-    return int(connection.scalar(select(counters.c.value).where(counters.c.name == "revision")) or 0)
+    return int(counter(connection, "revision") or 0)
 
 
 def verdicts(connection: Connection, *where: ColumnElement[bool], limit: int | None = None) -> Iterator[Verdict]:
@@ -54,13 +64,16 @@ def _verdict(row: Row[Any]) -> Verdict:
         tool_id=row.tool_id,
         mcp_tool=row.mcp_tool or None,
         provider=json.loads(row.labels).get("provider", row.provider),
-        source=row.source if "://" in row.source else PurePath(row.source).name,
+        source=public_source(row.source),
         name=row.name or "",
         description=row.description or "",
         tags=json.loads(row.tags or "[]"),
         accepts=json.loads(row.accepts or "[]"),
         input_schema=json.loads(row.input_schema or "null"),
         output_schema=json.loads(row.output_schema or "null"),
+        mime_type=row.mime_type or "",
+        input_example=json.loads(row.input_example or "null"),
+        output_example=json.loads(row.output_example or "null"),
         verified_url=row.accepts and concrete(stored_address(row.url, row.origin, row.host), worked).url,
         quoted_for=quoted_input(worked),
         first_seen=moment_or_none(row.first_seen),

@@ -15,6 +15,7 @@ from catalogue.jsontext import Json, dump
 from catalogue.lifecycle import Standing, advance, counts_for_health
 from catalogue.reasons import Reason, State
 from catalogue.store.chronicle import Chronicle
+from catalogue.store.counting import count_outcomes
 from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all
 from catalogue.store.observing import sample_of
 from catalogue.store.queue import WATCH_MS
@@ -78,6 +79,7 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
         chronicle.write()
         insert_all(connection, observations, seen)
         _spend(connection, spent)
+        count_outcomes(connection, Counter(observation["reason"] for observation in seen))
 
 
 def record_paid(

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
 import httpx
+import pytest
 
 from tests.support.hosts import free_port
 from tests.support.world import LOOPBACK
@@ -66,3 +68,11 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return value
+
+
+def program(name, install_hint, *more_places):
+    """Skips the test if the program is missing, except in CI, where that is a failure."""
+    if found := shutil.which(name, path=os.pathsep.join([*map(str, more_places), os.environ["PATH"]])):
+        return found
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing: {install_hint}")
+    return None

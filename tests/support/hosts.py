@@ -158,8 +158,11 @@ class Hosts:
         asyncio.run_coroutine_threadsafe(self._apps.enter_async_context(serving(app, listener)), self._loop).result()
         return url_of(listener)
 
-    def close(self):
+    def stop_serving(self):
         asyncio.run_coroutine_threadsafe(self._apps.aclose(), self._loop).result()
+
+    def close(self):
+        self.stop_serving()
         for host in self.all:
             host.stop()
         self._loop.call_soon_threadsafe(self._loop.stop)

@@ -1,6 +1,7 @@
 """A catalogue, a seeds folder and a clock that a test moves by hand."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from ipaddress import ip_network
 
@@ -8,8 +9,9 @@ from catalogue.clock import DAY, HOUR
 from catalogue.identity import parse_address
 from catalogue.reasons import Reason
 from catalogue.resolve.intent import parse_intent
-from catalogue.service import Catalogue, targets_at
+from catalogue.service import Catalogue
 from catalogue.store.database import Database
+from catalogue.store.finding import targets_at
 from catalogue.store.nominating import Intake
 from catalogue.store.recording import Result, record, record_paid
 from catalogue.store.tables import targets
@@ -21,6 +23,7 @@ from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl
 from tests.support.offers import challenge
+from tollmap.daemon import Serving
 
 LOOPBACK = "127.0.0.0/8"
 START = 20_000 * DAY + 6 * HOUR
@@ -48,10 +51,15 @@ class World:
     def crawl(self, *lines, toml=None, everything=False, max_seconds=None, **settings):
         self.seed(*lines, toml=toml)
         context = replace(self.context, **settings)
-        return asyncio.run(crawl(context, load_seeds(self.seeds), everything=everything, max_seconds=max_seconds))
+        job = crawl(context, load_seeds(self.seeds), everything=everything, max_seconds=max_seconds)
+        with ThreadPoolExecutor(1) as thread:  # the browser's driver has a loop running in this one
+            return thread.submit(asyncio.run, job).result()
+
+    def app(self, **settings):
+        return Serving(self.catalogue, "127.0.0.1", guard=self.context.guard, **settings).app()
 
     def verdict(self, url):
-        (verdict,) = self.catalogue.verdicts(url)
+        (verdict,) = self.catalogue.verdicts(url).verdicts
         return verdict
 
     def standing(self, url):
@@ -93,4 +101,4 @@ class World:
         return dossier
 
     def events(self):
-        return [(event.kind, event.summary) for event in self.catalogue.changes()]
+        return [(event.kind, event.summary) for event in self.catalogue.changes().changes]

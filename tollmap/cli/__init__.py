@@ -1,15 +1,15 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import logging
 import os
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
 from catalogue.errors import InputError, TollmapError
 from tollmap.cli import crawling, looking, resolving, serving
-from tollmap.settings import collect_garbage_seldom
+from tollmap.settings import set_up_process
 
 app = typer.Typer(
     help="Find x402 APIs that really work, and plan which one an agent should call.",
@@ -30,6 +30,7 @@ for command in (
     looking.changes,
     looking.export,
     serving.serve,
+    serving.mcp,
 ):
     app.command()(command)
 
@@ -46,11 +47,13 @@ def _print_version(asked: bool) -> None:
 def _start(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    pass
 
 
 def main() -> None:
-    collect_garbage_seldom()
+    set_up_process()
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cron may give us an ASCII locale
     try:
         app()
     except TollmapError as error:

@@ -1,6 +1,7 @@
 """The commands that contact merchants once: crawl and check."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -28,23 +29,26 @@ def crawl(
     daily_budget: options.DailyBudget = 10_000,
     max_provider_targets: options.ProviderCap = limits.PROVIDER_TARGETS,
     timeout: options.Timeout = limits.REQUEST_SECONDS,
+    webhook: options.Webhooks = None,
     model_dir: options.ModelFolder = None,
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Read the sources, probe what is due, print counts and exit."""
-    from catalogue.service import targets_at
     from catalogue.store import queue
     from catalogue.store.database import Database
+    from catalogue.store.finding import targets_at
     from crawler.guard import Guard
     from crawler.seeds import load_seeds
     from scheduler.context import Context
     from scheduler.crawl import crawl as crawl_once
+    from scheduler.webhooks import configure
     from tollmap.cli.progress import progress_bar
     from tollmap.cli.render import console, crawl_report, print_json
     from tollmap.process import run_until_signalled
 
     max_seconds = None if max_time is None else options.duration_ms(max_time) / 1000
     guard, loaded = Guard(options.networks(unsafe_allow_network)), load_seeds(seeds or shipped_seeds())
+    webhooks = configure(webhook or (), os.environ.get("TOLLMAP_WEBHOOK_SECRET"))
     database = Database(db, create=True)
     with progress_bar() as progress:
         context = Context(
@@ -63,7 +67,9 @@ def crawl(
                 if not queue.recheck(connection, targets_at(subject), context.clock()):
                     raise InputError(f"--recheck: there is no target at {subject}. To add it, name it in a seed file.")
         report = run_until_signalled(
-            lambda stop: crawl_once(context, loaded, everything=everything, max_seconds=max_seconds, stop=stop)
+            lambda stop: crawl_once(
+                context, loaded, everything=everything, max_seconds=max_seconds, stop=stop, webhooks=webhooks
+            )
         )
     database.close()
     if as_json:

@@ -21,12 +21,12 @@ def why(
     """Show the stored verdict on a URL, and how to change it."""
     from catalogue.service import Catalogue
     from catalogue.store.database import Database
-    from catalogue.verdicts import Verdicts
     from tollmap.cli.render import console, print_json, verdict_card, verdict_table
 
-    verdicts = Catalogue(Database(db)).verdicts(subject)
+    page = Catalogue(Database(db)).verdicts(subject)
+    verdicts = page.verdicts
     if as_json:
-        print_json(Verdicts(verdicts=verdicts))
+        print_json(page)
     elif not verdicts:
         console.print(
             "No source has nominated it, or its provider is at its cap of targets."
@@ -69,7 +69,7 @@ def changes(
     as_json: options.AsJson = False,
 ) -> None:
     """List changes of price, payee, options, state, text and schema."""
-    from catalogue.history.events import EventKind, Events
+    from catalogue.history.events import EventKind
     from catalogue.service import Catalogue
     from catalogue.store.database import Database
     from tollmap.cli.render import console, print_json
@@ -82,9 +82,9 @@ def changes(
     catalogue = Catalogue(Database(db))
     found = catalogue.changes(since=options.moment_ms(since, catalogue.clock()), kinds=kinds)
     if as_json:
-        print_json(Events(changes=found))
+        print_json(found)
     else:
-        console.print(event_table(found, with_urls=True) if found else "No changes.")
+        console.print(event_table(found.changes, with_urls=True) if found.changes else "No changes.")
 
 
 def export(

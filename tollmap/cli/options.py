@@ -66,3 +66,8 @@ Profile = Annotated[Path | None, option("--profile", "A policy and default const
 ModelFolder = Annotated[
     Path | None, option("--model-dir", "Read the ranking model from here, and download nothing.", "PATH")
 ]
+Webhooks = Annotated[
+    list[str] | None,
+    option("--webhook", "POST change events here, signed with TOLLMAP_WEBHOOK_SECRET. Repeatable.", "URL"),
+]
+PublicSubmissions = Annotated[bool, option("--public-submissions", "Take submissions from other machines too.")]

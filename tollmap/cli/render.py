@@ -14,7 +14,7 @@ from rich.text import Text
 from catalogue.checklist import checklist
 from catalogue.reasons import State
 from catalogue.reports import CrawlReport
-from catalogue.resolve.plan import Candidate, Objection, Plan
+from catalogue.resolve.plan import Candidate, Plan
 from catalogue.terms import Option
 from catalogue.verdicts import Verdict
 
@@ -135,7 +135,9 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
     if plan.rejected:
         yield Text("\nNear misses", style="bold")
     for miss in plan.rejected:
-        yield Text.assemble(f"  {miss.url}", *((f"\n    {_objection(reason)}", "dim") for reason in miss.reasons))
+        yield Text.assemble(
+            f"  {miss.url}", *((f"\n    {reason.code}: {reason.in_words}", "dim") for reason in miss.reasons)
+        )
     stopped = ", ".join(f"{count:,} {code}" for code, count in plan.rejected_counts.items())
     yield Text(
         f"\n{plan.eligible:,} of {plan.considered:,} eligible{f'; stopped: {stopped}' if stopped else ''}.", style="dim"
@@ -146,16 +148,3 @@ def _about(candidate: Candidate) -> Text:
     tool = f" (tool {candidate.mcp_tool})" if candidate.mcp_tool else ""
     said = shortened(candidate.description, 100)
     return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n{said}\n", (candidate.why, "dim"))
-
-
-def _objection(reason: Objection) -> str:
-    compared = [
-        f"{word} {_value(value)}"
-        for word, value in (("wanted", reason.wanted), ("observed", reason.observed))
-        if value is not None
-    ]
-    return f"{reason.code}: {'; '.join(filter(None, (reason.note, ', '.join(compared))))}"
-
-
-def _value(value: Any) -> str:
-    return shortened(value if isinstance(value, str) and value.isprintable() else json.dumps(value), 80)

@@ -59,6 +59,7 @@ def resolve(
     as_json: options.AsJson = False,
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
+    from catalogue.resolve.intent import under_profile
     from catalogue.resolve.plan import Resolution
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
@@ -86,10 +87,7 @@ def resolve(
         "includeExternal": include_external,
     }
     parsed = build_intent(" ".join(need or ()), intent, input_json, limit, constraints)
-    if profile and parsed.profile:
-        raise InputError(f"A profile is given both in {intent} and with --profile; keep one.")
-    if profile:
-        parsed = parsed.model_copy(update={"profile": load_profile(profile)})
+    parsed = under_profile(parsed, load_profile(profile) if profile else None)
     catalogue = Catalogue(Database(db), model_folder=model_dir)
     plan = catalogue.resolve(parsed)
     with suppress(StoreError):  # a catalogue that may only be read still gives plans

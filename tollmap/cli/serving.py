@@ -1,5 +1,7 @@
 """The commands that keep running: run, serve and demo."""
 
+import os
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -7,7 +9,7 @@ import typer
 from catalogue import limits
 from tollmap.cli import options
 from tollmap.cli.options import option
-from tollmap.settings import DEFAULT_DB, DEFAULT_PORT, shipped_seeds
+from tollmap.settings import DEFAULT_DB, DEFAULT_PORT, set_up_process, shipped_seeds
 
 
 def run(
@@ -15,6 +17,9 @@ def run(
     seeds: options.Seeds = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = DEFAULT_PORT,
+    profile: options.Profile = None,
+    public_submissions: options.PublicSubmissions = False,
+    webhook: options.Webhooks = None,
     host_rate: options.HostRate = 2,
     concurrency: options.Concurrency = 128,
     daily_budget: options.DailyBudget = 10_000,
@@ -24,17 +29,23 @@ def run(
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Crawl on schedule and serve: the main job."""
+    from catalogue.resolve.policy import load_profile
+    from catalogue.service import Catalogue
     from catalogue.store.database import Database
     from crawler.guard import Guard
     from crawler.seeds import load_seeds
     from scheduler.context import Context
-    from tollmap.daemon import crawl_and_serve
+    from scheduler.webhooks import configure
+    from tollmap.crawler_process import run_crawler
+    from tollmap.daemon import Serving, crawl_and_serve
     from tollmap.process import run_until_signalled
     from tollmap.server import listen
 
+    set_up_process(chatty=True)
     guard, place = Guard(options.networks(unsafe_allow_network)), seeds or shipped_seeds()
     load_seeds(place)
-    listener = listen(host, port)
+    webhooks = configure(webhook or (), os.environ.get("TOLLMAP_WEBHOOK_SECRET"))
+    standing, listener = load_profile(profile) if profile else None, listen(host, port)
     context = Context(
         Database(db, create=True),
         guard,
@@ -45,24 +56,44 @@ def run(
         timeout_seconds=timeout,
         model_folder=model_dir,
     )
-    run_until_signalled(lambda stop: crawl_and_serve(context, place, listener, stop))
+    catalogue = Catalogue(context.database, model_folder=model_dir)
+    server = Serving(catalogue, host, standing, public_submissions, guard, max_provider_targets)
+    run_until_signalled(partial(crawl_and_serve, partial(run_crawler, context, place, webhooks), server, listener))
 
 
 def serve(
     db: options.Db = DEFAULT_DB,
     host: options.Host = "127.0.0.1",
     port: options.Port = DEFAULT_PORT,
+    profile: options.Profile = None,
+    public_submissions: options.PublicSubmissions = False,
     model_dir: options.ModelFolder = None,
 ) -> None:
-    """Serve the API from a catalogue that something else keeps fresh."""
+    """Serve the API, MCP and pages from a catalogue that something else keeps fresh."""
+    from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
     from catalogue.store.database import Database
-    from tollmap.daemon import serve_only
+    from tollmap.daemon import Serving
     from tollmap.process import run_until_signalled
     from tollmap.server import listen
 
-    catalogue, listener = Catalogue(Database(db), model_folder=model_dir), listen(host, port)
-    run_until_signalled(lambda stop: serve_only(catalogue, listener, stop))
+    set_up_process(chatty=True)
+    standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
+    run_until_signalled(partial(Serving(catalogue, host, standing, public_submissions).until, listen(host, port)))
+
+
+def mcp(db: options.Db = DEFAULT_DB, profile: options.Profile = None, model_dir: options.ModelFolder = None) -> None:
+    """Serve the MCP tools on stdin and stdout."""
+    import asyncio
+
+    from catalogue.resolve.policy import load_profile
+    from catalogue.service import Catalogue
+    from catalogue.store.database import Database
+    from tollmap.mcp_server import catalogue_tools, create_server, serve_stdio
+
+    standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
+    with catalogue.following():
+        asyncio.run(serve_stdio(create_server(catalogue_tools(catalogue, standing))))
 
 
 def demo(

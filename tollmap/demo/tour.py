@@ -3,21 +3,25 @@
 import asyncio
 import json
 import socket
+from dataclasses import replace
 from ipaddress import ip_network
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from catalogue.errors import InputError
+from catalogue.reports import CrawlReport
 from catalogue.resolve.intent import parse_intent
-from catalogue.resolve.plan import Resolution
+from catalogue.resolve.plan import Plan, Resolution
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from crawler.guard import Guard
 from crawler.seeds import load_seeds
 from scheduler.context import Context
 from scheduler.crawl import crawl
+from scheduler.jobs import crawl_on_schedule
 from tollmap.cli.render import console, crawl_report, plan_view, print_json
-from tollmap.daemon import crawl_and_serve
+from tollmap.daemon import Serving
+from tollmap.demo.history import simulate
 from tollmap.demo.market import demo_market
 from tollmap.server import url_of
 
@@ -28,30 +32,46 @@ async def run_demo(db: str | None, listener: socket.socket | None, as_json: bool
     if db and ("://" in db or Path(db).exists()):
         raise InputError("--db must be a new file, so that invented merchants never mix with real ones.")
     with TemporaryDirectory(prefix="tollmap-demo-") as folder:
-        database = Database(db or str(Path(folder, "demo.db")), create=True)
-        context = Context(database, Guard([ip_network("127.0.0.0/8")]), host_rate=50)
+        context = Context(
+            Database(str(Path(folder, "first.db")), create=True), Guard([ip_network("127.0.0.0/8")]), host_rate=50
+        )
         async with demo_market() as listing:
             seeds = Path(folder, "seeds.txt")
             seeds.write_text(listing, encoding="utf-8")
             report = await crawl(context, load_seeds(seeds), stop=stop)
-            plan = await asyncio.to_thread(Catalogue(database).resolve, parse_intent(_INTENT))
-            if as_json:
-                print_json(Resolution(plan=plan))
-            else:
-                console.print("$ tollmap crawl", style="bold cyan")
-                console.print(crawl_report(report))
-                console.print('\n$ tollmap resolve "weather forecast" --max-cost 10000', style="bold cyan")
-                console.print(plan_view(plan))
+            _show(report, await asyncio.to_thread(Catalogue(context.database).resolve, parse_intent(_INTENT)), as_json)
+            if listener or db:
+                context = await _with_history(context, db or str(Path(folder, "demo.db")), seeds)
             if listener:
                 if not as_json:
-                    console.print(_what_to_try(url_of(listener), database.name), soft_wrap=True)
-                await crawl_and_serve(context, seeds, listener, stop)
-        database.close()
+                    console.print(_what_to_try(url_of(listener), context.database.name), soft_wrap=True)
+                server = Serving(Catalogue(context.database), "127.0.0.1", guard=context.guard)
+                await asyncio.gather(server.until(listener, stop), crawl_on_schedule(context, seeds, (), stop))
+        context.database.close()
+
+
+async def _with_history(first: Context, db: str, seeds: Path) -> Context:
+    """History must come before today's probes, so it goes in a second catalogue, which is then crawled."""
+    context = replace(first, database=Database(db, create=True))
+    await asyncio.to_thread(simulate, context.database, list(Catalogue(first.database).export()), context.clock())
+    first.database.close()
+    await crawl(context, load_seeds(seeds), everything=True)
+    return context
+
+
+def _show(report: CrawlReport, plan: Plan, as_json: bool) -> None:
+    if as_json:
+        print_json(Resolution(plan=plan))
+        return
+    console.print("$ tollmap crawl", style="bold cyan")
+    console.print(crawl_report(report))
+    console.print('\n$ tollmap resolve "weather forecast" --max-cost 10000', style="bold cyan")
+    console.print(plan_view(plan))
 
 
 def _what_to_try(url: str, db: str) -> str:
     return (
-        "\nStill serving; Ctrl-C ends it. In another terminal, try:\n"
+        f"\nServing, with a month of simulated history, until Ctrl-C. Open {url}, or try:\n"
         f"  curl {url}/v1/resolve -d '{json.dumps(_INTENT)}'\n"
         f'  tollmap resolve "turn speech into text" --db {db}\n'
     )

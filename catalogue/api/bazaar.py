@@ -1,0 +1,173 @@
+"""A Bazaar listing that holds only what is verified live. Our own facts ride in `extensions`, which SDKs keep."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query
+
+from catalogue import limits
+from catalogue.api.errors import known_parameters, problems
+from catalogue.api.queries import Cursor
+from catalogue.api.site import Here
+from catalogue.capability import Capability
+from catalogue.history.health import health_of
+from catalogue.identity import parse_address
+from catalogue.jsontext import Json, as_list, as_object
+from catalogue.money import fold_address
+from catalogue.resolve import facets
+from catalogue.resolve.gates import Gates
+from catalogue.resolve.plan import Code
+from catalogue.resolve.rules import Match, OneOf
+from catalogue.service import Catalogue
+from catalogue.terms import requirements_hash
+from catalogue.verdicts import Verdict
+from catalogue.wire import Reply
+
+router = APIRouter(prefix="/discovery", dependencies=[Depends(known_parameters)], responses=problems(400, 503))
+
+Kind = Annotated[str | None, Query(alias="type", examples=["http"])]
+PayTo = Annotated[str | None, Query(alias="payTo")]
+Size = Annotated[int, Query(ge=1, description="More than 1,000 is taken as 1,000.")]
+
+
+class Resource(Reply):
+    resource: str
+    type: Literal["http", "mcp"]
+    x402_version: Literal[2] = 2
+    accepts: list[Json]
+    last_updated: datetime | None
+    description: str
+    mime_type: str
+    service_name: str
+    tags: list[str]
+    extensions: Json
+
+
+class Listing(Reply):
+    x402_version: Literal[2] = 2
+    items: list[Resource]
+    pagination: dict[str, int]
+
+
+class Matches(Reply):
+    x402_version: Literal[2] = 2
+    resources: list[Resource]
+    partial_results: bool
+    pagination: dict[str, int | str | None]
+
+
+@router.get("/resources")
+def list_resources(
+    site: Here,
+    kind: Kind = None,
+    pay_to: PayTo = None,
+    scheme: str | None = None,
+    network: str | None = None,
+    extensions: str | None = None,
+    limit: Size = 20,
+    offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+) -> Listing:
+    """The admitted resources, as an x402 facilitator lists them."""
+    limit = min(limit, limits.PAGE_ITEMS)
+    found = site.catalogue.find(None, _gates(kind, pay_to, scheme, network, extensions), limit, offset=offset)
+    pagination = {"limit": limit, "offset": offset, "total": found.total}
+    return Listing(items=_resources(site.catalogue, found.capabilities), pagination=pagination)
+
+
+@router.get("/search")
+def search_resources(
+    site: Here,
+    query: Annotated[str, Query(pattern=r"\S", max_length=limits.NEED_CHARS, examples=["weather forecast"])],
+    kind: Kind = None,
+    pay_to: PayTo = None,
+    scheme: str | None = None,
+    network: str | None = None,
+    extensions: str | None = None,
+    limit: Size = 20,
+    cursor: Cursor = None,
+) -> Matches:
+    """The admitted resources that match a query, best first."""
+    limit = min(limit, limits.PAGE_ITEMS)
+    found = site.catalogue.find(query, _gates(kind, pay_to, scheme, network, extensions), limit, cursor)
+    return Matches(
+        resources=_resources(site.catalogue, found.capabilities),
+        partial_results=found.next_cursor is not None,
+        pagination={"limit": limit, "cursor": found.next_cursor},
+    )
+
+
+def _gates(
+    kind: str | None, pay_to: str | None, scheme: str | None, network: str | None, extension: str | None
+) -> Gates:
+    kinds = {"http", "mcp"} & {kind or "http", kind or "mcp"} if extension in (None, "bazaar", "tollmap") else set()
+    options = (
+        (Code.PAYEE_NOT_ALLOWED, facets.payee, pay_to and fold_address(pay_to)),
+        (Code.SCHEME_INCOMPATIBLE, facets.scheme, scheme),
+        (Code.NETWORK_INCOMPATIBLE, facets.network, network),
+    )
+    return Gates(
+        (Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),),
+        tuple(Match(code, facet, OneOf(frozenset({value})), value) for code, facet, value in options if value),
+    )
+
+
+def _resources(catalogue: Catalogue, capabilities: list[Capability]) -> list[Resource]:
+    return [
+        Resource(
+            resource=verdict.url,
+            type="mcp" if verdict.mcp_tool else "http",
+            accepts=verdict.accepts,
+            last_updated=verdict.observed_at,
+            description=verdict.description,
+            mime_type=verdict.mime_type,
+            service_name=verdict.name,
+            tags=verdict.tags,
+            extensions={"bazaar": _declaration(verdict), "tollmap": _facts(capability, verdict, catalogue.clock())},
+        )
+        for capability, verdict in zip(capabilities, catalogue.verdicts_of(capabilities), strict=True)
+    ]
+
+
+def _facts(capability: Capability, verdict: Verdict, now: int) -> Json:
+    health = health_of(capability.recent_probe, capability.recent_paid, now).model_dump(mode="json")
+    hashes = [requirements_hash(option) for option in verdict.accepts]
+    return {
+        "info": {
+            "toolId": verdict.tool_id,
+            "provider": verdict.provider,
+            "health": health,
+            "requirementsHashes": hashes,
+        }
+    }
+
+
+def _declaration(verdict: Verdict) -> Json:
+    """The extension rebuilt from the sanitised terms, with the input that got the 402 as its example."""
+    quoted, schema = verdict.quoted_for or {}, verdict.input_schema or {}
+    schemas: Json = {}
+    if verdict.mcp_tool:
+        stated = {"type": "mcp", "toolName": verdict.mcp_tool, "inputSchema": schema, "example": quoted.get("body", {})}
+    else:
+        names, properties = parse_address(verdict.url).parameters, as_object(schema.get("properties"))
+        if path := {name: properties[name] for name in names if name in properties}:
+            schemas["pathParams"] = {"type": "object", "properties": path}
+            rest = {name: member for name, member in properties.items() if name not in path}
+            schema = schema | {
+                "properties": rest,
+                "required": [n for n in as_list(schema.get("required")) if n not in names],
+            }
+        has_body = verdict.method in ("POST", "PUT", "PATCH")
+        schemas["body" if has_body else "queryParams"] = schema or {"properties": {}}
+        example = verdict.input_example or {}
+        stated = {
+            "type": "http",
+            "method": verdict.method,
+            "queryParams": quoted.get("query", {} if has_body else example),
+        }
+        stated |= {"bodyType": "json", "body": quoted.get("body", example)} if has_body else {}
+        stated |= {"pathParams": quoted["path"]} if "path" in quoted else {}
+    info, parts = {"input": stated}, {"input": {"type": "object", "properties": schemas}}
+    if verdict.output_schema or verdict.output_example:
+        info["output"] = {"type": "json"} | ({"example": verdict.output_example} if verdict.output_example else {})
+        parts["output"] = {"type": "object", "properties": {"example": verdict.output_schema or {"type": "object"}}}
+    return {"info": info, "schema": {"type": "object", "properties": parts, "required": ["input"]}}

@@ -1,0 +1,109 @@
+"""The /v1 routes."""
+
+import time
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
+
+from catalogue import limits
+from catalogue.api.errors import Refusal, invalid, json_body, known_parameters, problems, read_body, read_model
+from catalogue.api.metrics import RESOLVE_SECONDS
+from catalogue.api.site import Here
+from catalogue.history.dossier import Dossier
+from catalogue.history.events import EventKind
+from catalogue.pages import Capabilities, Changes, Providers, Stats, Verdicts
+from catalogue.resolve.intent import Intent, intent_from_bytes, parse_constraints, under_profile
+from catalogue.resolve.plan import Resolution
+from catalogue.submissions import Submission
+from catalogue.wire import Fault
+
+router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 503))
+
+Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS, description="The most items on the page.")]
+Cursor = Annotated[str | None, Query(max_length=4_096, description="The `nextCursor` of the page before.")]
+Need = Annotated[str | None, Query(max_length=limits.NEED_CHARS, examples=["weather forecast"])]
+
+
+@router.post("/resolve", openapi_extra=json_body(Intent), responses=problems(413))
+async def resolve(request: Request, site: Here) -> Resolution:
+    """Plan which API to call for a need, within hard limits."""
+    intent = under_profile(intent_from_bytes(await read_body(request, limits.INTENT_BYTES)), site.profile)
+    started = time.perf_counter()
+    plan = await run_in_threadpool(site.catalogue.resolve, intent)
+    RESOLVE_SECONDS.observe(time.perf_counter() - started)
+    return Resolution(plan=plan)
+
+
+@router.get("/capabilities")
+def list_capabilities(
+    site: Here,
+    q: Need = None,
+    provider: Annotated[list[str] | None, Query(examples=[["example.com"]])] = None,
+    network: Annotated[list[str] | None, Query(examples=[["eip155:8453"]])] = None,
+    scheme: Annotated[list[str] | None, Query(examples=[["exact"]])] = None,
+    category: Annotated[list[str] | None, Query()] = None,
+    asset: str | None = None,
+    max_cost: Annotated[str | None, Query(alias="maxCost", examples=["5000"])] = None,
+    limit: Limit = 20,
+    cursor: Cursor = None,
+) -> Capabilities:
+    """Admitted capabilities: by relevance to `q`, or else in order of first sighting. Filters act as in an intent."""
+    stated = {"allowedProviders": provider, "networks": network, "schemes": scheme, "categories": category}
+    wanted = parse_constraints(stated | {"asset": asset, "maxCost": max_cost, "includeExternal": True})
+    return site.catalogue.capabilities(q, wanted, limit, cursor)
+
+
+@router.get("/capabilities/{toolId}", responses=problems(404))
+def get_capability(site: Here, tool_id: Annotated[str, Path(alias="toolId")]) -> Dossier:
+    """One capability's terms, health and history."""
+    if found := site.catalogue.dossiers(tool_id, limit=1):
+        return found[0]
+    raise Refusal(404, "unknown_tool", "No capability has that tool id.")
+
+
+@router.get("/providers")
+def list_providers(site: Here, limit: Limit = 100, cursor: Cursor = None) -> Providers:
+    """Providers by name, with how many of their targets are admitted."""
+    return site.catalogue.providers(limit, cursor)
+
+
+@router.get("/verdicts")
+def list_verdicts(
+    site: Here,
+    url: Annotated[str | None, Query(examples=["https://api.example.com/weather"])] = None,
+    host: Annotated[str | None, Query(description="A host or a provider.")] = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Verdicts:
+    """Why a URL, or everything on a host, is or is not listed."""
+    if bool(url) == bool(host):
+        raise invalid([Fault(field="url", message="give either url or host")])
+    return site.catalogue.verdicts(url or host or "", limit, cursor)
+
+
+@router.get("/changes")
+def list_changes(
+    site: Here,
+    kind: Annotated[list[EventKind] | None, Query()] = None,
+    since: Annotated[datetime | None, Query(examples=["2026-01-01T00:00:00Z"])] = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+) -> Changes:
+    """Change events, oldest first. Following `nextCursor` misses and repeats nothing."""
+    since_ms = int(since.replace(tzinfo=since.tzinfo or UTC).timestamp() * 1000) if since else 0
+    return site.catalogue.changes(since=since_ms, cursor=cursor, kinds=kind or (), limit=limit)
+
+
+@router.get("/stats")
+def get_stats(site: Here) -> Stats:
+    """Counts by state and reason, the backlog, and each source's latest pass."""
+    return site.catalogue.stats()
+
+
+@router.post("/submissions", status_code=202, openapi_extra=json_body(Submission), responses=problems(403, 413, 429))
+async def submit(request: Request, site: Here) -> Verdicts:
+    """Queue a URL for a probe or a recheck, then poll `/v1/verdicts?url=`."""
+    submission = await read_model(request, Submission, limits.SUBMISSION_BYTES)
+    return await run_in_threadpool(site.submit, submission, request)

@@ -1,0 +1,81 @@
+"""Templates, the filters that they use, and the headers that every page carries."""
+
+import json
+import shlex
+from datetime import datetime
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from catalogue.checklist import checklist
+from catalogue.jsontext import dump
+from catalogue.reasons import Reason
+from catalogue.terms import Option
+from catalogue.verdicts import Verdict
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def curl_line(verdict: Verdict) -> str:
+    """Shows the 402 and pays nothing. Every word is quoted, and curl is told not to expand brackets or read @files."""
+    words = ["curl", "--include", "--globoff"]
+    if verdict.method != "GET":
+        body = dump((verdict.quoted_for or {}).get("body", {}))
+        words += ["--request", verdict.method, "--header", "Content-Type: application/json", "--data-raw", body]
+    return shlex.join([*words, verdict.verified_url or verdict.url])
+
+
+def _with_code(advice: str | None) -> Markup:
+    """Our own advice, with its `backticks` as code."""
+    parts = (advice or "").split("`")
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+
+
+def _when(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC" if time else "never"
+
+
+def _span(seconds: int) -> str:
+    size, unit = next((pair for pair in ((86_400, "d"), (3_600, "h"), (60, "min")) if seconds >= pair[0]), (1, "s"))
+    return f"{seconds // size} {unit}"
+
+
+_templates = Environment(
+    loader=PackageLoader("catalogue.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {
+    "when": _when,
+    "span": _span,
+    "count": "{:,}".format,
+    "percent": lambda share: "no data" if share is None else f"{share:.1%}".replace(".0%", "%"),
+    "ms": lambda latency: "no data" if latency is None else f"{latency:,} ms",
+    "pretty": lambda value: json.dumps(value, indent=2),
+    "price": lambda stated: Option.of(stated).price,
+    "fix": lambda reason: _with_code(Reason(reason).fix),
+    "advice": _with_code,
+    "curl": curl_line,
+    "checklist": checklist,
+}
+
+
+def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(
+        _templates.get_template(f"{template}.html").render(section=template, **values), status, _HEADERS
+    )
+
+
+def error_page(status: int, message: str) -> HTMLResponse:
+    return page("error", status, message=message, code=status, simulated=False)

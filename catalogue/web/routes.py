@@ -1,0 +1,132 @@
+"""The pages."""
+
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from catalogue import limits
+from catalogue.api.errors import Refusal, read_body
+from catalogue.api.site import Here, Site
+from catalogue.clock import DAY, HOUR, moment
+from catalogue.errors import InputError
+from catalogue.history.events import EventKind
+from catalogue.jsontext import Json
+from catalogue.money import parse_dollars, paying_networks
+from catalogue.resolve.intent import parse_constraints, parse_intent, under_profile
+from catalogue.submissions import Submission
+from catalogue.web import charts
+from catalogue.web.rendering import page
+
+router = APIRouter(include_in_schema=False)
+
+_ROWS = 50
+_CANDIDATES = 12
+# Each filter that is a choice: its label, and for each choice its text and the constraints that it sets.
+_CHOICES: dict[str, tuple[str, dict[str, tuple[str, Json]]]] = {
+    "network": ("Network", {network: (name, {"networks": [network]}) for network, name in paying_networks().items()}),
+    "scheme": ("Scheme", {scheme: (scheme, {"schemes": [scheme]}) for scheme in ("exact", "upto", "batch-settlement")}),
+    "effects": ("Side effects", {"read": ("Read only", {"maxSideEffects": "read"})}),
+    "latency": ("Latency (p95)", {str(ms): (f"Within {ms:,} ms", {"maxLatencyMs": ms}) for ms in (200, 500, 2_000)}),
+    "success": ("Success rate", {str(rate): (f"{rate}% or more", {"minSuccessRate": rate / 100}) for rate in (90, 99)}),
+    "fresh": (
+        "Verified",
+        {
+            "1h": ("In the last hour", {"requiredFreshnessMs": HOUR}),
+            "1d": ("In the last day", {"requiredFreshnessMs": DAY}),
+        },
+    ),
+    "stable": ("Schema", {f"{n}d": (f"Stable for {n} days", {"requireStableSchemaForMs": n * DAY}) for n in (7, 30)}),
+}
+
+
+def _page(site: Site, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return page(template, status, simulated=site.catalogue.is_simulated, **values)
+
+
+def _constraints(form: dict[str, str]) -> Json:
+    stated: Json = {"includeExternal": True}
+    for name, value in form.items():
+        if name == "price":
+            if (amount := parse_dollars(value)) is None:
+                raise InputError("The price must be in dollars, such as 0.01.")
+            stated["maxCost"] = str(amount)
+        elif name in _CHOICES and value in _CHOICES[name][1]:
+            stated |= _CHOICES[name][1][value][1]
+        elif name != "q":
+            raise InputError(f"The filter {name[:40]!a} is not one that this page has.")
+    return stated
+
+
+@router.get("/")
+def search(request: Request, site: Here, cursor: str | None = None) -> HTMLResponse:
+    form = {name: value.strip() for name, value in request.query_params.items() if value.strip() and name != "cursor"}
+    shown: Json = {"form": form, "choices": _CHOICES, "total": site.catalogue.size, "plan": None, "listed": None}
+    try:
+        constraints = _constraints(form)
+        if "q" in form:
+            intent = parse_intent({"need": form["q"], "constraints": constraints, "limit": _CANDIDATES})
+            shown["plan"] = site.catalogue.resolve(under_profile(intent, site.profile))
+        else:
+            shown["listed"] = site.catalogue.capabilities(None, parse_constraints(constraints), _CANDIDATES, cursor)
+    except InputError as error:
+        return _page(site, "search", 400, **shown, problem=str(error))
+    return _page(site, "search", **shown, problem=None)
+
+
+@router.get("/capabilities/{tool_id}")
+def capability(site: Here, tool_id: str) -> HTMLResponse:
+    if not (found := site.catalogue.dossiers(tool_id, limit=1)):
+        raise Refusal(404, "unknown_tool", "No capability has that tool id.")
+    dossier = found[0]
+    return _page(
+        site,
+        "capability",
+        api=dossier,
+        latency=charts.latency_bars(dossier.days),
+        uptime=charts.uptime_bars(dossier.days),
+        prices=charts.price_steps(dossier, moment(site.catalogue.clock())),
+        revisions=charts.revisions(dossier.schema_versions),
+    )
+
+
+@router.get("/providers")
+def providers(site: Here, cursor: str | None = None) -> HTMLResponse:
+    return _page(site, "providers", listed=site.catalogue.providers(_ROWS * 4, cursor))
+
+
+@router.get("/providers/{name}")
+def provider(site: Here, name: str, cursor: str | None = None) -> HTMLResponse:
+    if not (listed := site.catalogue.verdicts(name, _ROWS, cursor)).verdicts:
+        raise Refusal(404, "unknown_provider", "No target belongs to that provider.")
+    return _page(site, "provider", name=name, listed=listed)
+
+
+@router.get("/why")
+def why(request: Request, site: Here, url: str = "", queued: bool = False) -> HTMLResponse:
+    shown: Json = {"url": url, "queued": queued, "can_submit": site.takes_submissions(request)}
+    try:
+        listed = site.catalogue.verdicts(url, _ROWS) if url.strip() else None
+    except InputError as error:
+        return _page(site, "why", 400, **shown, listed=None, problem=str(error))
+    return _page(site, "why", **shown, listed=listed, problem=None)
+
+
+@router.post("/why")
+async def ask_for_probe(request: Request, site: Here) -> RedirectResponse:
+    url = dict(parse_qsl((await read_body(request, limits.SUBMISSION_BYTES)).decode(errors="replace"))).get("url", "")
+    await run_in_threadpool(site.submit, Submission(url=url if "://" in url else f"https://{url}"), request)
+    return RedirectResponse("/why?" + urlencode({"url": url, "queued": "true"}), 303)
+
+
+@router.get("/changes")
+def changes(site: Here, kind: Annotated[EventKind | None, Query()] = None) -> HTMLResponse:
+    found = site.catalogue.changes(kinds=[kind] if kind else (), limit=_ROWS * 2, latest=True)
+    return _page(site, "changes", events=found.changes[::-1], kind=kind, kinds=list(EventKind))
+
+
+@router.get("/overview")
+def overview(site: Here) -> HTMLResponse:
+    return _page(site, "overview", stats=site.catalogue.stats())

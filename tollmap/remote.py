@@ -1,0 +1,67 @@
+"""Another process's catalogue, through its HTTP API."""
+
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from catalogue.api.problems import Problem
+from catalogue.errors import InputError, TollmapError
+from catalogue.history.dossier import Dossier
+from catalogue.pages import Changes, Verdicts
+from catalogue.resolve.intent import Intent, InvalidIntent
+from catalogue.resolve.plan import Plan, Resolution
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class ServerRefused(TollmapError):
+    def __init__(self, status: int, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.status, self.problem = status, problem
+
+
+class RemoteCatalogue:
+    def __init__(self, url: str, token: str | None = None) -> None:
+        self._http = httpx.Client(
+            base_url=url, headers={"authorization": f"Bearer {token}"} if token else {}, timeout=120
+        )
+
+    def resolve(self, intent: Intent) -> Plan:
+        return self.call(Resolution, "/v1/resolve", intent).plan
+
+    def dossiers(self, tool: str, limit: int = 1) -> list[Dossier]:
+        ids = [verdict.tool_id for verdict in self.verdicts(tool, limit).verdicts] if "://" in tool else [tool]
+        try:
+            return [self.call(Dossier, f"/v1/capabilities/{quote(tool_id, safe='')}") for tool_id in ids]
+        except ServerRefused as refusal:
+            if refusal.status == 404:
+                return []
+            raise
+
+    def verdicts(self, subject: str, limit: int | None = None, cursor: str | None = None) -> Verdicts:
+        return self.call(Verdicts, "/v1/verdicts", url=subject, limit=limit, cursor=cursor)
+
+    def changes(self, *, cursor: str | None = None, limit: int | None = None) -> Changes:
+        return self.call(Changes, "/v1/changes", cursor=cursor, limit=limit)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, reply: type[Model], path: str, body: BaseModel | None = None, **parameters: Any) -> Model:
+        """A POST if there is a body, and otherwise a GET."""
+        given = {name: value for name, value in parameters.items() if value is not None}
+        content = body.model_dump(mode="json", exclude_none=True) if body else None
+        try:
+            response = self._http.request("POST" if body else "GET", path, params=given, json=content)
+            if response.is_success:
+                return reply.model_validate_json(response.content)
+            problem = Problem.model_validate_json(response.content)
+        except (httpx.HTTPError, ValidationError) as error:
+            raise TollmapError(f"No usable answer from {self._http.base_url.host}: {type(error).__name__}") from None
+        if problem.error == "invalid_intent":
+            raise InvalidIntent(problem.fields)
+        raise (
+            InputError(problem.message) if response.status_code == 400 else ServerRefused(response.status_code, problem)
+        )
