@@ -30,6 +30,8 @@ class Follower:
     def catch_up(self) -> None:
         with self._one_at_a_time, self._database.read() as connection:
             revision = reading.current_revision(connection)
+            if revision < self._revision:  # the database was restored from a backup
+                self.snapshot, self._revision = Snapshot(), 0
             changes = reading.capabilities_since(connection, self._revision) if revision != self._revision else iter(())
             while batch := list(islice(changes, _ROWS_AT_ONCE)):
                 texts = {capability.document.text for _, capability in batch if capability}

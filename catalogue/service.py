@@ -82,6 +82,7 @@ class Catalogue:
         """Keep up with the store in the background, so that no request waits for it."""
         self.refresh()
         self.embedder.vector("")  # loads the models
+        log.info("%s %scapabilities in %s", f"{self.size:,}", "simulated " * self.is_simulated, self.database.name)
         done = threading.Event()
         thread = threading.Thread(target=self._follow, args=[done], name="follower", daemon=True)
         thread.start()

@@ -102,6 +102,7 @@ class Job:
     digest: str = ""
     hops: int = 0
     target_id: int = 0
+    probed_at: int | None = None
     labelled: bool = False
     recently_healthy: bool = False
 

@@ -11,8 +11,10 @@ import zlib
 from contextlib import nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Self
 
 import aiohttp
@@ -71,6 +73,12 @@ def _merchant_ms(sock: socket.socket | None, waited_ms: int) -> int:
     return since_sent - since_received if since_sent >= since_received else waited_ms
 
 
+@cache
+def _trusting(bundle: str | None) -> ssl.SSLContext:
+    """Loading the trusted certificates takes tens of milliseconds, and a schedule makes a fetcher every few seconds."""
+    return ssl.create_default_context(cafile=bundle if bundle and Path(bundle).is_file() else None)
+
+
 class Fetcher:
     """No redirect, cookie, proxy or retry; one deadline; bounded headers and body."""
 
@@ -80,7 +88,10 @@ class Fetcher:
         self._timeout_seconds = timeout_seconds
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                socket_factory=self._socket, ssl=ssl.create_default_context(), limit=0, keepalive_timeout=2
+                socket_factory=self._socket,
+                ssl=_trusting(os.environ.get("SSL_CERT_FILE")),
+                limit=0,
+                keepalive_timeout=2,
             ),
             response_class=_TimedResponse,
             headers=_HEADERS,

@@ -9,6 +9,7 @@ from catalogue.following import embed_new_texts
 from catalogue.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
 from catalogue.store import counting
+from catalogue.store.locks import Lock
 from catalogue.store.observing import roll_up
 from crawler.fetcher import Fetcher
 from crawler.pacing import Pacer
@@ -18,6 +19,7 @@ from scheduler.probe_pass import ProbePass
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
 
+CRAWL_LOCK = "crawl"
 _GRACE_SECONDS = 2
 
 
@@ -55,8 +57,8 @@ async def crawl(
     webhooks: Sequence[Webhook] = (),
 ) -> CrawlReport:
     """Under `max_seconds` the sources get half the time at most, so that no listing can starve the probes."""
-    with context.database.sole_crawler() as alone:
-        if alone:
+    with Lock(context.database, CRAWL_LOCK) as lock:
+        if lock.take():
             stop = stop or asyncio.Event()
             for webhook in webhooks:
                 await context.write(webhook.register)

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -11,27 +10,26 @@ from pathlib import Path
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from catalogue.errors import TollmapError
+from catalogue.store.locks import Lock
 from catalogue.store.observing import roll_up
 from crawler.blocks import Blocks
 from crawler.pacing import Pacer
 from crawler.seeds import Seeds, load_seeds
 from scheduler.context import Context
-from scheduler.crawl import leg
-from scheduler.probe_pass import ProbePass
+from scheduler.crawl import CRAWL_LOCK, leg
+from scheduler.probe_pass import SLICE_SECONDS, ProbePass
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
 
 log = logging.getLogger(__name__)
 
-# A long backlog is planned afresh this often, so that a watched target never waits behind it.
-_SLICE_SECONDS = 60
-
 
 class Schedule:
-    """Runs async jobs at intervals, each from the start and never twice at once, until `stop` is set."""
+    """Runs async jobs at intervals, each from the start and never twice at once, while we hold the lock."""
 
-    def __init__(self, stop: asyncio.Event) -> None:
-        self._stop = stop
+    def __init__(self, stop: asyncio.Event, lock: Lock) -> None:
+        self._stop, self._lock = stop, lock
+        self._last_error = ""
         self._running = 0
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns whenever a job outlasts its interval
@@ -40,10 +38,12 @@ class Schedule:
         async def guarded() -> None:
             self._running += 1
             try:
-                if not self._stop.is_set():
+                if not self._stop.is_set() and await asyncio.to_thread(self._lock.take):
                     await job()
             except TollmapError as error:
-                log.error("%s", error)
+                if str(error) != self._last_error:
+                    log.error("%s", error)
+                self._last_error = str(error)
             finally:
                 self._running -= 1
 
@@ -65,14 +65,17 @@ class Jobs:
         self.pacer = Pacer(context.host_rate, context.concurrency, context.clock)
         self.blocks: Blocks | None = None
         self._place = seeds
+        self._edited: list[tuple[Path, int]] | None = None
         self._seeds: Seeds | None = None
 
     async def apply_seeds(self) -> None:
         """An edit takes effect without a restart. While a file is wrong, the last good seeds stay in force."""
-        seeds = await asyncio.to_thread(load_seeds, self._place)
-        if seeds != self._seeds:
+        files = [self._place, *self._place.glob("*")]
+        edited = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
+        if edited != self._edited:
+            seeds = await asyncio.to_thread(load_seeds, self._place)
             self.blocks = await SourcePass(self.context, seeds).apply_seeds()
-            self._seeds = seeds
+            self._seeds, self._edited = seeds, edited
 
     async def read_sources(self) -> None:
         if self._seeds is None or self.blocks is None:
@@ -88,39 +91,33 @@ class Jobs:
     async def probe_due(self) -> None:
         if self.blocks is None:
             return
-        async with leg(self.context, self.stop, _SLICE_SECONDS) as (fetcher, ended):
+        async with leg(self.context, self.stop, SLICE_SECONDS) as (fetcher, ended):
             probes = ProbePass(self.context, fetcher, self.pacer, self.blocks, ended, self.context.clock())
             await probes.run(everything=False)
-        report = probes.summary()
-        if report.probed:
-            counts = ", ".join(f"{count:,} {reason}" for reason, count in report.outcomes.items())
-            log.info("Probed %s (%s); %s still due", f"{report.probed:,}", counts, f"{report.left_for_later:,}")
-        for notice in report.notices:
-            log.warning("%s", notice)
+        probes.log_summary()
 
     async def keep_house(self) -> None:
         await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)
 
 
-async def crawl_on_schedule(context: Context, seeds: Path, webhooks: Sequence[Webhook], stop: asyncio.Event) -> None:
-    """Waits its turn if another process is crawling the same catalogue."""
-    waiting = False
-    while not stop.is_set():
-        with context.database.sole_crawler() as alone:
-            if alone:
-                jobs, schedule = Jobs(context, seeds, stop), Schedule(stop)
-                for webhook in webhooks:
-                    await context.write(webhook.register)
-                    schedule.every(1, partial(webhook.deliver, context, stop.is_set))
-                await jobs.apply_seeds()
-                schedule.every(30, jobs.apply_seeds)
-                schedule.every(30, jobs.read_sources)
-                schedule.every(2, jobs.probe_due)
-                schedule.every(3_600, jobs.keep_house)
-                return await schedule.run()
-        if not waiting:
-            log.warning("Another crawl is running on this catalogue. Serving only, until it ends.")
-        waiting = True
-        with suppress(TimeoutError):
-            await asyncio.wait_for(stop.wait(), 2)
-    return None
+async def crawl_on_schedule(
+    context: Context, seeds: Path, webhooks: Sequence[Webhook], stop: asyncio.Event, *, use_workers: bool = False
+) -> None:
+    """While another process is crawling the same catalogue, this one stands by to take over."""
+    with Lock(context.database, CRAWL_LOCK) as lock:
+        jobs, schedule = Jobs(context, seeds, stop), Schedule(stop, lock)
+        for webhook in webhooks:
+            await context.write(webhook.register)
+            schedule.every(1, partial(webhook.deliver, context, stop.is_set))
+        if not lock.take():
+            log.warning("Another crawl is running on this catalogue. This one takes over if it ends.")
+        schedule.every(2, jobs.apply_seeds)
+        schedule.every(2, jobs.read_sources)
+        schedule.every(3_600, jobs.keep_house)
+        if use_workers:
+            from scheduler.workers import Dispatcher  # only a PostgreSQL installation needs Procrastinate loaded
+
+            schedule.every(1, Dispatcher(context).dispatch)
+        else:
+            schedule.every(2, jobs.probe_due)
+        await schedule.run()

@@ -1,6 +1,7 @@
 """The second half of a crawl: probe what is due, and write the outcomes in batches."""
 
 import asyncio
+import logging
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -10,13 +11,15 @@ from sqlalchemy import Connection
 
 from catalogue import limits
 from catalogue.clock import MINUTE
+from catalogue.identity import parse_address
+from catalogue.reasons import Reason
 from catalogue.reports import CrawlReport
 from catalogue.store import queue
-from catalogue.store.database import chunks
+from catalogue.store.database import StoreError, chunks
 from catalogue.store.nominating import Intake
-from catalogue.store.recording import Result, record
+from catalogue.store.recording import Result, record, unrecorded
 from catalogue.store.tables import targets
-from catalogue.targets import Job, OriginState, Outcome
+from catalogue.targets import Job, OriginState, Outcome, Trust
 from crawler import robots
 from crawler.blocks import Blocks
 from crawler.engine import run_spider
@@ -28,8 +31,14 @@ from crawler.prober import PROBER_VERSION
 from crawler.visit import OriginVisit
 from scheduler.cadence import Cadence
 from scheduler.context import Context
-from scheduler.outage import OutageWatch
+from scheduler.outage import OutageWatch, Probe
 
+log = logging.getLogger(__name__)
+
+# On a schedule, a long backlog is planned afresh this often, so that a watched target never waits behind it.
+SLICE_SECONDS = 60
+
+_WRITE_TRIES = 30
 _JOBS_PER_READ = 2_000
 _FLUSH_SECONDS = 0.25
 _UNWRITTEN_RESULTS = 4_000
@@ -37,38 +46,50 @@ _UNWRITTEN_RESULTS = 4_000
 
 class ProbePass:
     def __init__(
-        self, context: Context, fetcher: Fetcher, pacer: Pacer, blocks: Blocks, stop: asyncio.Event, crawl_started: int
+        self,
+        context: Context,
+        fetcher: Fetcher,
+        pacer: Pacer,
+        blocks: Blocks,
+        stop: asyncio.Event,
+        crawl_started: int,
+        shard: int | None = None,
     ) -> None:
         self.context, self.fetcher, self.pacer, self.blocks, self.stop = context, fetcher, pacer, blocks, stop
         self.outcomes: Counter[str] = Counter()
         self.over_budget = self.excused = 0
         self._started = context.clock()
         self._cadence = Cadence(context.daily_budget, pass_started=crawl_started)
+        self._shard = shard
         self._intake = Intake(context.max_provider_targets)
         self._origins: dict[str, OriginVisit] = {}
+        self._unproven: set[str] = set()
         self._watch = OutageWatch()
         self._round: list[int] = []
         self._rereads_robots = False
-        self._unwritten: list[Result] = []
-        self._awaiting_trust: list[Job] = []
+        self._unwritten: list[Probe] = []
         self._untried: set[int] = set()
 
     async def run(self, *, everything: bool) -> None:
         """Later rounds take what earlier ones turned up: new places, and examples that may now be sent."""
         self._rereads_robots = everything
         budget = None if everything else self.context.daily_budget
-        due = await self.context.read(queue.due_targets, None if everything else self._started, self._started, budget)
+        due = await self.context.read(
+            queue.due_targets, None if everything else self._started, self._started, budget, self._shard
+        )
         self.over_budget = due.over_budget
         self._round = due.target_ids
         if self._round:
-            self._cadence = replace(self._cadence, loads=await self.context.read(queue.provider_loads, self._started))
+            self._cadence = replace(
+                self._cadence, loads=await self.context.read(queue.provider_loads, self._started, self._shard)
+            )
         for _ in range(limits.REDIRECT_HOPS + 3):
             if not self._round or self.stop.is_set():
                 break
             self._untried.update(self._round)
             self.context.progress.planned(len(self._round))
             await self._run_round()
-            due = await self.context.read(queue.due_targets, self._started, self.context.clock(), budget)
+            due = await self.context.read(queue.due_targets, self._started, self.context.clock(), budget, self._shard)
             self._round = [target for target in due.target_ids if target not in self._untried]
 
     def summary(self) -> CrawlReport:
@@ -81,11 +102,22 @@ class ProbePass:
             notices=[outage] if self.excused else [],
         )
 
+    def log_summary(self, prefix: str = "") -> None:
+        report = self.summary()
+        if report.probed:
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in report.outcomes.items())
+            log.info(
+                "%sProbed %s (%s); %s still due", prefix, f"{report.probed:,}", counts, f"{report.left_for_later:,}"
+            )
+        for notice in report.notices:
+            log.warning("%s", notice)
+
     async def batches(self) -> AsyncIterator[list[Job]]:
         for target_ids in chunks(self._round, _JOBS_PER_READ):
             jobs = await self.context.read(queue.load_jobs, target_ids, self.context.clock())
             unknown = list({job.address.origin for job in jobs} - self._origins.keys())
             for name, state in (await self.context.read(queue.load_origins, unknown)).items():
+                self._unproven.update([] if state.sells else [name])
                 self._origins[name] = OriginVisit(replace(state, robots_due_at=0) if self._rereads_robots else state)
             yield jobs
 
@@ -94,8 +126,6 @@ class ProbePass:
 
     async def report(self, job: Job, outcome: Outcome) -> None:
         self.context.progress.probed()
-        if outcome.example_withheld:
-            self._awaiting_trust.append(job)
         self._untried.discard(job.target_id)
         self._unwritten += self._watch.see(job, Result(job.target_id, self.context.clock(), outcome))
         while len(self._unwritten) > _UNWRITTEN_RESULTS and not self.stop.is_set():
@@ -126,15 +156,35 @@ class ProbePass:
                 for name in changed:
                     self._origins[name].changed = False
                 if results or changed:
-                    await self.context.write(self._write, results, changed)
-                    self.outcomes.update(result.outcome.reason.value for result in results)
+                    await self._write_patiently(results, changed)
+                    self.outcomes.update(result.outcome.reason.value for _, result in results)
         except Exception:
             self.stop.set()
             raise
 
-    def _write(self, connection: Connection, results: list[Result], origins: dict[str, OriginState]) -> None:
+    async def _write_patiently(self, probes: list[Probe], origins: dict[str, OriginState]) -> None:
+        """A server that is restarting is waited for, so that what was learnt is not asked again."""
+        for _ in range(0 if self.context.database.path else _WRITE_TRIES):
+            with suppress(StoreError):
+                return await self.context.write(self._write, probes, origins)
+            await asyncio.sleep(0.1 if self.stop.is_set() else 1)
+        return await self.context.write(self._write, probes, origins)
+
+    def _write(self, connection: Connection, probes: list[Probe], origins: dict[str, OriginState]) -> None:
+        results = unrecorded(connection, probes)
         record(connection, results, self._cadence, PROBER_VERSION)
         queue.save_origins(connection, origins)
+        # A listed example may be sent once its origin sells, whichever of the two we learn first.
+        now_trusted = [
+            job.target_id for job, result in probes if result.outcome.example_withheld and self.origin(job).state.sells
+        ]
+        for batch in chunks(now_trusted):
+            queue.make_due(connection, targets.c.id.in_(batch), self._started)
+        for name in [name for name, state in origins.items() if state.sells and name in self._unproven]:
+            waiting = (
+                (targets.c.origin == name) & (targets.c.reason == Reason.NEEDS_INPUT) & (targets.c.trust < Trust.ORIGIN)
+            )
+            queue.make_due(connection, (targets.c.host == parse_address(name).host) & waiting, self._started)
         for _, _, outcome in results:
             if successor := outcome.successor:
                 nomination = replace(successor, address=self.context.guard.upgraded(successor.address))
@@ -142,10 +192,6 @@ class ProbePass:
                 self._intake.nominate(connection, [nomination], source, outcome.successor_trust, self._started)
 
     def _close_round(self, connection: Connection) -> None:
-        trusted = [job.target_id for job in self._awaiting_trust if self.origin(job).state.sells]
-        self._awaiting_trust = [job for job in self._awaiting_trust if not self.origin(job).state.sells]
-        for batch in chunks(trusted):
-            queue.make_due(connection, targets.c.id.in_(batch), self._started)
         excused, self._watch.excused = [result.target_id for result in self._watch.excused], []
         self.excused += len(excused)
         for batch in chunks(excused):

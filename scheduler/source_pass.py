@@ -56,6 +56,7 @@ class SourcePass:
                     source=seed_file, kind="seeds", fetched=len(named), new=counts["new"], known=counts["known"]
                 )
             )
+        seeding.label_origins(connection, seeding.load_rules(connection))
         covered, freed = seeding.out_of_step(connection, blocks.covers)
         outcomes = [(job, blocks.outcome(job.address)) for job in queue.load_jobs(connection, covered, now)]
         record(
@@ -97,7 +98,8 @@ class SourcePass:
                 stop=stop,
             )
         self.reports += [source.reading.report for source in sources]
-        await context.write(lambda connection: seeding.label_origins(connection, seeding.load_rules(connection)))
+        if sources:
+            await context.write(lambda connection: seeding.label_origins(connection, seeding.load_rules(connection)))
 
     def _places(self) -> list[tuple[Address | Path, Trust]]:
         named = [(place, Trust.LISTING) for place in self.seeds.listings] + [

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.hosts import Hosts
+from tests.support.postgres import Postgres
 from tests.support.world import World
 
 settings.register_profile(
@@ -25,9 +26,28 @@ def host(hosts):
     return hosts()
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("storage") and "location" in metafunc.fixturenames:
+        metafunc.parametrize("location", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture
-def world(tmp_path):
-    made = World(tmp_path)
+def location(request, tmp_path):
+    """An empty database: SQLite, or each kind in turn for a test that is marked `storage`."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return str(tmp_path / "test.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def world(tmp_path, location):
+    made = World(tmp_path, location)
     yield made
     made.database.close()
 

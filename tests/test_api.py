@@ -69,6 +69,7 @@ def test_paging_neither_repeats_nor_skips_while_the_catalogue_changes(world, cli
     assert (urls, rest["nextCursor"]) == ([f"https://h{number}.example/forecast" for number in range(7)], None)
 
 
+@pytest.mark.storage
 def test_filters_providers_and_verdicts(world, serve):
     world.stock("https://a.example/1")
     test = world.stock("https://api.a.example/2", option(network=SEPOLIA, asset=SEPOLIA_USDC))
@@ -90,6 +91,7 @@ def test_filters_providers_and_verdicts(world, serve):
     assert client.get("/v1/verdicts?url=http://b.example/3").json()["verdicts"][0]["reason"] == "x402_v1"
 
 
+@pytest.mark.storage
 def test_the_change_feed_misses_and_repeats_nothing(world, client):
     seen, params = [], {"limit": 2}
     for price in range(1, 8):
@@ -102,6 +104,7 @@ def test_the_change_feed_misses_and_repeats_nothing(world, client):
     assert seen == list("234567")
 
 
+@pytest.mark.storage
 def test_metrics_and_stats_keep_the_operators_keys_and_paths(world, host, serve):
     world.crawl(host.lists([host.on("/x", paywall()), host.url("/gone")]) + "?key=secret", host.on("/y", paywall()))
     client = serve()
@@ -128,6 +131,7 @@ def test_a_servers_profile_binds_every_plan(world, serve):
     assert client.post("/v1/resolve", json=INTENT | {"profile": {"policy": policy()}}).status_code == 400
 
 
+@pytest.mark.storage
 def test_a_merchant_submits_polls_mends_and_asks_again(world, host, serve):
     client, url = serve(), host.on("/check", reply(402, {"x402Version": 1}))
     world.seed(host.url("/other"))

@@ -4,6 +4,8 @@ from catalogue.clock import DAY
 from catalogue.reasons import Reason
 from tests.support.offers import MEGA, PAYEE, SOLANA, SOLANA_USDC, bazaar, fields, option
 
+pytestmark = pytest.mark.storage
+
 URL = "https://a.example/forecast"
 THIEF = "0x" + "ee" * 20
 A, B = fields(city="string"), fields("city", city="string")

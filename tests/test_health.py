@@ -17,6 +17,8 @@ from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields
 from tests.support.world import LOOPBACK, START
 
+pytestmark = pytest.mark.storage
+
 URL = "https://a.example/forecast"
 
 

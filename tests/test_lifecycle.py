@@ -8,6 +8,8 @@ from catalogue.store.tables import observations
 from tests.support.hosts import paywall, reply
 from tests.support.offers import option
 
+pytestmark = pytest.mark.storage
+
 
 @pytest.mark.parametrize(
     ("answer", "standing"),

@@ -9,6 +9,8 @@ from crawler.guard import Guard
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar
 
+pytestmark = pytest.mark.storage
+
 
 def wants(**body):
     return lambda request: paywall() if request.json == body else reply(400)

@@ -13,6 +13,8 @@ from tests.support.commands import LOCAL, started, tollmap, wait_for
 from tests.support.hosts import paywall
 from tests.support.offers import option
 
+pytestmark = pytest.mark.storage
+
 URL = "https://a.example/forecast"
 
 

@@ -3,6 +3,7 @@ from collections import Counter
 from random import Random
 
 import numpy as np
+import pytest
 
 from catalogue import following
 from catalogue.clock import DAY
@@ -16,6 +17,8 @@ from tests.support import markets, plain
 from tests.support.commands import wait_for
 from tests.support.hosts import paywall
 from tests.support.offers import option
+
+pytestmark = pytest.mark.storage
 
 URL = "https://a.example/forecast"
 

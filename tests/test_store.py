@@ -1,14 +1,30 @@
+import resource
 import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 from sqlmodel import SQLModel
 
 from catalogue.money import UINT256_MAX
+from catalogue.reasons import Reason
+from catalogue.store import queue
 from catalogue.store.database import SCHEMA_VERSION, VERSION_TABLE, Database, StoreError
+from catalogue.store.recording import Result, record, unrecorded
+from catalogue.targets import Outcome
+from scheduler.cadence import Cadence
+from tests.support.commands import LOCAL, tollmap
+from tests.support.hosts import free_port, paywall
 from tests.support.offers import option
+from tests.support.world import World
+
+pytestmark = pytest.mark.storage
 
 
 def test_the_migrations_build_exactly_the_tables(world):
@@ -38,3 +54,73 @@ def test_files_that_are_not_ours_are_left_alone(tmp_path):
         with pytest.raises(StoreError, match=said):
             Database(str(tmp_path / name), create=True)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_database_from_a_newer_release_is_left_alone(world):
+    with world.database.write() as connection:
+        connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+    assert "newer tollmap" in tollmap("export", "--db", world.location, exits=1).stderr
+    with world.database.read() as connection:
+        assert connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) == "9999"
+
+
+def test_a_full_disk_loses_nothing(tmp_path, host):
+    world = World(tmp_path)
+    world.crawl(kept := host.on("/x", paywall()))
+    world.seed(
+        host.lists([{"resource": host.url(f"/{n}"), "method": "PUT", "description": "x" * 900} for n in range(3_000)])
+    )
+    world.database.close()
+    done = subprocess.run(
+        [sys.executable, "-m", "tollmap", "crawl", "--db", world.location, "--seeds", world.seeds, *LOCAL],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "Free some disk space" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+    assert (world.urls(), world.crawl().sources[0].status) == ([kept], "complete")
+
+
+@pytest.mark.parametrize(
+    ("written", "exits"),
+    [
+        ("postgresql://me:hunter2@127.0.0.1:{port}/db", 1),
+        ("postgres://me@127.0.0.1:{port}/db?password=hunter2", 1),
+        ("postgresql://me:a@hunter2@127.0.0.1:{port}/db", 2),
+        ("mysql://me:hunter2@127.0.0.1:{port}/db", 2),
+        ("host=127.0.0.1 password=hunter2", 2),
+    ],
+)
+def test_an_unreachable_server_is_named_without_its_password(written, exits):
+    done = tollmap("export", "--db", written.format(port=free_port()), exits=exits)
+    assert ("database" in done.stderr, "hunter2" in done.stderr) == (True, False)
+
+
+def test_repeated_work_records_nothing_twice(world):
+    world.stock("https://a.example/x")
+    with world.database.write() as connection:
+        (job,) = queue.jobs_at(connection, "https://a.example/x", world.now)
+        probe = (
+            job,
+            Result(job.target_id, world.now + 1, Outcome(Reason.TIMEOUT, steps=[{"method": "GET", "url": "x"}])),
+        )
+        for _ in range(2):
+            record(connection, unrecorded(connection, [probe]), Cadence(), 1)
+    assert world.dossier("https://a.example/x").health.probe.samples == 2
+
+
+def test_the_feed_misses_nothing_while_writers_race(world):
+    urls = [world.stock(f"https://h{number}.example/x", option("0")) for number in range(4)]
+    seen, cursor = [], None
+    with ThreadPoolExecutor(4) as writers:
+        racing = [
+            writers.submit(lambda url: [world.stock(url, option(str(n))) for n in range(1, 16)], url) for url in urls
+        ]
+        while not (finished := all(writer.done() for writer in racing)) or len(seen) < 60:
+            page = world.catalogue.changes(cursor=cursor)
+            seen, cursor = seen + page.changes, page.next_cursor
+            assert page.changes or not finished
+            time.sleep(0.01)
+    assert sorted((event.url, int(event.after["amount"])) for event in seen) == [
+        (url, n) for url in urls for n in range(1, 16)
+    ]

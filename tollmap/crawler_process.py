@@ -16,7 +16,7 @@ from tollmap.settings import set_up_process
 _NICENESS = 10
 
 
-def run_crawler(context: Context, seeds: Path, webhooks: Sequence[Webhook]) -> None:
+def run_crawler(context: Context, seeds: Path, webhooks: Sequence[Webhook], use_workers: bool) -> None:
     set_up_process(chatty=True)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # on a busy machine, requests come first
@@ -30,6 +30,6 @@ def run_crawler(context: Context, seeds: Path, webhooks: Sequence[Webhook]) -> N
                 loop.call_soon_threadsafe(stop.set)
 
         threading.Thread(target=end_with_parent, daemon=True).start()
-        await crawl_on_schedule(context, seeds, webhooks, stop)
+        await crawl_on_schedule(context, seeds, webhooks, stop, use_workers=use_workers)
 
     run_until_signalled(job)

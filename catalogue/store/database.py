@@ -1,21 +1,27 @@
 """Opening the database, and the transactions that everything else runs in."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, Table, bindparam, create_engine, event, inspect, make_url, text, update
+from sqlalchemy import Connection, Table, bindparam, inspect, text, update
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
-from catalogue.errors import InputError, TollmapError
+from catalogue.errors import TollmapError
+from catalogue.store.engines import engine_for, name_of, url_of
 from catalogue.store.tables import counters
 
 SCHEMA_VERSION = "0001"
 VERSION_TABLE = "tollmap_version"
-_BUSY_SECONDS = 60
+LOCK_SPACE = 402
+# A writer that freezes must not hold every other up for ever.
+_TAKE_TURN = (
+    f"SELECT pg_advisory_xact_lock({LOCK_SPACE}, 0), set_config('idle_in_transaction_session_timeout', '2min', true)"
+)
+_DISK_FULL = re.compile("disk is full|disk I/O error|No space left")
 _CHUNK = 500
 
 T = TypeVar("T")
@@ -28,17 +34,17 @@ class StoreError(TollmapError):
 class Database:
     def __init__(self, location: str, *, create: bool = False) -> None:
         """`location` is a file path or a database URL. Migrations are applied before this returns."""
-        url = _url_of(location)
-        self._location = location
-        self.path = Path(url.database or "")
-        self.name = str(self.path)
-        if not create and not self.path.is_file():
-            raise StoreError(f"There is no catalogue at {self.name}. Run `tollmap crawl` first, or pass --db.")
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(f"Cannot create {self.name}: {error.strerror}") from None
-        self.engine = _sqlite_engine(url)
+        url = url_of(location)
+        self._location, self.name = location, name_of(url)
+        self.path = Path(self.name) if url.get_backend_name() == "sqlite" else None
+        if self.path and not self.path.is_file():
+            if not create:
+                raise StoreError(f"There is no catalogue at {self.name}. Run `tollmap crawl` first, or pass --db.")
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise StoreError(f"Cannot create {self.name}: {error.strerror}") from None
+        self.engine = engine_for(url)
         self._migrate()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -48,42 +54,30 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A consistent view, which blocks no writer."""
-        with self._translated(), self.engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
+        with self.translated(), self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN" if self.path else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """Commits on leaving. Writers take turns, so what one reads stays true until it commits."""
-        with self._translated(), self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        """Commits on leaving. Writers take turns, so what one reads stays true, and row numbers commit in order."""
+        with self.translated(), self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.path else _TAKE_TURN)
             yield connection
 
     @contextmanager
-    def sole_crawler(self) -> Iterator[bool]:
-        """Whether we got the right to crawl. The system takes it back from a process that is killed."""
-        lock = FileLock(f"{self.path.resolve()}.lock")
+    def translated(self) -> Iterator[None]:
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            yield False
-            return
-        try:
-            yield True
-        finally:
-            lock.release()
+            yield
+        except (IntegrityError, DataError):
+            raise
+        except DBAPIError as error:
+            said = str(error.orig).strip().partition("\n")[0]
+            advice = " Free some disk space; nothing that was stored is lost." if _DISK_FULL.search(said) else ""
+            raise StoreError(f"Cannot use the database {self.name}: {said.rstrip('.')}.{advice}") from None
 
     def close(self) -> None:
         self.engine.dispose()
-
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except IntegrityError:
-            raise
-        except DBAPIError as error:
-            raise StoreError(f"Cannot use the database {self.name}: {error.orig}") from error
 
     def _migrate(self) -> None:
         with self.read() as connection:
@@ -97,34 +91,11 @@ class Database:
             raise StoreError(f"{self.name} was written by a newer tollmap (format {version}). Upgrade tollmap.")
         from catalogue.store.migrations import upgrade  # Alembic is slow to import, and seldom needed
 
-        with self._translated(), self.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        if self.path:
+            with self.translated(), self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         with self.write() as connection:
             upgrade(connection)
-
-
-def _url_of(location: str) -> URL:
-    if "://" not in location:
-        return URL.create("sqlite", database=str(Path(location).expanduser()))
-    try:
-        url = make_url(location)
-    except (ArgumentError, ValueError):
-        raise InputError("--db is not a file path or a database URL.") from None
-    if url.get_backend_name() != "sqlite" or not url.database:
-        raise InputError("--db must be a file path or a sqlite:/// URL.")
-    return url
-
-
-def _sqlite_engine(url: URL) -> Engine:
-    # With no isolation level the driver starts no transaction of its own, so read() and write() choose the kind.
-    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, max_overflow=-1)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _record: Any) -> None:
-        connection.execute("PRAGMA foreign_keys=ON")
-        connection.execute(f"PRAGMA journal_size_limit={64 << 20}")
-
-    return engine
 
 
 def chunks(items: Sequence[T], size: int = _CHUNK) -> Iterator[Sequence[T]]:
@@ -156,6 +127,6 @@ def update_all(connection: Connection, table: Table, rows: Sequence[Mapping[str,
 
 
 def next_revision(connection: Connection) -> int:
-    """Readers follow the store by this number. Its row stays locked until commit, so revisions commit in order."""
+    """Readers follow the store by this number. Writers take turns, so revisions commit in order."""
     bump = update(counters).where(counters.c.name == "revision").values(value=counters.c.value + 1)
     return int(connection.execute(bump.returning(counters.c.value)).scalar_one())

@@ -1,5 +1,6 @@
 """Turning nominations into targets, so that a resource listed many times is one target."""
 
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,9 @@ from catalogue.reasons import Reason, State
 from catalogue.store.database import chunks, insert_all, next_revision, update_all
 from catalogue.store.tables import targets
 from catalogue.targets import Nomination, Trust
+
+# Workers share out targets by shard, and all of one provider's are in the same one.
+SHARDS = 64
 
 _REVISED = ("method", "method_known", "tool_id", "source", "trust", "hints", "labels", "due_at", "worked", "digest")
 _READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
@@ -125,6 +129,7 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "origin": address.origin,
         "host": address.host,
         "provider": address.provider,
+        "shard": zlib.crc32(address.provider.encode()) % SHARDS,
         "tool_id": _tool_id(method, nomination),
         "first_seen": now,
         "source": source,

@@ -36,11 +36,14 @@ class Load(NamedTuple):
     watched: int = 0
 
 
-def due_targets(connection: Connection, due_by: int | None, now: int, daily_budget: int | None) -> Due:
+def due_targets(
+    connection: Connection, due_by: int | None, now: int, daily_budget: int | None, shard: int | None = None
+) -> Due:
     """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
     wanted = targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
     query = select(targets.c.id, targets.c.provider).where(wanted, targets.c.origin.not_in(paused))
+    query = query if shard is None else query.where(targets.c.shard == shard)
     spent = dict(
         connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
     )
@@ -59,8 +62,18 @@ def due_targets(connection: Connection, due_by: int | None, now: int, daily_budg
     return Due([target_id for turn in turns for target_id in turn], over_budget)
 
 
+def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]:
+    """Those with a target that may be probed now, the one that has waited longest first."""
+    paused = select(origins.c.origin).where(origins.c.paused_until > now)
+    spent = select(budgets.c.provider).where(budgets.c.day == now // DAY, budgets.c.spent >= daily_budget)
+    query = select(targets.c.shard).where(
+        targets.c.due_at <= now, targets.c.origin.not_in(paused), targets.c.provider.not_in(spent)
+    )
+    return list(connection.scalars(query.group_by(targets.c.shard).order_by(func.min(targets.c.due_at))))
+
+
 def load_jobs(connection: Connection, target_ids: Sequence[int], now: int) -> list[Job]:
-    columns = targets.c[(*_JOB, "hops", "labels", "state", "failures", "observed_at")]
+    columns = targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at")]
     jobs = {
         row.id: _job(row, now)
         for batch in chunks(target_ids)
@@ -85,6 +98,7 @@ def _job(row: Row[Any], now: int) -> Job:
         digest=row.digest,
         hops=row.hops,
         target_id=row.id,
+        probed_at=row.probed_at,
         labelled=row.labels != "{}",
         recently_healthy=row.state == State.ADMITTED and not row.failures and now - row.observed_at < 7 * DAY,
     )
@@ -121,8 +135,9 @@ def watch(connection: Connection, tool_ids: Sequence[str], now: int) -> None:
         )
 
 
-def provider_loads(connection: Connection, now: int) -> dict[str, Load]:
+def provider_loads(connection: Connection, now: int, shard: int | None) -> dict[str, Load]:
     watched = (targets.c.watched_until > now) | targets.c.labels.contains('"first_party":true', autoescape=True)
     query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
+    query = query if shard is None else query.where(targets.c.shard == shard)
     found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
     return {provider: Load(count - hot, hot) for provider, count, hot in found}

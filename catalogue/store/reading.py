@@ -48,7 +48,7 @@ def current_revision(connection: Connection) -> int:
 
 def verdicts(connection: Connection, *where: ColumnElement[bool], limit: int | None = None) -> Iterator[Verdict]:
     query = select(targets, *terms.c[_TERMS]).select_from(targets.outerjoin(terms)).where(*where)
-    for row in connection.execution_options(yield_per=500).execute(query.order_by(targets.c.id).limit(limit)):
+    for row in connection.execute(query.order_by(targets.c.id).limit(limit).execution_options(yield_per=500)):
         yield _verdict(row)
 
 
@@ -88,7 +88,7 @@ def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[
     """Each target that changed after a revision, with None for one that is not admitted now."""
     query = select(*targets.c[_TARGET], *terms.c[_SEARCHED]).select_from(targets.join(terms))
     changed = targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
-    for row in connection.execution_options(yield_per=1_000).execute(query.where(changed)):
+    for row in connection.execute(query.where(changed).execution_options(yield_per=1_000)):
         fields = dict(zip(_TARGET + _SEARCHED, row, strict=True))
         yield fields["id"], _capability(fields) if fields["state"] == State.ADMITTED else None
 

@@ -20,7 +20,7 @@ from catalogue.store.database import chunks, dialect_insert, insert_all, next_re
 from catalogue.store.observing import sample_of
 from catalogue.store.queue import WATCH_MS
 from catalogue.store.tables import budgets, observations, targets
-from catalogue.targets import Outcome
+from catalogue.targets import Job, Outcome
 
 _KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest", "watched_until", "recent_probe")
 _STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
@@ -44,6 +44,16 @@ class Probed(NamedTuple):
 
 
 Cadence = Callable[[Probed], int | None]
+
+
+def unrecorded(connection: Connection, probes: Sequence[tuple[Job, Result]]) -> list[Result]:
+    """Without those whose target has had a verdict since its job was loaded, as when work is repeated."""
+    latest: dict[int, int | None] = {}
+    for batch in chunks([job.target_id for job, _ in probes]):
+        latest.update(
+            connection.execute(select(targets.c.id, targets.c.probed_at).where(targets.c.id.in_(batch))).all()
+        )
+    return [result for job, result in probes if latest[job.target_id] == job.probed_at]
 
 
 def record(connection: Connection, results: Sequence[Result], cadence: Cadence, prober_version: int) -> None:

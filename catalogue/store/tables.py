@@ -24,6 +24,7 @@ class TargetRow(SQLModel, table=True):
     origin: str
     host: str = Field(index=True)
     provider: str = Field(index=True)
+    shard: int
     tool_id: str = Field(index=True)
     first_seen: int = Field(sa_type=BigInteger)
 

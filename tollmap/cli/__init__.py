@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.errors import InputError, TollmapError
-from tollmap.cli import crawling, looking, resolving, serving
+from tollmap.cli import crawling, keeping, looking, resolving, serving
 from tollmap.settings import set_up_process
 
 app = typer.Typer(
@@ -31,6 +32,9 @@ for command in (
     looking.export,
     serving.serve,
     serving.mcp,
+    serving.worker,
+    keeping.backup,
+    keeping.copy_to,
 ):
     app.command()(command)
 
@@ -62,3 +66,5 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # spares the exit half a second of collecting what is about to go anyway

@@ -20,6 +20,9 @@ def run(
     profile: options.Profile = None,
     public_submissions: options.PublicSubmissions = False,
     webhook: options.Webhooks = None,
+    use_workers: Annotated[
+        bool, option("--use-workers", "Leave the probing to `tollmap worker`s. Needs PostgreSQL.")
+    ] = False,
     host_rate: options.HostRate = 2,
     concurrency: options.Concurrency = 128,
     daily_budget: options.DailyBudget = 10_000,
@@ -56,9 +59,15 @@ def run(
         timeout_seconds=timeout,
         model_folder=model_dir,
     )
+    if use_workers:
+        from scheduler.workers import queue_app
+
+        queue_app(context.database)
     catalogue = Catalogue(context.database, model_folder=model_dir)
     server = Serving(catalogue, host, standing, public_submissions, guard, max_provider_targets)
-    run_until_signalled(partial(crawl_and_serve, partial(run_crawler, context, place, webhooks), server, listener))
+    run_until_signalled(
+        partial(crawl_and_serve, partial(run_crawler, context, place, webhooks, use_workers), server, listener)
+    )
 
 
 def serve(
@@ -80,6 +89,35 @@ def serve(
     set_up_process(chatty=True)
     standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
     run_until_signalled(partial(Serving(catalogue, host, standing, public_submissions).until, listen(host, port)))
+
+
+def worker(
+    db: options.Db = DEFAULT_DB,
+    host_rate: options.HostRate = 2,
+    concurrency: options.Concurrency = 128,
+    daily_budget: options.DailyBudget = 10_000,
+    max_provider_targets: options.ProviderCap = limits.PROVIDER_TARGETS,
+    timeout: options.Timeout = limits.REQUEST_SECONDS,
+    unsafe_allow_network: options.UnsafeNetworks = None,
+) -> None:
+    """Probe the shards that `tollmap run --use-workers` queues. Needs PostgreSQL."""
+    from catalogue.store.database import Database
+    from crawler.guard import Guard
+    from scheduler.context import Context
+    from scheduler.workers import Worker
+    from tollmap.process import run_until_signalled
+
+    set_up_process(chatty=True)
+    context = Context(
+        Database(db),
+        Guard(options.networks(unsafe_allow_network)),
+        host_rate=host_rate,
+        concurrency=concurrency,
+        daily_budget=daily_budget,
+        max_provider_targets=max_provider_targets,
+        timeout_seconds=timeout,
+    )
+    run_until_signalled(lambda stop: Worker(context, stop).run())
 
 
 def mcp(db: options.Db = DEFAULT_DB, profile: options.Profile = None, model_dir: options.ModelFolder = None) -> None:

@@ -62,6 +62,7 @@ def upgrade() -> None:
         sa.Column("origin", sa.String(), nullable=False),
         sa.Column("host", sa.String(), nullable=False),
         sa.Column("provider", sa.String(), nullable=False),
+        sa.Column("shard", sa.Integer(), nullable=False),
         sa.Column("tool_id", sa.String(), nullable=False),
         sa.Column("first_seen", sa.BigInteger(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),

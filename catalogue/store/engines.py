@@ -1,0 +1,58 @@
+"""From what the operator typed to an engine, for SQLite or PostgreSQL."""
+
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from catalogue.errors import InputError
+
+WAIT_SECONDS = 60
+# A server that has vanished is noticed within seconds, and so is a client that has, with any lock that it held.
+POSTGRES_OPTIONS = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+
+
+def url_of(location: str) -> URL:
+    """No message here repeats the location, which may hold a password."""
+    if "://" not in location and "password=" not in location:
+        return URL.create("sqlite", database=str(Path(location).expanduser()))
+    try:
+        url = make_url(location.strip())
+    except (ArgumentError, ValueError):
+        raise InputError("The database is neither a file path nor a URL such as postgresql://user@host/name.") from None
+    if url.get_backend_name() == "sqlite" and url.database:
+        return url
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise InputError("The database must be a file path, or a sqlite:/// or postgresql:// URL.")
+    if "@" in f"{url.host}{url.database}":
+        raise InputError("In a database URL, write the password's @ and / as %40 and %2F.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def name_of(url: URL) -> str:
+    if url.get_backend_name() == "sqlite":
+        return url.database or ""
+    return str(URL.create("postgresql", url.username, None, url.host, url.port, url.database))
+
+
+def engine_for(url: URL) -> Engine:
+    if url.get_backend_name() == "sqlite":
+        # With no isolation level the driver starts no transaction of its own, so we choose the kind.
+        engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS, "isolation_level": None}, max_overflow=-1)
+        settings = ["PRAGMA foreign_keys=ON", f"PRAGMA journal_size_limit={64 << 20}"]
+    else:
+        engine = create_engine(url, connect_args=POSTGRES_OPTIONS, pool_pre_ping=True, max_overflow=-1)
+        settings = [
+            f"SET lock_timeout = '{WAIT_SECONDS}s'",
+            "SET tcp_keepalives_idle = 10",
+            "SET tcp_keepalives_interval = 3",
+        ]
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        for setting in settings:
+            connection.execute(setting)
+        connection.commit()
+
+    return engine

@@ -1,0 +1,77 @@
+"""Named locks that the system or the server takes back from a process that dies."""
+
+import threading
+import zlib
+from contextlib import suppress
+from typing import Self
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import DBAPIError
+
+from catalogue.store.database import LOCK_SPACE, Database, StoreError
+
+
+def lock_number(name: str) -> int:
+    return zlib.crc32(name.encode()) >> 1
+
+
+class Lock:
+    def __init__(self, database: Database, name: str) -> None:
+        self._database, self._name = database, name
+        self._file = FileLock(f"{database.path.resolve()}-{name}.lock", thread_local=False) if database.path else None
+        self._session: Connection | None = None
+        self._one_thread = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def take(self) -> bool:
+        """Never waits. True if we hold it now, whether or not we did before."""
+        with self._one_thread:
+            if self.is_held():
+                return True
+            if self._file is None:
+                return self._take_from_server()
+            try:
+                self._file.acquire(blocking=False)
+            except Timeout:
+                return False
+            except OSError as error:
+                raise StoreError(f"Cannot lock {self._database.name}: {error.strerror}") from None
+            return True
+
+    def is_held(self) -> bool:
+        """A PostgreSQL lock ends with its session, as when the server restarts."""
+        with self._one_thread:
+            if self._session:
+                try:
+                    self._session.execute(select(1))
+                except DBAPIError:
+                    self.release()
+            return self._file.is_locked if self._file else self._session is not None
+
+    def release(self) -> None:
+        with self._one_thread:
+            if self._file:
+                self._file.release()
+            elif self._session:
+                session, self._session = self._session, None
+                with suppress(DBAPIError):
+                    if not session.invalidated:
+                        session.execute(select(func.pg_advisory_unlock_all()))
+                session.close()
+
+    def _take_from_server(self) -> bool:
+        with self._database.translated():
+            session = self._database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+            try:
+                if session.scalar(select(func.pg_try_advisory_lock(LOCK_SPACE, lock_number(self._name)))):
+                    self._session = session
+            finally:
+                if self._session is None:
+                    session.close()
+        return self._session is not None

@@ -1,0 +1,125 @@
+"""Several machines: the scheduler queues shards of providers on Procrastinate, and workers probe them."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import procrastinate
+from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Status
+from procrastinate.schema import SchemaManager
+from sqlalchemy import Connection, inspect, text
+
+from catalogue.errors import InputError
+from catalogue.store import queue, seeding
+from catalogue.store.database import LOCK_SPACE, Database, StoreError
+from catalogue.store.engines import POSTGRES_OPTIONS
+from catalogue.store.locks import Lock, lock_number
+from crawler.blocks import Blocks
+from crawler.pacing import Pacer
+from scheduler.context import Context
+from scheduler.crawl import leg
+from scheduler.probe_pass import SLICE_SECONDS, ProbePass
+
+log = logging.getLogger(__name__)
+
+_TASK = "probe_shard"
+_SHARDS_AT_ONCE = 8
+_LOCK_CHECK_SECONDS = 0.25
+_HELD_LOCKS = text(
+    "SELECT objid FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+    " WHERE locktype = 'advisory' AND classid = :space AND datname = current_database()"
+)
+
+
+def queue_app(database: Database) -> procrastinate.App:
+    if database.path:
+        raise InputError(
+            "Workers need PostgreSQL: pass --db postgresql://..., after `tollmap copy-to` if you have data."
+        )
+    with database.write() as connection:
+        if not inspect(connection).has_table("procrastinate_jobs"):
+            connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
+    for chatty in ("procrastinate", "psycopg.pool"):  # we say once that the database is away
+        logging.getLogger(chatty).setLevel(logging.CRITICAL)
+    dsn = database.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+    connector = procrastinate.PsycopgConnector(conninfo=dsn, kwargs=POSTGRES_OPTIONS, min_size=1, max_size=3, timeout=5)
+    return procrastinate.App(connector=connector)
+
+
+class Dispatcher:
+    """A shard is queued while it has due targets and nobody holds its lock, as after its worker dies."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._app = context, queue_app(context.database)
+
+    async def dispatch(self) -> None:
+        if not (idle := await self._context.read(self._idle_shards)):
+            return
+        try:
+            async with self._app.open_async():
+                for shard in idle:
+                    with suppress(AlreadyEnqueued):
+                        await self._app.configure_task(_TASK, queueing_lock=f"shard-{shard}").defer_async(shard=shard)
+                for job in await self._app.job_manager.get_stalled_jobs():
+                    await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+        except (ConnectorException, TimeoutError):
+            raise StoreError(f"Cannot reach the queue in {self._context.database.name}.") from None
+
+    def _idle_shards(self, connection: Connection) -> list[int]:
+        held = set(connection.scalars(_HELD_LOCKS, {"space": LOCK_SPACE}))
+        due = queue.due_shards(connection, self._context.clock(), self._context.daily_budget)
+        return [shard for shard in due if lock_number(f"shard-{shard}") not in held]
+
+
+class Worker:
+    def __init__(self, context: Context, stop: asyncio.Event) -> None:
+        self._context, self._stop = context, stop
+        self._pacer = Pacer(context.host_rate, context.concurrency, context.clock)
+        self._app = queue_app(context.database)
+        self._app.task(name=_TASK)(self._probe_shard)
+
+    async def run(self) -> None:
+        """Procrastinate's worker ends when it loses the database, so it is started again until we are told to stop."""
+        stopping = asyncio.create_task(self._stop.wait())
+        while not self._stop.is_set():
+            working = asyncio.create_task(self._work())
+            await asyncio.wait([stopping, working], return_when=asyncio.FIRST_COMPLETED)
+            working.cancel()  # Procrastinate takes this as a request to let its jobs finish
+            with suppress(asyncio.CancelledError, ConnectorException, TimeoutError, ExceptionGroup):
+                await working
+            if not self._stop.is_set():
+                log.warning("Lost %s; trying again.", self._context.database.name)
+                await asyncio.wait([stopping], timeout=1)
+
+    async def _work(self) -> None:
+        async with self._app.open_async():
+            await self._app.run_worker_async(
+                concurrency=_SHARDS_AT_ONCE,
+                delete_jobs="always",
+                install_signal_handlers=False,
+                fetch_job_polling_interval=1,
+            )
+
+    async def _probe_shard(self, shard: int) -> None:
+        """The lock is what keeps a host to one worker. The moment that it is lost, nothing more is sent."""
+        context = self._context
+        try:
+            with Lock(context.database, f"shard-{shard}") as lock:
+                if self._stop.is_set() or not await asyncio.to_thread(lock.take):
+                    return
+                await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
+                blocks = Blocks(await context.read(seeding.load_rules))
+                async with leg(context, self._stop, SLICE_SECONDS) as (fetcher, ended):
+                    probes = ProbePass(context, fetcher, self._pacer, blocks, ended, context.clock(), shard)
+                    running = asyncio.create_task(probes.run(everything=False))
+                    while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:
+                        if not await asyncio.to_thread(lock.is_held):
+                            ended.set()
+                            fetcher.cut_off(0)
+                    await running
+            probes.log_summary(f"Shard {shard}: ")
+        except StoreError as error:
+            log.warning("%s", error)
+        except Exception:
+            log.exception("Shard %d failed", shard)

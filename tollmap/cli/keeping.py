@@ -1,0 +1,47 @@
+"""The commands that keep a catalogue safe, or move it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from catalogue.errors import InputError
+from tollmap.cli import options
+from tollmap.settings import DEFAULT_DB
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file.", metavar="FILE")],
+    db: options.Db = DEFAULT_DB,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write a consistent copy to a SQLite file, even while a crawl runs."""
+    from catalogue.store.copying import back_up
+    from catalogue.store.database import Database
+
+    if ":/" in str(file)[2:]:
+        raise InputError("A backup is a file. To copy into a database, use `tollmap copy-to`.")
+    _report(back_up(Database(db), file), str(file), as_json)
+
+
+def copy_to(
+    url: Annotated[
+        str, typer.Argument(help="An empty database, such as postgresql://user@host/tollmap.", metavar="URL")
+    ],
+    db: options.Db = DEFAULT_DB,
+    as_json: options.AsJson = False,
+) -> None:
+    """Copy the catalogue, with all of its history, into another database, and verify it by counts."""
+    from catalogue.store.copying import copy
+    from catalogue.store.database import Database
+
+    source = Database(db)
+    target = Database(url, create=True)
+    _report(copy(source, target), target.name, as_json)
+
+
+def _report(counts: dict[str, int], target: str, as_json: bool) -> None:
+    from catalogue.jsontext import dump
+
+    rows = ", ".join(f"{count:,} {table}" for table, count in counts.items() if count)
+    print(dump({"to": target, "rows": counts}) if as_json else f"Copied to {target}, and the counts agree: {rows}.")
