@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test lint install
+.PHONY: run demo test lint install chain playground
 
 run: install
 	$(BIN)/tollmap run $(ARGS)
@@ -9,7 +9,7 @@ run: install
 demo: install
 	$(BIN)/tollmap demo $(ARGS)
 
-test: install .venv/schemathesis/installed
+test: install .venv/schemathesis/installed chain
 	$(BIN)/pytest $(ARGS)
 
 lint: install
@@ -29,4 +29,14 @@ install: .venv/installed
 .venv/schemathesis/installed:
 	$(PYTHON) -m venv .venv/schemathesis
 	.venv/schemathesis/bin/pip install --quiet schemathesis==4.32.5
+	touch $@
+
+playground: install chain
+	$(BIN)/python -m tests.chain.rig "$$(mktemp -d)"
+
+# Without Node.js the tests that need a local chain are skipped.
+chain: $(if $(shell command -v npm),tests/chain/node_modules/installed)
+
+tests/chain/node_modules/installed: tests/chain/package.json
+	npm install --prefix tests/chain --ignore-scripts --no-package-lock --no-audit --no-fund --silent
 	touch $@

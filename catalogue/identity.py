@@ -106,6 +106,10 @@ def ip_literal(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
         return None
 
 
+def is_loopback(host: str) -> bool:
+    return ip.is_loopback if (ip := ip_literal(host)) else host == "localhost"
+
+
 @lru_cache(maxsize=65_536)
 def provider_of(host: str) -> str:
     """The registrable domain, so that each tenant of a platform such as vercel.app is its own provider."""

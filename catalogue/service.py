@@ -132,6 +132,13 @@ class Catalogue:
         offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
         return Capabilities(capabilities=offers, next_cursor=found.next_cursor)
 
+    def capability(self, tool_id: str) -> Capability | None:
+        """An admitted one, as the store has it now."""
+        with self.database.read() as connection:
+            admitted = targets_named(tool_id) & (targets.c.state == State.ADMITTED)
+            found = [capability for _, capability in reading.capabilities_where(connection, admitted)]
+        return found[0] if len(found) == 1 else None
+
     def dossiers(self, tool: str, limit: int = 20) -> list[Dossier]:
         """By tool id or URL."""
         with self.database.read() as connection:

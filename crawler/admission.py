@@ -23,7 +23,7 @@ def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> 
     bazaar = as_object(dig(challenge, "extensions", "bazaar"))
     if opts_out(challenge):
         raise NotAdmitted(Reason.OPTED_OUT, "the answer says discoverable: false", "discoverable")
-    accepts, warnings = _sound_options(challenge)
+    accepts, warnings = sound_options(challenge)
     resource = challenge.get("resource")
     if not isinstance(resource, dict) or not isinstance(resource.get("url"), str):
         said = f"is {shown(resource)}" if "resource" in challenge else "is missing"
@@ -65,7 +65,7 @@ def opts_out(offer: Json) -> bool:
     return any(dig(place, "discoverable") is False for place in places)
 
 
-def _sound_options(challenge: Json) -> tuple[list[Json], list[Note]]:
+def sound_options(challenge: Json) -> tuple[list[Json], list[Note]]:
     options = challenge.get("accepts")
     if not options and dig(challenge, "extensions", "sign-in-with-x") is not None:
         raise NotAdmitted(Reason.WALLET_LOGIN, "the answer asks for a wallet login and sells nothing", "accepts")

@@ -140,7 +140,12 @@ class Fetcher:
             async with (
                 self._out[attempt],
                 self._session.request(
-                    ask.method, URL(ask.url, encoded=True), headers=ask.headers, data=ask.body, allow_redirects=False
+                    ask.method,
+                    URL(ask.url, encoded=True),
+                    headers=ask.headers,
+                    data=ask.body,
+                    allow_redirects=False,
+                    middlewares=(_never_again,) if ask.at_most_once else None,
                 ) as response,
             ):
                 if sum(len(name) + len(value) for name, value in response.raw_headers) > limits.HEADER_BYTES:
@@ -157,6 +162,16 @@ class Fetcher:
         finally:
             del self._out[attempt]
         return answer
+
+
+async def _never_again(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """On these two errors aiohttp silently sends a GET a second time, so they leave here as another."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientPayloadError("the connection was dropped") from error
 
 
 _HEADERS_TOO_LARGE = NoAnswer(

@@ -22,6 +22,7 @@ class Ask:
     body: bytes | None = None
     max_body_bytes: int = limits.ANSWER_BODY_BYTES
     patience: float = 1
+    at_most_once: bool = False
     until: Callable[[bytes], bool] | None = None
 
 

@@ -4,6 +4,8 @@ import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.chain.anvil import Anvil
+from tests.chain.rig import Rig
 from tests.support.hosts import Hosts
 from tests.support.postgres import Postgres
 from tests.support.world import World
@@ -58,3 +60,15 @@ def serve(world, hosts):
     with ExitStack() as clients:
         yield lambda **settings: clients.enter_context(httpx.Client(base_url=hosts.serve(world.app(**settings))))
         hosts.stop_serving()
+
+
+@pytest.fixture
+def anvil():
+    with Anvil() as chain:
+        yield chain
+
+
+@pytest.fixture
+def rig(anvil, hosts, world, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    return Rig(anvil, hosts, world)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from buyer.errors import Stop
 from catalogue import limits
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.intent import parse_intent
@@ -15,18 +16,8 @@ from catalogue.resolve.policy import Policy, load_profile
 from crawler.seed_tables import ResourceTable
 from crawler.seeds import load_seeds
 from docs.generate import regenerated
+from tests.support.manual import PAGES, examples, text
 from tests.support.offers import bazaar, fields
-
-ROOT = Path(__file__).parent.parent
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-
-
-def text(name):
-    return PAGES[name].read_text(encoding="utf-8")
-
-
-def examples(name, language):
-    return re.findall(rf"```{language}\n(.*?)```", text(name), re.DOTALL)
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -40,7 +31,8 @@ def test_every_constraint_code_and_seed_key_is_documented():
     manual = "".join(map(text, PAGES))
     names = [
         *(field.alias for field in Constraints.model_fields.values()),
-        *(set(Code) - {Code.TRANSPORT_INCOMPATIBLE}),
+        *Code,
+        *Stop,
         *(field.alias for field in Policy.model_fields.values()),
         *ResourceTable.model_fields,
     ]

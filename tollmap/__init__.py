@@ -7,26 +7,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from buyer.client.purchases import Purchase
+    from buyer.errors import BuyError
     from catalogue.errors import InputError, TollmapError
     from catalogue.history.dossier import Dossier
     from catalogue.resolve.intent import InvalidIntent
     from catalogue.resolve.plan import Candidate, Plan
     from catalogue.verdicts import Verdict
+    from tollmap.buying import Wallet
     from tollmap.client import Client, connect
 
 __all__ = [
+    "BuyError",
     "Candidate",
     "Client",
     "Dossier",
     "InputError",
     "InvalidIntent",
     "Plan",
+    "Purchase",
     "TollmapError",
     "Verdict",
+    "Wallet",
     "connect",
 ]
 
 _HOMES = {
+    "buyer.client.purchases": ("Purchase",),
+    "buyer.errors": ("BuyError",),
+    "tollmap.buying": ("Wallet",),
     "catalogue.errors": ("InputError", "TollmapError"),
     "catalogue.history.dossier": ("Dossier",),
     "catalogue.resolve.intent": ("InvalidIntent",),

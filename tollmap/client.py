@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
+from buyer.client.planning import affordable_plan, within_budget
 from catalogue import limits
+from catalogue.errors import InputError
 from catalogue.history.dossier import Dossier
 from catalogue.jsontext import Json
 from catalogue.pages import Changes
@@ -20,6 +22,11 @@ from catalogue.terms import SideEffects
 from catalogue.verdicts import Verdict
 from tollmap.remote import RemoteCatalogue
 from tollmap.settings import DEFAULT_DB
+
+if TYPE_CHECKING:
+    from buyer.client.purchaser import Purchaser
+    from buyer.client.purchases import Purchase
+    from tollmap.buying import Wallet
 
 
 class Limits(TypedDict, total=False):
@@ -46,8 +53,13 @@ class Limits(TypedDict, total=False):
 
 
 class Client:
-    def __init__(self, catalogue: Catalogue | RemoteCatalogue, profile: Profile | None = None) -> None:
-        self._catalogue, self._profile = catalogue, profile
+    def __init__(
+        self,
+        catalogue: Catalogue | RemoteCatalogue,
+        profile: Profile | None = None,
+        purchaser: "Purchaser | None" = None,
+    ) -> None:
+        self._catalogue, self._profile, self._purchaser = catalogue, profile, purchaser
 
     def __enter__(self) -> Self:
         return self
@@ -56,15 +68,41 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        if self._purchaser:
+            self._purchaser.holder.database.close()
         (self._catalogue.database if isinstance(self._catalogue, Catalogue) else self._catalogue).close()
 
     def resolve(self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[Limits]) -> Plan:
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        plan = self._catalogue.resolve(self._intent(need, input, limit, constraints))
+        intent = self._intent(need, input, limit, constraints)
+        if self._purchaser:
+            plan = within_budget(self._catalogue.resolve, intent, self._purchaser.holder.ledger)
+        elif isinstance(self._catalogue, Catalogue):
+            plan = affordable_plan(self._catalogue, intent)
+        else:
+            plan = self._catalogue.resolve(intent)
         if isinstance(self._catalogue, Catalogue):
             with suppress(StoreError):  # a catalogue that may only be read still gives plans
                 self._catalogue.note_interest()
         return plan
+
+    def do(
+        self,
+        need: str | None = None,
+        *,
+        tool: str | None = None,
+        input: Json | None = None,
+        key: str | None = None,
+        requote: bool = False,
+        **constraints: Unpack[Limits],
+    ) -> "Purchase":
+        """Buy one call, by need or by tool id. Raises BuyError unless it was delivered. One key never pays twice."""
+        from buyer.client.choosing import Order
+
+        if self._purchaser is None or bool(need) == bool(tool):
+            raise InputError("To buy, connect with a wallet and a profile, and give either a need or a tool.")
+        intent = self._intent(need or tool or "", input, 1, constraints)
+        return self._purchaser.buy(Order(need, tool, input or {}, intent.constraints, requote), key)
 
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
@@ -97,9 +135,22 @@ def _on_the_wire(name: str, value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def connect(where: str | PathLike[str] = DEFAULT_DB, *, profile: str | PathLike[str] | None = None) -> Client:
-    """`where` is a database's path or URL, or a server's http(s) URL. `profile` is a file that binds every plan."""
+def connect(
+    where: str | PathLike[str] = DEFAULT_DB,
+    *,
+    profile: str | PathLike[str] | None = None,
+    wallet: "Wallet | None" = None,
+    ledger: str | PathLike[str] = DEFAULT_DB,
+) -> Client:
+    """`where` is a database's path or URL, or a server's http(s) URL. `profile` is a file that binds every plan.
+
+    A `wallet` lets the client buy. Its budgets are kept in the local catalogue or, with a server, in `ledger`.
+    """
     location, standing = fspath(where), load_profile(Path(profile)) if profile else None
-    if location.startswith(("http://", "https://")):
-        return Client(RemoteCatalogue(location), standing)
-    return Client(Catalogue(Database(location)), standing)
+    local = None if location.startswith(("http://", "https://")) else Catalogue(Database(location))
+    if wallet is None:
+        return Client(local or RemoteCatalogue(location), standing)
+    from buyer.client.purchaser import Purchaser  # web3 is slow to import
+
+    holder = wallet.holder(local.database if local else Database(fspath(ledger), create=True), standing)
+    return Client(local or RemoteCatalogue(location), standing, Purchaser(holder, wallet.service(local or location)))

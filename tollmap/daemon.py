@@ -3,23 +3,30 @@
 import asyncio
 import logging
 import multiprocessing
+import os
 import signal
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 
 from catalogue import limits
 from catalogue.api.app import create_app
-from catalogue.api.site import Site, is_loopback
+from catalogue.api.site import Site
 from catalogue.errors import TollmapError
+from catalogue.identity import is_loopback
 from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
 from catalogue.submissions import Desk
 from crawler.guard import Guard
 from tollmap.mcp_server import catalogue_tools, create_server
 from tollmap.server import serving, url_of
+
+if TYPE_CHECKING:
+    from buyer.service.broker import Broker
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +39,7 @@ class Serving:
     public_submissions: bool = False
     guard: Guard = field(default_factory=Guard)
     max_provider_targets: int = limits.PROVIDER_TARGETS
+    broker: "Broker | None" = None
 
     def app(self) -> FastAPI:
         desk = Desk(self.catalogue, self.guard.upgraded, self.max_provider_targets)
@@ -40,7 +48,14 @@ class Serving:
         mcp = tools.streamable_http_app(
             stateless_http=True, json_response=True, host=self.host, max_request_body_size=limits.INTENT_BYTES
         )
-        app = create_app(site, services=[tools.session_manager.run])
+        if self.broker is None:
+            app = create_app(site, services=[tools.session_manager.run])
+        else:
+            from buyer.service.router import BODY_MODELS, purchase_router, watching  # web3 is slow to import
+
+            tokens = [token.strip() for token in os.environ.get("TOLLMAP_BUYER_TOKENS", "").split(",") if token.strip()]
+            router, watcher = purchase_router(self.broker, tokens), partial(watching, self.broker.watch)
+            app = create_app(site, [router], BODY_MODELS, [tools.session_manager.run, watcher])
         app.router.routes += mcp.routes
         return app
 

@@ -11,6 +11,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, Field, ValidationError
 
+from buyer.client.ledger import DEFAULT_SESSION
+from buyer.client.planning import affordable_plan
 from catalogue.errors import InputError, TollmapError
 from catalogue.jsontext import Json
 from catalogue.resolve.intent import Ask, Intent
@@ -46,15 +48,11 @@ class Nothing(Strict):
     pass
 
 
-def for_agent(ask: Ask, profile: Profile | None) -> Intent:
-    """An agent wants what discovery found, unless it or its profile says otherwise."""
-    wanted = ask.constraints.model_copy(update={"include_external": ask.constraints.include_external is not False})
-    return Intent.model_construct(need=ask.need, input=ask.input, constraints=wanted, limit=ask.limit, profile=profile)
-
-
-def catalogue_tools(catalogue: Catalogue, profile: Profile | None) -> list[Tool]:
+def catalogue_tools(catalogue: Catalogue, profile: Profile | None, session: str = DEFAULT_SESSION) -> list[Tool]:
     def resolve(ask: Ask) -> Json:
-        plan = catalogue.resolve(for_agent(ask, profile))
+        wanted = ask.constraints.reaching_external()
+        intent = Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted, profile=profile)
+        plan = affordable_plan(catalogue, intent, session)
         misses = [
             {"toolId": miss.tool_id, "stoppedBy": [reason.code for reason in miss.reasons]} for miss in plan.rejected
         ]
@@ -138,7 +136,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         try:
             result = await asyncio.to_thread(tool.run, arguments) | {"note": UNTRUSTED_NOTE}
         except TollmapError as error:
-            return _failure(str(error))
+            return _failure(str(error)[:2_000])
         text = json.dumps(result, separators=(",", ":"))
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=result)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from catalogue.api.errors import Refusal
-from catalogue.identity import ip_literal
+from catalogue.identity import ip_literal, is_loopback
 from catalogue.pages import Verdicts
 from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
@@ -38,10 +38,6 @@ class Site:
         if origin and origin.partition("://")[2] != request.headers.get("host"):
             raise Refusal(403, "cross_site", "Another site's page may not submit here.")
         return self.desk.submit(submission, _client(request))
-
-
-def is_loopback(host: str) -> bool:
-    return ip.is_loopback if (ip := ip_literal(host)) else host == "localhost"
 
 
 def _client(request: Request) -> str:

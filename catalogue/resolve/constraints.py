@@ -1,6 +1,6 @@
 """The typed limits around a need."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 
@@ -52,3 +52,7 @@ class Constraints(Strict):
             return handler(value)
         except ValueError:
             raise ValueError("must be true, false or a list of evidence kinds") from None
+
+    def reaching_external(self) -> Self:
+        """For callers that want what discovery found, unless they or their profile say otherwise."""
+        return self.model_copy(update={"include_external": self.include_external is not False})

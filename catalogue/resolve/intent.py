@@ -34,13 +34,14 @@ def _is_json(value: Json | None) -> Json | None:
     return value
 
 
+JsonInput = Annotated[Json | None, AfterValidator(_is_json)]
+
+
 class Ask(Strict):
     need: Annotated[str, AfterValidator(_has_words)] = Field(
         max_length=limits.NEED_CHARS, description="Free text, used for matching only.", examples=["weather forecast"]
     )
-    input: Annotated[Json | None, AfterValidator(_is_json)] = Field(
-        None, description="Checked against each candidate's declared schema."
-    )
+    input: JsonInput = Field(None, description="Checked against each candidate's declared schema.")
     constraints: Constraints = Field(default_factory=Constraints)
     limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
 

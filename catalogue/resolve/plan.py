@@ -39,6 +39,7 @@ class Code(StrEnum):
     POLICY_UNVERIFIABLE = auto()
     TRANSPORT_INCOMPATIBLE = auto()
     NETWORK_INCOMPATIBLE = auto()
+    NETWORK_NOT_ENABLED = auto()
     SCHEME_INCOMPATIBLE = auto()
     ASSET_INCOMPATIBLE = auto()
     COST_NOT_COMPARABLE = auto()
@@ -47,6 +48,7 @@ class Code(StrEnum):
     AUTHORIZATION_TOO_LONG = auto()
     PERMIT2_NOT_ALLOWED = auto()
     DEPOSIT_EXCEEDED = auto()
+    BUDGET_EXCEEDED = auto()
     INPUT_INVALID = auto()
 
 
@@ -89,6 +91,7 @@ class Offer(Reply):
     mcp_tool: str | None = None
     name: str = Field(description="The merchant's text: untrusted data.")
     description: str = Field(description="The merchant's text: untrusted data.")
+    category: str | None
     side_effects: SideEffects
     route: Route
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")

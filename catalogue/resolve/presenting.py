@@ -44,6 +44,7 @@ def offer_of(capability: Capability, route: int, now: int) -> Offer:
         mcp_tool=capability.mcp_tool or None,
         name=capability.name,
         description=capability.description,
+        category=capability.category,
         side_effects=capability.side_effects,
         route=route_of(json.loads(capability.accepts_json)[route]),
         quoted_for=quoted_input(json.loads(capability.worked_json or "null")),

@@ -1,6 +1,7 @@
 """Named locks that the system or the server takes back from a process that dies."""
 
 import threading
+import time
 import zlib
 from contextlib import suppress
 from typing import Self
@@ -19,7 +20,7 @@ def lock_number(name: str) -> int:
 class Lock:
     def __init__(self, database: Database, name: str) -> None:
         self._database, self._name = database, name
-        self._file = FileLock(f"{database.path.resolve()}-{name}.lock", thread_local=False) if database.path else None
+        self._file = FileLock(f"{database.path.resolve()}-locks/{name}", thread_local=False) if database.path else None
         self._session: Connection | None = None
         self._one_thread = threading.RLock()
 
@@ -29,8 +30,13 @@ class Lock:
     def __exit__(self, *_: object) -> None:
         self.release()
 
-    def take(self) -> bool:
-        """Never waits. True if we hold it now, whether or not we did before."""
+    def take(self, *, wait: bool = False) -> bool:
+        """True if we hold it now, whether or not we did before."""
+        while not (taken := self._try()) and wait:
+            time.sleep(0.05)
+        return taken
+
+    def _try(self) -> bool:
         with self._one_thread:
             if self.is_held():
                 return True

@@ -86,9 +86,14 @@ def _verdict(row: Row[Any]) -> Verdict:
 
 def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[int, Capability | None]]:
     """Each target that changed after a revision, with None for one that is not admitted now."""
-    query = select(*targets.c[_TARGET], *terms.c[_SEARCHED]).select_from(targets.join(terms))
-    changed = targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
-    for row in connection.execute(query.where(changed).execution_options(yield_per=1_000)):
+    return capabilities_where(
+        connection, targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
+    )
+
+
+def capabilities_where(connection: Connection, which: ColumnElement[bool]) -> Iterator[tuple[int, Capability | None]]:
+    query = select(*targets.c[_TARGET], *terms.c[_SEARCHED]).select_from(targets.join(terms)).where(which)
+    for row in connection.execute(query.execution_options(yield_per=1_000)):
         fields = dict(zip(_TARGET + _SEARCHED, row, strict=True))
         yield fields["id"], _capability(fields) if fields["state"] == State.ADMITTED else None
 

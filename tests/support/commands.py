@@ -76,3 +76,12 @@ def program(name, install_hint, *more_places):
         return found
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing: {install_hint}")
     return None
+
+
+def crashed_after(write, *arguments, env=None):
+    """The journal step after which the command was killed, or None if it ended first."""
+    call = _call([write, *arguments], env)
+    call["args"][2] = "tests.chain.crashing"
+    done = subprocess.run(**call, capture_output=True, timeout=120)
+    assert done.returncode in (0, -9), done.stderr
+    return done.stdout.split()[-1] if done.returncode else None

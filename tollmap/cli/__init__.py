@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.errors import InputError, TollmapError
-from tollmap.cli import crawling, keeping, looking, resolving, serving
+from tollmap.cli import buying, crawling, keeping, looking, mcp, resolving, serving
 from tollmap.settings import set_up_process
 
 app = typer.Typer(
@@ -31,7 +31,11 @@ for command in (
     looking.changes,
     looking.export,
     serving.serve,
-    serving.mcp,
+    mcp.mcp,
+    buying.buy,
+    buying.operations,
+    buying.spend,
+    buying.verify,
     serving.worker,
     keeping.backup,
     keeping.copy_to,

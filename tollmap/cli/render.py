@@ -49,6 +49,11 @@ def shortened(text: str, length: int = 140) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def inert(text: str) -> str:
+    """With nothing that a terminal would act on."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
 def _state(state: str) -> Text:
     return Text(state, style=_STYLES.get(State(state), "dim"))
 

@@ -8,7 +8,7 @@ import typer
 
 from catalogue import limits
 from catalogue.errors import InputError
-from tollmap.cli import options
+from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
 from tollmap.settings import DEFAULT_DB
 
@@ -54,11 +54,13 @@ def resolve(
         bool | None,
         option("--include-external/--no-include-external", "Consider what discovery found. On with a NEED."),
     ] = None,
+    session: wallet_options.Session = "default",
     db: options.Db = DEFAULT_DB,
     model_dir: options.ModelFolder = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
+    from buyer.client.planning import affordable_plan
     from catalogue.resolve.intent import under_profile
     from catalogue.resolve.plan import Resolution
     from catalogue.resolve.policy import load_profile
@@ -89,7 +91,7 @@ def resolve(
     parsed = build_intent(" ".join(need or ()), intent, input_json, limit, constraints)
     parsed = under_profile(parsed, load_profile(profile) if profile else None)
     catalogue = Catalogue(Database(db), model_folder=model_dir)
-    plan = catalogue.resolve(parsed)
+    plan = affordable_plan(catalogue, parsed, session)
     with suppress(StoreError):  # a catalogue that may only be read still gives plans
         catalogue.note_interest()
     if as_json:

@@ -2,14 +2,20 @@
 
 import os
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from catalogue import limits
-from tollmap.cli import options
+from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
+from tollmap.cli.wallet_options import wallet_from
 from tollmap.settings import DEFAULT_DB, DEFAULT_PORT, set_up_process, shipped_seeds
+
+if TYPE_CHECKING:
+    from buyer.service.broker import Broker
+    from catalogue.service import Catalogue
+    from crawler.guard import Guard
 
 
 def run(
@@ -19,6 +25,10 @@ def run(
     port: options.Port = DEFAULT_PORT,
     profile: options.Profile = None,
     public_submissions: options.PublicSubmissions = False,
+    enable_buying: wallet_options.EnableBuying = False,
+    rpc: wallet_options.Rpc = None,
+    enable_network: wallet_options.EnableNetworks = None,
+    confirmations: wallet_options.Confirmations = None,
     webhook: options.Webhooks = None,
     use_workers: Annotated[
         bool, option("--use-workers", "Leave the probing to `tollmap worker`s. Needs PostgreSQL.")
@@ -64,7 +74,8 @@ def run(
 
         queue_app(context.database)
     catalogue = Catalogue(context.database, model_folder=model_dir)
-    server = Serving(catalogue, host, standing, public_submissions, guard, max_provider_targets)
+    broker = _broker(catalogue, guard, rpc, enable_network, confirmations) if enable_buying else None
+    server = Serving(catalogue, host, standing, public_submissions, guard, max_provider_targets, broker)
     run_until_signalled(
         partial(crawl_and_serve, partial(run_crawler, context, place, webhooks, use_workers), server, listener)
     )
@@ -76,19 +87,36 @@ def serve(
     port: options.Port = DEFAULT_PORT,
     profile: options.Profile = None,
     public_submissions: options.PublicSubmissions = False,
+    enable_buying: wallet_options.EnableBuying = False,
+    rpc: wallet_options.Rpc = None,
+    enable_network: wallet_options.EnableNetworks = None,
+    confirmations: wallet_options.Confirmations = None,
     model_dir: options.ModelFolder = None,
+    unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Serve the API, MCP and pages from a catalogue that something else keeps fresh."""
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
     from catalogue.store.database import Database
+    from crawler.guard import Guard
     from tollmap.daemon import Serving
     from tollmap.process import run_until_signalled
     from tollmap.server import listen
 
     set_up_process(chatty=True)
     standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
-    run_until_signalled(partial(Serving(catalogue, host, standing, public_submissions).until, listen(host, port)))
+    guard = Guard(options.networks(unsafe_allow_network))
+    broker = _broker(catalogue, guard, rpc, enable_network, confirmations) if enable_buying else None
+    server = Serving(catalogue, host, standing, public_submissions, guard, broker=broker)
+    run_until_signalled(partial(server.until, listen(host, port)))
+
+
+def _broker(
+    catalogue: "Catalogue", guard: "Guard", rpc: list[str] | None, enabled: list[str] | None, confirmations: int | None
+) -> "Broker":
+    from buyer.service.broker import Broker
+
+    return Broker(catalogue, wallet_from(rpc, enabled, confirmations=confirmations).networks, guard, enabled=True)
 
 
 def worker(
@@ -118,20 +146,6 @@ def worker(
         timeout_seconds=timeout,
     )
     run_until_signalled(lambda stop: Worker(context, stop).run())
-
-
-def mcp(db: options.Db = DEFAULT_DB, profile: options.Profile = None, model_dir: options.ModelFolder = None) -> None:
-    """Serve the MCP tools on stdin and stdout."""
-    import asyncio
-
-    from catalogue.resolve.policy import load_profile
-    from catalogue.service import Catalogue
-    from catalogue.store.database import Database
-    from tollmap.mcp_server import catalogue_tools, create_server, serve_stdio
-
-    standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
-    with catalogue.following():
-        asyncio.run(serve_stdio(create_server(catalogue_tools(catalogue, standing))))
 
 
 def demo(

@@ -24,6 +24,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "evidence_keys",
+        sa.Column("address", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("address"),
+    )
+    op.create_table(
+        "operations",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("owner", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("is_open", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("record", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("kind", "owner", "key", name="operations_once"),
+    )
+    op.create_index("operations_open", "operations", ["kind", "is_open"])
+    op.create_table(
         "origins",
         sa.Column("origin", sa.String(), nullable=False),
         sa.Column("sells", sa.Boolean(), nullable=False),
@@ -152,6 +171,25 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["target_id"], ["targets.id"]),
         sa.PrimaryKeyConstraint("target_id", "version"),
     )
+    op.create_table(
+        "spends",
+        sa.Column("operation_id", sa.String(), nullable=False),
+        sa.Column("agent", sa.String(), nullable=False),
+        sa.Column("session", sa.String(), nullable=False),
+        sa.Column("merchant", sa.String(), nullable=False),
+        sa.Column("resource", sa.Text(), nullable=False),
+        sa.Column("provider", sa.String(), nullable=False),
+        sa.Column("tool", sa.String(), nullable=False),
+        sa.Column("category", sa.String(), nullable=True),
+        sa.Column("network", sa.String(), nullable=False),
+        sa.Column("asset", sa.String(), nullable=False),
+        sa.Column("reserved", sa.String(), nullable=False),
+        sa.Column("charged", sa.String(), nullable=True),
+        sa.Column("counted_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["operation_id"], ["operations.id"]),
+        sa.PrimaryKeyConstraint("operation_id"),
+    )
+    op.create_index("spends_by_agent", "spends", ["agent", "counted_at"])
     op.create_table(
         "terms",
         sa.Column("target_id", ROW_ID, nullable=False),

@@ -1,0 +1,1 @@
+"""Paying: the client that holds the wallet, the service that forwards, and what the two share."""

@@ -1,0 +1,159 @@
+"""The networks that a role may use, each through an RPC that the operator chose."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from eth_abi.abi import encode
+from eth_utils.address import to_checksum_address
+from eth_utils.crypto import keccak
+from web3 import HTTPProvider, Web3
+from web3.exceptions import Web3Exception, Web3RPCError
+
+from buyer.authorization import chain_id
+from buyer.errors import BuyError, Stop
+from catalogue.errors import InputError
+from catalogue.money import is_test_network
+from catalogue.resolve import facets
+from catalogue.resolve.gates import Gates
+from catalogue.resolve.plan import Code
+from catalogue.resolve.rules import Match, OneOf
+
+LOG_RANGE = 2_000
+TRANSFER = keccak(text="Transfer(address,address,uint256)")
+_REAL_CONFIRMATIONS = 3
+
+
+class Transfer(NamedTuple):
+    token: str
+    source: str
+    to: str
+    amount: int
+
+
+def calldata(signature: str, *arguments: Any) -> bytes:
+    """For a function whose arguments are all elementary."""
+    types = [name for name in signature.partition("(")[2].removesuffix(")").split(",") if name]
+    return keccak(text=signature)[:4] + encode(types, arguments)
+
+
+def topic(address: str) -> bytes:
+    return bytes.fromhex(address[2:]).rjust(32, b"\0")
+
+
+def transfer_in(log: Mapping[str, Any]) -> Transfer | None:
+    topics = log["topics"]
+    if len(topics) < 3 or topics[0] != TRANSFER:
+        return None
+    source, to = (f"0x{bytes(word)[-20:].hex()}" for word in topics[1:3])
+    return Transfer(log["address"].lower(), source, to, int.from_bytes(log["data"][:32]))
+
+
+class Chain:
+    def __init__(self, network: str, url: str, confirmations: int) -> None:
+        self.network, self.confirmations = network, confirmations
+        self._web3 = Web3(HTTPProvider(url, {"timeout": 15}, exception_retry_configuration=None), middleware=[])
+        self._is_checked = False
+
+    @contextmanager
+    def rpc(self) -> Iterator[Any]:
+        """No error names the RPC's URL, which often holds a key."""
+        try:
+            if not self._is_checked and self._web3.eth.chain_id != chain_id(self.network):
+                raise BuyError(Stop.CHAIN_UNAVAILABLE, f"The RPC given for {self.network} is another chain's.")
+            self._is_checked = True
+            yield self._web3.eth
+        except (OSError, Web3Exception) as error:
+            raise BuyError(
+                Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed ({type(error).__name__})."
+            ) from None
+
+    def head(self) -> int:
+        with self.rpc() as eth:
+            return int(eth.block_number)
+
+    def confirmed(self) -> int:
+        """The newest block that is deep enough to be believed."""
+        return max(0, self.head() - self.confirmations + 1)
+
+    def time_of(self, block: int) -> int:
+        with self.rpc() as eth:
+            return int(eth.get_block(block)["timestamp"])
+
+    def read(self, contract: str, signature: str, *arguments: Any, block: int | str = "latest") -> int:
+        with self.rpc() as eth:
+            answer = eth.call({"to": to_checksum_address(contract), "data": calldata(signature, *arguments)}, block)
+        if len(answer) != 32:
+            raise BuyError(Stop.CHAIN_UNAVAILABLE, f"{contract} on {self.network} does not answer {signature}.")
+        return int.from_bytes(answer)
+
+    def logs(
+        self, contract: str, topics: Sequence[bytes], first: int, last: int, until: int | None = None
+    ) -> Iterator[Any]:
+        """In ranges that shrink if the RPC refuses them. The search ends at the first block past the time `until`."""
+        span, wanted = LOG_RANGE, {"address": to_checksum_address(contract), "topics": ["0x" + t.hex() for t in topics]}
+        while first <= last:
+            end = min(first + span - 1, last)
+            with self.rpc() as eth:
+                try:
+                    found = eth.get_logs(wanted | {"fromBlock": first, "toBlock": end})
+                except (Web3RPCError, OSError):
+                    if end == first:
+                        raise
+                    span = (end - first + 1) // 2
+                    continue
+            yield from found
+            first = last + 1 if end < last and until is not None and self.time_of(end) > until else end + 1
+
+
+@dataclass(frozen=True)
+class Networks:
+    """A network that is not known to be a test network must also be in `enabled`."""
+
+    chains: Mapping[str, Chain] = field(default_factory=dict)
+    enabled: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, rpc: Mapping[str, str], enabled: Sequence[str] = (), confirmations: int | None = None) -> "Networks":
+        for network in (*rpc, *enabled):
+            if not (network.startswith("eip155:") and network[7:].isascii() and network[7:].isdigit()):
+                raise InputError("Buying needs EVM networks, named as in --rpc eip155:84532=https://...")
+        chains = {
+            network: Chain(network, url, confirmations or (1 if is_test_network(network) else _REAL_CONFIRMATIONS))
+            for network, url in rpc.items()
+        }
+        return cls(chains, frozenset(enabled))
+
+    @property
+    def usable(self) -> list[str]:
+        return [network for network in self.chains if is_test_network(network) or network in self.enabled]
+
+    def reading(self, network: str) -> Chain:
+        if network not in self.chains:
+            raise BuyError(Stop.NETWORK_INCOMPATIBLE, f"No RPC is configured for {network}.")
+        return self.chains[network]
+
+    def paying(self, network: str) -> Chain:
+        if not is_test_network(network) and network not in self.enabled:
+            raise BuyError(Stop.POLICY_REJECTED, f"{network} is not a known test network, and is not enabled.")
+        return self.reading(network)
+
+    @property
+    def gates(self) -> Gates:
+        """What a plan must also pass to be bought."""
+        schemes, real = ["exact", "upto"], "real money is off until --enable-network names the network"
+        return Gates(
+            (Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset({"http"})), "http"),),
+            (
+                Match(Code.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(schemes)), schemes),
+                Match(
+                    Code.NETWORK_INCOMPATIBLE,
+                    facets.network,
+                    OneOf(frozenset(self.chains)),
+                    list(self.chains),
+                    "no RPC",
+                ),
+                Match(Code.NETWORK_NOT_ENABLED, facets.network, OneOf(frozenset(self.usable)), self.usable, real),
+            ),
+        )

@@ -1,0 +1,82 @@
+"""All that the client holds: the key, the policy, the ledger, its own RPCs and the owner's say."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from eth_account.signers.local import LocalAccount
+
+from buyer.chain import Networks
+from buyer.client.ledger import DEFAULT_SESSION, Ledger
+from buyer.client.transactions import GasCap, Sender
+from buyer.errors import BuyError, Stop
+from catalogue.capability import Capability
+from catalogue.clock import Clock, system_clock
+from catalogue.jsontext import Json
+from catalogue.resolve.gates import Gates
+from catalogue.resolve.plan import Code, Objection
+from catalogue.resolve.policy import Profile
+from catalogue.store.database import Database
+from catalogue.wire import Reply
+
+
+class ApprovalRequest(Reply):
+    """`summary` is for a person to read, and `details` for a program."""
+
+    kind: str
+    summary: str
+    details: Json
+
+
+Approve = Callable[[ApprovalRequest], bool]
+
+
+@dataclass(frozen=True)
+class Holder:
+    """`wait_seconds` is how long to wait for the chain before answering that something is still pending."""
+
+    database: Database
+    profile: Profile
+    unlock: Callable[[], LocalAccount]
+    networks: Networks
+    approve: Approve | None = None
+    session: str = DEFAULT_SESSION
+    clock: Clock = system_clock
+    gas_cap: GasCap = field(default_factory=GasCap)
+    wait_seconds: float = 15
+
+    @property
+    def agent(self) -> str:
+        return self.profile.policy.agent_id
+
+    @cached_property
+    def account(self) -> LocalAccount:
+        return self.unlock()
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.database, self.profile.policy, self.clock, self.session)
+
+    def sender(self, network: str) -> Sender:
+        return Sender(self.account, self.networks.paying(network), self.gas_cap, self.wait_seconds)
+
+    def route_through(self, gates: Gates, capability: Capability) -> int:
+        route, objections = gates.judge(capability, self.clock())
+        if route is None:
+            raise refusal_for(objections)
+        return route
+
+    def ask(self, request: ApprovalRequest, *, required: bool = False) -> None:
+        """Anything but True is a refusal. With no hook, only what is not `required` goes ahead."""
+        if (self.approve(request) if self.approve else not required) is not True:
+            raise BuyError(Stop.NOT_APPROVED, "The owner did not approve it.")
+
+
+def refusal_for(objections: list[Objection]) -> BuyError:
+    own_codes = {
+        Code.SCHEME_INCOMPATIBLE: Stop.SCHEME_INCOMPATIBLE,
+        Code.NETWORK_INCOMPATIBLE: Stop.NETWORK_INCOMPATIBLE,
+        Code.INPUT_INVALID: Stop.INPUT_INVALID,
+    }
+    said = "; ".join(f"{objection.code} ({objection.in_words})" for objection in objections)
+    return BuyError(own_codes.get(objections[0].code, Stop.POLICY_REJECTED), said, [o.code.value for o in objections])

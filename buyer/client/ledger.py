@@ -1,0 +1,131 @@
+"""Budgets. An amount is reserved before anything is signed, and stays held until the chain says what became of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, or_, select, update
+
+from buyer.errors import BuyError, Stop
+from catalogue.capability import Capability
+from catalogue.clock import DAY, HOUR, Clock
+from catalogue.money import stablecoin
+from catalogue.resolve.policy import Policy
+from catalogue.store.buying_tables import spends
+from catalogue.store.database import Database
+from catalogue.wire import Reply
+
+DEFAULT_SESSION = "default"
+_SPANS = {"hourly": HOUR, "daily": DAY}
+
+
+class Charge(NamedTuple):
+    """What a spend is counted under. Each field but the last three names a budget scope."""
+
+    merchant: str
+    resource: str
+    provider: str
+    tool: str
+    category: str | None
+    network: str
+    asset: str
+    amount: int
+
+    @classmethod
+    def of(cls, capability: Capability, route: int) -> "Charge":
+        option = capability.options[route]
+        names = capability.host, capability.url, capability.provider, capability.tool_id, capability.category
+        return cls(*names, option.network, option.asset, option.amount)
+
+
+class Usage(Reply):
+    """`name` is which merchant, resource, provider, tool or category. `held` is not yet settled."""
+
+    scope: str
+    name: str | None
+    window: str
+    limit: str
+    spent: str
+    held: str
+    left: str
+
+
+@dataclass(frozen=True)
+class Ledger:
+    database: Database
+    policy: Policy
+    clock: Clock
+    session: str = DEFAULT_SESSION
+
+    def reserve(self, connection: Connection, operation_id: str, charge: Charge) -> None:
+        """Within a write, where writers take turns: every window is summed afresh, so two cannot share a remainder."""
+        if over := self._short(self._rows(connection), charge):
+            raise BuyError(Stop.POLICY_REJECTED, over, ["budgets"])
+        named = {name: value for name, value in charge._asdict().items() if name != "amount"}
+        counted = {"agent": self.policy.agent_id, "session": self.session, "counted_at": self.clock()}
+        connection.execute(
+            spends.insert(), named | counted | {"operation_id": operation_id, "reserved": str(charge.amount)}
+        )
+
+    def settle(self, connection: Connection, operation_id: str, charged: int) -> None:
+        """The charge counts from now, since a merchant may settle late."""
+        connection.execute(
+            update(spends).filter_by(operation_id=operation_id).values(charged=str(charged), counted_at=self.clock())
+        )
+
+    def shortfalls(self, charges: list[Charge]) -> list[str | None]:
+        """For each, which budget could not cover it."""
+        with self.database.read() as connection:
+            rows = self._rows(connection)
+        return [self._short(rows, charge) for charge in charges]
+
+    def held(self, network: str, asset: str) -> int:
+        with self.database.read() as connection:
+            return sum(
+                map(
+                    int,
+                    connection.scalars(select(spends.c.reserved).filter_by(network=network, asset=asset, charged=None)),
+                )
+            )
+
+    def usage(self) -> list[Usage]:
+        with self.database.read() as connection:
+            rows = self._rows(connection)
+        return [
+            usage
+            for scope in self.policy.budgets.scopes
+            for name in ([None] if scope == "agent" else sorted({getattr(row, scope) or "" for row in rows}))
+            for usage in self._usage(rows, scope, name)
+        ]
+
+    def _short(self, rows: list[Row[Any]], charge: Charge) -> str | None:
+        for scope in self.policy.budgets.scopes:
+            for usage in self._usage(rows, scope, None if scope == "agent" else getattr(charge, scope)):
+                if charge.amount > int(usage.left):
+                    budget = f"The {usage.window} budget of this {scope}"
+                    return f"{budget} has {usage.left} left of {usage.limit}, not {charge.amount}."
+        return None
+
+    def _usage(self, rows: list[Row[Any]], scope: str, name: str | None) -> Iterator[Usage]:
+        windows, now = self.policy.budgets.scopes[scope].amounts, self.clock()
+        own = [row for row in rows if scope == "agent" or getattr(row, scope) == name] if windows else []
+        for window, limit in windows.items():
+            within = [row for row in own if row.session == self.session] if window == "session" else own
+            since = now - _SPANS[window] if window in _SPANS else 0
+            spent = sum(int(row.charged) for row in within if row.charged is not None and row.counted_at > since)
+            held = sum(int(row.reserved) for row in within if row.charged is None)
+            figures = {"limit": limit, "spent": spent, "held": held, "left": max(0, limit - spent - held)}
+            yield Usage(scope=scope, name=name, window=window, **{key: str(value) for key, value in figures.items()})
+
+    def _rows(self, connection: Connection) -> list[Row[Any]]:
+        """Only spends in this policy's unit: amounts in different units are never added."""
+        counts = [spends.c.charged.is_(None), spends.c.counted_at > self.clock() - DAY]
+        if any(windows.session is not None for windows in self.policy.budgets.scopes.values()):
+            counts.append(spends.c.session == self.session)
+        units = {_unit(asset.network, asset.address) for asset in self.policy.assets}
+        rows = connection.execute(select(spends).where(spends.c.agent == self.policy.agent_id, or_(*counts)))
+        return [row for row in rows if _unit(row.network, row.asset) in units]
+
+
+def _unit(network: str, asset: str) -> object:
+    return coin.decimals if (coin := stablecoin(network, asset)) else (network, asset)

@@ -1,0 +1,75 @@
+"""The client's record of one purchase."""
+
+from typing import Literal
+
+from pydantic import Field, computed_field
+
+from buyer.authorization import Authorization
+from buyer.client.transactions import Sent
+from buyer.errors import Stop
+from buyer.evidence import Evidence
+from buyer.journal import Operation
+from buyer.protocol import Delivery
+from buyer.reconciling import Settlement
+from catalogue.jsontext import Json
+from catalogue.money import price_text
+from catalogue.resolve.plan import Route
+
+
+class Purchase(Operation):
+    """Its steps are reserved, allowing, signed, answered and settled, or else abandoned."""
+
+    KIND = "purchase"
+
+    tool_id: str
+    url: str
+    origin: Literal["FIRST_PARTY", "EXTERNAL_X402"]
+    external: dict[str, str] | None = Field(description="`merchant` is who ran it.")
+    route: Route
+    payment: Settlement = Field(default_factory=Settlement, description="As the client's own RPC shows it.")
+    delivery: Delivery = Field(default_factory=Delivery)
+    evidence: Evidence | None = None
+    abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
+
+    request_hash: str = Field(description="Of what the caller asked for.")
+    call_hash: str = Field(description="Of the tool and its input.")
+    quote_id: str
+    since_block: int
+    allowance: Sent | None = None
+    authorization: Authorization | None = None
+    payload: Json | None = Field(None, repr=False, description="Spendable while the purchase is open, so never shown.")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def error(self) -> Stop | None:
+        if self.abandoned:
+            return self.abandoned[0]
+        if self.delivery.state == "delivered":
+            return None
+        if self.delivery.state == "not_sent" and self.delivery.note and self.payment.state != "paid":
+            return Stop.MERCHANT_UNREACHABLE
+        return Stop.SETTLEMENT_PENDING if self.payment.state == "pending" else Stop.EXECUTION_FAILED
+
+    @property
+    def explanation(self) -> str:
+        if self.abandoned:
+            return self.abandoned[1]
+        said = f"Delivery: {self.delivery.state}{f' ({self.delivery.note})' if self.delivery.note else ''}."
+        if self.payment.state == "pending":
+            return (
+                f"{said} The payment can be settled until it expires. Sign nothing new: repeat with the key {self.key}"
+            )
+        return f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
+
+    @property
+    def paid_in_words(self) -> str:
+        if self.payment.state == "pending":
+            return f"payment pending, {self.route.price} held"
+        charged = price_text(self.route.network, self.route.asset, int(self.payment.charged))
+        return (
+            f"{self.payment.state} {charged}" if int(self.payment.charged) else f"{self.payment.state}, nothing charged"
+        )
+
+    def shown(self, *, with_body: bool = True) -> Json:
+        hidden: Json = {"payload": True, "request_hash": True, "call_hash": True, "allowance": {"raw"}}
+        return self.model_dump(mode="json", exclude=hidden | ({} if with_body else {"delivery": {"body_base64"}}))

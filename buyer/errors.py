@@ -1,0 +1,44 @@
+"""Why a purchase or a mandate's run stopped. Codes are stable."""
+
+from enum import StrEnum, auto
+from typing import Any
+
+from catalogue.errors import TollmapError
+
+
+class Stop(StrEnum):
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name
+
+    # Nothing was signed.
+    EXTERNAL_EXECUTION_NOT_CONFIGURED = auto()
+    RANKING_DEGRADED = auto()
+    NO_MATCH = auto()
+    POLICY_REJECTED = auto()
+    SCHEME_INCOMPATIBLE = auto()
+    NETWORK_INCOMPATIBLE = auto()
+    INPUT_INVALID = auto()
+    NOT_PAYABLE = auto()
+    PAYMENT_REQUIREMENTS_CHANGED = auto()
+    NOT_APPROVED = auto()
+    INSUFFICIENT_FUNDS = auto()
+    ALLOWANCE_REQUIRED = auto()
+    IDEMPOTENCY_KEY_REUSED = auto()
+    INTERRUPTED = auto()
+    CHAIN_UNAVAILABLE = auto()
+    UNKNOWN_OPERATION = auto()
+
+    # Something may have been signed.
+    AUTHORIZATION_REFUSED = auto()
+    MERCHANT_UNREACHABLE = auto()
+    SETTLEMENT_PENDING = auto()
+    EXECUTION_FAILED = auto()
+
+
+class BuyError(TollmapError):
+    """`fields` names what differs or is at fault. `outcome` is the operation's record, once there is one."""
+
+    def __init__(self, code: Stop, message: str, fields: list[str] | None = None, outcome: Any = None) -> None:
+        super().__init__(f"{code}: {message}")
+        self.code, self.message, self.fields, self.outcome = code, message, fields or [], outcome

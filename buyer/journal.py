@@ -1,0 +1,103 @@
+"""The operation journal. A step is written before it is taken, so that after a crash nothing is taken twice."""
+
+import secrets
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import ClassVar, Generic, TypeVar
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Connection, select
+
+from catalogue.clock import Clock, moment
+from catalogue.jsontext import dump, parse_records
+from catalogue.store.buying_tables import operations
+from catalogue.store.database import Database, upsert
+from catalogue.store.locks import Lock
+from catalogue.wire import Reply
+
+_LOCKS = 251
+
+
+class Entry(Reply):
+    step: str
+    at: datetime
+
+
+class Operation(Reply):
+    KIND: ClassVar[str]
+
+    id: str = Field(default_factory=lambda: f"op_{secrets.token_hex(12)}")
+    owner: str
+    key: str
+    is_open: bool = Field(True, description="Whether the chain may still change its outcome.")
+    steps: list[Entry] = Field(default_factory=list)
+
+    @property
+    def step(self) -> str:
+        return self.steps[-1].step
+
+
+Record = TypeVar("Record", bound=Operation)
+
+
+class Journal(Generic[Record]):
+    def __init__(self, database: Database, model: type[Record], clock: Clock) -> None:
+        self.database, self._model, self._clock = database, model, clock
+
+    @contextmanager
+    def step(self, record: Record, step: str) -> Iterator[Connection]:
+        """Writes the record, and whatever else the caller does with the connection, or none of it."""
+        record.steps.append(Entry(step=step, at=moment(self._clock())))
+        row = {
+            "id": record.id,
+            "kind": record.KIND,
+            "owner": record.owner,
+            "key": record.key,
+            "is_open": record.is_open,
+        }
+        stored = {
+            "created_at": int(record.steps[0].at.timestamp() * 1000),
+            "record": dump(record.model_dump(mode="json")),
+        }
+        try:
+            with self.database.write() as connection:
+                upsert(connection, operations, [row | stored])
+                yield connection
+        except BaseException:
+            record.steps.pop()
+            raise
+
+    def write(self, record: Record, step: str) -> None:
+        with self.step(record, step):
+            pass
+
+    def find(
+        self, *where: ColumnElement[bool], limit: int | None = None, within: Connection | None = None
+    ) -> list[Record]:
+        """Newest first."""
+        if within is None:
+            with self.database.read() as connection:
+                return self.find(*where, limit=limit, within=connection)
+        query = select(operations.c.record).where(operations.c.kind == self._model.KIND, *where)
+        found = within.scalars(query.order_by(operations.c.created_at.desc(), operations.c.id).limit(limit))
+        return [self._model.model_validate(parse_records(text)) for text in found]
+
+    def by_key(self, owner: str, key: str) -> Record | None:
+        return next(iter(self.find(operations.c.owner == owner, operations.c.key == key)), None)
+
+    def by_id(self, owner: str, operation_id: str) -> Record | None:
+        """Only its owner can read an operation."""
+        found = (
+            self.find(operations.c.owner == owner, operations.c.id == operation_id)
+            if operation_id.isprintable()
+            else []
+        )
+        return next(iter(found), None)
+
+    @contextmanager
+    def driving(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+        """One process at a time moves an operation on. Yields False if another is and we would not wait."""
+        with Lock(self.database, f"{self._model.KIND}-{zlib.crc32(name.encode()) % _LOCKS}") as lock:
+            yield lock.take(wait=wait)

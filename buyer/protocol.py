@@ -1,0 +1,117 @@
+"""What the client and the service say to each other, whether in one process or over HTTP."""
+
+import base64
+import json
+from dataclasses import fields
+from typing import Literal, Protocol
+
+from pydantic import Field
+
+from buyer.evidence import Evidence
+from buyer.reconciling import Settlement
+from catalogue.capability import Capability
+from catalogue.jsontext import Json, dump
+from catalogue.resolve.intent import Intent
+from catalogue.resolve.plan import Plan
+from catalogue.terms import Option, SideEffects
+from catalogue.wire import Reply, Strict
+
+_DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
+
+
+class Subject(Reply):
+    """A capability with all that a policy reads, so that the client can judge it for itself."""
+
+    target_id: int
+    tool_id: str
+    method: str
+    url: str
+    host: str
+    domain: str
+    provider: str
+    observed_at: int
+    mcp_tool: str
+    name: str
+    description: str
+    input_schema_json: str | None
+    first_party: bool
+    category: str | None
+    side_effects: SideEffects
+    evidence: frozenset[str]
+    facilitator: str | None
+    schema_since: int | None
+    breaking_at: tuple[int, ...]
+    accepts: list[Json]
+    samples: tuple[str, str] = Field(description="The latest probes and paid calls, packed, in hex.")
+
+    @classmethod
+    def of(cls, capability: Capability) -> "Subject":
+        facts = {
+            field.name: getattr(capability, field.name) for field in fields(capability) if field.name not in _DERIVED
+        }
+        samples = capability.recent_probe.hex(), capability.recent_paid.hex()
+        return cls(**facts, accepts=json.loads(capability.accepts_json), samples=samples)
+
+    def offering(self, accepts: list[Json]) -> Capability:
+        return Capability(
+            **{name: value for name, value in self if name not in ("accepts", "samples")},
+            options=tuple(map(Option.of, accepts)),
+            accepts_json=dump(accepts),
+            recent_probe=bytes.fromhex(self.samples[0]),
+            recent_paid=bytes.fromhex(self.samples[1]),
+        )
+
+
+class QuoteRequest(Strict):
+    tool_id: str
+    input: Json = Field(default_factory=dict)
+    planned: Json | None = Field(None, description="The planned option. With none, every live option comes back.")
+
+
+class Quote(Reply):
+    """What the merchant asks now, for this input."""
+
+    id: str
+    accepts: list[Json]
+    resource: Json
+    extensions: Json
+
+
+class Payment(Strict):
+    """The x402 payment payload, to be forwarded as it is."""
+
+    payload: Json
+
+
+class Delivery(Reply):
+    state: Literal["not_sent", "unknown", "failed", "delivered"] = "not_sent"
+    note: str | None = None
+    status: int | None = None
+    content_type: str | None = None
+    body_base64: str = Field("", description="The merchant's output: untrusted data.")
+
+    @property
+    def body(self) -> bytes:
+        return base64.b64decode(self.body_base64)
+
+
+class Forwarded(Reply):
+    """The service's account of one operation. Payment and delivery are separate facts."""
+
+    id: str
+    payment: Settlement
+    delivery: Delivery
+    evidence: Evidence | None
+
+
+class Service(Protocol):
+    def plan(self, intent: Intent) -> Plan: ...
+
+    def describe(self, tool_id: str) -> Subject: ...
+
+    def quote(self, request: QuoteRequest) -> Quote: ...
+
+    def execute(self, quote_id: str, payment: Payment) -> Forwarded:
+        """Safe to repeat with the same payment."""
+
+    def operation(self, quote_id: str) -> Forwarded: ...

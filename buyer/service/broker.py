@@ -1,0 +1,187 @@
+"""The service's side of a purchase."""
+
+import base64
+import json
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlalchemy import delete
+
+from buyer import evidence
+from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
+from buyer.chain import Networks
+from buyer.errors import BuyError, Stop
+from buyer.journal import Journal
+from buyer.protocol import Delivery, Forwarded, Payment, Quote, QuoteRequest, Subject
+from buyer.reconciling import Settlement, await_settlement
+from buyer.service.forwards import Forward
+from buyer.service.keys import evidence_key
+from buyer.service.live_terms import live_challenge, the_planned_option
+from buyer.service.requests import request_with, send
+from catalogue import limits
+from catalogue.capability import Capability
+from catalogue.clock import DAY, SECOND
+from catalogue.identity import parse_address
+from catalogue.jsontext import as_object, dump
+from catalogue.resolve.intent import Intent
+from catalogue.resolve.plan import Plan
+from catalogue.service import Catalogue
+from catalogue.store import queue
+from catalogue.store.buying_tables import operations
+from catalogue.store.recording import record_paid
+from catalogue.store.tables import targets
+from crawler.guard import Guard
+from crawler.messages import Ask
+from crawler.options import option_fault
+
+_MOST_SENDINGS = 2
+_CLOCK_SKEW_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Broker:
+    """Only `owner` can read its operations. `settle_seconds` is how long a delivery waits for the chain."""
+
+    catalogue: Catalogue
+    networks: Networks
+    guard: Guard
+    enabled: bool = False
+    owner: str = "local"
+    settle_seconds: float = 15
+
+    @cached_property
+    def _journal(self) -> Journal[Forward]:
+        return Journal(self.catalogue.database, Forward, self.catalogue.clock)
+
+    def plan(self, intent: Intent) -> Plan:
+        return self.catalogue.resolve(intent, gates=self.networks.gates)
+
+    def describe(self, tool_id: str) -> Subject:
+        return Subject.of(self._capability(tool_id))
+
+    def quote(self, request: QuoteRequest) -> Quote:
+        self._require_enabled()
+        capability = self._capability(request.tool_id)
+        if request.planned is not None:
+            if fault := option_fault(request.planned):
+                raise BuyError(Stop.INPUT_INVALID, f"planned{fault[0]} {fault[1]}")
+            self.networks.paying(request.planned["network"])
+        forward = Forward(
+            owner=self.owner, key="", is_open=False, target_id=capability.target_id, tool_id=capability.tool_id,
+            method=capability.method, url="", headers={}, body=None, accepts=[],
+        )  # fmt: skip
+        worked = json.loads(capability.worked_json or "{}")
+        ask = request_with(capability.method, parse_address(capability.url), worked, request.input, forward.id)
+        try:
+            challenge = live_challenge(send(self.guard, ask))
+            live = (
+                challenge["accepts"]
+                if request.planned is None
+                else [the_planned_option(request.planned, challenge["accepts"])]
+            )
+        except BuyError:
+            with self.catalogue.database.write() as connection:
+                queue.make_due(connection, targets.c.id == capability.target_id, self.catalogue.clock())
+            raise
+        forward.key, forward.url, forward.headers, forward.accepts = forward.id, ask.url, dict(ask.headers), live
+        forward.body = ask.body.decode() if ask.body else None
+        self._journal.write(forward, "quoted")
+        resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
+        return Quote(id=forward.id, accepts=live, resource=resource, extensions=extensions)
+
+    def execute(self, quote_id: str, payment: Payment) -> Forwarded:
+        self._require_enabled()
+        with self._journal.driving(quote_id):
+            forward = self._forward(quote_id)
+            if forward.payload is None:
+                self._receive(forward, payment)
+            elif forward.payload != payment.payload:
+                raise BuyError(Stop.AUTHORIZATION_REFUSED, "This operation already has another authorization.")
+            elif forward.sendings:
+                self._reconcile(forward, wait=False, strict=True)  # the chain is read before anything is sent again
+            if forward.is_open and forward.is_unanswered and forward.sendings < _MOST_SENDINGS:
+                self._send(forward)
+                self._reconcile(forward, wait=forward.delivery.state == "delivered")
+            return forward.view
+
+    def operation(self, quote_id: str) -> Forwarded:
+        """Reads the chain, and never contacts the merchant."""
+        with self._journal.driving(quote_id, wait=False) as alone:
+            forward = self._forward(quote_id)
+            if alone:
+                self._reconcile(forward, wait=False)
+            return forward.view
+
+    def watch(self) -> None:
+        """An authorization can be settled until it expires, whatever its merchant answered."""
+        for forward in self._journal.find(operations.c.is_open):
+            replace(self, owner=forward.owner).operation(forward.id)
+        unused = (operations.c.kind == Forward.KIND) & ~operations.c.is_open & (operations.c.key == operations.c.id)
+        if self._journal.find(old := unused & (operations.c.created_at < self.catalogue.clock() - DAY), limit=1):
+            with self.catalogue.database.write() as connection:
+                connection.execute(delete(operations).where(old))
+
+    def _receive(self, forward: Forward, payment: Payment) -> None:
+        accepted = payment.payload.get("accepted")
+        if dump(accepted) not in map(dump, forward.accepts) or as_object(accepted)["scheme"] not in ("exact", "upto"):
+            raise BuyError(Stop.AUTHORIZATION_REFUSED, "The payment is not for an exact or upto option of this quote.")
+        chain = self.networks.paying(as_object(accepted)["network"])
+        authorization = verified(as_object(accepted), as_object(payment.payload.get("payload")))
+        if authorization.deadline > self.catalogue.clock() // SECOND + LONGEST_LIFETIME_SECONDS + _CLOCK_SKEW_SECONDS:
+            raise BuyError(Stop.AUTHORIZATION_REFUSED, "The authorization would live for more than an hour.")
+        forward.payload, forward.authorization, forward.since_block = payment.payload, authorization, chain.head()
+        forward.key, forward.is_open = authorization.id, True
+        with self._journal.database.read() as connection:
+            if self._journal.find(operations.c.key == forward.key, limit=1, within=connection):
+                raise BuyError(Stop.AUTHORIZATION_REFUSED, "This authorization belongs to another operation.")
+        self._journal.write(forward, "received")
+
+    def _send(self, forward: Forward) -> None:
+        forward.sendings, forward.delivery = (
+            forward.sendings + 1,
+            Delivery(state="unknown", note="no answer was recorded"),
+        )
+        self._journal.write(forward, "forwarding")
+        headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
+        body = forward.body.encode() if forward.body else None
+        ask = Ask(forward.method, forward.url, headers, body, limits.PAID_BODY_BYTES, at_most_once=True)
+        forward.heard(send(self.guard, ask, limits.PAID_SECONDS))
+        self._journal.write(forward, "answered")
+
+    def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:
+        """Unless `strict`, a chain that cannot be read leaves the payment pending."""
+        if not forward.is_open or forward.authorization is None:
+            return
+        with nullcontext() if strict else suppress(BuyError):
+            chain = self.networks.reading(forward.authorization.network)
+            forward.payment = await_settlement(
+                chain, forward.authorization, forward.since_block, self.settle_seconds * wait
+            )
+        if forward.payment == Settlement() and forward.step == "reconciled":
+            return
+        forward.is_open, now = forward.payment.state == "pending", self.catalogue.clock()
+        forward.evidence = evidence.issue(
+            evidence_key(self.catalogue.database), forward.id, now // SECOND, forward.facts()
+        )
+        tells, forward.is_in_health = forward.tells_of_health and not forward.is_in_health, forward.tells_of_health
+        with self._journal.step(forward, "reconciled") as connection:
+            if tells:
+                latency = forward.latency_ms if forward.delivery.state == "delivered" else None
+                record_paid(
+                    connection, forward.target_id, now, forward.delivery.state, forward.delivery.status, latency
+                )
+
+    def _capability(self, tool_id: str) -> Capability:
+        if capability := self.catalogue.capability(tool_id):
+            return capability
+        raise BuyError(Stop.NO_MATCH, "No admitted capability has that tool id.")
+
+    def _forward(self, quote_id: str) -> Forward:
+        if forward := self._journal.by_id(self.owner, quote_id):
+            return forward
+        raise BuyError(Stop.UNKNOWN_OPERATION, "You have no operation with that id.")
+
+    def _require_enabled(self) -> None:
+        if not self.enabled:
+            raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")

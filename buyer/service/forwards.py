@@ -1,0 +1,114 @@
+"""The service's record of one purchase, and the evidence that follows from it."""
+
+import base64
+from typing import Any
+
+from pydantic import Field
+
+from buyer.authorization import Authorization
+from buyer.evidence import Evidence, Source, digest
+from buyer.journal import Operation
+from buyer.protocol import Delivery, Forwarded
+from buyer.reconciling import Settlement
+from catalogue.jsontext import Json, JsonError, dig, dump, parse_strict
+from catalogue.terms import requirements_hash
+from crawler.messages import Answer, NoAnswer
+from crawler.sanitise import clean_text
+
+
+class Forward(Operation):
+    """Its steps are quoted, received, forwarding, answered and reconciled. Its key becomes the authorization's id."""
+
+    KIND = "forward"
+
+    target_id: int
+    tool_id: str
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: str | None
+    accepts: list[Json]
+    since_block: int = 0
+    payload: Json | None = None
+    authorization: Authorization | None = None
+    sendings: int = 0
+    delivery: Delivery = Field(default_factory=Delivery)
+    payment: Settlement = Field(default_factory=Settlement)
+    latency_ms: int | None = None
+    stated: dict[str, str | None] = Field(default_factory=dict)
+    is_in_health: bool = False
+    evidence: Evidence | None = None
+
+    @property
+    def view(self) -> Forwarded:
+        return Forwarded(id=self.id, payment=self.payment, delivery=self.delivery, evidence=self.evidence)
+
+    @property
+    def is_unanswered(self) -> bool:
+        return self.delivery.state in ("not_sent", "unknown")
+
+    @property
+    def tells_of_health(self) -> bool:
+        """A refusal that cost nothing may be the buyer's own fault, so it is not held against the merchant."""
+        return self.delivery.state == "delivered" or self.payment.state == "paid" or (self.delivery.status or 0) >= 500
+
+    def heard(self, answer: Answer | NoAnswer) -> None:
+        if isinstance(answer, NoAnswer):
+            self.sendings -= not answer.connected
+            self.delivery = Delivery(
+                state="unknown" if self.sendings else "not_sent", note=f"{answer.reason}: {answer.message}"
+            )
+            return
+        fault = answer.body_fault or ("it sent nothing" if not answer.body else None)
+        note = f"it answered {answer.status}" if not 200 <= answer.status < 300 else fault
+        self.delivery = Delivery(
+            state="failed" if note else "delivered",
+            note=note,
+            status=answer.status,
+            content_type=clean_text(answer.headers.get("content-type"), 100) or None,
+            body_base64="" if answer.body_fault else base64.b64encode(answer.body).decode(),
+        )
+        self.latency_ms, self.stated = answer.latency_ms, _stated(answer.headers.get("payment-response"))
+
+    def facts(self) -> dict[Source, dict[str, Any]]:
+        assert self.payload and self.authorization
+        times = {entry.step: entry.at.isoformat() for entry in self.steps}
+        observed = {
+            "resource": f"{self.method} {self.url}",
+            "toolId": self.tool_id,
+            "requirements": self.payload["accepted"],
+            "requirementsHash": requirements_hash(self.payload["accepted"]),
+            "authorizationId": self.authorization.id,
+            "authorizedAmount": self.authorization.amount,
+            "platformFee": "0",
+            "requestHash": digest(f"{self.method} {self.url}\n{self.body or ''}".encode()),
+            "responseHash": digest(self.delivery.body) if self.delivery.body_base64 else None,
+            "httpStatus": self.delivery.status,
+            "delivery": self.delivery.state,
+            "timings": {
+                "quotedAt": times["quoted"],
+                "forwardedAt": times.get("forwarding"),
+                "latencyMs": self.latency_ms,
+            },
+        }
+        paid = self.payment
+        on_chain = {"payment": paid.state, "settlementTransaction": paid.transaction, "block": paid.block}
+        on_chain |= {"settledBy": paid.settled_by, "amountTransferred": paid.charged if paid.state == "paid" else None}
+        return {
+            "TOLLMAP_OBSERVED": observed,
+            "ONCHAIN_VERIFIABLE": on_chain,
+            "MERCHANT_STATED": self.stated or _stated(None),
+        }
+
+
+def _stated(header: str | None) -> dict[str, str | None]:
+    try:
+        receipt = dig(
+            parse_strict(base64.b64decode(header or "").decode()), "extensions", "offer-receipt", "info", "receipt"
+        )
+    except (JsonError, ValueError):
+        receipt = None
+    return {
+        "paymentResponseHash": header and digest(header.encode()),
+        "receiptHash": (receipt and digest(dump(receipt).encode())) or None,
+    }

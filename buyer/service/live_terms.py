@@ -1,0 +1,51 @@
+"""What a merchant asks right now, against what was planned."""
+
+import json
+import re
+
+from buyer.errors import BuyError, Stop
+from catalogue.history.shapes import spelling
+from catalogue.jsontext import Json, as_object
+from catalogue.terms import without_dynamic_keys
+from crawler.admission import sound_options
+from crawler.challenge import NotAdmitted, challenge_of
+from crawler.messages import Answer, NoAnswer
+
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
+
+
+def live_challenge(answer: Answer | NoAnswer) -> Json:
+    """With only its sound options."""
+    if isinstance(answer, NoAnswer):
+        raise BuyError(Stop.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}. Nothing was signed.")
+    if answer.status != 402:
+        raise BuyError(Stop.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.")
+    try:
+        challenge = challenge_of(answer)
+        # A lone surrogate can be neither stored nor echoed, and a payment is valid without the part that holds it.
+        whole = {
+            key: part for key, part in challenge.items() if not _SURROGATE.search(json.dumps(part, ensure_ascii=False))
+        }
+        return whole | {"accepts": sound_options(challenge)[0]}
+    except NotAdmitted as refusal:
+        raise BuyError(Stop.NOT_PAYABLE, f"{refusal.reason}: {refusal.message}") from None
+
+
+def the_planned_option(planned: Json, live: list[Json]) -> Json:
+    """The live option, whose dynamic keys are the ones to sign."""
+    closest = min(live, key=lambda option: len(differing_fields(planned, option)))
+    if fields := differing_fields(planned, closest):
+        raise BuyError(
+            Stop.PAYMENT_REQUIREMENTS_CHANGED, f"The merchant now asks for another {', '.join(fields)}.", fields
+        )
+    return closest
+
+
+def differing_fields(planned: Json, live: Json) -> list[str]:
+    def flat(option: Json) -> dict[str, str]:
+        option = without_dynamic_keys(option)
+        extra = {f"extra.{name}": value for name, value in as_object(option.get("extra")).items()}
+        return {ascii(name)[1:-1]: spelling(value) for name, value in (option | extra).items() if name != "extra"}
+
+    was, now = flat(planned), flat(live)
+    return sorted(name for name in was.keys() | now.keys() if was.get(name) != now.get(name))

@@ -1,0 +1,103 @@
+"""A crawled merchant and a funded buyer on a local chain. `python -m tests.chain.rig FOLDER` runs one to play with."""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from buyer.chain import Networks
+from buyer.client.choosing import Order
+from buyer.client.holder import Holder
+from buyer.client.purchaser import Purchaser
+from buyer.service.broker import Broker
+from catalogue.clock import system_clock
+from catalogue.resolve.constraints import Constraints
+from catalogue.resolve.policy import Profile
+from tests.chain.anvil import NETWORK, Anvil
+from tests.chain.merchants import Merchant, facilitator_app
+from tests.support.hosts import Hosts
+from tests.support.offers import option
+from tests.support.world import LOOPBACK, World
+
+FUNDS = 10**12
+
+
+class Rig:
+    def __init__(self, anvil, hosts, world):
+        self.anvil, self.world, self.account = anvil, world, anvil.account(FUNDS)
+        self.facilitator = hosts.serve(facilitator_app(anvil))
+        self.merchant = Merchant(anvil, self.facilitator)
+        self.url = hosts.serve(self.merchant)
+        world.now = system_clock()
+        self.networks = Networks.of({NETWORK: anvil.url})
+        self.broker = Broker(world.catalogue, self.networks, world.context.guard, enabled=True, settle_seconds=0.2)
+
+    def crawl(self):
+        self.world.crawl(f"{self.url}/weather/oslo", f"POST {self.url}/translate", f"POST {self.url}/chat")
+        return self
+
+    def option(self, amount="10000", **changes):
+        """For a merchant that a test plays by hand."""
+        stated = option(amount, network=NETWORK, asset=self.anvil.token, payTo=self.merchant.payee)
+        return stated | {"extra": {"name": "Test Dollar", "version": "1"}} | changes
+
+    def profile(self, **rules):
+        assets = [{"network": NETWORK, "address": self.anvil.token, "decimals": 6}]
+        policy = {"networks": [NETWORK], "assets": assets, "schemes": ["exact", "upto"], "allowPermit2Approval": True}
+        return {
+            "policy": {
+                key: value
+                for key, value in (policy | {"budgets": {"daily": 100_000}} | rules).items()
+                if value is not None
+            }
+        }
+
+    def holder(self, rules=None, **changes):
+        profile = Profile.model_validate(self.profile(**(rules or {})))
+        return replace(
+            Holder(self.world.database, profile, lambda: self.account, self.networks, wait_seconds=0.2), **changes
+        )
+
+    def purchaser(self, rules=None, service=None, **changes):
+        return Purchaser(self.holder(rules, **changes), service or self.broker)
+
+    def buy(self, need="weather forecast", key=None, using=None, requote=False, tool=None, **given):
+        given = ({"city": "Oslo"} if need == "weather forecast" else {}) | given
+        return (using or self.purchaser()).buy(Order(None if tool else need, tool, given, Constraints(), requote), key)
+
+    @property
+    def earned(self):
+        return self.anvil.balance(self.merchant.payee)
+
+    @property
+    def books(self):
+        """What the ledger has as spent and as held."""
+        (daily,) = self.holder().ledger.usage()
+        return int(daily.spent), int(daily.held)
+
+    def environment(self, **rules):
+        (profile := self.world.folder / "profile.json").write_text(json.dumps(self.profile(**rules), indent=2))
+        return {
+            "TOLLMAP_DB": self.world.location,
+            "TOLLMAP_PROFILE": str(profile),
+            "TOLLMAP_RPC": f"{NETWORK}={self.anvil.url}",
+            "TOLLMAP_PRIVATE_KEY": self.account.key.to_0x_hex(),
+            "TOLLMAP_UNSAFE_ALLOW_NETWORK": LOOPBACK,
+            "XDG_DATA_HOME": os.environ.get("XDG_DATA_HOME", str(self.world.folder)),
+        }
+
+
+def write_playground(rig):
+    folder = rig.world.folder
+    (folder / "seeds.txt").write_text(f"{rig.url}/weather/oslo\nPOST {rig.url}/translate\nPOST {rig.url}/chat\n")
+    (folder / "env").write_text("".join(f"export {name}='{value}'\n" for name, value in rig.environment().items()))
+
+
+if __name__ == "__main__":
+    with Anvil() as chain, suppress(KeyboardInterrupt):
+        write_playground(Rig(chain, Hosts(), World(Path(sys.argv[1]).resolve())))
+        print(f"Ready for an hour. In another terminal: cd {sys.argv[1]}")
+        time.sleep(3_600)

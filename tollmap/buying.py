@@ -1,0 +1,107 @@
+"""Putting the buyer's two roles together, in one process or across HTTP."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from ipaddress import ip_network
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel
+from yarl import URL
+
+from buyer.chain import Networks
+from buyer.client.holder import Approve, Holder
+from buyer.client.ledger import DEFAULT_SESSION
+from buyer.client.transactions import GasCap
+from buyer.client.wallet import load_account
+from buyer.errors import BuyError, Stop
+from buyer.protocol import Forwarded, Payment, Quote, QuoteRequest, Service, Subject
+from buyer.service.broker import Broker
+from catalogue.errors import InputError
+from catalogue.identity import is_loopback
+from catalogue.resolve.intent import Intent
+from catalogue.resolve.plan import Plan, Resolution
+from catalogue.resolve.policy import Profile
+from catalogue.service import Catalogue
+from catalogue.store.database import Database
+from crawler.guard import Guard
+from tollmap.remote import RemoteCatalogue, ServerRefused
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Wallet:
+    """How to pay. The key comes from `keystore` or TOLLMAP_PRIVATE_KEY, and is never an argument."""
+
+    rpc: Mapping[str, str] = field(repr=False)
+    keystore: str | PathLike[str] | None = None
+    enable_buying: bool = False
+    enable_networks: Sequence[str] = ()
+    confirmations: int | None = None
+    session: str = DEFAULT_SESSION
+    approve: Approve | None = None
+    gas_cap: GasCap = field(default_factory=GasCap)
+    unsafe_allow_networks: Sequence[str] = ()
+
+    @property
+    def networks(self) -> Networks:
+        return Networks.of(self.rpc, self.enable_networks, self.confirmations)
+
+    @property
+    def guard(self) -> Guard:
+        return Guard(ip_network(cidr, strict=False) for cidr in self.unsafe_allow_networks)
+
+    def holder(self, ledger: Database, profile: Profile | None) -> Holder:
+        if profile is None:
+            raise InputError("Spending needs a profile, whose policy says what may be spent.")
+        unlock = partial(load_account, Path(self.keystore) if self.keystore else None)
+        return Holder(ledger, profile, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
+
+    def service(self, where: Catalogue | str) -> Service:
+        if isinstance(where, str):
+            return RemoteService(where)
+        return Broker(where, self.networks, self.guard, self.enable_buying)
+
+
+class RemoteService:
+    """A `tollmap serve` that has buying enabled. Its token comes from TOLLMAP_TOKEN."""
+
+    def __init__(self, url: str) -> None:
+        if not url.startswith("https://") and not (url.startswith("http://") and is_loopback(URL(url).host or "")):
+            raise InputError("A remote service must be https://, since it is sent a token and signed payments.")
+        self._server = RemoteCatalogue(url, os.environ.get("TOLLMAP_TOKEN", "").strip())
+
+    def plan(self, intent: Intent) -> Plan:
+        return self._call(Resolution, "plan", intent).plan
+
+    def describe(self, tool_id: str) -> Subject:
+        return self._call(Subject, f"tools/{quote(tool_id, safe='')}")
+
+    def quote(self, request: QuoteRequest) -> Quote:
+        return self._call(Quote, "quotes", request)
+
+    def execute(self, quote_id: str, payment: Payment) -> Forwarded:
+        return self._call(Forwarded, quote(quote_id, safe=""), payment)
+
+    def operation(self, quote_id: str) -> Forwarded:
+        return self._call(Forwarded, quote(quote_id, safe=""))
+
+    def _call(self, reply: type[Model], path: str, body: BaseModel | None = None) -> Model:
+        try:
+            return self._server.call(reply, f"/v1/purchases/{path}", body)
+        except ServerRefused as refusal:
+            problem = refusal.problem
+            if problem.error == "not_found":
+                raise BuyError(
+                    Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "That server does not have buying enabled."
+                ) from None
+            if problem.error in Stop.__members__:
+                raise BuyError(
+                    Stop(problem.error), problem.message, [fault.field for fault in problem.fields]
+                ) from None
+            raise
