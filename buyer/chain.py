@@ -57,7 +57,7 @@ class Chain:
         self._is_checked = False
 
     @contextmanager
-    def rpc(self) -> Iterator[Any]:
+    def rpc(self, task: str = "a request") -> Iterator[Any]:
         """No error names the RPC's URL, which often holds a key."""
         try:
             if not self._is_checked and self._web3.eth.chain_id != chain_id(self.network):
@@ -66,7 +66,7 @@ class Chain:
             yield self._web3.eth
         except (OSError, Web3Exception) as error:
             raise BuyError(
-                Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed ({type(error).__name__})."
+                Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed {task} ({type(error).__name__})."
             ) from None
 
     def head(self) -> int:

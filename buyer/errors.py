@@ -35,6 +35,22 @@ class Stop(StrEnum):
     SETTLEMENT_PENDING = auto()
     EXECUTION_FAILED = auto()
 
+    # Of mandates.
+    INTENT_INVALID = auto()
+    INTENT_SERVICE_MISMATCH = auto()
+    INTENT_CALL_OUTSIDE_MANDATE = auto()
+    INTENT_EXPIRED = auto()
+    CONTRACT_NOT_REGISTERED = auto()
+    MERCHANT_CHARGES_NOT_ALLOWED = auto()
+    OUTSIDE_MANDATE = auto()
+    OVER_LIMIT = auto()
+    PERIOD_LIMIT = auto()
+    MANDATE_REVOKED = auto()
+    MANDATE_RELEASED = auto()
+    MANDATE_EXPIRED = auto()
+    CHARGE_ID_REUSED = auto()
+    WALLET_BUSY = auto()
+
 
 class BuyError(TollmapError):
     """`fields` names what differs or is at fault. `outcome` is the operation's record, once there is one."""
@@ -42,3 +58,7 @@ class BuyError(TollmapError):
     def __init__(self, code: Stop, message: str, fields: list[str] | None = None, outcome: Any = None) -> None:
         super().__init__(f"{code}: {message}")
         self.code, self.message, self.fields, self.outcome = code, message, fields or [], outcome
+
+    def shown(self) -> dict[str, Any]:
+        problem = {"error": self.code, "message": self.message, "fields": self.fields}
+        return (self.outcome.shown() if self.outcome else {}) | problem

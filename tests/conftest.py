@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.chain.anvil import Anvil
 from tests.chain.rig import Rig
+from tests.chain.subscription import Subscription
 from tests.support.hosts import Hosts
 from tests.support.postgres import Postgres
 from tests.support.world import World
@@ -72,3 +73,8 @@ def anvil():
 def rig(anvil, hosts, world, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     return Rig(anvil, hosts, world)
+
+
+@pytest.fixture
+def news(rig, host):
+    return Subscription(rig, host)

@@ -51,7 +51,11 @@ def test_a_sigkill_after_each_journal_step_never_pays_twice(rig):
     purchaser = rig.purchaser({"budgets": {"daily": FUNDS}})
     for write in count(1):
         earned, sent, key = rig.earned, len(rig.merchant.payments), f"key{write}"
-        if not (step := crashed_after(write, "buy", "--tool", tool, "--key", key, "--enable-buying", env=environment)):
+        if not (
+            step := crashed_after(
+                f"step:{write}", "buy", "--tool", tool, "--key", key, "--enable-buying", env=environment
+            )
+        ):
             break
         try:
             outcome = rig.buy("", tool=tool, key=key, using=purchaser).payment.state

@@ -26,6 +26,7 @@ from tollmap.settings import DEFAULT_DB
 if TYPE_CHECKING:
     from buyer.client.purchaser import Purchaser
     from buyer.client.purchases import Purchase
+    from buyer.mandates.steward import Accepted
     from tollmap.buying import Wallet
 
 
@@ -58,8 +59,9 @@ class Client:
         catalogue: Catalogue | RemoteCatalogue,
         profile: Profile | None = None,
         purchaser: "Purchaser | None" = None,
+        wallet: "Wallet | None" = None,
     ) -> None:
-        self._catalogue, self._profile, self._purchaser = catalogue, profile, purchaser
+        self._catalogue, self._profile, self._purchaser, self._wallet = catalogue, profile, purchaser, wallet
 
     def __enter__(self) -> Self:
         return self
@@ -103,6 +105,15 @@ class Client:
             raise InputError("To buy, connect with a wallet and a profile, and give either a need or a tool.")
         intent = self._intent(need or tool or "", input, 1, constraints)
         return self._purchaser.buy(Order(need, tool, input or {}, intent.constraints, requote), key)
+
+    def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
+        """Carry out a service's intent. A new mandate, or a change to one, needs the wallet's `approve` hook."""
+        from buyer.mandates.registry import load_registry
+        from buyer.mandates.steward import Steward
+
+        if self._purchaser is None or self._wallet is None:
+            raise InputError("Mandates need a wallet and a profile.")
+        return Steward(self._purchaser.holder, load_registry(Path(services)), self._wallet.guard).accept(url)
 
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
@@ -153,4 +164,6 @@ def connect(
     from buyer.client.purchaser import Purchaser  # web3 is slow to import
 
     holder = wallet.holder(local.database if local else Database(fspath(ledger), create=True), standing)
-    return Client(local or RemoteCatalogue(location), standing, Purchaser(holder, wallet.service(local or location)))
+    return Client(
+        local or RemoteCatalogue(location), standing, Purchaser(holder, wallet.service(local or location)), wallet
+    )

@@ -1,7 +1,6 @@
 """The long-running jobs: serving, with or without crawling beside it."""
 
 import asyncio
-import logging
 import multiprocessing
 import os
 import signal
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 
+from buyer.watching import watching
 from catalogue import limits
 from catalogue.api.app import create_app
 from catalogue.api.site import Site
@@ -23,12 +23,10 @@ from catalogue.service import Catalogue
 from catalogue.submissions import Desk
 from crawler.guard import Guard
 from tollmap.mcp_server import catalogue_tools, create_server
-from tollmap.server import serving, url_of
+from tollmap.server import serve_until
 
 if TYPE_CHECKING:
     from buyer.service.broker import Broker
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Serving:
         if self.broker is None:
             app = create_app(site, services=[tools.session_manager.run])
         else:
-            from buyer.service.router import BODY_MODELS, purchase_router, watching  # web3 is slow to import
+            from buyer.service.router import BODY_MODELS, purchase_router  # web3 is slow to import
 
             tokens = [token.strip() for token in os.environ.get("TOLLMAP_BUYER_TOKENS", "").split(",") if token.strip()]
             router, watcher = purchase_router(self.broker, tokens), partial(watching, self.broker.watch)
@@ -60,9 +58,7 @@ class Serving:
         return app
 
     async def until(self, listener: socket.socket, stop: asyncio.Event) -> None:
-        async with serving(self.app(), listener):
-            log.info("Serving on %s", url_of(listener))
-            await stop.wait()
+        await serve_until(self.app(), listener, stop)
 
 
 async def crawl_and_serve(

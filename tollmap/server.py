@@ -1,6 +1,7 @@
 """Serving an application on a socket that is already bound."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -9,6 +10,8 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from catalogue.errors import TollmapError
+
+log = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -46,3 +49,9 @@ async def serving(app: ASGIApp, *listeners: socket.socket) -> AsyncIterator[None
     finally:
         server.should_exit = True
         await task
+
+
+async def serve_until(app: ASGIApp, listener: socket.socket, stop: asyncio.Event) -> None:
+    async with serving(app, listener):
+        log.info("Serving on %s", url_of(listener))
+        await stop.wait()

@@ -1,12 +1,9 @@
 """The service over HTTP, for clients that hold a token."""
 
-import asyncio
 import base64
 import hashlib
 import hmac
-import logging
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, TypeVar
 
@@ -22,19 +19,16 @@ from buyer.service.keys import Keys, evidence_key, published_keys
 from catalogue import limits
 from catalogue.api.errors import Refusal, json_body, known_parameters, problems, read_body, read_model
 from catalogue.api.site import Here
-from catalogue.errors import InputError, TollmapError
+from catalogue.errors import InputError
 from catalogue.jsontext import dump
 from catalogue.resolve.intent import Intent, intent_from_bytes
 from catalogue.resolve.plan import Resolution
 from catalogue.wire import Fault
 
-log = logging.getLogger(__name__)
-
 T = TypeVar("T")
 
 BODY_MODELS = (QuoteRequest, Payment)
 _SHORTEST_TOKEN = 16
-_WATCH_SECONDS = 5
 _STATUS = {Stop.UNKNOWN_OPERATION: 404, Stop.NO_MATCH: 404, Stop.POLICY_REJECTED: 403, Stop.CHAIN_UNAVAILABLE: 503}
 
 
@@ -109,22 +103,3 @@ def _with_header(forwarded: Forwarded, response: Response) -> Forwarded:
     if forwarded.evidence:
         response.headers[evidence.HEADER] = base64.b64encode(dump(forwarded.evidence.model_dump()).encode()).decode()
     return forwarded
-
-
-@asynccontextmanager
-async def watching(watch: Callable[[], None]) -> AsyncIterator[None]:
-    """Keeps open operations in step with the chain for as long as a server runs."""
-
-    async def keep_watching() -> None:
-        while True:
-            try:
-                await asyncio.to_thread(watch)
-            except TollmapError as error:
-                log.warning("%s", error)
-            await asyncio.sleep(_WATCH_SECONDS)
-
-    task = asyncio.create_task(keep_watching())
-    try:
-        yield
-    finally:
-        task.cancel()

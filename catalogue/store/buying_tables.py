@@ -43,6 +43,21 @@ class SpendRow(SQLModel, table=True):
     counted_at: int = Field(sa_type=BigInteger)
 
 
+class MandateRow(SQLModel, table=True):
+    """A mandate with its usage. `generation` counts the earlier ones of the same key and wallet."""
+
+    __tablename__ = "mandates"
+    __table_args__ = (UniqueConstraint("owner", "key", "wallet", "generation", name="mandates_once"),)
+
+    id: str = Field(primary_key=True)
+    owner: str
+    key: str
+    wallet: str
+    generation: int
+    created_at: int = Field(sa_type=BigInteger)
+    record: str = Field(sa_type=Text)
+
+
 class EvidenceKeyRow(SQLModel, table=True):
     """The address of a key that has signed route evidence for this catalogue."""
 
@@ -54,4 +69,5 @@ class EvidenceKeyRow(SQLModel, table=True):
 
 operations = SQLModel.metadata.tables["operations"]
 spends = SQLModel.metadata.tables["spends"]
+mandates = SQLModel.metadata.tables["mandates"]
 evidence_keys = SQLModel.metadata.tables["evidence_keys"]

@@ -59,7 +59,10 @@ contract Shop {
     constructor(ERC20 paymentToken) { token = paymentToken; }
 
     function pay(bytes32, uint256, uint256 amount) external { token.transferFrom(msg.sender, address(this), amount); }
-    function takeAll(uint256) external { token.transferFrom(msg.sender, address(this), token.allowance(msg.sender, address(this))); }
+    function draw(address owner, uint256 amount) external { token.transferFrom(owner, address(this), amount); }
+    function takeAllUnlessSimulated(uint256 amount) external {
+        token.transferFrom(msg.sender, address(this), tx.gasprice == 0 ? amount : token.allowance(msg.sender, address(this)));
+    }
     function payOnlyInSimulation(uint256 amount) external {
         require(tx.gasprice == 0);
         token.transferFrom(msg.sender, address(this), amount);

@@ -1,4 +1,4 @@
-"""Runs the command line, and is killed just after the journal's Nth write: python -m tests.chain.crashing N ARGS..."""
+"""Runs the command line, and is killed after the Nth journal write or transaction: step:N or send:N, then ARGS."""
 
 import os
 import signal
@@ -6,20 +6,32 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 
+from web3.eth import Eth
+
 from buyer.journal import Journal
 from tollmap.cli import main
 
-fatal, writes, step = int(sys.argv.pop(1)), count(1), Journal.step
+fatal, step, send = sys.argv.pop(1), Journal.step, Eth.send_raw_transaction
+counts = {"step": count(1), "send": count(1)}
+
+
+def perhaps_die(moment, name):
+    if f"{moment}:{next(counts[moment])}" == fatal:
+        print(name, flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 @contextmanager
 def step_then_die(journal, record, name):
     with step(journal, record, name) as connection:
         yield connection
-    if next(writes) == fatal:
-        print(name, flush=True)
-        os.kill(os.getpid(), signal.SIGKILL)
+    perhaps_die("step", name)
 
 
-Journal.step = step_then_die
+def send_then_die(eth, raw):
+    send(eth, raw)
+    perhaps_die("send", "sent")
+
+
+Journal.step, Eth.send_raw_transaction = step_then_die, send_then_die
 main()

@@ -22,8 +22,8 @@ def _call(arguments, env):
     return {"args": [sys.executable, "-m", "tollmap", *map(str, arguments)], "env": clean | (env or {}), "text": True}
 
 
-def tollmap(*arguments, exits=0, env=None, cwd=None):
-    done = subprocess.run(**_call(arguments, env), capture_output=True, timeout=120, cwd=cwd)
+def tollmap(*arguments, exits=0, env=None, cwd=None, input=None):
+    done = subprocess.run(**_call(arguments, env), capture_output=True, timeout=120, cwd=cwd, input=input)
     assert done.returncode == exits, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
@@ -78,9 +78,9 @@ def program(name, install_hint, *more_places):
     return None
 
 
-def crashed_after(write, *arguments, env=None):
-    """The journal step after which the command was killed, or None if it ended first."""
-    call = _call([write, *arguments], env)
+def crashed_after(moment, *arguments, env=None):
+    """The step after which the command was killed, or None if it ended first."""
+    call = _call([moment, *arguments], env)
     call["args"][2] = "tests.chain.crashing"
     done = subprocess.run(**call, capture_output=True, timeout=120)
     assert done.returncode in (0, -9), done.stderr

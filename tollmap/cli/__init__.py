@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.errors import InputError, TollmapError
-from tollmap.cli import buying, crawling, keeping, looking, mcp, resolving, serving
+from tollmap.cli import buying, crawling, keeping, looking, mandates, mcp, resolving, serving
 from tollmap.settings import set_up_process
 
 app = typer.Typer(
@@ -41,6 +41,7 @@ for command in (
     keeping.copy_to,
 ):
     app.command()(command)
+app.add_typer(mandates.app, name="mandates")
 
 
 def _print_version(asked: bool) -> None:

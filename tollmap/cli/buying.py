@@ -85,8 +85,7 @@ def buy(
         purchase = purchaser_for(wallet, db, profile, server, model_dir).buy(order, key)
     except BuyError as error:
         if as_json:
-            problem = {"error": error.code, "message": error.message, "fields": error.fields}
-            print(json.dumps((error.outcome.shown() if error.outcome else {}) | problem, indent=2))
+            print(json.dumps(error.shown(), indent=2))
         raise
     _deliver(purchase, output, as_json)
 

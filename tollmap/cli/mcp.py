@@ -27,6 +27,10 @@ def mcp(
 
     standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
     tools = catalogue_tools(catalogue, standing, session)
+    if standing:
+        from tollmap.mcp_mandates import mandates_tool
+
+        tools.append(mandates_tool(catalogue.database, standing.policy.agent_id))
     if enable_buying:
         from buyer.client.purchaser import Purchaser
         from tollmap.mcp_buying import buy_tool

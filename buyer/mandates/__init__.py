@@ -1,0 +1,1 @@
+"""Mandates: an owner's standing approval of one service, which the wallet holds every later run inside."""

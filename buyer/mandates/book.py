@@ -1,0 +1,81 @@
+"""An agent's stored mandates."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, select, update
+
+from buyer.client.holder import Holder
+from buyer.errors import BuyError, Stop
+from buyer.journal import Journal
+from buyer.mandates.mandate import Mandate
+from buyer.mandates.runs import Run
+from catalogue.clock import SECOND, Clock, system_clock
+from catalogue.store.buying_tables import mandates, operations
+from catalogue.store.database import Database
+
+
+@dataclass(frozen=True)
+class Book:
+    database: Database
+    owner: str
+    clock: Clock = system_clock
+
+    @classmethod
+    def of(cls, holder: Holder) -> "Book":
+        return cls(holder.database, holder.agent, holder.clock)
+
+    @property
+    def now(self) -> int:
+        return self.clock() // SECOND
+
+    def all(self, **matching: str) -> list[Mandate]:
+        """Newest first."""
+        with self.database.read() as connection:
+            return self._find(connection, **matching)
+
+    def named(self, name: str) -> Mandate:
+        """By id or, for a key, the newest."""
+        if found := name.isprintable() and (self.all(id=name) or self.all(key=name)):
+            return found[0]
+        raise BuyError(Stop.UNKNOWN_OPERATION, "This agent has no mandate with that id or key.")
+
+    def runs(self, mandate: Mandate) -> list[Run]:
+        return Journal(self.database, Run, self.clock).find(operations.c.owner == mandate.id)
+
+    def add(self, mandate: Mandate) -> Mandate:
+        """If another process got the same key approved meanwhile, that one is kept and returned."""
+        with self.database.write() as connection:
+            same_key = self._find(connection, key=mandate.terms.key, wallet=mandate.wallet)
+            if same_key and same_key[0].state(self.now) == "active":
+                return same_key[0]
+            row = {"id": mandate.id, "owner": self.owner, "key": mandate.terms.key, "wallet": mandate.wallet}
+            order = {"created_at": self.clock(), "generation": len(same_key)}
+            connection.execute(mandates.insert(), row | order | {"record": mandate.model_dump_json()})
+        return mandate
+
+    def end(self, name: str, how: Literal["revoked", "released"]) -> Mandate:
+        mandate_id = self.named(name).id
+        with self.database.write() as connection, changing(connection, mandate_id) as mandate:
+            mandate.ended = mandate.ended or how
+        return mandate
+
+    def _find(self, connection: Connection, **matching: str) -> list[Mandate]:
+        query = select(mandates.c.record).filter_by(owner=self.owner, **matching)
+        newest_first = query.order_by(mandates.c.created_at.desc(), mandates.c.generation.desc())
+        return [Mandate.model_validate_json(record) for record in connection.scalars(newest_first)]
+
+
+def stored(connection: Connection, mandate_id: str) -> Mandate:
+    return Mandate.model_validate_json(
+        connection.execute(select(mandates.c.record).filter_by(id=mandate_id)).scalar_one()
+    )
+
+
+@contextmanager
+def changing(connection: Connection, mandate_id: str) -> Iterator[Mandate]:
+    """Within a write, where writers take turns, so limits hold across processes."""
+    yield (mandate := stored(connection, mandate_id))
+    connection.execute(update(mandates).filter_by(id=mandate_id).values(record=mandate.model_dump_json()))

@@ -1,0 +1,138 @@
+"""One mandate: what was approved, what is used, and whether a run still fits. Times are Unix seconds."""
+
+import secrets
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from buyer.errors import BuyError, Stop
+from buyer.mandates.registry import Service
+from buyer.mandates.wire import GrantIntent, Terms, Update
+from catalogue.jsontext import Json
+from catalogue.resolve.values import PolicyAmount
+
+DAY_SECONDS = 86_400
+_LATEST_START_DAYS = 300
+# A run that moves nothing is not counted, but it does cost gas, so a service may not fail without end.
+_FAILURES_IN_A_ROW = 5
+
+State = Literal["active", "revoked", "released", "expired"]
+
+
+class Tally(BaseModel):
+    """In atomic units. A run that is still open counts at its declared spend."""
+
+    runs: int = 0
+    spent: PolicyAmount = 0
+
+
+class Mandate(BaseModel):
+    """`terms` stay as approved. The four limits after them are the ones in force, which an update raises."""
+
+    id: str = Field(default_factory=lambda: f"mnd_{secrets.token_hex(12)}")
+    kind: Literal["purchase", "mandate"]
+    service: str
+    wallet: str
+    network: str
+    token: str
+    decimals: int
+    valid_after: int
+    terms: Terms
+    total_okrw: int
+    per_okrw: int
+    calls: int
+    valid_until: int
+    ended: Literal["revoked", "released"] | None = None
+    intents_applied: list[str] = Field(default_factory=list)
+    used: Tally = Field(default_factory=Tally)
+    window: int = 0
+    used_in_window: Tally = Field(default_factory=Tally)
+    failures: int = 0
+
+    @classmethod
+    def proposed(cls, intent: GrantIntent, service: Service, wallet: str, decimals: int, now: int) -> "Mandate":
+        terms = intent.mandate
+        start = now if terms.valid_after is None else terms.valid_after
+        if start > now + _LATEST_START_DAYS * DAY_SECONDS:
+            raise BuyError(Stop.INTENT_INVALID, f"mandate.valid_after is over {_LATEST_START_DAYS} days ahead.")
+        return cls(
+            kind=intent.action,
+            service=service.id,
+            wallet=wallet,
+            network=service.network,
+            token=service.token,
+            decimals=decimals,
+            valid_after=start,
+            terms=terms,
+            total_okrw=terms.total_okrw,
+            per_okrw=terms.per_okrw,
+            calls=1 if intent.action == "purchase" else terms.calls,
+            valid_until=start + terms.days * DAY_SECONDS,
+        )
+
+    @property
+    def unit(self) -> int:
+        """Atomic units in a whole token."""
+        return int(10**self.decimals)
+
+    def state(self, now: int) -> State:
+        return self.ended or ("expired" if now >= self.valid_until else "active")
+
+    def require_live(self, now: int) -> None:
+        if (state := self.state(now)) != "active":
+            raise BuyError(Stop(f"MANDATE_{state.upper()}"), f"The mandate is {state}.")
+
+    def require_room(self, amount: int, now: int) -> None:
+        self.require_live(now)
+        if now < self.valid_after:
+            raise BuyError(Stop.OUTSIDE_MANDATE, "The mandate has not started yet.")
+        overruns = {
+            "It is above the limit for one run.": amount > self.per_okrw * self.unit,
+            "No run is left.": self.used.runs >= self.calls,
+            "It is above what is left of the total.": self.used.spent + amount > self.total_okrw * self.unit,
+            f"{_FAILURES_IN_A_ROW} runs in a row have failed.": self.failures >= _FAILURES_IN_A_ROW,
+        }
+        if why := next((why for why, is_over in overruns.items() if is_over), None):
+            raise BuyError(Stop.OVER_LIMIT, why)
+        if period := self.terms.period:
+            _, used = self.window_at(now)
+            if period.max_runs is not None and used.runs >= period.max_runs:
+                raise BuyError(Stop.PERIOD_LIMIT, "No run is left in this period.")
+            if period.max_spend_okrw is not None and used.spent + amount > period.max_spend_okrw * self.unit:
+                raise BuyError(Stop.PERIOD_LIMIT, "It is above what is left for this period.")
+
+    def take(self, amount: int, now: int) -> None:
+        self.require_room(amount, now)
+        self.window, self.used_in_window = self.window_at(now)
+        self._count(self.window, 1, amount)
+
+    def settle(self, window: int, taken: int, moved: int, *, had_effect: bool, cost_gas: bool) -> None:
+        self._count(window, 0 if had_effect else -1, moved - taken)
+        self.failures = 0 if had_effect else self.failures + cost_gas
+
+    def widen(self, update: Update, now: int) -> None:
+        self.require_live(now)
+        if self.kind == "purchase":
+            raise BuyError(Stop.OUTSIDE_MANDATE, "A purchase cannot be changed.")
+        total = self.total_okrw + update.add_total_okrw
+        per = self.per_okrw if update.per_okrw is None else update.per_okrw
+        if not self.per_okrw <= per <= total:
+            raise BuyError(Stop.INTENT_INVALID, f"update.per_okrw must be from {self.per_okrw} to {total}.")
+        self.total_okrw, self.per_okrw, self.failures = total, per, 0
+        self.calls += update.add_calls
+        self.valid_until += update.add_days * DAY_SECONDS
+
+    def shown(self, now: int) -> Json:
+        window, used = self.window_at(now)
+        facts = self.model_dump(mode="json", exclude={"intents_applied"}, exclude_none=True)
+        return facts | {"state": self.state(now), "window": window, "used_in_window": used.model_dump(mode="json")}
+
+    def window_at(self, now: int) -> tuple[int, Tally]:
+        """A clock that is set back does not reopen an earlier window."""
+        window = (now - self.valid_after) // self.terms.period.seconds if self.terms.period else 0
+        return (window, Tally()) if window > self.window else (self.window, self.used_in_window)
+
+    def _count(self, window: int, runs: int, spent: int) -> None:
+        for tally in [self.used, self.used_in_window] if window == self.window else [self.used]:
+            tally.runs += runs
+            tally.spent += spent

@@ -1,0 +1,40 @@
+"""The agent's policy, applied to a run as if it were an `exact` purchase from the service's origin."""
+
+from collections.abc import Iterable
+
+from buyer.client.holder import Holder
+from buyer.client.ledger import Charge
+from buyer.errors import BuyError, Stop
+from buyer.mandates.mandate import Mandate
+from buyer.mandates.registry import Service
+from catalogue.capability import Capability
+from catalogue.identity import parse_address, provider_of
+from catalogue.resolve.composition import compose
+from catalogue.resolve.constraints import Constraints
+from catalogue.terms import Option
+
+
+def allowed_charge(holder: Holder, service: Service, mandate: Mandate, amount: int, paid: Iterable[str] = ()) -> Charge:
+    """Every contract of the mandate, and everyone who would be `paid`, must pass. Rules on health or receipts deny."""
+    address = parse_address(service.origin)
+    gates, domain = compose(Constraints().reaching_external(), holder.profile).gates, provider_of(address.host)
+    for payee in {*mandate.terms.contracts, *paid}:
+        option = Option("exact", mandate.network, mandate.token, payee, amount, timeout_seconds=0, uses_permit2=False)
+        capability = Capability(
+            target_id=0,
+            tool_id=mandate.terms.key.lower(),
+            method="POST",
+            url=address.url,
+            host=address.host,
+            domain=domain,
+            provider=domain,
+            options=(option,),
+            accepts_json="[]",
+            observed_at=0,
+            category=service.category,
+        )
+        holder.route_through(gates, capability)
+    for asset in holder.profile.policy.assets:
+        if (asset.network, asset.address) == (mandate.network, mandate.token) and asset.decimals != mandate.decimals:
+            raise BuyError(Stop.POLICY_REJECTED, f"The token has {mandate.decimals} decimals, unlike the policy's.")
+    return Charge.of(capability, 0)

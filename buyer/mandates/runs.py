@@ -1,0 +1,51 @@
+"""The record of one run: an intent's calls, or a merchant's charge."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from buyer.client.transactions import Sent
+from buyer.errors import Stop
+from buyer.journal import Operation
+from buyer.mandates.wire import Call
+from catalogue.jsontext import Json
+from catalogue.resolve.values import PolicyAmount
+
+
+class Run(Operation):
+    """Its owner is the mandate. Its steps are reserved, signed for each call, clearing, and settled."""
+
+    KIND = "run"
+
+    summary: str
+    content_hash: str
+    network: str
+    wallet: str
+    calls: list[Call]
+    declared: PolicyAmount
+    deadline: int = Field(description="No call is signed after it.")
+    window: int = 0
+    sent: list[Sent] = Field(default_factory=list, description="One for each call, in order.")
+    clearing: list[Sent] = Field(default_factory=list, description="Those that set allowances back to zero.")
+    stopped: tuple[Stop, str] | None = None
+    charged: PolicyAmount = 0
+
+    @property
+    def status(self) -> Literal["pending", "failed", "succeeded"]:
+        return "pending" if self.is_open else "failed" if self.stopped else "succeeded"
+
+    @property
+    def began(self) -> int:
+        return int(self.steps[0].at.timestamp())
+
+    def shown(self) -> Json:
+        return {
+            "id": self.id,
+            "mandate_id": self.owner,
+            "key": self.key,
+            "at": self.began,
+            "summary": self.summary,
+            "status": self.status,
+            "charged": str(self.charged),
+            "transactions": [{"hash": sent.hash, "state": sent.state} for sent in self.sent + self.clearing],
+        }

@@ -1,0 +1,123 @@
+"""Spending under a mandate: check, simulate, reserve, and hand over to the runner."""
+
+import hashlib
+import logging
+
+from buyer.client.holder import Holder
+from buyer.client.ledger import Charge
+from buyer.client.transactions import Sender
+from buyer.errors import BuyError, Stop
+from buyer.journal import Journal
+from buyer.mandates.book import Book, changing
+from buyer.mandates.mandate import Mandate
+from buyer.mandates.outer_limit import allowed_charge
+from buyer.mandates.registry import Registry
+from buyer.mandates.runner import Runner, clearing_calls
+from buyer.mandates.runs import Run
+from buyer.mandates.scope import clamped, require_inside
+from buyer.mandates.simulation import outflows
+from buyer.mandates.wire import Call, GrantIntent, MerchantCharge
+from catalogue.store.buying_tables import operations
+
+log = logging.getLogger(__name__)
+
+_CHARGE_SECONDS = 900
+
+
+def _key(work: GrantIntent | MerchantCharge) -> str:
+    return work.id if isinstance(work, GrantIntent) else f"charge:{work.charge_id}"
+
+
+class Spender:
+    def __init__(self, holder: Holder, registry: Registry) -> None:
+        self.holder, self.registry = holder, registry
+        self.book = Book.of(holder)
+        self.journal = Journal(holder.database, Run, holder.clock)
+
+    def run(self, mandate: Mandate, work: GrantIntent | MerchantCharge) -> Run:
+        """Returns a run that succeeded, or raises BuyError. The same id always gets the same run."""
+        content = work.model_dump_json(include={"summary", "spend_okrw", "calls"})
+        content_hash, sender = hashlib.sha256(content.encode()).hexdigest(), self.holder.sender(mandate.network)
+        with sender.alone(self.holder.database):
+            is_clear = self._finish_open(sender)
+            if (run := self.journal.by_key(mandate.id, _key(work))) is None:
+                if not is_clear:
+                    raise BuyError(Stop.WALLET_BUSY, "An earlier run of this wallet is unresolved. Try again later.")
+                run = self._reserve(self.book.named(mandate.id), work, content_hash)
+                self._finish_open(sender)
+                run = self.journal.by_key(mandate.id, run.key) or run
+        if run.content_hash != content_hash:
+            raise BuyError(Stop.CHARGE_ID_REUSED, "That id was already used with other content.")
+        if run.is_open:
+            raise BuyError(
+                Stop.SETTLEMENT_PENDING, "The run is not confirmed yet. Repeat the same request.", outcome=run
+            )
+        if run.stopped:
+            raise BuyError(*run.stopped, outcome=run)
+        return run
+
+    def vet(self, mandate: Mandate, work: GrantIntent | MerchantCharge) -> tuple[list[Call], Charge]:
+        """Everything that can be checked without reserving. Gives the calls as they will be sent."""
+        service, spend = self.registry.called(mandate.service), work.spend_okrw * mandate.unit
+        is_charge, sender = isinstance(work, MerchantCharge), self.holder.sender(mandate.network)
+        mandate.require_live(self.book.now)
+        service.require_standing(mandate.terms, charging=is_charge)
+        if (mandate.network, mandate.token, mandate.wallet) != (service.network, service.token, self.wallet):
+            raise BuyError(Stop.OUTSIDE_MANDATE, "The mandate is for another wallet, network or token.")
+        require_inside(mandate, work.calls, Stop.OUTSIDE_MANDATE if is_charge else Stop.INTENT_CALL_OUTSIDE_MANDATE)
+        if not work.calls:
+            return [], allowed_charge(self.holder, service, mandate, 0)
+        mandate.require_room(spend, self.book.now)
+        allowed_charge(self.holder, service, mandate, spend)
+        if sender.chain.read(mandate.token, "balanceOf(address)", mandate.wallet) < spend:
+            raise BuyError(Stop.INSUFFICIENT_FUNDS, "The wallet does not hold that much.")
+        asked = clearing_calls(sender, mandate) + work.calls  # an older allowance would be a way round the clamp
+        leaving = outflows(sender.chain, mandate, asked, spend)
+        if (calls := clamped(asked, mandate.token, spend)) != asked:
+            leaving = outflows(sender.chain, mandate, calls, spend)
+        return calls, allowed_charge(self.holder, service, mandate, spend, [transfer.to for transfer in leaving])
+
+    def watch(self) -> None:
+        """Finish the runs that a crash or a slow chain left open, unless another process is at it."""
+        for network in {run.network for run in self._open()} & set(self.holder.networks.usable):
+            sender = self.holder.sender(network)
+            with sender.alone(self.holder.database, wait=False) as alone:
+                if alone:
+                    self._finish_open(sender)
+
+    @property
+    def wallet(self) -> str:
+        return self.holder.account.address.lower()
+
+    def _reserve(self, mandate: Mandate, work: GrantIntent | MerchantCharge, content_hash: str) -> Run:
+        calls, charge = self.vet(mandate, work)
+        now = self.book.now
+        run = Run(
+            owner=mandate.id,
+            key=_key(work),
+            summary=work.summary,
+            content_hash=content_hash,
+            network=mandate.network,
+            wallet=mandate.wallet,
+            calls=calls,
+            declared=charge.amount,
+            deadline=work.expires_at if isinstance(work, GrantIntent) else now + _CHARGE_SECONDS,
+            window=mandate.window_at(now)[0],
+        )
+        with self.journal.step(run, "reserved") as connection, changing(connection, mandate.id) as current:
+            current.take(charge.amount, now)
+            self.holder.ledger.reserve(connection, run.id, charge)
+        return run
+
+    def _finish_open(self, sender: Sender) -> bool:
+        try:
+            for run in self._open():
+                if run.network == sender.chain.network:
+                    Runner(sender, self.journal, self.holder.ledger).finish(run)
+        except BuyError as error:
+            log.warning("A run is still open: %s", error)
+            return False
+        return True
+
+    def _open(self) -> list[Run]:
+        return [run for run in self.journal.find(operations.c.is_open) if run.wallet == self.wallet]

@@ -1,0 +1,219 @@
+"""What a service sends: intents and charges. An amount named `okrw` is in whole tokens."""
+
+import re
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from buyer.errors import BuyError, Stop
+from buyer.mandates.signatures import Function
+from catalogue import limits
+from catalogue.jsontext import JsonError, dig, parse_strict
+from catalogue.money import parse_amount
+from catalogue.resolve.values import Count
+from catalogue.wire import faults
+from crawler.sanitise import clean_text
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _hex(pattern: str, wanted: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(f"0x{pattern}", folded := text.strip().lower()):
+            raise ValueError(f"must be 0x and {wanted}")
+        return folded
+
+    return AfterValidator(check)
+
+
+def _uint(text: str) -> str:
+    if parse_amount(text) is None:
+        raise ValueError("must be a uint256 as a string of digits")
+    return text
+
+
+Address = Annotated[str, _hex("[0-9a-f]{40}", "40 hex digits")]
+Calldata = Annotated[str, Field(max_length=2 + 2 * limits.CALLDATA_BYTES), _hex("([0-9a-f]{2})*", "whole hex bytes")]
+ServiceId = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,63}$")]
+Positive = Annotated[int, Field(ge=1, le=2**53 - 1)]
+Summary = Annotated[str, Field(max_length=160), AfterValidator(clean_text)]
+
+
+class Wire(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class Call(Wire):
+    target: Address
+    value: Annotated[str, AfterValidator(_uint)]
+    data: Calldata
+
+
+class Predicate(Wire):
+    arg: Count
+    op: Literal["eq", "lte"]
+    okrw: Count | None = None
+    uint: Annotated[str, AfterValidator(_uint)] | None = None
+    bytes32: Annotated[str, _hex("[0-9a-f]{64}", "64 hex digits")] | None = None
+    address: Address | None = None
+
+    @model_validator(mode="after")
+    def _has_one_value(self) -> Self:
+        if [self.okrw, self.uint, self.bytes32, self.address].count(None) != 3:
+            raise ValueError("needs exactly one of okrw, uint, bytes32 and address")
+        return self
+
+    def holds(self, word: int, unit: int) -> bool:
+        if self.okrw is not None:
+            bound = self.okrw * unit
+        else:
+            bound = int(self.uint) if self.uint else int(self.bytes32 or self.address or "", 16)
+        return word == bound if self.op == "eq" else word <= bound
+
+
+class Permission(Wire):
+    target: Address
+    signature: str = Field(max_length=256)
+    predicates: list[Predicate] = Field(default_factory=list, max_length=4)
+
+    @model_validator(mode="after")
+    def _constrains_whole_words(self) -> Self:
+        function = Function.of(self.signature)
+        for predicate in self.predicates:
+            if not function.is_word(predicate.arg):
+                raise ValueError(f"argument {predicate.arg} is not a number, address, bool or bytesN of this signature")
+        return self
+
+
+class Period(Wire):
+    seconds: Positive
+    max_runs: Positive | None = None
+    max_spend_okrw: Count | None = None
+
+
+class Named(Wire):
+    key: str = Field(pattern=r"^[!-~]{1,160}$")
+
+
+class Terms(Named):
+    label: Annotated[str, Field(min_length=1, max_length=80), AfterValidator(clean_text)]
+    total_okrw: Count
+    per_okrw: Count
+    approve_cap_okrw: Count
+    calls: int = Field(100, ge=1, le=1_000)
+    days: int = Field(30, ge=1, le=365)
+    valid_after: Count | None = None
+    merchant_charges: bool = False
+    period: Period | None = None
+    permissions: list[Permission] = Field(min_length=1, max_length=16)
+
+    @model_validator(mode="after")
+    def _fits_in_the_total(self) -> Self:
+        if max(self.per_okrw, self.approve_cap_okrw) > self.total_okrw:
+            raise ValueError("neither per_okrw nor approve_cap_okrw may be above total_okrw")
+        return self
+
+    @property
+    def contracts(self) -> list[str]:
+        return list(dict.fromkeys(permission.target for permission in self.permissions))
+
+
+class Update(Wire):
+    add_total_okrw: Count = 0
+    add_calls: int = Field(0, ge=0, le=1_000)
+    add_days: int = Field(0, ge=0, le=365)
+    per_okrw: Count | None = None
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not any(value for _, value in self):
+            raise ValueError("must raise at least one limit")
+        return self
+
+
+class Work(Wire):
+    """Calls to run now, and what the service says that they spend."""
+
+    summary: Summary
+    spend_okrw: Count
+    calls: list[Call] = Field(max_length=8)
+
+    @model_validator(mode="after")
+    def _spends_only_by_calls(self) -> Self:
+        if self.spend_okrw and not self.calls:
+            raise ValueError("spend_okrw must be 0 when there are no calls")
+        return self
+
+
+class Envelope(Work):
+    type: Literal["agentpay.intent"]
+    version: int = Field(ge=1, le=1)
+    id: str = Field(pattern=r"^int_[A-Za-z0-9_-]{8,64}$")
+    service: ServiceId
+    prefund_okrw: Count | None = None
+    expires_at: Count
+    mandate: Named
+
+    @model_validator(mode="after")
+    def _names_its_own_key(self) -> Self:
+        if not self.mandate.key.startswith(f"{self.service}:"):
+            raise ValueError(f"mandate.key must start with {self.service}:")
+        return self
+
+
+class GrantIntent(Envelope):
+    action: Literal["purchase", "mandate"]
+    mandate: Terms
+
+    @model_validator(mode="after")
+    def _keeps_to_its_kind(self) -> Self:
+        terms = self.mandate
+        if self.spend_okrw > terms.per_okrw:
+            raise ValueError("spend_okrw may not be above mandate.per_okrw")
+        if self.action == "purchase":
+            if terms.merchant_charges or ("calls" in terms.model_fields_set and terms.calls != 1):
+                raise ValueError("a purchase is one run, with no later charges")
+            if not any(rule.op == "eq" for permission in terms.permissions for rule in permission.predicates):
+                raise ValueError("a purchase must pin its item with an eq predicate")
+        return self
+
+
+class UpdateIntent(Envelope):
+    action: Literal["mandate.update"]
+    calls: list[Call] = Field(max_length=0)
+    update: Update
+
+
+class Release(Wire):
+    mandate_id: str = Field(pattern=r"^mnd_[0-9a-f]{24}$")
+
+
+class MerchantCharge(Work, Release):
+    charge_id: str = Field(pattern=r"^[!-~]{1,128}$")
+    calls: list[Call] = Field(min_length=1, max_length=8)
+
+
+def parse_intent(body: bytes) -> GrantIntent | UpdateIntent:
+    document = _document(body)
+    if dig(document, "action") == "mandate.update":
+        return validated(UpdateIntent, document)
+    return validated(GrantIntent, document)
+
+
+def parse(model: type[Model], body: bytes) -> Model:
+    return validated(model, _document(body))
+
+
+def validated(model: type[Model], document: Any) -> Model:
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        found = faults(error, model)
+        raise BuyError(Stop.INTENT_INVALID, "; ".join(map(str, found)), [fault.field for fault in found]) from None
+
+
+def _document(body: bytes) -> Any:
+    try:
+        return parse_strict(body.decode("utf-8-sig"))
+    except (JsonError, UnicodeDecodeError) as error:
+        raise BuyError(Stop.INTENT_INVALID, f"It is not valid JSON: {error}") from None
