@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from buyer.chain import Networks
 from buyer.client.transactions import GasCap, Sender
 from buyer.errors import BuyError
+from catalogue.errors import InputError
 from tests.chain.subscription import FEE, KEY, MONTH, UNIT, call
 from tests.support.hosts import reply
 from tests.support.offers import BASE, OTHER_TOKEN
@@ -60,6 +61,13 @@ def test_a_live_mandate_is_reused_without_asking_and_without_widening(news):
     assert (refusal(news.accept, news.intent(wider)), len(news.asked)) == ("OVER_LIMIT", 1)
     news.steward().book.end(KEY, "revoked")
     assert (news.accept(news.intent(wider)).mandate.calls, len(news.asked)) == (50, 2)
+
+
+def test_a_key_that_two_wallets_share_does_not_say_which_to_revoke(news):
+    news.accept(news.intent())
+    news.accept(news.intent(), news.steward(unlock=lambda: news.rig.anvil.account(10**12)))
+    with pytest.raises(InputError, match="Give an id"):
+        news.steward().book.end(KEY, "revoked")
 
 
 def test_what_refuses_an_intent_before_the_owner_is_asked(news, host):

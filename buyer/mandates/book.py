@@ -13,6 +13,7 @@ from buyer.journal import Journal
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.runs import Run
 from catalogue.clock import SECOND, Clock, system_clock
+from catalogue.errors import InputError
 from catalogue.store.buying_tables import mandates, operations
 from catalogue.store.database import Database
 
@@ -37,10 +38,15 @@ class Book:
             return self._find(connection, **matching)
 
     def named(self, name: str) -> Mandate:
-        """By id or, for a key, the newest."""
-        if found := name.isprintable() and (self.all(id=name) or self.all(key=name)):
-            return found[0]
-        raise BuyError(Stop.UNKNOWN_OPERATION, "This agent has no mandate with that id or key.")
+        """By id or, for a key, the live one or else the newest."""
+        if not (found := name.isprintable() and (self.all(id=name) or self.all(key=name))):
+            raise BuyError(Stop.UNKNOWN_OPERATION, "This agent has no mandate with that id or key.")
+        if len(live := self.live(found)) > 1:
+            raise InputError(f"Several wallets have a live mandate with that key. Give an id, such as {live[0].id}.")
+        return (live or found)[0]
+
+    def live(self, among: list[Mandate]) -> list[Mandate]:
+        return [mandate for mandate in among if mandate.state(self.now) == "active"]
 
     def runs(self, mandate: Mandate) -> list[Run]:
         return Journal(self.database, Run, self.clock).find(operations.c.owner == mandate.id)
@@ -49,8 +55,8 @@ class Book:
         """If another process got the same key approved meanwhile, that one is kept and returned."""
         with self.database.write() as connection:
             same_key = self._find(connection, key=mandate.terms.key, wallet=mandate.wallet)
-            if same_key and same_key[0].state(self.now) == "active":
-                return same_key[0]
+            if live := self.live(same_key):
+                return live[0]
             row = {"id": mandate.id, "owner": self.owner, "key": mandate.terms.key, "wallet": mandate.wallet}
             order = {"created_at": self.clock(), "generation": len(same_key)}
             connection.execute(mandates.insert(), row | order | {"record": mandate.model_dump_json()})

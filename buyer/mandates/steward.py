@@ -47,8 +47,8 @@ class Steward:
         if mandate is None:
             self._require_current(intent)
             service.require_standing(intent.mandate, charging=intent.mandate.merchant_charges)
-            live = next((one for one in earlier if one.state(self.book.now) == "active"), None)
-            mandate = live or self._approve(intent, service)
+            live = self.book.live(earlier)
+            mandate = live[0] if live else self._approve(intent, service)
         run = self.spender.run(mandate, intent) if intent.calls else None
         return Accepted(self.book.named(mandate.id), run)
 
