@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 from catalogue.clock import DAY
 from catalogue.store.observing import roll_up
@@ -56,6 +57,7 @@ def test_a_backup_is_consistent_while_writing_and_overwrites_nothing(world, tmp_
         done.set()
         writer.join()
     assert rows["targets"] == rows["terms"] == rows["observations"] > 0
+    assert file.stat().st_mode & 0o077 == Path(world.location).stat().st_mode & 0o077 == 0
     before = file.read_bytes()
     assert "already exists" in tollmap("backup", file, "--db", world.location, exits=2).stderr
     assert file.read_bytes() == before

@@ -43,6 +43,7 @@ class Database:
                 raise StoreError(f"There is no catalogue at {self.name}. Run `tollmap crawl` first, or pass --db.")
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)  # it may come to hold seeds' headers, buyers' inputs and paid answers
             except OSError as error:
                 raise StoreError(f"Cannot create {self.name}: {error.strerror}") from None
         self.engine = engine_for(url)
