@@ -29,7 +29,7 @@ def in_words(mandate: Mandate) -> list[str]:
 
 
 def usage_in_words(mandate: Mandate) -> str:
-    spent = decimal_text(mandate.used.spent, mandate.decimals)
+    spent = amount_in_words(mandate, mandate.used.spent)
     return f"{spent} of {tokens(mandate, mandate.total_okrw)}, in {mandate.used.runs:,} of {mandate.calls:,} run(s)"
 
 
@@ -44,6 +44,11 @@ def change_in_words(old: Mandate, new: Mandate) -> list[str]:
         f"Raise the limits of {quoted(old.terms.label)} for {old.service}. Used so far: {usage_in_words(old)}",
         *(f"{name}: from {was} to {now}" for name, (was, now) in changes.items() if was != now),
     ]
+
+
+def amount_in_words(mandate: Mandate, atomic: int) -> str:
+    whole, point, fraction = decimal_text(atomic, mandate.decimals).partition(".")
+    return f"{int(whole):,}{point}{fraction}"
 
 
 def tokens(mandate: Mandate, whole: int) -> str:

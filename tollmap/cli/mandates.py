@@ -56,7 +56,7 @@ def _report(mandate: "Mandate", now: int, as_json: bool) -> None:
 
 
 @app.command("run", help="Carry out an intent under a mandate that is already approved. It never asks.")
-@app.command("approve", help="Fetch an intent, ask if it is a new mandate or a change, and carry it out.")
+@app.command("approve", help="Carry out an intent, asking if it is a new mandate or a change.")
 def accept(
     context: typer.Context,
     url: Annotated[str, typer.Argument(help="Where the service offers the intent.", metavar="URL")],
@@ -114,8 +114,7 @@ def show(
     name: Which, profile: options.Profile = None, db: options.Db = DEFAULT_DB, as_json: options.AsJson = False
 ) -> None:
     """Show a mandate's terms, usage and runs."""
-    from buyer.mandates.summaries import day, in_words, quoted
-    from catalogue.money import decimal_text
+    from buyer.mandates.summaries import amount_in_words, day, in_words, quoted
 
     book = _book(db, profile)
     runs = book.runs(mandate := book.named(name))
@@ -125,7 +124,7 @@ def show(
     _report(mandate, book.now, as_json)
     print(*in_words(mandate), sep="\n")
     for run in runs:
-        charged = decimal_text(run.charged, mandate.decimals)
+        charged = amount_in_words(mandate, run.charged)
         print(f"  {day(run.began)}  {run.status}  {charged}  {quoted(run.summary)}")
 
 
@@ -168,7 +167,7 @@ def end(
 def credential(
     name: Which, profile: options.Profile = None, keystore: wallet_options.Keystore = None, db: options.Db = DEFAULT_DB
 ) -> None:
-    """Print, as JSON, the secret that a service needs to charge this mandate."""
+    """Print the secret with which a service charges this mandate."""
     from buyer.mandates.book import Book
     from buyer.mandates.credentials import Credential
 
@@ -194,7 +193,7 @@ def serve(
     host: options.Host = "127.0.0.1",
     port: options.Port = DEFAULT_PORT + 1,
 ) -> None:
-    """Take merchants' charges, and finish any run that was interrupted."""
+    """Take merchants' charges, and finish interrupted runs."""
     from functools import partial
 
     from buyer.mandates.gateway import gateway
