@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 from itertools import count
@@ -13,11 +14,13 @@ from eth_account import Account
 from mcp import Client, StdioServerParameters
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
+from buyer.chain import Networks
 from buyer.errors import BuyError
+from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
-from tests.chain.rig import FUNDS, write_playground
+from tests.chain.rig import FUNDS
 from tests.support.commands import crashed_after, tollmap, tollmap_json
-from tests.support.manual import examples
+from tests.support.manual import ROOT, examples
 
 BUYER = """
 import os, sys, tollmap
@@ -70,16 +73,26 @@ def test_a_sigkill_after_each_journal_step_never_pays_twice(rig):
     assert survived == [("quoted", "paid"), *unsigned, *((step, "paid") for step in later)]
 
 
-def test_the_walk_through_in_the_docs(rig):
-    write_playground(rig)
+def test_the_walk_through_in_the_docs(anvil, tmp_path):
+    """The playground starts its own chain. The fixture is here to skip the test where none can be started."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = examples("buying.md", "sh")[1]
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=rig.world.folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert ("Valid, and signed by" in done.stdout, rig.earned) == (True, PRICE + 3_700)
-    assert rig.account.key.hex() not in done.stdout + done.stderr + (rig.world.folder / "purchase.json").read_text()
+    environment, script = os.environ | {"PATH": path, "XDG_DATA_HOME": str(tmp_path)}, examples("buying.md", "sh")[1]
+    start = [sys.executable, "-m", "tests.chain.rig", tmp_path]
+    with subprocess.Popen(start, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as playground:
+        try:
+            assert playground.stdout.readline().startswith("Ready")
+            done = subprocess.run(
+                ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
+            assert done.returncode == 0, done.stderr
+            told = dict(re.findall(r"(\w+)='(.*)'", (tmp_path / "env").read_text()))
+            route = json.loads(purchase := (tmp_path / "purchase.json").read_text())["route"]
+            chain = Networks.of({NETWORK: told["TOLLMAP_RPC"].partition("=")[2]}).reading(NETWORK)
+            earned = chain.read(route["asset"], "balanceOf(address)", route["payTo"])
+        finally:
+            playground.terminate()
+    assert ("Valid, and signed by" in done.stdout, earned) == (True, PRICE + 3_700)
+    assert told["TOLLMAP_PRIVATE_KEY"][2:] not in done.stdout + done.stderr + purchase
 
 
 def test_a_keystore_and_what_is_refused_by_default(rig, tmp_path):
@@ -90,6 +103,7 @@ def test_a_keystore_and_what_is_refused_by_default(rig, tmp_path):
     buy = ("buy", "weather forecast", "--input", '{"city": "Oslo"}', "--keystore", keystore)
     unlocked = environment | {"TOLLMAP_KEYSTORE_PASSWORD": "open sesame"}
     assert tollmap_json(*buy, env=unlocked, exits=1)["error"] == "EXTERNAL_EXECUTION_NOT_CONFIGURED"
+    assert "--rpc" in tollmap(*buy, "--enable-buying", env=unlocked | {"TOLLMAP_RPC": ""}, exits=1).stderr
     wrong = tollmap(*buy, "--enable-buying", env=environment | {"TOLLMAP_KEYSTORE_PASSWORD": "hunter2"}, exits=2).stderr
     assert ("password is wrong" in wrong, "hunter2" in wrong) == (True, False)
     assert json.loads(tollmap(*buy, "--enable-buying", env=unlocked).stdout) == {"got": {"city": "Oslo"}}

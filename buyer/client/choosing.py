@@ -44,6 +44,8 @@ class Chooser:
         self.gates = Gates(own.capability + buying.capability, own.option + buying.option)
 
     def choose(self) -> Choice:
+        if not self.holder.networks.chains:
+            raise BuyError(Stop.NETWORK_INCOMPATIBLE, "No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
         subject, planned = self._planned()
         if check_input(subject.input_schema_json, self.order.input) is False:
             raise BuyError(

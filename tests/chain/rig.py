@@ -2,9 +2,10 @@
 
 import json
 import os
+import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -97,7 +98,8 @@ def write_playground(rig):
 
 
 if __name__ == "__main__":
-    with Anvil() as chain, suppress(KeyboardInterrupt):
-        write_playground(Rig(chain, Hosts(), World(Path(sys.argv[1]).resolve())))
-        print(f"Ready for an hour. In another terminal: cd {sys.argv[1]}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Anvil() as chain, closing(Hosts()) as servers, suppress(KeyboardInterrupt):
+        write_playground(Rig(chain, servers, World(Path(sys.argv[1]).resolve())))
+        print(f"Ready for an hour. In another terminal: cd {sys.argv[1]}", flush=True)
         time.sleep(3_600)
