@@ -12,14 +12,13 @@ from sqlalchemy import Connection
 from catalogue import limits
 from catalogue.clock import MINUTE
 from catalogue.identity import parse_address
-from catalogue.reasons import Reason
 from catalogue.reports import CrawlReport
 from catalogue.store import queue
 from catalogue.store.database import StoreError, chunks
 from catalogue.store.nominating import Intake
 from catalogue.store.recording import Result, record, unrecorded
 from catalogue.store.tables import targets
-from catalogue.targets import Job, OriginState, Outcome, Trust
+from catalogue.targets import Job, OriginState, Outcome
 from crawler import robots
 from crawler.blocks import Blocks
 from crawler.engine import run_spider
@@ -63,9 +62,9 @@ class ProbePass:
         self._shard = shard
         self._intake = Intake(context.max_provider_targets)
         self._origins: dict[str, OriginVisit] = {}
-        self._unproven: set[str] = set()
         self._watch = OutageWatch()
         self._round: list[int] = []
+        self._due_by: int | None = None
         self._rereads_robots = False
         self._unwritten: list[Probe] = []
         self._untried: set[int] = set()
@@ -74,9 +73,8 @@ class ProbePass:
         """Later rounds take what earlier ones turned up: new places, and examples that may now be sent."""
         self._rereads_robots = everything
         budget = None if everything else self.context.daily_budget
-        due = await self.context.read(
-            queue.due_targets, None if everything else self._started, self._started, budget, self._shard
-        )
+        self._due_by = None if everything else self._started
+        due = await self.context.read(queue.due_targets, self._due_by, self._started, budget, self._shard)
         self.over_budget = due.over_budget
         self._round = due.target_ids
         if self._round:
@@ -114,11 +112,12 @@ class ProbePass:
 
     async def batches(self) -> AsyncIterator[list[Job]]:
         for target_ids in chunks(self._round, _JOBS_PER_READ):
-            jobs = await self.context.read(queue.load_jobs, target_ids, self.context.clock())
-            unknown = list({job.address.origin for job in jobs} - self._origins.keys())
-            for name, state in (await self.context.read(queue.load_origins, unknown)).items():
-                self._unproven.update([] if state.sells else [name])
-                self._origins[name] = OriginVisit(replace(state, robots_due_at=0) if self._rereads_robots else state)
+            jobs = await self.context.read(queue.jobs_still_due, target_ids, self._due_by, self.context.clock())
+            self._untried -= set(target_ids) - {job.target_id for job in jobs}
+            names = list({job.address.origin for job in jobs})
+            for name, stored in (await self.context.read(queue.load_origins, names)).items():
+                fresh = OriginVisit(replace(stored, robots_due_at=0) if self._rereads_robots else stored)
+                self._origins.setdefault(name, fresh).state.sells |= stored.sells
             yield jobs
 
     def origin(self, job: Job) -> OriginVisit:
@@ -173,18 +172,12 @@ class ProbePass:
     def _write(self, connection: Connection, probes: list[Probe], origins: dict[str, OriginState]) -> None:
         results = unrecorded(connection, probes)
         record(connection, results, self._cadence, PROBER_VERSION)
-        queue.save_origins(connection, origins)
         # A listed example may be sent once its origin sells, whichever of the two we learn first.
-        now_trusted = [
-            job.target_id for job, result in probes if result.outcome.example_withheld and self.origin(job).state.sells
-        ]
-        for batch in chunks(now_trusted):
-            queue.make_due(connection, targets.c.id.in_(batch), self._started)
-        for name in [name for name, state in origins.items() if state.sells and name in self._unproven]:
-            waiting = (
-                (targets.c.origin == name) & (targets.c.reason == Reason.NEEDS_INPUT) & (targets.c.trust < Trust.ORIGIN)
-            )
-            queue.make_due(connection, (targets.c.host == parse_address(name).host) & waiting, self._started)
+        for name in queue.save_origins(connection, origins):
+            here = (targets.c.host == parse_address(name).host) & (targets.c.origin == name)
+            queue.release_examples(connection, here, self._started)
+        for batch in chunks([result.target_id for result in results if result.outcome.example_withheld]):
+            queue.release_examples(connection, targets.c.id.in_(batch), self._started)
         for _, _, outcome in results:
             if successor := outcome.successor:
                 nomination = replace(successor, address=self.context.guard.upgraded(successor.address))

@@ -88,8 +88,9 @@ def test_workers_finish_despite_a_kill_and_a_restart_while_the_api_keeps_answeri
             logged = process.communicate(timeout=60)[1]
             assert (process.returncode, PASSWORD in logged, "Traceback" in logged) == (0, False, False), logged
     assert max(host.peak for host in hosts.all) == 2
-    once = select(observations.c.target_id, observations.c.reason)
-    assert count(world, once) == count(world, once.distinct())
+    seen = select(targets.c.url, observations.c.reason).join_from(observations, targets)
+    with world.database.read() as connection:
+        assert connection.execute(seen.group_by(*seen.selected_columns).having(func.count() > 1)).all() == []
     for host in hosts.all:
         host.delay = 0
     calm.crawl(listing)

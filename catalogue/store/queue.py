@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, select, updat
 
 from catalogue.clock import DAY, HOUR, MINUTE
 from catalogue.identity import stored_address, url_key
-from catalogue.reasons import State
+from catalogue.reasons import Reason, State
 from catalogue.store.database import chunks, upsert
 from catalogue.store.tables import budgets, origins, targets
 from catalogue.targets import Job, OriginState, Trust
@@ -36,13 +36,16 @@ class Load(NamedTuple):
     watched: int = 0
 
 
+def _is_due(due_by: int | None) -> ColumnElement[bool]:
+    return targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
+
+
 def due_targets(
     connection: Connection, due_by: int | None, now: int, daily_budget: int | None, shard: int | None = None
 ) -> Due:
     """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
-    wanted = targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
-    query = select(targets.c.id, targets.c.provider).where(wanted, targets.c.origin.not_in(paused))
+    query = select(targets.c.id, targets.c.provider).where(_is_due(due_by), targets.c.origin.not_in(paused))
     query = query if shard is None else query.where(targets.c.shard == shard)
     spent = dict(
         connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
@@ -72,14 +75,19 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
     return list(connection.scalars(query.group_by(targets.c.shard).order_by(func.min(targets.c.due_at))))
 
 
-def load_jobs(connection: Connection, target_ids: Sequence[int], now: int) -> list[Job]:
-    columns = targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at")]
+def load_jobs(connection: Connection, target_ids: Sequence[int], now: int, *only: ColumnElement[bool]) -> list[Job]:
+    query = select(*targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at")]).where(*only)
     jobs = {
         row.id: _job(row, now)
         for batch in chunks(target_ids)
-        for row in connection.execute(select(*columns).where(targets.c.id.in_(batch)))
+        for row in connection.execute(query.where(targets.c.id.in_(batch)))
     }
-    return [jobs[target_id] for target_id in target_ids]
+    return [jobs[target_id] for target_id in target_ids if target_id in jobs]
+
+
+def jobs_still_due(connection: Connection, target_ids: Sequence[int], due_by: int | None, now: int) -> list[Job]:
+    """A shard's last holder may have recorded some of them since they were found due."""
+    return load_jobs(connection, target_ids, now, _is_due(due_by))
 
 
 def jobs_at(connection: Connection, url: str, now: int) -> list[Job]:
@@ -112,8 +120,27 @@ def load_origins(connection: Connection, names: Sequence[str]) -> dict[str, Orig
     return states
 
 
-def save_origins(connection: Connection, states: Mapping[str, OriginState]) -> None:
-    upsert(connection, origins, [{"origin": name} | asdict(state) for name, state in states.items()])
+def save_origins(connection: Connection, states: Mapping[str, OriginState]) -> list[str]:
+    """Returns those not known to sell until now. A write that comes late takes back no sale and no pause."""
+    stored = load_origins(connection, list(states))
+    rows = [
+        {"origin": name, **asdict(state)}
+        | {
+            "sells": state.sells or stored[name].sells,
+            "paused_until": max(state.paused_until, stored[name].paused_until),
+        }
+        for name, state in states.items()
+    ]
+    upsert(connection, origins, rows)
+    return [name for name, state in states.items() if state.sells and not stored[name].sells]
+
+
+def release_examples(connection: Connection, which: ColumnElement[bool], at: int) -> None:
+    """Make due those that wait for a listing's example, if their origin sells and so may be sent it."""
+    sells = select(origins).where(origins.c.origin == targets.c.origin, origins.c.sells).exists()
+    make_due(
+        connection, which & sells & (targets.c.reason == Reason.NEEDS_INPUT) & (targets.c.trust < Trust.ORIGIN), at
+    )
 
 
 def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int:
