@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from catalogue.clock import MINUTE
@@ -84,3 +86,20 @@ def test_input_is_checked_and_an_unchecked_match_comes_second(world):
     assert [(c.url, c.input_checked) for c in plan.candidates] == [(checked, True), (unchecked, False)]
     plan = world.resolve(intent={"input": {"town": "Oslo"}})
     assert (plan.selected.url, plan.rejected[0].reasons[0].note) == (unchecked, "input.city is required")
+
+
+def test_a_crowd_that_the_input_does_not_fit_hides_no_match_that_it_does(world):
+    wants_a_point = bazaar(fields("lat", lat="number"))
+    for name in map("".join, product("bdkmt", "aeiou", "lnprsx")):
+        world.stock(
+            f"https://{name}.example/forecast", description=f"Weather forecast {name}", extensions=wants_a_point
+        )
+    takes_a_city = bazaar(fields("city", city="string"))
+    url = world.stock(
+        "https://b.example/v2/outlook",
+        description="Temperature, wind and rain for the coming week, from a weather model",
+        extensions=takes_a_city,
+    )
+    plan = world.resolve(intent={"input": {"city": "Oslo"}})
+    assert [(c.url, c.input_checked) for c in plan.candidates] == [(url, True)]
+    assert (plan.eligible, plan.rejected_counts) == (1, {"INPUT_INVALID": 150})

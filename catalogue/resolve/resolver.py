@@ -23,7 +23,7 @@ from catalogue.search.embedding import STATIC_WEIGHT, Embedder
 from catalogue.search.relevance import FLOOR, Fit, Need
 from catalogue.search.words import FUNCTION_WORDS, content_words
 
-_SHORTLIST = 32
+_SHORTLIST, _LONG_SHORTLIST = 32, 500
 _NEAR_MISSES = _COPIES_NAMED = 5
 _INPUT_CHECK_SECONDS = 0.04
 _HEALTHY = 0.9
@@ -44,9 +44,16 @@ class Resolver:
         if more:
             self.gates = Gates(self.gates.capability + more.capability, self.gates.option + more.option)
         self.chosen: list[Hit] = []
-        self.notices = [] if embedder.sentences else [_DEGRADED]
 
     def plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Plan:
+        """The input is the one gate that only sees a shortlist, so where it leaves nothing, a longer one is tried."""
+        plan = self._plan(snapshot, lock, max(_SHORTLIST, self.intent.limit))
+        if plan.selected is None and any(miss.reasons[0].code is Code.INPUT_INVALID for miss in plan.rejected):
+            return self._plan(snapshot, lock, _LONG_SHORTLIST)
+        return plan
+
+    def _plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any], length: int) -> Plan:
+        self.notices = [] if self.embedder.sentences else [_DEGRADED]
         with lock:
             text = self._respelt(snapshot)
         words = content_words(text)
@@ -61,15 +68,14 @@ class Resolver:
                 rows = shortlist(snapshot, scores.total, among, size)
                 return [Hit(snapshot.rows[row], float(scores.meaning[row]), float(scores.total[row])) for row in rows]
 
-            eligible, stopped = hits(passing, max(_SHORTLIST, self.intent.limit)), hits(live & ~passing, _NEAR_MISSES)
+            eligible, stopped = hits(passing, length), hits(live & ~passing, _NEAR_MISSES)
             considered, pending = len(snapshot.row_of), len(snapshot.index.pending)
         if pending and self.embedder.sentences:
             self.notices.append(f"{pending:,} new texts are still being embedded, and are matched more roughly.")
-        eligible, misfits = self._check_input(eligible)
+        eligible, misfits = self._check_input(eligible, keep_unreached=length < _LONG_SHORTLIST)
         counts.update([Code.INPUT_INVALID] * len(misfits))
-        missed = list(
-            islice(self._relevant(grouped(sorted(stopped + misfits, key=lambda hit: -hit.score))), _NEAR_MISSES)
-        )
+        refused = sorted(stopped + misfits[: 4 * _SHORTLIST], key=lambda hit: -hit.score)
+        missed = list(islice(self._relevant(grouped(refused)), _NEAR_MISSES))
         matches = (hit for hit in self._relevant(grouped(eligible)) if not (missed and self._outshines(missed[0], hit)))
         self.chosen = page(in_order(matches, self._preference), self.intent.limit)
         candidates = [self._candidate(hit) for hit in self.chosen]
@@ -103,7 +109,7 @@ class Resolver:
         self.notices += [f'Read "{word}" as "{meant}".' for word, meant in mended.items() if word != meant]
         return text
 
-    def _check_input(self, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+    def _check_input(self, hits: list[Hit], *, keep_unreached: bool) -> tuple[list[Hit], list[Hit]]:
         """Best first, so that if merchants' schemas use up the time, it is the weakest matches that go unchecked."""
         if self.intent.input is None:
             return hits, []
@@ -112,6 +118,8 @@ class Resolver:
         deadline = time.thread_time() + _INPUT_CHECK_SECONDS
         for hit in hits:
             in_time = time.thread_time() < deadline
+            if not (in_time or keep_unreached):
+                break
             fits = check_input(hit.capability.input_schema_json, self.intent.input) if in_time else None
             hit.input_checked = fits is not None
             (misfits if fits is False else fitting).append(hit)
