@@ -47,10 +47,13 @@ def test_a_killed_crawl_loses_nothing(world, hosts, tmp_path):
     crawl = ("crawl", "--db", world.location, "--seeds", world.seeds, *LOCAL)
     admitted = select(targets.c.id).where(targets.c.state == "admitted")
     for kill in range(KILLS):
-        # Some kills fall while the listing is read, and the rest among the probes.
+        # Kills fall in turn after the listing is asked for, after the first probe, and after the first admission.
         (watched := hosts.all[0 if kill % 3 else -1]).log.clear()
+        before = count(world, admitted)
         with started(*crawl) as process:
             wait_for(watched.log.copy)
+            if kill % 3 == 2:
+                wait_for(lambda before=before: count(world, admitted) > before)
             time.sleep(random.uniform(0, 1))
             assert process.poll() is None
         Database(world.location).close()
