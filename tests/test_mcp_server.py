@@ -6,6 +6,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from catalogue.resolve.policy import Profile
+from tests.support.manual import examples
 from tests.support.offers import option, policy
 
 
@@ -41,3 +42,33 @@ def test_the_official_client_resolves_inspects_and_reads_the_policy(world, serve
                 assert (refused.is_error, "unknown key" in refused.content[0].text) == (True, True)
 
     asyncio.run(converse())
+
+
+@pytest.mark.parametrize("has_profile", [False, True], ids=["no profile", "profile"])
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_every_tool_answers_in_the_setup_that_the_manual_gives(world, serve, transport, has_profile):
+    url = world.stock("https://a.example/forecast")
+    profile = {"policy": policy(budgets={"daily": 9_000})}
+    (saved := world.folder / "profile.json").write_text(json.dumps(profile))
+    setup = json.loads(examples("api.md", "json")[0])["mcpServers"]["tollmap"]
+    flags = [world.location if word.endswith(".db") else word for word in setup["args"]]
+    flags += ["--profile", str(saved)] if has_profile else []
+    where = StdioServerParameters(command=sys.executable, args=["-m", setup["command"], *flags])
+    if transport == "http":
+        where = f"{serve(profile=Profile.model_validate(profile) if has_profile else None).base_url}/mcp"
+    tool_id = world.verdict(url).tool_id
+    arguments = {
+        "tollmap_resolve": {"need": "weather forecast"},
+        "tollmap_inspect": {"toolId": tool_id},
+        "tollmap_explain": {"url": url},
+    }
+
+    async def call_each():
+        async with Client(where) as client:
+            names = [tool.name for tool in (await client.list_tools()).tools]
+            return {name: await client.call_tool(name, arguments.get(name, {})) for name in names}
+
+    answers = asyncio.run(call_each())
+    assert answers.keys() >= {*arguments, "tollmap_policy"}
+    assert [name for name, answer in answers.items() if answer.is_error] == []
+    assert answers["tollmap_resolve"].structured_content["selected"] == tool_id
