@@ -32,7 +32,7 @@ install: .venv/installed
 	touch $@
 
 playground: install chain
-	$(BIN)/python -m tests.chain.rig "$$(mktemp -d)"
+	$(BIN)/python -m tests.chain.playground "$$(mktemp -d)"
 
 # Without Node.js the tests that need a local chain are skipped.
 chain: $(if $(shell command -v npm),tests/chain/node_modules/installed)

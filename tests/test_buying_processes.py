@@ -77,7 +77,7 @@ def test_the_walk_through_in_the_docs(anvil, tmp_path):
     """The playground starts its own chain. The fixture is here to skip the test where none can be started."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment, script = os.environ | {"PATH": path, "XDG_DATA_HOME": str(tmp_path)}, examples("buying.md", "sh")[1]
-    start = [sys.executable, "-m", "tests.chain.rig", tmp_path]
+    start = [sys.executable, "-m", "tests.chain.playground", tmp_path]
     with subprocess.Popen(start, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as playground:
         try:
             assert playground.stdout.readline().startswith("Ready")

@@ -1,13 +1,8 @@
-"""A crawled merchant and a funded buyer on a local chain. `python -m tests.chain.rig FOLDER` runs one to play with."""
+"""A crawled merchant and a funded buyer on a local chain."""
 
 import json
 import os
-import signal
-import sys
-import time
-from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from buyer.chain import Networks
 from buyer.client.choosing import Order
@@ -17,11 +12,10 @@ from buyer.service.broker import Broker
 from catalogue.clock import system_clock
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.policy import Profile
-from tests.chain.anvil import NETWORK, Anvil
+from tests.chain.anvil import NETWORK
 from tests.chain.merchants import Merchant, facilitator_app
-from tests.support.hosts import Hosts
 from tests.support.offers import option
-from tests.support.world import LOOPBACK, World
+from tests.support.world import LOOPBACK
 
 FUNDS = 10**12
 
@@ -89,17 +83,3 @@ class Rig:
             "TOLLMAP_UNSAFE_ALLOW_NETWORK": LOOPBACK,
             "XDG_DATA_HOME": os.environ.get("XDG_DATA_HOME", str(self.world.folder)),
         }
-
-
-def write_playground(rig):
-    folder = rig.world.folder
-    (folder / "seeds.txt").write_text(f"{rig.url}/weather/oslo\nPOST {rig.url}/translate\nPOST {rig.url}/chat\n")
-    (folder / "env").write_text("".join(f"export {name}='{value}'\n" for name, value in rig.environment().items()))
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Anvil() as chain, closing(Hosts()) as servers, suppress(KeyboardInterrupt):
-        write_playground(Rig(chain, servers, World(Path(sys.argv[1]).resolve())))
-        print(f"Ready for an hour. In another terminal: cd {sys.argv[1]}", flush=True)
-        time.sleep(3_600)
