@@ -50,6 +50,7 @@ class Stop(StrEnum):
     MANDATE_EXPIRED = auto()
     CHARGE_ID_REUSED = auto()
     WALLET_BUSY = auto()
+    ALLOWANCE_REMAINS = auto()
 
 
 class BuyError(TollmapError):

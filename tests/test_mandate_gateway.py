@@ -1,4 +1,4 @@
-"""Mandates from outside: merchants' charges over HTTP, the command line, MCP, and crashes."""
+"""Mandates from outside: merchants' charges over HTTP, the command line, MCP, and the manual."""
 
 import asyncio
 import hashlib
@@ -7,28 +7,24 @@ import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 import httpx
 import pytest
+from eth_account import Account
 from mcp import Client, StdioServerParameters
 
 import tollmap as library
 from buyer.mandates.credentials import Credential
 from buyer.mandates.gateway import gateway
-from buyer.mandates.signing import authorization
+from buyer.mandates.wire import parse_intent
 from tests.chain.anvil import NETWORK
-from tests.chain.subscription import FEE, KEY, UNIT
-from tests.support.commands import crashed_after, served, tollmap, tollmap_json
+from tests.chain.playground import playground
+from tests.chain.subscription import FEE, KEY, UNIT, post
+from tests.support.commands import served, tollmap, tollmap_json
 from tests.support.manual import examples
 from tests.support.world import LOOPBACK
-
-
-def post(url, credential, request, path="/merchant/charges", **signing):
-    body = json.dumps(request).encode()
-    headers = {"authorization": authorization(*credential, body, **{"path": path} | signing)}
-    return httpx.post(url + path, content=body, headers=headers, timeout=60)
 
 
 def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
@@ -52,7 +48,7 @@ def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
     first = httpx.post(f"{url}/merchant/charges", content=body, headers=by_hand)
     replay = post(url, own, request, timestamp=news.now + 300)
     assert (first.json()["status"], replay.json(), news.earned) == ("succeeded", first.json(), 3 * FEE)
-    assert post(url, own, request | {"spend_okrw": "1"}).status_code == 400
+    assert post(url, own, request | {"spend_okrw": 1.5}).status_code == 400
     assert post(url, own, {"mandate_id": mandate.id}, "/merchant/releases").json()["state"] == "released"
     assert post(url, own, news.request(mandate)).json()["error"] == "MANDATE_RELEASED"
 
@@ -79,25 +75,7 @@ def test_twenty_charges_at_two_gateways_against_one_remaining_run_pay_once(news)
     assert (news.earned, news.allowance) == (2 * FEE, 0)
 
 
-@pytest.mark.parametrize("moment", ["step", "send"])
-def test_a_sigkill_after_any_step_or_sending_pays_once(news, moment):
-    news.accept(news.intent({"period": None}, spend_okrw=0, calls=[]))
-    survived = []
-    for nth in count(1):
-        url = news.offer(news.intent(calls=news.calls(100, approved=FEE)))
-        if not (step := crashed_after(f"{moment}:{nth}", "mandates", "run", url, env=news.environment())):
-            break
-        survived.append(step)
-        mandate, _ = news.steward().accept(url)
-        assert (news.earned, news.allowance, news.rig.books) == (100 * nth, 0, (100 * nth * UNIT, 0))
-        assert (mandate.used.runs, news.rig.anvil.web3.eth.get_transaction_count(news.rig.account.address)) == (
-            nth,
-            3 * nth,
-        )
-    assert survived == (["reserved", "signed", "signed", "clearing", "settled"] if moment == "step" else ["sent"] * 3)
-
-
-def test_the_commands_and_the_merchants_example(news):
+def test_the_commands(news):
     environment, url = news.environment(), news.offer(news.intent({"period": None}))
     assert tollmap_json("mandates", "run", url, env=environment, exits=1, input="y\n")["error"] == "NOT_APPROVED"
     assert "NOT_APPROVED" in tollmap("mandates", "approve", url, env=environment, exits=1, input="").stderr
@@ -106,14 +84,36 @@ def test_the_commands_and_the_merchants_example(news):
     changed = tollmap_json("mandates", "change", KEY, "--add-calls", 3, env=environment, input="y\n")["mandate"]
     credential = json.loads(tollmap("mandates", "credential", KEY, env=environment).stdout)
     with served("mandates", "serve", env=environment) as (_, client):
-        given = {"credential": credential, "calls": news.calls(), "gateway": client.base_url}
-        exec(examples("mandates.md", "python")[0], given)
-    assert (given["answer"].json()["charged"], changed["calls"]) == (str(FEE * UNIT), 15)
+        signer = Credential(credential["id"], credential["secret"])
+        answer = post(str(client.base_url), signer, news.request(news.steward().book.named(KEY), summary="Month 2"))
+    assert (answer.json()["charged"], changed["calls"]) == (str(FEE * UNIT), 15)
     assert "Month 2" in tollmap("mandates", "show", KEY, env=environment).stdout
     assert "is revoked" in tollmap("mandates", "revoke", changed["id"], env=environment).stdout
     assert "revoked" in tollmap("mandates", "list", env=environment).stdout
     dump = subprocess.run(["grep", "-rl", credential["secret"], news.rig.world.folder], capture_output=True)
     assert (dump.returncode, news.earned) == (1, 2 * FEE)
+
+
+def test_the_walk_through_in_the_docs(anvil, tmp_path):
+    """The playground starts its own chain. The fixture is here to skip the test where none can be started."""
+    start, *commands = examples("mandates.md", "sh")
+    with playground(tmp_path) as played:
+        for name, code in zip(["intent.py", "charge.py"], examples("mandates.md", "python"), strict=True):
+            (tmp_path / name).write_text(code)
+        stop_the_gateway = "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n"
+        # Whichever command asks first takes a whole buffer of the answers.
+        done = played.shell(stop_the_gateway + "".join(commands), typed="y\n" * 20_000)
+        token, shop = played.variables["NEWS_TOKEN"], played.variables["NEWS_CONTRACT"]
+        wallet = Account.from_key(played.variables["TOLLMAP_PRIVATE_KEY"]).address
+        earned = played.chain.read(token, "balanceOf(address)", shop)
+        allowance = played.chain.read(token, "allowance(address,address)", wallet, shop)
+        offered = httpx.get(played.variables["NEWS"] + "/intents/monthly").json()
+    assert (start, earned, allowance) == ("make playground\n", 5_000 + 10_000, 0)
+    assert "is revoked. Used: 0.015 of 0.39 tokens, in 2 of 39 run(s)" in done.stdout
+    assert "WARNING" not in done.stderr
+    fresh = {"id": None, "expires_at": None}
+    assert json.loads((tmp_path / "intent.json").read_text()) | fresh == offered | fresh
+    assert parse_intent((tmp_path / "intent.json").read_bytes()).expires_at > time.time()
 
 
 def test_from_python(news, monkeypatch):

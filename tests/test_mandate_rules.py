@@ -9,12 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buyer.errors import BuyError, Stop
+from buyer.mandates.amounts import in_atomic_units, parse_tokens, written
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.registry import Service, load_registry
 from buyer.mandates.scope import as_approval, clamped, require_inside
 from buyer.mandates.signatures import Function
 from buyer.mandates.wire import Call, Update, parse_intent
 from catalogue.errors import InputError
+from catalogue.money import decimal_text
 from tests.chain.subscription import FEE, KEY, PAY, UNIT, call, monthly, payment
 from tests.support.manual import examples
 
@@ -52,7 +54,9 @@ def test_defaults():
         *(({}, {name: value}, name) for name, value in [
             ("type", "intent"), ("version", 2), ("version", True), ("id", "int_1234567"), ("id", "int_" + "x" * 65),
             ("action", "gift"), ("summary", "x" * 161), ("spend_okrw", FEE + 1), ("spend_okrw", 1.0),
-            ("spend_okrw", "1"), ("spend_okrw", -1), ("calls", [GOOD] * 9), ("calls", []), ("extra", 1),
+            *(("spend_okrw", text) for text in ["", ".5", "1.", "-1", "1e3", "1/2", " 1", "1_0", "\u0661", "9900.01"]),
+            ("spend_okrw", 0.5), ("spend_okrw", True), ("prefund_okrw", 2**53), ("prefund_okrw", str(2**53)),
+            ("spend_okrw", -1), ("calls", [GOOD] * 9), ("calls", []), ("extra", 1),
             ("calls", [GOOD | {"data": "0x123"}]), ("calls", [GOOD | {"value": 0}]), ("update", {"add_days": 1}),
         ]),
         *(({name: value}, {}, name) for name, value in [
@@ -194,5 +198,7 @@ def test_the_registry_in_the_docs_loads_and_a_wrong_one_is_explained(tmp_path, w
         load_registry(path)
 
 
-def test_the_intent_in_the_docs_parses():
-    assert parse_intent(examples("mandates.md", "json")[0].encode()).mandate.period.max_runs == 1
+@given(st.integers(0, 10**15), st.integers(0, 77))
+def test_any_amount_of_any_token_is_read_and_written_exactly(atomic, decimals):
+    tokens = parse_tokens(decimal_text(atomic, decimals))
+    assert (in_atomic_units(tokens, decimals), parse_tokens(written(tokens))) == (atomic, tokens)

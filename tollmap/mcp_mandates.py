@@ -13,7 +13,7 @@ def mandates_tool(database: Database, agent: str) -> Tool:
 
     def read(_: Nothing) -> Json:
         live_first = sorted(book.all(), key=lambda mandate: mandate.state(book.now) != "active")
-        shown = [mandate.shown(book.now) for mandate in live_first[:_SHOWN]]
+        shown = [book.shown(mandate) for mandate in live_first[:_SHOWN]]
         for facts in shown:
             facts["untrusted"] = facts.pop("terms")
         return {"mandates": shown, "total": len(live_first)}

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy import Connection, select, update
 
 from buyer.client.holder import Holder
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
-from buyer.mandates.mandate import Mandate
+from buyer.mandates.mandate import Ending, Mandate
 from buyer.mandates.runs import Run
 from catalogue.clock import SECOND, Clock, system_clock
 from catalogue.errors import InputError
+from catalogue.jsontext import Json
 from catalogue.store.buying_tables import mandates, operations
 from catalogue.store.database import Database
 
@@ -32,6 +32,10 @@ class Book:
     def now(self) -> int:
         return self.clock() // SECOND
 
+    @property
+    def journal(self) -> Journal[Run]:
+        return Journal(self.database, Run, self.clock)
+
     def all(self, **matching: str) -> list[Mandate]:
         """Newest first."""
         with self.database.read() as connection:
@@ -49,7 +53,14 @@ class Book:
         return [mandate for mandate in among if mandate.state(self.now) == "active"]
 
     def runs(self, mandate: Mandate) -> list[Run]:
-        return Journal(self.database, Run, self.clock).find(operations.c.owner == mandate.id)
+        return self.journal.find(operations.c.owner == mandate.id)
+
+    def has_unfinished_run(self, mandate: Mandate) -> bool:
+        """While it has one, its contracts may have an allowance."""
+        return bool(self.journal.find(operations.c.owner == mandate.id, operations.c.is_open, limit=1))
+
+    def shown(self, mandate: Mandate) -> Json:
+        return mandate.shown(self.now) | {"has_unfinished_run": self.has_unfinished_run(mandate)}
 
     def add(self, mandate: Mandate) -> Mandate:
         """If another process got the same key approved meanwhile, that one is kept and returned."""
@@ -62,11 +73,17 @@ class Book:
             connection.execute(mandates.insert(), row | order | {"record": mandate.model_dump_json()})
         return mandate
 
-    def end(self, name: str, how: Literal["revoked", "released"]) -> Mandate:
+    def end(self, name: str, how: Ending) -> Mandate:
+        """Only the record. `end_mandate` also zeroes the allowances."""
         mandate_id = self.named(name).id
         with self.database.write() as connection, changing(connection, mandate_id) as mandate:
             mandate.ended = mandate.ended or how
         return mandate
+
+    def mark_reported(self, mandate: Mandate, url_hash: str) -> None:
+        """From now on, that URL is fetched afresh."""
+        with self.database.write() as connection, changing(connection, mandate.id) as current:
+            current.unreported.pop(url_hash, None)
 
     def _find(self, connection: Connection, **matching: str) -> list[Mandate]:
         query = select(mandates.c.record).filter_by(owner=self.owner, **matching)

@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 
 from buyer.errors import BuyError, Stop
 from buyer.mandates.credentials import SKEW_SECONDS, signed_for
+from buyer.mandates.ending import end_mandate
 from buyer.mandates.signing import SCHEME
 from buyer.mandates.spender import Spender
 from buyer.mandates.wire import MerchantCharge, Release, parse
@@ -49,7 +50,14 @@ def gateway(spender: Spender) -> FastAPI:
 
     @app.post("/merchant/releases")
     async def release(request: Request) -> Response:
-        mandate = await run_in_threadpool(book.end, (await signed(request, Release)).mandate_id, "released")
+        mandate_id = (await signed(request, Release)).mandate_id
+        try:
+            await run_in_threadpool(end_mandate, spender.holder, mandate_id, "released")
+        except BuyError as error:
+            if error.code is not Stop.ALLOWANCE_REMAINS:
+                raise
+            log.warning("%s", error)  # the owner's business: the release itself holds
+        mandate = await run_in_threadpool(book.named, mandate_id)
         return JSONResponse({"mandate_id": mandate.id, "state": mandate.ended})
 
     @app.get("/ready")

@@ -1,11 +1,13 @@
 """One mandate: what was approved, what is used, and whether a run still fits. Times are Unix seconds."""
 
 import secrets
+from fractions import Fraction
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from buyer.errors import BuyError, Stop
+from buyer.mandates.amounts import Tokens, in_atomic_units, written
 from buyer.mandates.registry import Service
 from buyer.mandates.wire import GrantIntent, Terms, Update
 from catalogue.jsontext import Json
@@ -16,6 +18,7 @@ _LATEST_START_DAYS = 300
 # A run that moves nothing is not counted, but it does cost gas, so a service may not fail without end.
 _FAILURES_IN_A_ROW = 5
 
+Ending = Literal["revoked", "released"]
 State = Literal["active", "revoked", "released", "expired"]
 
 
@@ -38,16 +41,20 @@ class Mandate(BaseModel):
     decimals: int
     valid_after: int
     terms: Terms
-    total_okrw: int
-    per_okrw: int
+    total_okrw: Tokens
+    per_okrw: Tokens
     calls: int
     valid_until: int
-    ended: Literal["revoked", "released"] | None = None
+    ended: Ending | None = None
     intents_applied: list[str] = Field(default_factory=list)
     used: Tally = Field(default_factory=Tally)
     window: int = 0
     used_in_window: Tally = Field(default_factory=Tally)
     failures: int = 0
+    unreported: dict[str, str] = Field(
+        default_factory=dict,
+        description="The ids of intents whose outcome nobody has received, by the hash of the URL that gave each.",
+    )
 
     @classmethod
     def proposed(cls, intent: GrantIntent, service: Service, wallet: str, decimals: int, now: int) -> "Mandate":
@@ -55,6 +62,8 @@ class Mandate(BaseModel):
         start = now if terms.valid_after is None else terms.valid_after
         if start > now + _LATEST_START_DAYS * DAY_SECONDS:
             raise BuyError(Stop.INTENT_INVALID, f"mandate.valid_after is over {_LATEST_START_DAYS} days ahead.")
+        for amount in terms.amounts:
+            in_atomic_units(amount, decimals)
         return cls(
             kind=intent.action,
             service=service.id,
@@ -70,10 +79,16 @@ class Mandate(BaseModel):
             valid_until=start + terms.days * DAY_SECONDS,
         )
 
+    def atomic(self, tokens: Fraction) -> int:
+        return in_atomic_units(tokens, self.decimals)
+
     @property
-    def unit(self) -> int:
-        """Atomic units in a whole token."""
-        return int(10**self.decimals)
+    def largest_run(self) -> int:
+        """The most that one run may spend, in atomic units."""
+        period = self.terms.period
+        if period and period.max_spend_okrw is not None:
+            return self.atomic(min(self.per_okrw, period.max_spend_okrw))
+        return self.atomic(self.per_okrw)
 
     def state(self, now: int) -> State:
         return self.ended or ("expired" if now >= self.valid_until else "active")
@@ -87,9 +102,9 @@ class Mandate(BaseModel):
         if now < self.valid_after:
             raise BuyError(Stop.OUTSIDE_MANDATE, "The mandate has not started yet.")
         overruns = {
-            "It is above the limit for one run.": amount > self.per_okrw * self.unit,
+            "It is above the limit for one run.": amount > self.atomic(self.per_okrw),
             "No run is left.": self.used.runs >= self.calls,
-            "It is above what is left of the total.": self.used.spent + amount > self.total_okrw * self.unit,
+            "It is above what is left of the total.": self.used.spent + amount > self.atomic(self.total_okrw),
             f"{_FAILURES_IN_A_ROW} runs in a row have failed.": self.failures >= _FAILURES_IN_A_ROW,
         }
         if why := next((why for why, is_over in overruns.items() if is_over), None):
@@ -98,7 +113,7 @@ class Mandate(BaseModel):
             _, used = self.window_at(now)
             if period.max_runs is not None and used.runs >= period.max_runs:
                 raise BuyError(Stop.PERIOD_LIMIT, "No run is left in this period.")
-            if period.max_spend_okrw is not None and used.spent + amount > period.max_spend_okrw * self.unit:
+            if period.max_spend_okrw is not None and used.spent + amount > self.atomic(period.max_spend_okrw):
                 raise BuyError(Stop.PERIOD_LIMIT, "It is above what is left for this period.")
 
     def take(self, amount: int, now: int) -> None:
@@ -116,15 +131,16 @@ class Mandate(BaseModel):
             raise BuyError(Stop.OUTSIDE_MANDATE, "A purchase cannot be changed.")
         total = self.total_okrw + update.add_total_okrw
         per = self.per_okrw if update.per_okrw is None else update.per_okrw
-        if not self.per_okrw <= per <= total:
-            raise BuyError(Stop.INTENT_INVALID, f"update.per_okrw must be from {self.per_okrw} to {total}.")
+        if not self.atomic(self.per_okrw) <= self.atomic(per) <= self.atomic(total):
+            bounds = f"from {written(self.per_okrw)} to {written(total)}"
+            raise BuyError(Stop.INTENT_INVALID, f"update.per_okrw must be {bounds}.")
         self.total_okrw, self.per_okrw, self.failures = total, per, 0
         self.calls += update.add_calls
         self.valid_until += update.add_days * DAY_SECONDS
 
     def shown(self, now: int) -> Json:
         window, used = self.window_at(now)
-        facts = self.model_dump(mode="json", exclude={"intents_applied"}, exclude_none=True)
+        facts = self.model_dump(mode="json", exclude={"intents_applied", "unreported"}, exclude_none=True)
         return facts | {"state": self.state(now), "window": window, "used_in_window": used.model_dump(mode="json")}
 
     def window_at(self, now: int) -> tuple[int, Tally]:

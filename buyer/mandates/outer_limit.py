@@ -7,10 +7,12 @@ from buyer.client.ledger import Charge
 from buyer.errors import BuyError, Stop
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.registry import Service
+from buyer.mandates.summaries import atomic_tokens
 from catalogue.capability import Capability
 from catalogue.identity import parse_address, provider_of
-from catalogue.resolve.composition import compose
+from catalogue.resolve.composition import compose, narrowed
 from catalogue.resolve.constraints import Constraints
+from catalogue.resolve.policy_gates import as_constraints
 from catalogue.terms import Option
 
 
@@ -38,3 +40,15 @@ def allowed_charge(holder: Holder, service: Service, mandate: Mandate, amount: i
         if (asset.network, asset.address) == (mandate.network, mandate.token) and asset.decimals != mandate.decimals:
             raise BuyError(Stop.POLICY_REJECTED, f"The token has {mandate.decimals} decimals, unlike the policy's.")
     return Charge.of(capability, 0)
+
+
+def policy_warnings(holder: Holder, mandate: Mandate) -> list[str]:
+    """What the mandate allows and the policy will refuse. A rule that refuses every amount has already stopped it."""
+    ceiling = narrowed(as_constraints(holder.profile.policy), holder.profile.intent_defaults).max_cost
+    if ceiling is None or ceiling >= mandate.largest_run:
+        return []
+    return [
+        f"WARNING: Your policy will refuse every charge above {atomic_tokens(mandate, ceiling)}, and this mandate "
+        f"is for up to {atomic_tokens(mandate, mandate.largest_run)} a run. To pay that, raise the profile's "
+        "limit for one payment or its lowest budget"
+    ]

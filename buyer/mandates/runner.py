@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from buyer.chain import TRANSFER, topic, transfer_in
+from buyer.chain import TRANSFER, Chain, topic, transfer_in
 from buyer.client.ledger import Ledger
 from buyer.client.transactions import Sender, Sent
 from buyer.errors import BuyError, Stop
@@ -13,13 +13,14 @@ from buyer.mandates.runs import Run
 from buyer.mandates.scope import approval, as_approval
 from buyer.mandates.wire import Call
 from catalogue.clock import SECOND
+from catalogue.store.buying_tables import operations
 
 
-def clearing_calls(sender: Sender, mandate: Mandate) -> list[Call]:
+def clearing_calls(chain: Chain, mandate: Mandate) -> list[Call]:
     return [
         approval(mandate.token, contract, 0)
         for contract in mandate.terms.contracts
-        if sender.chain.read(mandate.token, "allowance(address,address)", mandate.wallet, contract)
+        if chain.read(mandate.token, "allowance(address,address)", mandate.wallet, contract)
     ]
 
 
@@ -29,29 +30,63 @@ class Runner:
     journal: Journal[Run]
     ledger: Ledger
 
+    def finish_open(self) -> None:
+        """Finishes every open run of this wallet on this network, or raises as `finish` does."""
+        own = self.sender.account.address.lower(), self.sender.chain.network
+        for run in self.journal.find(operations.c.is_open):
+            if (run.wallet, run.network) == own:
+                self.finish(run)
+
     def finish(self, run: Run) -> None:
         """Raises BuyError, and leaves the run open, while a transaction or an allowance is outstanding."""
-        for sent in run.sent + run.clearing:
-            self.sender.land(sent)
-        while not run.stopped and (len(run.sent) < len(run.calls) or run.sent[-1].state != "succeeded"):
+        self._recall_if_ended(run)
+        self._land_signed(run)
+        while run.has_calls_left and not run.stopped:
             self._next_call(run)
         mandate = self._mandate(run)
-        for call in clearing_calls(self.sender, mandate) if run.sent else ():
-            run.clearing.append(self._sign(call))
-            self.journal.write(run, "clearing")
-            self.sender.land(run.clearing[-1])
-            if run.clearing[-1].state != "succeeded":
-                raise BuyError(Stop.SETTLEMENT_PENDING, "An allowance is not yet back to zero.")
+        if run.sent or not run.calls:
+            self._clear(run, mandate)
         self._settle(run, mandate.token)
 
-    def _next_call(self, run: Run) -> None:
+    def _recall_if_ended(self, run: Run) -> None:
+        """Gives the nonce of a call that is signed, not mined and no longer wanted to a zero approval.
+
+        The call may be in a mempool, so forgetting it is not enough: only spending its nonce makes it void.
+        """
+        if not run.sent or run.clearing or not self._why_ended(run) or self.sender.is_nonce_spent(run.sent[-1]):
+            return
+        mandate = self._mandate(run)
+        zeroing = clearing_calls(self.sender.chain, mandate) or [approval(mandate.token, mandate.terms.contracts[0], 0)]
+        run.clearing.append(self._sign(zeroing[0], replacing=run.sent[-1]))
+        self.journal.write(run, "clearing")
+
+    def _land_signed(self, run: Run) -> None:
+        """A recall comes before the call whose nonce it shares, so that the call is never sent again."""
+        mined = set()
+        for sent in sorted(run.clearing + run.sent, key=lambda sent: sent.nonce):
+            if sent.nonce in mined:
+                sent.state = "replaced"
+                continue
+            self.sender.land(sent)
+            if sent.state != "replaced":
+                mined.add(sent.nonce)
+
+    def _why_ended(self, run: Run) -> BuyError | None:
         now = self.ledger.clock() // SECOND
         try:
+            self._mandate(run).require_live(now)
+        except BuyError as error:
+            return error
+        if now > run.deadline:
+            return BuyError(Stop.INTENT_EXPIRED, "The run was interrupted for too long to go on.")
+        return None
+
+    def _next_call(self, run: Run) -> None:
+        try:
+            if ended := self._why_ended(run):
+                raise ended
             if run.sent and run.sent[-1].state != "succeeded":
                 raise BuyError(Stop.EXECUTION_FAILED, f"Transaction {run.sent[-1].hash} was {run.sent[-1].state}.")
-            self._mandate(run).require_live(now)
-            if now > run.deadline:
-                raise BuyError(Stop.INTENT_EXPIRED, "The run was interrupted for too long to go on.")
             run.sent.append(self._sign(run.calls[len(run.sent)]))
         except BuyError as error:
             if error.code is Stop.CHAIN_UNAVAILABLE:
@@ -61,16 +96,24 @@ class Runner:
         self.journal.write(run, "signed")
         self.sender.land(run.sent[-1])
 
+    def _clear(self, run: Run, mandate: Mandate) -> None:
+        for call in clearing_calls(self.sender.chain, mandate):
+            run.clearing.append(self._sign(call))
+            self.journal.write(run, "clearing")
+            self.sender.land(run.clearing[-1])
+            if run.clearing[-1].state != "succeeded":
+                raise BuyError(Stop.SETTLEMENT_PENDING, "An allowance is not yet back to zero.")
+
     def _settle(self, run: Run, token: str) -> None:
         succeeded = [call for call, sent in zip(run.calls, run.sent, strict=False) if sent.state == "succeeded"]
-        approvals = [approved[1] for call in succeeded if (approved := as_approval(call, token))]
-        run.charged, run.is_open = self._moved(run, token, sum(approvals)), False
+        approvals = [approved for call in succeeded if (approved := as_approval(call, token))]
+        run.charged, run.is_open = self._moved(run, token, approvals), False
         had_effect = not run.stopped or run.charged > 0 or len(approvals) < len(succeeded)
         with self.journal.step(run, "settled") as connection, changing(connection, run.owner) as mandate:
             mandate.settle(run.window, run.declared, run.charged, had_effect=had_effect, cost_gas=bool(run.sent))
             self.ledger.settle(connection, run.id, run.charged)
 
-    def _moved(self, run: Run, token: str, approved: int) -> int:
+    def _moved(self, run: Run, token: str, approvals: list[tuple[str, int]]) -> int:
         """A contract can also draw on its allowance in someone else's transaction, so those count, up to it."""
         mined = {sent.hash: self.sender.receipt(sent) for sent in run.sent + run.clearing if sent.state != "replaced"}
         if None in mined.values():
@@ -78,16 +121,19 @@ class Runner:
         if not mined:
             return 0
         blocks = [receipt["blockNumber"] for receipt in mined.values()]
-        first, last = min(blocks), max(blocks) if run.clearing else self.sender.chain.head()
+        spenders = {spender for spender, amount in approvals if amount}
+        zeroed = sum(sent.state == "succeeded" for sent in run.clearing)
+        # An allowance that we did not zero was used up, perhaps after our last transaction.
+        last = max(blocks) if zeroed >= len(spenders) else self.sender.chain.head()
         own = everyone = 0
-        for log in self.sender.chain.logs(token, [TRANSFER, topic(run.wallet)], first, last):
+        for log in self.sender.chain.logs(token, [TRANSFER, topic(run.wallet)], min(blocks), last):
             amount = transfer.amount if (transfer := transfer_in(log)) else 0
             everyone += amount
             own += amount if log["transactionHash"].to_0x_hex() in mined else 0
-        return max(own, min(everyone, approved))
+        return max(own, min(everyone, sum(amount for _, amount in approvals)))
 
-    def _sign(self, call: Call) -> Sent:
-        return self.sender.sign(call.target, bytes.fromhex(call.data[2:]))
+    def _sign(self, call: Call, replacing: Sent | None = None) -> Sent:
+        return self.sender.sign(call.target, bytes.fromhex(call.data[2:]), replacing)
 
     def _mandate(self, run: Run) -> Mandate:
         with self.journal.database.read() as connection:

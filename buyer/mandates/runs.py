@@ -1,12 +1,14 @@
 """The record of one run: an intent's calls, or a merchant's charge."""
 
+import secrets
 from typing import Literal
 
 from pydantic import Field
 
 from buyer.client.transactions import Sent
-from buyer.errors import Stop
+from buyer.errors import BuyError, Stop
 from buyer.journal import Operation
+from buyer.mandates.mandate import Mandate
 from buyer.mandates.wire import Call
 from catalogue.jsontext import Json
 from catalogue.resolve.values import PolicyAmount
@@ -29,6 +31,33 @@ class Run(Operation):
     clearing: list[Sent] = Field(default_factory=list, description="Those that set allowances back to zero.")
     stopped: tuple[Stop, str] | None = None
     charged: PolicyAmount = 0
+
+    @classmethod
+    def only_clearing(cls, mandate: Mandate) -> "Run":
+        """A run with no calls of its own. It uses none of the mandate's limits."""
+        return cls(
+            owner=mandate.id,
+            key=f"clearing:{secrets.token_hex(8)}",
+            summary="Set the allowances to zero",
+            content_hash="",
+            network=mandate.network,
+            wallet=mandate.wallet,
+            calls=[],
+            declared=0,
+            deadline=0,
+        )
+
+    @property
+    def has_calls_left(self) -> bool:
+        return sum(sent.state == "succeeded" for sent in self.sent) < len(self.calls)
+
+    @property
+    def error(self) -> BuyError | None:
+        """Why it has not succeeded."""
+        if self.is_open:
+            said = "The run is not finished, and may hold an allowance. Repeat the same request: nothing is paid twice."
+            return BuyError(Stop.SETTLEMENT_PENDING, said, outcome=self)
+        return BuyError(*self.stopped, outcome=self) if self.stopped else None
 
     @property
     def status(self) -> Literal["pending", "failed", "succeeded"]:

@@ -42,17 +42,17 @@ def _fault(mandate: Mandate, call: Call) -> str | None:
     if int(call.value):
         return "sends value"
     if call.target != mandate.token:
-        permitted = any(_permits(permission, call, mandate.unit) for permission in mandate.terms.permissions)
+        permitted = any(_permits(permission, call, mandate.decimals) for permission in mandate.terms.permissions)
         return None if permitted else "is not a well-formed call that a permission allows"
     if (approved := as_approval(call, mandate.token)) is None:
         return "calls the token, and is not a well-formed approve"
     if approved[0] not in mandate.terms.contracts:
         return "approves a spender that no permission names"
-    return "approves more than the cap" if approved[1] > mandate.terms.approve_cap_okrw * mandate.unit else None
+    return "approves more than the cap" if approved[1] > mandate.atomic(mandate.terms.approve_cap_okrw) else None
 
 
-def _permits(permission: Permission, call: Call, unit: int) -> bool:
+def _permits(permission: Permission, call: Call, decimals: int) -> bool:
     if call.target != permission.target:
         return False
     words = Function.of(permission.signature).words(bytes.fromhex(call.data[2:]))
-    return words is not None and all(rule.holds(words[rule.arg], unit) for rule in permission.predicates)
+    return words is not None and all(rule.holds(words[rule.arg], decimals) for rule in permission.predicates)

@@ -1,13 +1,11 @@
 """Spending under a mandate: check, simulate, reserve, and hand over to the runner."""
 
-import hashlib
 import logging
 
 from buyer.client.holder import Holder
 from buyer.client.ledger import Charge
 from buyer.client.transactions import Sender
 from buyer.errors import BuyError, Stop
-from buyer.journal import Journal
 from buyer.mandates.book import Book, changing
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.outer_limit import allowed_charge
@@ -32,33 +30,41 @@ class Spender:
     def __init__(self, holder: Holder, registry: Registry) -> None:
         self.holder, self.registry = holder, registry
         self.book = Book.of(holder)
-        self.journal = Journal(holder.database, Run, holder.clock)
+        self.journal = self.book.journal
 
     def run(self, mandate: Mandate, work: GrantIntent | MerchantCharge) -> Run:
         """Returns a run that succeeded, or raises BuyError. The same id always gets the same run."""
-        content = work.model_dump_json(include={"summary", "spend_okrw", "calls"})
-        content_hash, sender = hashlib.sha256(content.encode()).hexdigest(), self.holder.sender(mandate.network)
+        run = self.attempt(mandate, work)
+        if error := run.error:
+            raise error
+        return run
+
+    def attempt(self, mandate: Mandate, work: GrantIntent | MerchantCharge, url_hash: str | None = None) -> Run:
+        """Returns the run however it went. With `url_hash`, a new run is unreported from the moment it is reserved."""
+        sender = self.holder.sender(mandate.network)
         with sender.alone(self.holder.database):
             is_clear = self._finish_open(sender)
             if (run := self.journal.by_key(mandate.id, _key(work))) is None:
                 if not is_clear:
                     raise BuyError(Stop.WALLET_BUSY, "An earlier run of this wallet is unresolved. Try again later.")
-                run = self._reserve(self.book.named(mandate.id), work, content_hash)
+                run = self._reserve(self.book.named(mandate.id), work, url_hash)
                 self._finish_open(sender)
-                run = self.journal.by_key(mandate.id, run.key) or run
-        if run.content_hash != content_hash:
+                run = self._reread(run)
+        if run.content_hash != work.content_hash:
             raise BuyError(Stop.CHARGE_ID_REUSED, "That id was already used with other content.")
-        if run.is_open:
-            raise BuyError(
-                Stop.SETTLEMENT_PENDING, "The run is not confirmed yet. Repeat the same request.", outcome=run
-            )
-        if run.stopped:
-            raise BuyError(*run.stopped, outcome=run)
         return run
+
+    def resume(self, run: Run) -> Run:
+        """Takes a run as far as it will go, and returns it however it went."""
+        if run.is_open:
+            sender = self.holder.sender(run.network)
+            with sender.alone(self.holder.database):
+                self._finish_open(sender)
+        return self._reread(run)
 
     def vet(self, mandate: Mandate, work: GrantIntent | MerchantCharge) -> tuple[list[Call], Charge]:
         """Everything that can be checked without reserving. Gives the calls as they will be sent."""
-        service, spend = self.registry.called(mandate.service), work.spend_okrw * mandate.unit
+        service, spend = self.registry.called(mandate.service), mandate.atomic(work.spend_okrw)
         is_charge, sender = isinstance(work, MerchantCharge), self.holder.sender(mandate.network)
         mandate.require_live(self.book.now)
         service.require_standing(mandate.terms, charging=is_charge)
@@ -71,7 +77,7 @@ class Spender:
         allowed_charge(self.holder, service, mandate, spend)
         if sender.chain.read(mandate.token, "balanceOf(address)", mandate.wallet) < spend:
             raise BuyError(Stop.INSUFFICIENT_FUNDS, "The wallet does not hold that much.")
-        asked = clearing_calls(sender, mandate) + work.calls  # an older allowance would be a way round the clamp
+        asked = clearing_calls(sender.chain, mandate) + work.calls  # an older allowance would be a way round the clamp
         leaving = outflows(sender.chain, mandate, asked, spend)
         if (calls := clamped(asked, mandate.token, spend)) != asked:
             leaving = outflows(sender.chain, mandate, calls, spend)
@@ -89,14 +95,14 @@ class Spender:
     def wallet(self) -> str:
         return self.holder.account.address.lower()
 
-    def _reserve(self, mandate: Mandate, work: GrantIntent | MerchantCharge, content_hash: str) -> Run:
+    def _reserve(self, mandate: Mandate, work: GrantIntent | MerchantCharge, url_hash: str | None) -> Run:
         calls, charge = self.vet(mandate, work)
         now = self.book.now
         run = Run(
             owner=mandate.id,
             key=_key(work),
             summary=work.summary,
-            content_hash=content_hash,
+            content_hash=work.content_hash,
             network=mandate.network,
             wallet=mandate.wallet,
             calls=calls,
@@ -107,13 +113,16 @@ class Spender:
         with self.journal.step(run, "reserved") as connection, changing(connection, mandate.id) as current:
             current.take(charge.amount, now)
             self.holder.ledger.reserve(connection, run.id, charge)
+            if url_hash:
+                current.unreported[url_hash] = run.key
         return run
+
+    def _reread(self, run: Run) -> Run:
+        return self.journal.by_key(run.owner, run.key) or run
 
     def _finish_open(self, sender: Sender) -> bool:
         try:
-            for run in self._open():
-                if run.network == sender.chain.network:
-                    Runner(sender, self.journal, self.holder.ledger).finish(run)
+            Runner(sender, self.journal, self.holder.ledger).finish_open()
         except BuyError as error:
             log.warning("A run is still open: %s", error)
             return False

@@ -1,12 +1,18 @@
 """A service's intents, from fetching one to the owner's approval."""
 
+import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from buyer.client.holder import ApprovalRequest, Holder
 from buyer.errors import BuyError, Stop
 from buyer.mandates import summaries
+from buyer.mandates.amounts import MOST_DECIMALS
 from buyer.mandates.book import changing
 from buyer.mandates.mandate import Mandate
+from buyer.mandates.outer_limit import policy_warnings
 from buyer.mandates.registry import Registry, Service
 from buyer.mandates.runs import Run
 from buyer.mandates.spender import Spender
@@ -18,6 +24,8 @@ from catalogue.identity import parse_address
 from crawler.guard import Guard
 from crawler.messages import Ask, NoAnswer
 
+log = logging.getLogger(__name__)
+
 _LONGEST_INTENT_SECONDS = 3_600
 
 
@@ -26,6 +34,17 @@ class Accepted(NamedTuple):
 
     mandate: Mandate
     run: Run | None = None
+
+    @property
+    def error(self) -> BuyError | None:
+        return self.run.error if self.run else None
+
+
+class Offer(NamedTuple):
+    """The intent that asked for a change, and the hash of the URL that gave it."""
+
+    intent_id: str
+    url_hash: str
 
 
 class Steward:
@@ -36,21 +55,54 @@ class Steward:
 
     def accept(self, url: str) -> Accepted:
         """Fetch an intent and carry it out. A new mandate, or a change, needs the approval hook to return True."""
+        with self.accepting(url) as accepted:
+            error = accepted.error
+        if error:
+            raise error
+        return accepted
+
+    @contextmanager
+    def accepting(self, url: str) -> Iterator[Accepted]:
+        """Gives the outcome, good or bad, to a block that passes it on to the user.
+
+        Until such a block has ended with a final outcome, the same URL gets that outcome again and is not fetched.
+        The intent's id cannot mark a repeat, since a service may mint a new one on each fetch.
+        """
         service = self.registry.at(url)
+        url_hash = hashlib.sha256(parse_address(url).url.encode()).hexdigest()
+        with self.book.journal.driving(url_hash):  # so a live command's run is not taken for a dead one's
+            accepted = self._unreported(url_hash) or self._carry_out(service, url, url_hash)
+            yield accepted
+            if accepted.run is None or not accepted.run.is_open:
+                self.book.mark_reported(accepted.mandate, url_hash)
+
+    def _unreported(self, url_hash: str) -> Accepted | None:
+        for mandate in self.book.all(wallet=self.spender.wallet):
+            if intent_id := mandate.unreported.get(url_hash):
+                log.warning("Taking up %s, whose outcome was never reported. Nothing new is started.", intent_id)
+                run = self.book.journal.by_key(mandate.id, intent_id)
+                return self._accepted(mandate, self.spender.resume(run) if run else None)
+        return None
+
+    def _accepted(self, mandate: Mandate, run: Run | None = None) -> Accepted:
+        """The mandate is as it stands now, less the note of what is unreported, which is only for this class."""
+        return Accepted(self.book.named(mandate.id).model_copy(update={"unreported": {}}), run)
+
+    def _carry_out(self, service: Service, url: str, url_hash: str) -> Accepted:
         intent = self._fetch(url)
         if intent.service != service.id:
             raise BuyError(Stop.INTENT_SERVICE_MISMATCH, f"That origin is {service.id}'s, not {intent.service}'s.")
         earlier = self.book.all(key=intent.mandate.key, wallet=self.spender.wallet)
         if isinstance(intent, UpdateIntent):
-            return Accepted(self._update(intent, earlier))
+            return self._accepted(self._update(intent, earlier, url_hash))
         mandate = next((one for one in earlier if self.spender.journal.by_key(one.id, intent.id)), None)
         if mandate is None:
             self._require_current(intent)
             service.require_standing(intent.mandate, charging=intent.mandate.merchant_charges)
             live = self.book.live(earlier)
             mandate = live[0] if live else self._approve(intent, service)
-        run = self.spender.run(mandate, intent) if intent.calls else None
-        return Accepted(self.book.named(mandate.id), run)
+        run = self.spender.attempt(mandate, intent, url_hash) if intent.calls else None
+        return self._accepted(mandate, run)
 
     def _fetch(self, url: str) -> GrantIntent | UpdateIntent:
         """No redirect is followed, since the origin is what vouches for an intent."""
@@ -68,35 +120,44 @@ class Steward:
 
     def _approve(self, intent: GrantIntent, service: Service) -> Mandate:
         decimals = self.holder.networks.paying(service.network).read(service.token, "decimals()")
-        if decimals > 77:
+        if decimals > MOST_DECIMALS:
             raise BuyError(Stop.POLICY_REJECTED, "The token's decimals do not fit a uint256.")
         mandate = Mandate.proposed(intent, service, self.spender.wallet, decimals, self.book.now)
-        self.spender.vet(mandate, intent)
+        _, charge = self.spender.vet(mandate, intent)
+        if shortfall := self.holder.ledger.shortfalls([charge])[0]:
+            raise BuyError(Stop.POLICY_REJECTED, shortfall, ["budgets"])
         lines = summaries.in_words(mandate)
         lines.append(f"Now: {summaries.tokens(mandate, intent.spend_okrw)}, for {summaries.quoted(intent.summary)}")
         if intent.prefund_okrw:
             lines.append(f"It suggests keeping {summaries.tokens(mandate, intent.prefund_okrw)} in the wallet")
-        request = ApprovalRequest(kind="mandate", summary="\n".join(lines), details=mandate.shown(self.book.now))
-        self.holder.ask(request, required=True)
+        _ask(self.holder, "mandate", mandate, lines)
         self._require_current(intent)
         return self.book.add(mandate)
 
-    def _update(self, intent: UpdateIntent, earlier: list[Mandate]) -> Mandate:
+    def _update(self, intent: UpdateIntent, earlier: list[Mandate], url_hash: str) -> Mandate:
         if not earlier:
             raise BuyError(Stop.OUTSIDE_MANDATE, "There is no mandate with that key to change.")
         if applied := next((one for one in earlier if intent.id in one.intents_applied), None):
             return applied
         self._require_current(intent)
-        return change_mandate(self.holder, earlier[0], intent.update, intent.id)
+        return change_mandate(self.holder, earlier[0], intent.update, Offer(intent.id, url_hash))
 
 
-def change_mandate(holder: Holder, mandate: Mandate, update: Update, intent_id: str | None = None) -> Mandate:
+def change_mandate(holder: Holder, mandate: Mandate, update: Update, offer: Offer | None = None) -> Mandate:
     raised = mandate.model_copy(deep=True)
-    raised.widen(update, now := holder.clock() // SECOND)
-    summary = "\n".join(summaries.change_in_words(mandate, raised))
-    holder.ask(ApprovalRequest(kind="mandate.update", summary=summary, details=raised.shown(now)), required=True)
+    raised.widen(update, holder.clock() // SECOND)
+    _ask(holder, "mandate.update", raised, summaries.change_in_words(mandate, raised))
     with holder.database.write() as connection, changing(connection, mandate.id) as current:
-        if intent_id not in current.intents_applied:
-            current.widen(update, holder.clock() // SECOND)
-            current.intents_applied += filter(None, [intent_id])
+        if offer and offer.intent_id in current.intents_applied:
+            return current
+        current.widen(update, holder.clock() // SECOND)
+        if offer:
+            current.intents_applied.append(offer.intent_id)
+            current.unreported[offer.url_hash] = offer.intent_id
     return current
+
+
+def _ask(holder: Holder, kind: str, mandate: Mandate, lines: list[str]) -> None:
+    warnings = policy_warnings(holder, mandate)
+    details = mandate.shown(holder.clock() // SECOND) | {"warnings": warnings}
+    holder.ask(ApprovalRequest(kind=kind, summary="\n".join(lines + warnings), details=details), required=True)

@@ -1,6 +1,7 @@
 """Mandates in plain words, for the owner who approves them. The service's own words are quoted."""
 
 import json
+from fractions import Fraction
 
 from buyer.mandates.mandate import DAY_SECONDS, Mandate
 from buyer.mandates.wire import Permission, Predicate
@@ -51,9 +52,13 @@ def amount_in_words(mandate: Mandate, atomic: int) -> str:
     return f"{int(whole):,}{point}{fraction}"
 
 
-def tokens(mandate: Mandate, whole: int) -> str:
+def tokens(mandate: Mandate, amount: Fraction) -> str:
+    return atomic_tokens(mandate, mandate.atomic(amount))
+
+
+def atomic_tokens(mandate: Mandate, atomic: int) -> str:
     coin = stablecoin(mandate.network, mandate.token)
-    return f"{whole:,} {coin.symbol if coin else 'tokens'}"
+    return f"{amount_in_words(mandate, atomic)} {coin.symbol if coin else 'tokens'}"
 
 
 def day(seconds: int) -> str:
@@ -67,7 +72,7 @@ def quoted(text: str) -> str:
 def _permission(mandate: Mandate, permission: Permission) -> str:
     def rule(predicate: Predicate) -> str:
         raw = predicate.uint or predicate.bytes32 or predicate.address
-        value = raw or tokens(mandate, predicate.okrw or 0)
+        value = raw or tokens(mandate, predicate.okrw or Fraction(0))
         return f"argument {predicate.arg} is {'at most ' * (predicate.op == 'lte')}{value}"
 
     where = " and ".join(map(rule, permission.predicates)) or "the arguments are anything"

@@ -1,11 +1,14 @@
-"""What a service sends: intents and charges. An amount named `okrw` is in whole tokens."""
+"""What a service sends: intents and charges. An amount named `okrw` is in tokens, not in atomic units."""
 
+import hashlib
 import re
+from fractions import Fraction
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from buyer.errors import BuyError, Stop
+from buyer.mandates.amounts import StatedTokens, in_atomic_units
 from buyer.mandates.signatures import Function
 from catalogue import limits
 from catalogue.jsontext import JsonError, dig, parse_strict
@@ -52,7 +55,7 @@ class Call(Wire):
 class Predicate(Wire):
     arg: Count
     op: Literal["eq", "lte"]
-    okrw: Count | None = None
+    okrw: StatedTokens | None = None
     uint: Annotated[str, AfterValidator(_uint)] | None = None
     bytes32: Annotated[str, _hex("[0-9a-f]{64}", "64 hex digits")] | None = None
     address: Address | None = None
@@ -63,9 +66,9 @@ class Predicate(Wire):
             raise ValueError("needs exactly one of okrw, uint, bytes32 and address")
         return self
 
-    def holds(self, word: int, unit: int) -> bool:
+    def holds(self, word: int, decimals: int) -> bool:
         if self.okrw is not None:
-            bound = self.okrw * unit
+            bound = in_atomic_units(self.okrw, decimals)
         else:
             bound = int(self.uint) if self.uint else int(self.bytes32 or self.address or "", 16)
         return word == bound if self.op == "eq" else word <= bound
@@ -88,7 +91,7 @@ class Permission(Wire):
 class Period(Wire):
     seconds: Positive
     max_runs: Positive | None = None
-    max_spend_okrw: Count | None = None
+    max_spend_okrw: StatedTokens | None = None
 
 
 class Named(Wire):
@@ -97,9 +100,9 @@ class Named(Wire):
 
 class Terms(Named):
     label: Annotated[str, Field(min_length=1, max_length=80), AfterValidator(clean_text)]
-    total_okrw: Count
-    per_okrw: Count
-    approve_cap_okrw: Count
+    total_okrw: StatedTokens
+    per_okrw: StatedTokens
+    approve_cap_okrw: StatedTokens
     calls: int = Field(100, ge=1, le=1_000)
     days: int = Field(30, ge=1, le=365)
     valid_after: Count | None = None
@@ -117,12 +120,21 @@ class Terms(Named):
     def contracts(self) -> list[str]:
         return list(dict.fromkeys(permission.target for permission in self.permissions))
 
+    @property
+    def amounts(self) -> list[Fraction]:
+        """Every amount of tokens that the terms state."""
+        stated = [predicate.okrw for permission in self.permissions for predicate in permission.predicates]
+        stated += [self.total_okrw, self.per_okrw, self.approve_cap_okrw]
+        if self.period:
+            stated.append(self.period.max_spend_okrw)
+        return [amount for amount in stated if amount is not None]
+
 
 class Update(Wire):
-    add_total_okrw: Count = 0
+    add_total_okrw: StatedTokens = Fraction(0)
     add_calls: int = Field(0, ge=0, le=1_000)
     add_days: int = Field(0, ge=0, le=365)
-    per_okrw: Count | None = None
+    per_okrw: StatedTokens | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -135,7 +147,7 @@ class Work(Wire):
     """Calls to run now, and what the service says that they spend."""
 
     summary: Summary
-    spend_okrw: Count
+    spend_okrw: StatedTokens
     calls: list[Call] = Field(max_length=8)
 
     @model_validator(mode="after")
@@ -144,13 +156,19 @@ class Work(Wire):
             raise ValueError("spend_okrw must be 0 when there are no calls")
         return self
 
+    @property
+    def content_hash(self) -> str:
+        """Tells a repeat from other work under the same id."""
+        content = self.model_dump_json(include={"summary", "spend_okrw", "calls"})
+        return hashlib.sha256(content.encode()).hexdigest()
+
 
 class Envelope(Work):
     type: Literal["agentpay.intent"]
     version: int = Field(ge=1, le=1)
     id: str = Field(pattern=r"^int_[A-Za-z0-9_-]{8,64}$")
     service: ServiceId
-    prefund_okrw: Count | None = None
+    prefund_okrw: StatedTokens | None = None
     expires_at: Count
     mandate: Named
 

@@ -1,7 +1,8 @@
-"""A chain, a merchant and a funded wallet to try the manual on: `python -m tests.chain.playground FOLDER`."""
+"""A chain, a merchant, a subscription service and a funded wallet: `python -m tests.chain.playground FOLDER`."""
 
 import os
 import re
+import secrets
 import signal
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from pathlib import Path
 from buyer.chain import Networks
 from tests.chain.anvil import NETWORK, Anvil
 from tests.chain.rig import Rig
-from tests.support.hosts import Hosts
+from tests.chain.subscription import KEY, MONTH, PAY, atomic_payment
+from tests.support.hosts import Hosts, free_port, reply
 from tests.support.world import World
 
 _ROOT = Path(__file__).parents[2]
@@ -57,9 +59,60 @@ def playground(folder):
             process.terminate()
 
 
-def _write_files(rig):
+class News:
+    """The subscription service of docs/mandates.md. Like a real one, it mints a new intent on each fetch."""
+
+    def __init__(self, anvil, host):
+        self.token, self.contract, self.origin = anvil.token, anvil.deploy("Shop", anvil.token), host.url()
+        extra = atomic_payment(self.token, self.contract, 5_000)
+        host.on("/intents/monthly", lambda _: reply(200, self._intent("Subscribe now, pay later", 0, [])))
+        host.on("/intents/extra", lambda _: reply(200, self._intent("One extra issue", "0.005", extra)))
+
+    @property
+    def registry(self):
+        return (
+            f'[[service]]\nid = "acme-news"\norigin = "{self.origin}"\nnetwork = "{NETWORK}"\n'
+            f'token = "{self.token}"\ncontracts = ["{self.contract}"]\nmerchant_charges = true\n'
+        )
+
+    def _intent(self, summary, spend, calls):
+        predicates = [{"arg": 2, "op": "lte", "okrw": "0.01"}]
+        return {
+            "type": "agentpay.intent",
+            "version": 1,
+            "id": f"int_{secrets.token_hex(8)}",
+            "service": "acme-news",
+            "action": "mandate",
+            "summary": summary,
+            "spend_okrw": spend,
+            "calls": calls,
+            "expires_at": int(time.time()) + 900,
+            "mandate": {
+                "key": KEY,
+                "label": "News, monthly",
+                "total_okrw": "0.36",
+                "per_okrw": "0.01",
+                "approve_cap_okrw": "0.01",
+                "calls": 36,
+                "days": 360,
+                "merchant_charges": True,
+                "period": {"seconds": MONTH, "max_runs": 3},
+                "permissions": [{"target": self.contract, "signature": PAY, "predicates": predicates}],
+            },
+        }
+
+
+def _write_files(rig, news):
     folder = rig.world.folder
-    variables = rig.environment() | {"XDG_DATA_HOME": str(folder)}
+    variables = rig.environment() | {
+        "XDG_DATA_HOME": folder,
+        "TOLLMAP_SERVICES": folder / "services.toml",
+        "NEWS": news.origin,
+        "NEWS_TOKEN": news.token,
+        "NEWS_CONTRACT": news.contract,
+        "GATEWAY_PORT": free_port(),
+    }
+    (folder / "services.toml").write_text(news.registry)
     (folder / "seeds.txt").write_text(f"{rig.url}/weather/oslo\nPOST {rig.url}/translate\nPOST {rig.url}/chat\n")
     (folder / "env").write_text("".join(f"export {name}='{value}'\n" for name, value in variables.items()))
 
@@ -67,7 +120,7 @@ def _write_files(rig):
 def _main(folder):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Anvil() as anvil, closing(Hosts()) as hosts, suppress(KeyboardInterrupt):
-        _write_files(Rig(anvil, hosts, World(folder)))
+        _write_files(Rig(anvil, hosts, World(folder)), News(anvil, hosts(address="127.0.0.1")))
         print(f"Ready for an hour. In another terminal: cd {folder}", flush=True)
         time.sleep(3_600)
 

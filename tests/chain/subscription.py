@@ -1,10 +1,18 @@
 """A service with a contract, and the intents and charges that it sends."""
 
 import json
+from contextlib import contextmanager
 from itertools import count
 
+import httpx
+import pytest
+from web3.eth import Eth
+
 from buyer.chain import calldata
+from buyer.journal import Journal
+from buyer.mandates.ending import end_mandate
 from buyer.mandates.registry import Registry
+from buyer.mandates.signing import authorization
 from buyer.mandates.steward import Steward
 from buyer.mandates.wire import MerchantCharge, validated
 from tests.chain.anvil import NETWORK
@@ -23,6 +31,16 @@ def call(target, signature, *arguments):
 def payment(token, shop, amount=FEE, approved=None, plan=2):
     approve = call(token, "approve(address,uint256)", shop, (amount if approved is None else approved) * UNIT)
     return [approve, call(shop, PAY, bytes(32), plan, amount * UNIT)]
+
+
+def atomic_payment(token, shop, amount):
+    return [call(token, "approve(address,uint256)", shop, amount), call(shop, PAY, bytes(32), 2, amount)]
+
+
+def post(url, credential, request, path="/merchant/charges", **signing):
+    body = json.dumps(request).encode()
+    headers = {"authorization": authorization(*credential, body, **{"path": path} | signing)}
+    return httpx.post(url + path, content=body, headers=headers, timeout=60)
 
 
 def monthly(token, shop, now, terms=None, **changes):
@@ -86,6 +104,37 @@ class Subscription:
     def offer(self, intent):
         return self.host.on("/intent", reply(200, intent))
 
+    def mint(self, make_intent):
+        """A URL that gives a new intent on each fetch."""
+        return self.host.on("/minted", lambda _: reply(200, make_intent()))
+
+    def end(self, how):
+        return end_mandate(self.steward().holder, KEY, how)
+
+    @contextmanager
+    def interrupted_after(self, moment, nth):
+        """The block meets a Ctrl-C after its nth journal "step" or its nth "send"."""
+        step, send, counted = Journal.step, Eth.send_raw_transaction, count(1)
+
+        def perhaps_interrupt(passed):
+            if passed == moment and next(counted) == nth:
+                raise KeyboardInterrupt
+
+        @contextmanager
+        def step_then_interrupt(*arguments):
+            with step(*arguments) as connection:
+                yield connection
+            perhaps_interrupt("step")
+
+        def send_then_interrupt(*arguments):
+            send(*arguments)
+            perhaps_interrupt("send")
+
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Journal, "step", step_then_interrupt)
+            patch.setattr(Eth, "send_raw_transaction", send_then_interrupt)
+            yield
+
     def accept(self, intent, using=None):
         return (using or self.steward()).accept(self.offer(intent))
 
@@ -107,6 +156,11 @@ class Subscription:
     @property
     def allowance(self):
         return self.rig.anvil.read("allowance(address,address)", self.rig.account.address, self.shop)
+
+    @property
+    def transactions(self):
+        """How many the wallet has sent, mined or not."""
+        return self.rig.anvil.web3.eth.get_transaction_count(self.rig.account.address, "pending")
 
     def environment(self):
         (services := self.rig.world.folder / "services.json").write_text(json.dumps({"service": [self.service]}))

@@ -1,8 +1,13 @@
 """The mandates command and its subcommands."""
 
 import json
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,7 +20,8 @@ from tollmap.settings import DEFAULT_DB, DEFAULT_PORT, set_up_process
 if TYPE_CHECKING:
     from buyer.client.holder import Holder
     from buyer.mandates.book import Book
-    from buyer.mandates.mandate import Mandate
+    from buyer.mandates.mandate import Ending, Mandate
+    from buyer.mandates.steward import Accepted
     from tollmap.buying import Wallet
 
 app = typer.Typer(help="Approve a service once, and hold its later runs inside that.", no_args_is_help=True)
@@ -48,11 +54,67 @@ def _book(db: str, profile: Path | None) -> "Book":
     return Book.of(_holder(wallet_from(None, None), db, profile))
 
 
-def _report(mandate: "Mandate", now: int, as_json: bool) -> None:
+def _tokens(flag: str, text: str) -> Fraction:
+    from buyer.mandates.amounts import parse_tokens
+
+    try:
+        return parse_tokens(text)
+    except ValueError:
+        raise InputError(f"{flag} must be a number of tokens, such as 3 or 0.25.") from None
+
+
+@contextmanager
+def _on_ctrl_c(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(f"Interrupted. {advice}", file=sys.stderr)
+        raise typer.Exit(128 + signal.SIGINT) from None
+
+
+@contextmanager
+def _refusal_as_json(as_json: bool) -> Iterator[None]:
+    from buyer.errors import BuyError
+
+    try:
+        yield
+    except BuyError as error:
+        if as_json:
+            print(json.dumps(error.shown(), indent=2))
+        raise
+
+
+def _report(book: "Book", mandate: "Mandate", as_json: bool) -> None:
     from buyer.mandates.summaries import usage_in_words
 
-    words = f"{mandate.id} is {mandate.state(now)}. Used: {usage_in_words(mandate)}"
-    print(json.dumps({"mandate": mandate.shown(now)}, indent=2) if as_json else words)
+    words = f"{mandate.id} is {mandate.state(book.now)}. Used: {usage_in_words(mandate)}"
+    print(json.dumps({"mandate": book.shown(mandate)}, indent=2) if as_json else words)
+
+
+def _report_outcome(book: "Book", accepted: "Accepted", as_json: bool) -> None:
+    from buyer.mandates.summaries import atomic_tokens, quoted
+    from tollmap.cli.render import inert
+
+    (mandate, run), error = accepted, accepted.error
+    if as_json:
+        shown = error.shown() if error else {"mandate": book.shown(mandate), "run": run and run.shown()}
+        print(json.dumps(shown, indent=2))
+    elif run is None or not run.is_open:
+        if run:
+            print(f"{quoted(run.summary)} {run.status}, and was charged {atomic_tokens(mandate, run.charged)}.")
+        _report(book, mandate, as_json)
+    if error:
+        print(f"error: {inert(str(error))}", file=sys.stderr)
+    sys.stdout.flush()
+
+
+def _warn_of_unfinished_runs(book: "Book", mandates: list["Mandate"]) -> None:
+    for mandate in filter(book.has_unfinished_run, mandates):
+        print(
+            f"{mandate.id} has an unfinished run, which may hold an allowance. Repeat its command to finish it, "
+            f"or end the mandate with `tollmap mandates revoke {mandate.id}`.",
+            file=sys.stderr,
+        )
 
 
 @app.command("run", help="Carry out an intent under a mandate that is already approved. It never asks.")
@@ -73,24 +135,21 @@ def accept(
     as_json: options.AsJson = False,
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
-    from buyer.errors import BuyError
-    from buyer.mandates.registry import load_registry
-    from buyer.mandates.steward import Steward
+    advice = "Run the same command again to finish: nothing is paid twice. To stop for good, revoke the mandate."
+    with _on_ctrl_c(advice), _refusal_as_json(as_json):
+        from buyer.mandates.registry import load_registry
+        from buyer.mandates.steward import Steward
 
-    registry, approve = load_registry(services), ask_on_terminal if context.info_name == "approve" else None
-    paying = {"keystore": keystore, "confirmations": confirmations, "session": session, "approve": approve}
-    wallet = _wallet(rpc, enable_network, max_gas, max_fee_gwei, unsafe=unsafe_allow_network, **paying)
-    steward = Steward(_holder(wallet, db, profile, create=True), registry, wallet.guard)
-    try:
-        mandate, run = steward.accept(url)
-    except BuyError as error:
-        if as_json:
-            print(json.dumps(error.shown(), indent=2))
-        raise
-    if as_json:
-        print(json.dumps({"mandate": mandate.shown(steward.book.now), "run": run and run.shown()}, indent=2))
-    else:
-        _report(mandate, steward.book.now, as_json)
+        registry, approve = load_registry(services), ask_on_terminal if context.info_name == "approve" else None
+        paying = {"keystore": keystore, "confirmations": confirmations, "session": session, "approve": approve}
+        wallet = _wallet(rpc, enable_network, max_gas, max_fee_gwei, unsafe=unsafe_allow_network, **paying)
+        steward = Steward(_holder(wallet, db, profile, create=True), registry, wallet.guard)
+        with steward.accepting(url) as accepted:
+            _report_outcome(steward.book, accepted, as_json)
+            # The user has the outcome, so a repeat will be a new run, and the advice above would be false.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if accepted.error:
+        raise typer.Exit(1)
 
 
 @app.command("list")
@@ -100,8 +159,9 @@ def list_all(profile: options.Profile = None, db: options.Db = DEFAULT_DB, as_js
     from tollmap.cli.render import console, table
 
     book = _book(db, profile)
+    _warn_of_unfinished_runs(book, book.all())
     if as_json:
-        print(json.dumps({"mandates": [mandate.shown(book.now) for mandate in book.all()]}, indent=2))
+        print(json.dumps({"mandates": [book.shown(mandate) for mandate in book.all()]}, indent=2))
         return
     rows = table("Id", "Key", "State", "Used", "Until")
     for one in book.all():
@@ -118,10 +178,11 @@ def show(
 
     book = _book(db, profile)
     runs = book.runs(mandate := book.named(name))
+    _warn_of_unfinished_runs(book, [mandate])
     if as_json:
-        print(json.dumps({"mandate": mandate.shown(book.now), "runs": [run.shown() for run in runs]}, indent=2))
+        print(json.dumps({"mandate": book.shown(mandate), "runs": [run.shown() for run in runs]}, indent=2))
         return
-    _report(mandate, book.now, as_json)
+    _report(book, mandate, as_json)
     print(*in_words(mandate), sep="\n")
     for run in runs:
         charged = amount_in_words(mandate, run.charged)
@@ -131,10 +192,10 @@ def show(
 @app.command("change")
 def change(
     name: Which,
-    add_total: Annotated[int, typer.Option(metavar="N", help="Whole tokens to add to the total.")] = 0,
+    add_total: Annotated[str, typer.Option(metavar="TOKENS", help="Tokens to add to the total, such as 0.25.")] = "0",
     add_calls: Annotated[int, typer.Option(metavar="N", help="Runs to add.")] = 0,
     add_days: Annotated[int, typer.Option(metavar="N", help="Days to add.")] = 0,
-    per_run: Annotated[int | None, typer.Option(metavar="N", help="A higher limit for one run.")] = None,
+    per_run: Annotated[str | None, typer.Option(metavar="TOKENS", help="A higher limit for one run.")] = None,
     profile: options.Profile = None,
     db: options.Db = DEFAULT_DB,
     as_json: options.AsJson = False,
@@ -144,23 +205,42 @@ def change(
     from buyer.mandates.steward import change_mandate
     from buyer.mandates.wire import Update, validated
 
-    raised = {"add_total_okrw": add_total, "add_calls": add_calls, "add_days": add_days, "per_okrw": per_run}
+    raised = {
+        "add_total_okrw": _tokens("--add-total", add_total),
+        "add_calls": add_calls,
+        "add_days": add_days,
+        "per_okrw": None if per_run is None else _tokens("--per-run", per_run),
+    }
     book = Book.of(holder := _holder(wallet_from(None, None, approve=ask_on_terminal), db, profile))
-    _report(change_mandate(holder, book.named(name), validated(Update, raised)), book.now, as_json)
+    _report(book, change_mandate(holder, book.named(name), validated(Update, raised)), as_json)
 
 
-@app.command("release", help="Close a mandate that has served its purpose.")
-@app.command("revoke", help="Withdraw a mandate. No further call is signed under it.")
+@app.command("release", help="Close a mandate that has served its purpose, and zero its allowances.")
+@app.command("revoke", help="Withdraw a mandate, and zero its allowances. Exits 1 unless the chain shows them at zero.")
 def end(
     context: typer.Context,
     name: Which,
     profile: options.Profile = None,
+    keystore: wallet_options.Keystore = None,
+    rpc: wallet_options.Rpc = None,
+    enable_network: wallet_options.EnableNetworks = None,
+    confirmations: wallet_options.Confirmations = None,
+    max_gas: MaxGas = 1_000_000,
+    max_fee_gwei: MaxFee = 100,
     db: options.Db = DEFAULT_DB,
     as_json: options.AsJson = False,
 ) -> None:
-    book = _book(db, profile)
-    how: Literal["revoked", "released"] = "revoked" if context.info_name == "revoke" else "released"
-    _report(book.end(name, how), book.now, as_json)
+    advice = "The mandate or its allowances may still stand. Run the same command again."
+    with _on_ctrl_c(advice), _refusal_as_json(as_json):
+        from buyer.mandates.book import Book
+        from buyer.mandates.ending import end_mandate
+
+        how: Ending = "revoked" if context.info_name == "revoke" else "released"
+        wallet = _wallet(rpc, enable_network, max_gas, max_fee_gwei, keystore=keystore, confirmations=confirmations)
+        holder = _holder(wallet, db, profile)
+        _report(Book.of(holder), end_mandate(holder, name, how), as_json)
+        if not as_json:
+            print("Its contracts have no allowance.")
 
 
 @app.command("credential")

@@ -1,0 +1,41 @@
+"""Ending a mandate: in the book at once, and then on the chain, where its contracts may still have an allowance."""
+
+from buyer.client.holder import Holder
+from buyer.errors import BuyError, Stop
+from buyer.mandates.book import Book
+from buyer.mandates.mandate import Ending, Mandate
+from buyer.mandates.runner import Runner, clearing_calls
+from buyer.mandates.runs import Run
+from catalogue.errors import InputError
+
+
+def end_mandate(holder: Holder, name: str, how: Ending) -> Mandate:
+    """Returns once the chain shows no allowance. If it raises ALLOWANCE_REMAINS, the mandate has still ended."""
+    book = Book.of(holder)
+    mandate = book.end(name, how)
+    try:
+        _zero_allowances(holder, book, mandate)
+    except (BuyError, InputError) as error:
+        why = error.message if isinstance(error, BuyError) else str(error)
+        raise BuyError(
+            Stop.ALLOWANCE_REMAINS,
+            f"{mandate.id} is {mandate.ended}, but its allowances are not known to be zero, so its contracts may "
+            f"still draw tokens. {why} To zero them, run `tollmap mandates revoke {mandate.id}` "
+            "with the wallet's key and --rpc.",
+        ) from None
+    return book.named(mandate.id)
+
+
+def _zero_allowances(holder: Holder, book: Book, mandate: Mandate) -> None:
+    """The key is needed only if there is something to send."""
+    chain = holder.networks.reading(mandate.network)
+    if not book.has_unfinished_run(mandate) and not clearing_calls(chain, mandate):
+        return
+    if holder.account.address.lower() != mandate.wallet:
+        raise InputError(f"It is paid from {mandate.wallet}, which is not this wallet.")
+    runner = Runner(holder.sender(mandate.network), book.journal, holder.ledger)
+    with runner.sender.alone(holder.database):
+        runner.finish_open()
+        if clearing_calls(chain, mandate):
+            book.journal.write(Run.only_clearing(mandate), "reserved")
+            runner.finish_open()
