@@ -1,20 +1,21 @@
 """The networks that a role may use, each through an RPC that the operator chose."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from eth_abi.abi import encode
 from eth_utils.address import to_checksum_address
 from eth_utils.crypto import keccak
-from web3 import HTTPProvider, Web3
+from web3 import Web3
 from web3.exceptions import Web3Exception, Web3RPCError
 
 from buyer.authorization import chain_id
 from buyer.errors import BuyError, Stop
+from buyer.rpc import Endpoints, RpcFault
 from catalogue.errors import InputError
-from catalogue.money import is_test_network
+from catalogue.money import confirmation_depth, is_test_network
 from catalogue.resolve import facets
 from catalogue.resolve.gates import Gates
 from catalogue.resolve.plan import Code
@@ -22,7 +23,6 @@ from catalogue.resolve.rules import Match, OneOf
 
 LOG_RANGE = 2_000
 TRANSFER = keccak(text="Transfer(address,address,uint256)")
-_REAL_CONFIRMATIONS = 3
 
 
 class Transfer(NamedTuple):
@@ -50,21 +50,24 @@ def transfer_in(log: Mapping[str, Any]) -> Transfer | None:
     return Transfer(log["address"].lower(), source, to, int.from_bytes(log["data"][:32]))
 
 
+class LogsRefused(BuyError):
+    """The RPC will not give the logs of even one block."""
+
+
 class Chain:
-    def __init__(self, network: str, url: str, confirmations: int) -> None:
+    def __init__(self, network: str, urls: Sequence[str], confirmations: int) -> None:
         self.network, self.confirmations = network, confirmations
-        self._web3 = Web3(HTTPProvider(url, {"timeout": 15}, exception_retry_configuration=None), middleware=[])
-        self._is_checked = False
+        self._web3 = Web3(Endpoints(urls, chain_id(network)), middleware=[])
+        self._log_span = LOG_RANGE
 
     @contextmanager
     def rpc(self, task: str = "a request") -> Iterator[Any]:
-        """No error names the RPC's URL, which often holds a key."""
+        """web3's `eth` module. Any fault, and any answer of the wrong shape, leaves the block as a BuyError."""
         try:
-            if not self._is_checked and self._web3.eth.chain_id != chain_id(self.network):
-                raise BuyError(Stop.CHAIN_UNAVAILABLE, f"The RPC given for {self.network} is another chain's.")
-            self._is_checked = True
             yield self._web3.eth
-        except (OSError, Web3Exception) as error:
+        except RpcFault as fault:
+            raise BuyError(Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} {fault}.") from None
+        except (Web3Exception, ValueError, TypeError, LookupError, AttributeError) as error:
             raise BuyError(
                 Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed {task} ({type(error).__name__})."
             ) from None
@@ -91,20 +94,28 @@ class Chain:
     def logs(
         self, contract: str, topics: Sequence[bytes], first: int, last: int, until: int | None = None
     ) -> Iterator[Any]:
-        """In ranges that shrink if the RPC refuses them. The search ends at the first block past the time `until`."""
-        span, wanted = LOG_RANGE, {"address": to_checksum_address(contract), "topics": ["0x" + t.hex() for t in topics]}
+        """Read lazily, in spans that the RPC accepts. The search ends at the first block past the time `until`."""
+        wanted = {"address": to_checksum_address(contract), "topics": ["0x" + topic.hex() for topic in topics]}
         while first <= last:
-            end = min(first + span - 1, last)
-            with self.rpc() as eth:
-                try:
-                    found = eth.get_logs(wanted | {"fromBlock": first, "toBlock": end})
-                except (Web3RPCError, OSError):
-                    if end == first:
-                        raise
-                    span = (end - first + 1) // 2
-                    continue
+            end, found = self._some_logs(wanted, first, last)
             yield from found
-            first = last + 1 if end < last and until is not None and self.time_of(end) > until else end + 1
+            if end < last and until is not None and self.time_of(end) > until:
+                return
+            first = end + 1
+
+    def _some_logs(self, wanted: dict[str, Any], first: int, last: int) -> tuple[int, list[Any]]:
+        """The last block that was read, and the logs up to it. A span that had to be narrowed is remembered."""
+        span = min(self._log_span, last - first + 1)
+        while True:
+            with self.rpc() as eth, suppress(Web3RPCError):
+                found = list(eth.get_logs(wanted | {"fromBlock": first, "toBlock": first + span - 1}))
+                break
+            if span == 1:
+                raise LogsRefused(Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} gives no logs.")
+            span //= 2
+        if span < min(self._log_span, last - first + 1):
+            self._log_span = span
+        return first + span - 1, found
 
 
 @dataclass(frozen=True)
@@ -115,14 +126,21 @@ class Networks:
     enabled: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, rpc: Mapping[str, str], enabled: Sequence[str] = (), confirmations: int | None = None) -> "Networks":
-        for network in (*rpc, *enabled):
+    def of(
+        cls,
+        rpc: Mapping[str, str | Sequence[str]],
+        enabled: Sequence[str] = (),
+        confirmations: int | Mapping[str, int] | None = None,
+    ) -> "Networks":
+        """A network's later URLs are fallbacks. `confirmations` is one depth for all, or depths by network."""
+        depths = dict.fromkeys(rpc, confirmations) if isinstance(confirmations, int) else confirmations or {}
+        for network in (*rpc, *enabled, *depths):
             if not (network.startswith("eip155:") and network[7:].isascii() and network[7:].isdigit()):
                 raise InputError("Buying needs EVM networks, named as in --rpc eip155:84532=https://...")
-        chains = {
-            network: Chain(network, url, confirmations or (1 if is_test_network(network) else _REAL_CONFIRMATIONS))
-            for network, url in rpc.items()
-        }
+        chains = {}
+        for network, urls in rpc.items():
+            depth = depths.get(network) or confirmation_depth(network)
+            chains[network] = Chain(network, [urls] if isinstance(urls, str) else urls, depth)
         return cls(chains, frozenset(enabled))
 
     @property

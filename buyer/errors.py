@@ -21,6 +21,7 @@ class Stop(StrEnum):
     INPUT_INVALID = auto()
     NOT_PAYABLE = auto()
     PAYMENT_REQUIREMENTS_CHANGED = auto()
+    CHANGES_NOT_ACCEPTED = auto()
     NOT_APPROVED = auto()
     INSUFFICIENT_FUNDS = auto()
     ALLOWANCE_REQUIRED = auto()

@@ -38,6 +38,11 @@ class Operation(Reply):
     def step(self) -> str:
         return self.steps[-1].step
 
+    @property
+    def awaited(self) -> str | None:
+        """What a repeat of its request finds it by, for as long as nobody has received its outcome."""
+        return None
+
 
 Record = TypeVar("Record", bound=Operation)
 
@@ -56,6 +61,7 @@ class Journal(Generic[Record]):
             "owner": record.owner,
             "key": record.key,
             "is_open": record.is_open,
+            "awaited": record.awaited,
         }
         stored = {
             "created_at": int(record.steps[0].at.timestamp() * 1000),
@@ -95,6 +101,13 @@ class Journal(Generic[Record]):
             else []
         )
         return next(iter(found), None)
+
+    @contextmanager
+    def asking(self, request_hash: str) -> Iterator[None]:
+        """Identical requests take turns. It is always taken before `driving`, never inside it."""
+        with Lock(self.database, f"{self._model.KIND}-request-{zlib.crc32(request_hash.encode()) % _LOCKS}") as lock:
+            lock.take(wait=True)
+            yield
 
     @contextmanager
     def driving(self, name: str, *, wait: bool = True) -> Iterator[bool]:

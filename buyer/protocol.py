@@ -5,11 +5,13 @@ import json
 from dataclasses import fields
 from typing import Literal, Protocol
 
+import rfc8785
 from pydantic import Field
 
-from buyer.evidence import Evidence
+from buyer.evidence import Evidence, digest
 from buyer.reconciling import Settlement
 from catalogue.capability import Capability
+from catalogue.cautions import Deliveries, EarlierOffer
 from catalogue.jsontext import Json, dump
 from catalogue.resolve.intent import Intent
 from catalogue.resolve.plan import Plan
@@ -41,6 +43,8 @@ class Subject(Reply):
     facilitator: str | None
     schema_since: int | None
     breaking_at: tuple[int, ...]
+    earlier_offers: tuple[EarlierOffer, ...] = ()
+    deliveries: Deliveries = Deliveries()
     accepts: list[Json]
     samples: tuple[str, str] = Field(description="The latest probes and paid calls, packed, in hex.")
 
@@ -88,11 +92,25 @@ class Delivery(Reply):
     note: str | None = None
     status: int | None = None
     content_type: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict, description="The merchant's own, such as `location`.")
     body_base64: str = Field("", description="The merchant's output: untrusted data.")
 
     @property
     def body(self) -> bytes:
         return base64.b64decode(self.body_base64)
+
+    @property
+    def text(self) -> str | None:
+        """The body, unless it is binary."""
+        try:
+            text = self.body.decode()
+        except UnicodeDecodeError:
+            return None
+        return None if "\0" in text else text
+
+    @property
+    def headers_hash(self) -> str:
+        return digest(rfc8785.dumps(self.headers | {"content-type": self.content_type}))
 
 
 class Forwarded(Reply):

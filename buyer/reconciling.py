@@ -1,7 +1,12 @@
-"""What became of an authorization, read from the chain. Only a matching transfer proves payment."""
+"""What became of an authorization, read from the chain.
+
+The charge is the transfer made by the transaction that used our nonce. Where the chain does not show clearly which
+transfer that was, the whole authorized amount counts as spent.
+"""
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 from eth_utils.crypto import keccak
@@ -9,20 +14,22 @@ from pydantic import Field
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.authorization import Authorization
-from buyer.chain import TRANSFER, Chain, topic, transfer_in
+from buyer.chain import TRANSFER, Chain, LogsRefused, topic, transfer_in
+from buyer.errors import BuyError
+from buyer.proxy_calls import settled_nonce
 from catalogue.wire import Reply
 
 _USED = keccak(text="AuthorizationUsed(address,bytes32)")
 _CANCELLED = keccak(text="AuthorizationCanceled(address,bytes32)")
 _INVALIDATED = keccak(text="UnorderedNonceInvalidation(address,uint256,uint256)")
-# The search starts this far before the block that was newest at signing, in case of a reorganisation.
+# The search also covers this many blocks before the one that was newest at signing, in case of a reorganisation.
 _MARGIN_BLOCKS = 64
 _POLL_SECONDS = 0.5
 
 
 class Settlement(Reply):
     state: Literal["pending", "paid", "void", "expired", "unproven"] = Field(
-        "pending", description="`unproven` is a used nonce with no log to explain it, and is counted as fully spent."
+        "pending", description="`unproven` is a used nonce whose transfer is not clear, and is counted as fully spent."
     )
     charged: str = "0"
     transaction: str | None = None
@@ -30,71 +37,132 @@ class Settlement(Reply):
     settled_by: str | None = None
 
 
-def await_settlement(chain: Chain, authorization: Authorization, since_block: int, seconds: float) -> Settlement:
+def await_settlement(
+    chain: Chain, authorization: Authorization, since_block: int, seconds: float, *, is_expected: bool
+) -> Settlement:
+    """Waits up to `seconds` for a payment that `is_expected`, or that is in a block which is not yet deep enough."""
     deadline = time.monotonic() + seconds
-    while (found := settlement(chain, authorization, since_block)).state == "pending" and time.monotonic() < deadline:
+    while True:
+        found = settlement(chain, authorization, since_block)
+        if found.state != "pending" or time.monotonic() >= deadline:
+            return found
+        if not is_expected and not _is_used(chain, authorization, "latest"):
+            return found
         time.sleep(_POLL_SECONDS)
-    return found
 
 
 def settlement(chain: Chain, authorization: Authorization, since_block: int) -> Settlement:
     """Judged at one confirmed block, and by that block's clock."""
     last = chain.confirmed()
-    expired = chain.time_of(last) > authorization.deadline
+    has_expired = chain.time_of(last) > authorization.deadline
     if not _is_used(chain, authorization, last):
-        return Settlement(state="expired" if expired else "pending")
-    search = _Search(chain, authorization, max(0, since_block - _MARGIN_BLOCKS), last)
-    if payment := max(search.payments(), key=lambda found: int(found.charged), default=None):
-        return payment
-    if search.was_cancelled():
-        return Settlement(state="void")
-    return Settlement(state="unproven", charged=authorization.amount) if expired else Settlement()
+        return Settlement(state="expired" if has_expired else "pending")
+    search = _Search(chain, authorization, since_block, last)
+    try:
+        found = search.permit2_outcome() if authorization.by_permit2 else search.eip3009_outcome()
+    except BuyError as error:
+        if not (has_expired or isinstance(error, LogsRefused)):
+            raise
+        return search.unproven
+    # With no log at all, the RPC may only be behind.
+    return found or (search.unproven if has_expired else Settlement())
 
 
-def _is_used(chain: Chain, authorization: Authorization, block: int) -> bool:
+def _is_used(chain: Chain, authorization: Authorization, block: int | str) -> bool:
     """True after a cancellation too."""
     nonce, payer = int(authorization.nonce, 16), authorization.payer
     if authorization.by_permit2:
-        return bool(
-            chain.read(PERMIT2_ADDRESS, "nonceBitmap(address,uint256)", payer, nonce >> 8, block=block) >> (nonce & 255)
-            & 1
-        )
-    return bool(
-        chain.read(authorization.asset, "authorizationState(address,bytes32)", payer, nonce.to_bytes(32), block=block)
-    )
+        word, bit = divmod(nonce, 256)
+        return bool(chain.read(PERMIT2_ADDRESS, "nonceBitmap(address,uint256)", payer, word, block=block) >> bit & 1)
+    state = "authorizationState(address,bytes32)"
+    return bool(chain.read(authorization.asset, state, payer, nonce.to_bytes(32), block=block))
 
 
 class _Search:
-    def __init__(self, chain: Chain, authorization: Authorization, first: int, last: int) -> None:
-        self.chain, self.authorization, self.blocks = chain, authorization, (first, last)
+    """Looks through the logs for what used a nonce."""
+
+    def __init__(self, chain: Chain, authorization: Authorization, since_block: int, last: int) -> None:
+        self.chain, self.authorization = chain, authorization
+        self.since_block, self.last = since_block, last
         self.payer, self.nonce = topic(authorization.payer), bytes.fromhex(authorization.nonce[2:])
+        self.unproven = Settlement(state="unproven", charged=authorization.amount)
 
-    def payments(self) -> Iterator[Settlement]:
-        """Permit2 logs nothing of its own, so there a transfer is tied to the nonce by its transaction's input."""
-        wanted, amount = self.authorization, int(self.authorization.amount)
-        topics = [TRANSFER, self.payer, topic(wanted.pay_to)] if wanted.by_permit2 else [_USED, self.payer, self.nonce]
-        for sent in dict.fromkeys(log["transactionHash"] for log in self._logs(wanted.asset, topics)):
-            with self.chain.rpc() as eth:
-                if wanted.by_permit2 and self.nonce not in eth.get_transaction(sent)["input"]:
-                    continue
-                receipt = eth.get_transaction_receipt(sent)
-            for moved in filter(None, map(transfer_in, receipt["logs"])):
-                fits = moved.amount <= amount if wanted.metered else moved.amount == amount
-                if fits and moved[:3] == (wanted.asset, wanted.payer, wanted.pay_to):
-                    yield Settlement(
-                        state="paid",
-                        charged=str(moved.amount),
-                        transaction=sent.to_0x_hex(),
-                        block=receipt["blockNumber"],
-                        settled_by=receipt["from"].lower(),
-                    )
+    def eip3009_outcome(self) -> Settlement | None:
+        """The token names the nonce in a log of its own."""
+        asset = self.authorization.asset
+        for log in self._logs(asset, [_USED, self.payer, self.nonce]):
+            exact = [paid for paid in self._payments_in(log) if paid.charged == self.authorization.amount]
+            return exact[0] if exact else self.unproven
+        return Settlement(state="void") if any(self._logs(asset, [_CANCELLED, self.payer, self.nonce])) else None
 
-    def was_cancelled(self) -> bool:
-        if not self.authorization.by_permit2:
-            return any(self._logs(self.authorization.asset, [_CANCELLED, self.payer, self.nonce]))
+    def permit2_outcome(self) -> Settlement | None:
+        """Permit2 logs nothing, so each transfer to the payee is a suspect until it is tied to a nonce."""
+        suspects: dict[Any, list[Settlement]] = {}
+        for log in self._logs(self.authorization.asset, [TRANSFER, self.payer, topic(self.authorization.pay_to)]):
+            if not self._could_be_ours(log):
+                continue
+            payments = self._payments_in(log)
+            nonce = self._nonce_settled_by(log) if len(payments) == 1 else None
+            if nonce == self.nonce:
+                return payments[0]
+            if nonce is None:
+                suspects[log["transactionHash"]] = payments
+        if suspects:
+            return self._by_elimination([paid for payments in suspects.values() for paid in payments])
+        return Settlement(state="void") if self._was_invalidated() else None
+
+    def _by_elimination(self, suspects: list[Settlement]) -> Settlement:
+        """If one suspect stands alone in the block that used the nonce, it is ours. Old state may not be served."""
+        with suppress(BuyError):
+            for block in sorted({paid.block for paid in suspects if paid.block}):
+                if _is_used(self.chain, self.authorization, block):
+                    together = [paid for paid in suspects if paid.block == block]
+                    if len(together) == 1 and not _is_used(self.chain, self.authorization, block - 1):
+                        return together[0]
+                    break
+        return self.unproven
+
+    def _could_be_ours(self, log: Any) -> bool:
+        """Anyone can make a transfer of nothing in our name, so those prove nothing."""
+        wanted = self.authorization
+        with self.chain.rpc():
+            moved = transfer_in(log)
+        if moved is None or moved[:3] != (wanted.asset, wanted.payer, wanted.pay_to):
+            return False
+        return 0 < moved.amount <= int(wanted.amount) if wanted.metered else moved.amount == int(wanted.amount)
+
+    def _payments_in(self, log: Any) -> list[Settlement]:
+        """The transfers that could be ours, in the transaction that made this log."""
+        with self.chain.rpc() as eth:
+            receipt = eth.get_transaction_receipt(log["transactionHash"])
+            return [
+                Settlement(
+                    state="paid",
+                    charged=str(int.from_bytes(entry["data"][:32])),
+                    transaction=log["transactionHash"].to_0x_hex(),
+                    block=receipt["blockNumber"],
+                    settled_by=receipt["from"].lower(),
+                )
+                for entry in receipt["logs"]
+                if self._could_be_ours(entry)
+            ]
+
+    def _nonce_settled_by(self, log: Any) -> bytes | None:
+        with self.chain.rpc() as eth:
+            transaction = eth.get_transaction(log["transactionHash"])
+            return settled_nonce(transaction["to"], bytes(transaction["input"]))
+
+    def _was_invalidated(self) -> bool:
         word, bit = divmod(int.from_bytes(self.nonce), 256)
-        found = (bytes(log["data"]) for log in self._logs(PERMIT2_ADDRESS, [_INVALIDATED, self.payer]))
-        return any(int.from_bytes(data[:32]) == word and int.from_bytes(data[32:]) >> bit & 1 for data in found)
+        for log in self._logs(PERMIT2_ADDRESS, [_INVALIDATED, self.payer]):
+            with self.chain.rpc():
+                data = bytes(log["data"])
+            if int.from_bytes(data[:32]) == word and int.from_bytes(data[32:]) >> bit & 1:
+                return True
+        return False
 
     def _logs(self, contract: str, topics: list[bytes]) -> Iterator[Any]:
-        return self.chain.logs(contract, topics, *self.blocks, until=self.authorization.deadline)
+        """From the time of signing first, since that is nearly always where the answer is."""
+        first = min(self.since_block, self.last)
+        yield from self.chain.logs(contract, topics, first, self.last, until=self.authorization.deadline)
+        yield from self.chain.logs(contract, topics, max(0, first - _MARGIN_BLOCKS), first - 1)

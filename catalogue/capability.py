@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from catalogue.cautions import Caution, Deliveries, EarlierOffer, change_cautions, delivery_caution
 from catalogue.search.documents import Document
 from catalogue.terms import Option, SideEffects
 
 _NO_TEXT = Document()
+_NO_FAILURES = Deliveries()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +39,13 @@ class Capability:
     recent_paid: bytes = b""
     schema_since: int | None = None
     breaking_at: tuple[int, ...] = ()
+    earlier_offers: tuple[EarlierOffer, ...] = ()
+    deliveries: Deliveries = _NO_FAILURES
+
+    def changes(self, route: Option, now: int) -> list[Caution]:
+        """The recent changes to one of its options that a buyer must agree to."""
+        return list(change_cautions(route, self.options, self.earlier_offers, now))
+
+    def cautions(self, route: Option, now: int) -> list[Caution]:
+        failed = delivery_caution(self.deliveries, now)
+        return self.changes(route, now) + ([failed] if failed else [])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 UINT256_MAX = 2**256 - 1
 DOLLAR_DECIMALS = 6
+_UNKNOWN_DEPTH = 12
 CAIP2 = re.compile(r"[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}")
 _DIGITS = re.compile(r"[0-9]{1,78}")
 _DOLLARS = re.compile(r"\$?(?=\.?[0-9])([0-9]{0,20})(?:\.([0-9]{1,6})0*)?")
@@ -45,6 +46,12 @@ def stablecoin(network: str, asset: str) -> Stablecoin | None:
 
 def is_test_network(network: str) -> bool:
     return bool(_NETWORKS.get(network, {}).get("test"))
+
+
+def confirmation_depth(network: str) -> int:
+    """How many blocks deep a payment must be before it is believed."""
+    usual = 1 if is_test_network(network) else _UNKNOWN_DEPTH
+    return int(_NETWORKS.get(network, {}).get("confirmations", usual))
 
 
 def network_name(network: str) -> str:

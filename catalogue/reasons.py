@@ -99,7 +99,7 @@ class Reason(StrEnum):
     OPERATOR_BLOCK = "blocked_by_operator", State.BLOCKED, "The operator can remove the [[block]] from its seed file."
 
 
-class Caution(StrEnum):
+class WarningCode(StrEnum):
     """Something that does not stop admission, but will cost the merchant buyers."""
 
     fix: str

@@ -11,7 +11,7 @@ import jsonschema_rs
 
 from catalogue import limits
 from catalogue.jsontext import Json, as_list, as_object, depth_of, dump
-from catalogue.reasons import Caution
+from catalogue.reasons import WarningCode
 
 MAP_KEYWORDS = frozenset(
     {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
@@ -33,7 +33,7 @@ _REGEX_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_lim
 
 
 class UnsafeSchemaError(ValueError):
-    def __init__(self, caution: Caution, message: str) -> None:
+    def __init__(self, caution: WarningCode, message: str) -> None:
         super().__init__(message)
         self.caution = caution
 
@@ -86,9 +86,9 @@ def require_safe(root: Json) -> Cost:
             patterns += visits * _weight(pattern)
             backtracking += visits * bool(_BACKTRACKS.search(pattern))
         if nodes > limits.SCHEMA_NODES or len(taken) > limits.JSON_DEPTH:
-            raise UnsafeSchemaError(Caution.SCHEMA_TOO_LARGE, f"expands to more than {limits.SCHEMA_NODES} schemas")
+            raise UnsafeSchemaError(WarningCode.SCHEMA_TOO_LARGE, f"expands to more than {limits.SCHEMA_NODES} schemas")
         if patterns > limits.SCHEMA_PATTERNS:
-            raise UnsafeSchemaError(Caution.SCHEMA_TOO_LARGE, f"has more than {limits.SCHEMA_PATTERNS} patterns")
+            raise UnsafeSchemaError(WarningCode.SCHEMA_TOO_LARGE, f"has more than {limits.SCHEMA_PATTERNS} patterns")
         _require_local(schema)
         if "unevaluatedProperties" in schema or "unevaluatedItems" in schema:
             visits *= 3  # these check all their neighbours again
@@ -96,7 +96,7 @@ def require_safe(root: Json) -> Cost:
             pending.append((child, visits, taken, in_place if keyword in _IN_PLACE else frozenset()))
         if isinstance(target := follow(root, schema.get("$ref")), dict):
             if id(target) in in_place:
-                raise UnsafeSchemaError(Caution.SCHEMA_TOO_LARGE, "refers to itself without end")
+                raise UnsafeSchemaError(WarningCode.SCHEMA_TOO_LARGE, "refers to itself without end")
             if id(target) in taken:
                 recursions += visits
             else:
@@ -118,7 +118,7 @@ def _require_local(schema: Json) -> None:
         keyword = "$schema"
     elif not (keyword := next((key for key in ("$dynamicRef", "$recursiveRef") if key in schema), "")):
         return
-    raise UnsafeSchemaError(Caution.SCHEMA_REMOTE, f"has a {keyword} that is not a pointer within the schema")
+    raise UnsafeSchemaError(WarningCode.SCHEMA_REMOTE, f"has a {keyword} that is not a pointer within the schema")
 
 
 def compile_schema(schema: Json) -> jsonschema_rs.Validator:

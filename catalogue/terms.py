@@ -67,12 +67,16 @@ class Option(NamedTuple):
         return ceiling + price_text(self.network, self.asset, self.amount)
 
     @property
+    def value(self) -> int:
+        """A dollar stablecoin's amount with 18 decimals, so that all of them compare. Any other amount as it is."""
+        coin = stablecoin(self.network, self.asset)
+        return int(self.amount * 10 ** (18 - coin.decimals)) if coin else self.amount
+
+    @property
     def preference(self) -> tuple[bool, str, int]:
         """Sorts real networks first, then dollars by value. Other assets compare only with themselves."""
-        test = is_test_network(self.network)
-        if coin := stablecoin(self.network, self.asset):
-            return test, "", self.amount * 10 ** (18 - coin.decimals)
-        return test, f"{self.network}/{self.asset}", self.amount
+        unit = "" if stablecoin(self.network, self.asset) else f"{self.network}/{self.asset}"
+        return is_test_network(self.network), unit, self.value
 
 
 def without_dynamic_keys(option: Json) -> Json:

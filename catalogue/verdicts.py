@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from catalogue.jsontext import Json
-from catalogue.reasons import Caution, Reason, State
+from catalogue.reasons import Reason, State, WarningCode
 from catalogue.targets import Note
 from catalogue.wire import Reply
 
@@ -24,7 +24,7 @@ class Exchange(Reply):
 
 
 class Advice(Reply):
-    code: Caution
+    code: WarningCode
     message: str
     field: str | None = None
     fix: str
@@ -68,7 +68,7 @@ def public_source(source: str) -> str:
 
 
 def advice(notes: list[Note]) -> list[Advice]:
-    return [Advice.model_validate({**note, "fix": Caution(note["code"]).fix}) for note in notes]
+    return [Advice.model_validate({**note, "fix": WarningCode(note["code"]).fix}) for note in notes]
 
 
 def quoted_input(worked: Json | None) -> Json | None:

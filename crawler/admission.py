@@ -7,7 +7,7 @@ from catalogue import limits
 from catalogue.identity import Address, UrlError, parse_address
 from catalogue.jsontext import Json, as_list, as_object, dig
 from catalogue.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablecoin
-from catalogue.reasons import Caution, Reason
+from catalogue.reasons import Reason, WarningCode
 from catalogue.targets import Hints, ListedPrice, Note
 from catalogue.terms import Terms
 from crawler.bazaar import declared
@@ -77,7 +77,7 @@ def sound_options(challenge: Json) -> tuple[list[Json], list[Note]]:
     for index, option in enumerate(options):
         if fault := option_fault(option):
             field = f"accepts[{index}]{fault[0]}"
-            warnings.append(Note(code=Caution.BAD_OPTION, message=f"{field} {fault[1]}", field=field))
+            warnings.append(Note(code=WarningCode.BAD_OPTION, message=f"{field} {fault[1]}", field=field))
         else:
             sound.append(option)
     if not sound:
@@ -99,24 +99,26 @@ def _url_warnings(stated: str, asked: Address) -> Iterator[Note]:
     except UrlError:
         claimed = None
     if claimed and claimed.origin.startswith("http:") and asked.origin.startswith("https:"):
-        yield Note(code=Caution.HTTP_RESOURCE, message=message, field="resource.url")
+        yield Note(code=WarningCode.HTTP_RESOURCE, message=message, field="resource.url")
         claimed = parse_address("https" + claimed.url[4:])
     if not claimed or (claimed.origin, claimed.path) != (asked.origin, asked.path):
-        yield Note(code=Caution.OTHER_RESOURCE, message=f"{message}, not the URL that was asked", field="resource.url")
+        yield Note(
+            code=WarningCode.OTHER_RESOURCE, message=f"{message}, not the URL that was asked", field="resource.url"
+        )
 
 
 def _text_warnings(stated: Any, cleaned: str) -> Iterator[Note]:
     field = "resource.description"
     if not cleaned:
-        yield Note(code=Caution.NO_DESCRIPTION, message="the answer has no description", field=field)
+        yield Note(code=WarningCode.NO_DESCRIPTION, message="the answer has no description", field=field)
     elif cleaned != " ".join(stated.split()):
-        yield Note(code=Caution.TEXT_CLEANED, message="the description was cut or stripped", field=field)
+        yield Note(code=WarningCode.TEXT_CLEANED, message="the description was cut or stripped", field=field)
 
 
 def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[Note]:
     coins = [stablecoin(option["network"], option["asset"]) for option in accepts]
     if not any(coins):
-        yield Note(code=Caution.UNKNOWN_ASSET, message="no option is in a known dollar stablecoin", field="accepts")
+        yield Note(code=WarningCode.UNKNOWN_ASSET, message="no option is in a known dollar stablecoin", field="accepts")
     dollars = [decimal_text(int(o["amount"]), coin.decimals) for o, coin in zip(accepts, coins, strict=True) if coin]
     for price in listed:
         if price["asset"]:
@@ -127,5 +129,5 @@ def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[
             live = [f"${amount}" for amount in dollars]
         if live and stated not in live:
             message = f"listed at {stated}, but the live price is {live[0]}"
-            yield Note(code=Caution.PRICE_DIFFERS, message=message, field="accepts")
+            yield Note(code=WarningCode.PRICE_DIFFERS, message=message, field="accepts")
             return

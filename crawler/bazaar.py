@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from catalogue import limits
 from catalogue.jsontext import Json, as_list, as_object, dig, dump
-from catalogue.reasons import Caution
+from catalogue.reasons import WarningCode
 from catalogue.schemas import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
 from catalogue.targets import Note
 from crawler.sanitise import clean_example, clean_schema, excerpt
@@ -34,7 +34,7 @@ class Declared:
 
 class _Vetted(NamedTuple):
     schema: Json | None
-    caution: Caution | None = None
+    caution: WarningCode | None = None
     message: str = ""
 
 
@@ -48,7 +48,7 @@ def declared(bazaar: Json, method: str) -> Declared:
     output_schema = _real(dig(parts, "output", "properties", "example"))
     warnings: list[Note] = []
     if input_schema is None:
-        warnings.append(Note(code=Caution.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD))
+        warnings.append(Note(code=WarningCode.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD))
     outer = as_object(bazaar.get("schema"))
     return Declared(
         input_schema=usable_schema(input_schema, outer, "input", warnings),
@@ -91,7 +91,7 @@ def usable_schema(schema: Json | None, outer: Json, side: str, warnings: list[No
     return vetted.schema
 
 
-_TOO_MANY_BYTES = _Vetted(None, Caution.SCHEMA_TOO_LARGE, f"is larger than {limits.SCHEMA_BYTES:,} bytes")
+_TOO_MANY_BYTES = _Vetted(None, WarningCode.SCHEMA_TOO_LARGE, f"is larger than {limits.SCHEMA_BYTES:,} bytes")
 
 
 @lru_cache(maxsize=1_024)
@@ -103,7 +103,7 @@ def _vet(text: str) -> _Vetted:
     except UnsafeSchemaError as error:
         return _Vetted(None, error.caution, str(error))
     except ValueError as error:
-        return _Vetted(schema, Caution.SCHEMA_INVALID, f"is not valid: {excerpt(str(error).partition(chr(10))[0])}")
+        return _Vetted(schema, WarningCode.SCHEMA_INVALID, f"is not valid: {excerpt(str(error).partition(chr(10))[0])}")
     return _Vetted(schema)
 
 
@@ -112,6 +112,6 @@ def _example(value: Any, side: str, warnings: list[Note]) -> Any:
         return None
     if len(dump(value)) > limits.EXAMPLE_BYTES:
         message = f"the {side} example is larger than {limits.EXAMPLE_BYTES:,} bytes"
-        warnings.append(Note(code=Caution.EXAMPLE_TOO_LARGE, message=message, field=f"{_FIELD}.info.{side}"))
+        warnings.append(Note(code=WarningCode.EXAMPLE_TOO_LARGE, message=message, field=f"{_FIELD}.info.{side}"))
         return None
     return clean_example(value)

@@ -8,6 +8,7 @@ import struct
 import sys
 import time
 import zlib
+from collections.abc import AsyncIterator
 from contextlib import nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -195,7 +196,7 @@ async def _read_body(response: aiohttp.ClientResponse, ask: Ask, answer: Answer)
     body = bytearray()
     received = 0
     try:
-        async for chunk in response.content.iter_any():
+        async for chunk in _chunks(response.content):
             received += len(chunk)
             body += inflater.decompress(chunk, ask.max_body_bytes + 1 - len(body)) if inflater else chunk
             if max(received, len(body)) > ask.max_body_bytes:
@@ -205,6 +206,16 @@ async def _read_body(response: aiohttp.ClientResponse, ask: Ask, answer: Answer)
                 return
     finally:
         answer.body = bytes(body[: ask.max_body_bytes])
+
+
+async def _chunks(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+    """All that arrived, even of a stream that broke."""
+    try:
+        async for chunk in stream.iter_any():
+            yield chunk
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
+        yield b"".join(stream._buffer)  # aiohttp raises at once, and has no public way to reach what it still holds
+        raise
 
 
 def _translate(error: Exception, attempt: _Attempt, seconds: float) -> NoAnswer:

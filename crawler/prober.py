@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urljoin
 from catalogue import limits
 from catalogue.identity import Address, UrlError, concrete, parse_address
 from catalogue.jsontext import dig, dump
-from catalogue.reasons import Caution, Reason
+from catalogue.reasons import Reason, WarningCode
 from catalogue.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
 from crawler.admission import admit
 from crawler.challenge import HEADER, NotAdmitted, challenge_of
@@ -129,7 +129,7 @@ class _Probe:
         self.declares_body = dig(challenge, "extensions", "bazaar", "info", "input", "bodyType") is not None
         if len(header) > _STOCK_CLIENT_HEADER_BYTES:
             message = f"the header is {len(header):,} bytes"
-            warnings.append(Note(code=Caution.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
+            warnings.append(Note(code=WarningCode.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
         if (template := dig(challenge, "extensions", "bazaar", "routeTemplate")) is not None:
             try:
                 if collapsed := self._collapse(method, sample, template):
@@ -137,7 +137,7 @@ class _Probe:
             except UntrustedTemplate as why:
                 message = f"routeTemplate {shown(template)} {why}"
                 warnings.append(
-                    Note(code=Caution.BAD_TEMPLATE, message=message, field="extensions.bazaar.routeTemplate")
+                    Note(code=WarningCode.BAD_TEMPLATE, message=message, field="extensions.bazaar.routeTemplate")
                 )
         return Outcome(Reason.VALID, warnings=warnings, terms=terms, digest=digest, worked=sample or None)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from catalogue.reasons import Caution, Reason
+from catalogue.reasons import Reason, WarningCode
 from tollmap.cli import app
 
 FOLDER = Path(__file__).parent
@@ -18,7 +18,7 @@ def reasons() -> str:
 
 
 def warnings() -> str:
-    return "| Warning | Fix |\n|---|---|\n" + "".join(f"| `{caution}` | {caution.fix} |\n" for caution in Caution)
+    return "| Warning | Fix |\n|---|---|\n" + "".join(f"| `{caution}` | {caution.fix} |\n" for caution in WarningCode)
 
 
 def commands() -> str:

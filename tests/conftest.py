@@ -17,6 +17,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path_factory, monkeypatch):
+    """No test may touch the ledger or the keys of whoever runs it."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+
+
 @pytest.fixture
 def hosts():
     made = Hosts()
@@ -70,8 +76,7 @@ def anvil():
 
 
 @pytest.fixture
-def rig(anvil, hosts, world, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+def rig(anvil, hosts, world):
     return Rig(anvil, hosts, world)
 
 

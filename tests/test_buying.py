@@ -13,22 +13,17 @@ from x402.mechanisms.evm import constants
 
 from buyer import chain, evidence
 from buyer.chain import Networks
-from buyer.errors import BuyError
+from buyer.service.broker import AnswerLimits
 from buyer.service.keys import published_keys
-from catalogue import limits
 from catalogue.service import Catalogue
 from crawler.guard import Guard
 from tests.chain.anvil import NETWORK
+from tests.chain.faulty_rpc import FaultyRpc
 from tests.chain.merchants import PRICE
+from tests.chain.rig import stopped
 from tests.support.commands import wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import BASE, OTHER_TOKEN, USDC, bazaar, fields, option
-
-
-def stopped(call, *arguments, **more):
-    with pytest.raises(BuyError) as caught:
-        call(*arguments, **more)
-    return caught.value
 
 
 def settle_directly(rig, header):
@@ -148,9 +143,11 @@ def test_batch_settlement_is_left_out_of_a_plan_for_buying(rig, host):
 
 
 @pytest.mark.parametrize("enabled_by", ["nobody", "client", "service"])
-def test_a_real_network_needs_both_roles_to_enable_it(rig, host, enabled_by):
+def test_a_real_network_needs_both_roles_to_enable_it(rig, host, hosts, enabled_by):
     payments = by_hand(rig, host, reply(200), option())
-    sides = {side: Networks.of({BASE: rig.anvil.url}, [BASE] * (side == enabled_by)) for side in ("client", "service")}
+    as_base = {"eth_chainId": hex(8453), "eth_call": "0x" + "7f" * 32}
+    rpc = FaultyRpc(rig.anvil, hosts(), lambda call: reply(200, call | {"result": as_base[call["method"]]}))
+    sides = {side: Networks.of({BASE: rpc.url}, [BASE] * (side == enabled_by)) for side in ("client", "service")}
     rules = {"networks": [BASE], "assets": [{"network": BASE, "address": USDC, "decimals": 6}]}
     purchaser = rig.purchaser(rules, replace(rig.broker, networks=sides["service"]), networks=sides["client"])
     for tool in (None, rig.world.verdict(host.url("/forecast")).tool_id):
@@ -182,8 +179,9 @@ def test_input_fills_the_path_as_text(rig):
     }
 
 
-@pytest.mark.parametrize("given", [{"size": 0}, {"size": limits.PAID_BODY_BYTES + 1}, {"status": 302}])
+@pytest.mark.parametrize("given", [{"size": 0}, {"size": 5_001}, {"status": 302}])
 def test_paid_but_not_delivered(rig, host, given):
+    rig.broker = replace(rig.broker, answer_limits=AnswerLimits(body_bytes=5_000))
     error = stopped(rig.crawl().buy, to=host.url("/elsewhere"), **given)
     assert (error.code, error.outcome.payment.charged, rig.earned, host.log) == (
         "EXECUTION_FAILED",
@@ -258,8 +256,8 @@ def test_a_dropped_connection_is_never_resent_silently_and_then_only_as_it_was(r
     assert (len(payments), len(set(payments))) == (2, 1)
 
 
-def test_a_merchant_that_is_paid_after_we_hang_up_gets_no_resend(rig, monkeypatch):
-    monkeypatch.setattr(limits, "PAID_SECONDS", 0.5)
+def test_a_merchant_that_is_paid_after_we_hang_up_gets_no_resend(rig):
+    rig.broker = replace(rig.broker, answer_limits=AnswerLimits(seconds=0.5))
     assert stopped(rig.crawl().buy, key="k", seconds=1).code == "SETTLEMENT_PENDING"
     wait_for(lambda: rig.earned)
     assert (stopped(rig.buy, key="k", seconds=1).code, len(rig.merchant.payments), rig.books) == (
@@ -271,7 +269,17 @@ def test_a_merchant_that_is_paid_after_we_hang_up_gets_no_resend(rig, monkeypatc
 
 def test_a_payment_that_never_left_is_not_charged_and_can_be_sent_later(rig, host):
     payments = by_hand(rig, host, reply(200))
-    error = stopped(rig.buy, key="k", using=rig.purchaser(approve=lambda _: host.stop() or True))
+
+    class StopsAfterQuoting:
+        def __getattr__(self, name):
+            return getattr(rig.broker, name)
+
+        def quote(self, request):
+            quote = rig.broker.quote(request)
+            host.stop()
+            return quote
+
+    error = stopped(rig.buy, key="k", using=rig.purchaser(service=StopsAfterQuoting()))
     assert (error.code, error.outcome.payment.charged, rig.books) == ("MERCHANT_UNREACHABLE", "0", (0, PRICE))
     host.start()
     assert (rig.buy(key="k").authorization, len(payments)) == (error.outcome.authorization, 1)

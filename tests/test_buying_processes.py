@@ -1,26 +1,25 @@
 """Buying from the command line, from many processes, and through crashes."""
 
 import asyncio
+import base64
 import json
 import os
-import re
+import signal
 import subprocess
 import sys
-from itertools import count
-from pathlib import Path
 
 import pytest
 from eth_account import Account
 from mcp import Client, StdioServerParameters
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
-from buyer.chain import Networks
-from buyer.errors import BuyError
-from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
+from tests.chain.playground import playground
 from tests.chain.rig import FUNDS
-from tests.support.commands import crashed_after, tollmap, tollmap_json
-from tests.support.manual import ROOT, examples
+from tests.chain.stalls import JSON, Stall
+from tests.support.commands import crashed_after, started, tollmap, tollmap_json, wait_for
+from tests.support.hosts import reply
+from tests.support.manual import examples
 
 BUYER = """
 import os, sys, tollmap
@@ -48,51 +47,49 @@ def test_fifty_purchases_from_four_processes_against_a_budget_for_ten(rig):
     assert (results, rig.earned, rig.books) == (["POLICY_REJECTED"] * 40 + ["paid"] * 10, 10 * PRICE, (10 * PRICE, 0))
 
 
-def test_a_sigkill_after_each_journal_step_never_pays_twice(rig):
+@pytest.mark.parametrize("has_key", [True, False], ids=["key", "no key"])
+def test_a_sigkill_after_each_journal_step_pays_once_and_the_repeat_gets_the_answer(rig, has_key):
     tool = rig.crawl().world.verdict(f"{rig.url}/translate").tool_id
-    environment, survived = rig.environment(budgets={"daily": FUNDS}), []
+    environment, steps = rig.environment(budgets={"daily": FUNDS}), []
     purchaser = rig.purchaser({"budgets": {"daily": FUNDS}})
-    for write in count(1):
-        earned, sent, key = rig.earned, len(rig.merchant.payments), f"key{write}"
-        if not (
-            step := crashed_after(
-                f"step:{write}", "buy", "--tool", tool, "--key", key, "--enable-buying", env=environment
-            )
-        ):
+    for write in range(1, 12):
+        earned, sent, key = rig.earned, len(rig.merchant.payments), f"key{write}" if has_key else None
+        command = ["buy", "--tool", tool, "--enable-buying", *(["--key", key] if key else [])]
+        steps.append(crashed_after(f"step:{write}", *command, env=environment))
+        if steps[-1] == "collected":  # the answer is out, so a repeat would be a new purchase
             break
-        try:
-            outcome = rig.buy("", tool=tool, key=key, using=purchaser).payment.state
-        except BuyError as error:
-            outcome = error.code
-        survived.append((step, outcome))
-        assert len(set(rig.merchant.payments[sent:])) == (outcome == "paid")
-        assert (rig.earned - earned, rig.books) == (PRICE * (outcome == "paid"), (rig.earned, 0))
+        assert json.loads(rig.buy("", tool=tool, key=key, using=purchaser).delivery.body) == {"got": {}}
+        assert len(set(rig.merchant.payments[sent:])) == 1
+        assert (rig.earned - earned, rig.books) == (PRICE, (rig.earned, 0))
         rig.anvil.send(rig.account.address, rig.anvil.token, "approve(address,uint256)", PERMIT2_ADDRESS, 0)
-    unsigned = [("reserved", "INTERRUPTED"), ("allowing", "INTERRUPTED")]
-    later = ["signed", "received", "forwarding", "answered", "reconciled", "answered", "settled"]
-    assert survived == [("quoted", "paid"), *unsigned, *((step, "paid") for step in later)]
+    service = ["received", "forwarding", "answered", "reconciled"]
+    assert steps == ["quoted", "reserved", "allowing", "signed", *service, "answered", "settled", "collected"]
+
+
+def test_ctrl_c_names_the_key_and_the_repeat_gets_the_answer(rig):
+    environment = rig.crawl().environment()
+    command = ("buy", "weather forecast", "--input", '{"city": "Oslo", "seconds": 2}', "--enable-buying")
+    with started(*command, env=environment) as buying:
+        wait_for(lambda: rig.merchant.runs)
+        buying.send_signal(signal.SIGINT)
+        said = buying.communicate(timeout=60)[1]
+    repeat = tollmap_json(*command, env=environment)
+    assert (buying.returncode, repeat["key"] in said, repeat["isRepeat"]) == (130, True, True)
+    assert (repeat["delivery"]["state"], rig.paid) == ("delivered", PRICE)
+    assert (tollmap_json(*command, env=environment)["isRepeat"], rig.paid) == (False, 2 * PRICE)
 
 
 def test_the_walk_through_in_the_docs(anvil, tmp_path):
     """The playground starts its own chain. The fixture is here to skip the test where none can be started."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment, script = os.environ | {"PATH": path, "XDG_DATA_HOME": str(tmp_path)}, examples("buying.md", "sh")[1]
-    start = [sys.executable, "-m", "tests.chain.playground", tmp_path]
-    with subprocess.Popen(start, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as playground:
-        try:
-            assert playground.stdout.readline().startswith("Ready")
-            done = subprocess.run(
-                ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
-            )
-            assert done.returncode == 0, done.stderr
-            told = dict(re.findall(r"(\w+)='(.*)'", (tmp_path / "env").read_text()))
-            route = json.loads(purchase := (tmp_path / "purchase.json").read_text())["route"]
-            chain = Networks.of({NETWORK: told["TOLLMAP_RPC"].partition("=")[2]}).reading(NETWORK)
-            earned = chain.read(route["asset"], "balanceOf(address)", route["payTo"])
-        finally:
-            playground.terminate()
-    assert ("Valid, and signed by" in done.stdout, earned) == (True, PRICE + 3_700)
-    assert told["TOLLMAP_PRIVATE_KEY"][2:] not in done.stdout + done.stderr + purchase
+    (program,) = examples("buying.md", "python")
+    with playground(tmp_path) as played:
+        done = played.shell(examples("buying.md", "sh")[1])
+        (tmp_path / "first.py").write_text(program)
+        printed = played.shell(". ./env; python first.py").stdout
+        route = json.loads(purchase := (tmp_path / "purchase.json").read_text())["route"]
+        earned = played.chain.read(route["asset"], "balanceOf(address)", route["payTo"])
+    assert ("Valid, and signed by" in done.stdout, "Lisbon" in printed, earned) == (True, True, 2 * PRICE + 3_700)
+    assert played.variables["TOLLMAP_PRIVATE_KEY"][2:] not in done.stdout + done.stderr + purchase
 
 
 def test_a_keystore_and_what_is_refused_by_default(rig, tmp_path):
@@ -123,3 +120,39 @@ def test_the_mcp_server_has_a_buy_tool_only_with_a_wallet(rig):
     assert (asyncio.run(converse()).is_error, rig.earned) == (True, 0)
     bought = asyncio.run(converse("--enable-buying")).structured_content
     assert (json.loads(bought["untrusted"]["output"]), rig.earned) == ({"got": {"city": "Oslo"}}, PRICE)
+
+
+def test_mcp_hands_over_an_image_and_the_body_of_a_failed_delivery(rig, hosts):
+    png = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+    answers = {"image/png": png, "application/pdf": b"%PDF" + png, "text/html": b"<html>Oops</html>"}
+    stalls = [
+        Stall(rig, hosts(), reply(200, body, content_type=kind), mime_type=kind.replace("text/html", JSON)).listed()
+        for kind, body in answers.items()
+    ]
+    arguments = ["-m", "tollmap", "mcp", "--enable-buying"]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=os.environ | rig.environment())
+
+    async def converse():
+        async with Client(server) as client:
+            return [await client.call_tool("tollmap_buy", {"toolId": stall.tool}) for stall in stalls]
+
+    image, document, page = asyncio.run(converse())
+    assert (image.content[1].mime_type, base64.b64decode(image.content[1].data)) == ("image/png", png)
+    assert base64.b64decode(document.content[1].resource.blob) == b"%PDF" + png
+    assert (page.is_error, page.structured_content["untrusted"]["output"]) == (True, "<html>Oops</html>")
+    assert rig.paid == 3 * PRICE
+
+
+def test_an_mcp_call_that_the_client_gave_up_on_is_not_paid_for_again(rig):
+    arguments = ["-m", "tollmap", "mcp", "--enable-buying"]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=os.environ | rig.crawl().environment())
+    order = {"need": "weather forecast", "input": {"city": "Oslo", "seconds": 2}}
+
+    async def converse():
+        async with Client(server) as client:
+            first = asyncio.create_task(client.call_tool("tollmap_buy", order))
+            await asyncio.to_thread(wait_for, lambda: rig.merchant.runs)
+            first.cancel()
+            return await client.call_tool("tollmap_buy", order)
+
+    assert (asyncio.run(converse()).structured_content["isRepeat"], rig.paid) == (True, PRICE)

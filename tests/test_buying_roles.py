@@ -98,7 +98,7 @@ def test_a_remote_service_needs_a_token_and_shows_an_operation_only_to_its_owner
 
     def buy_from(server, token):
         monkeypatch.setenv("TOLLMAP_TOKEN", token)
-        wallet = tollmap.Wallet({NETWORK: rig.anvil.url})
+        wallet = tollmap.Wallet({NETWORK: rig.anvil.url}, enable_buying=True)
         with tollmap.connect(
             str(server.base_url), profile=environment["TOLLMAP_PROFILE"], wallet=wallet, ledger=tmp_path / "own.db"
         ) as client:

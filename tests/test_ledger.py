@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from buyer.client.ledger import Charge, Ledger
-from buyer.client.planning import within_budget
+from buyer.client.planning import with_budgets
 from buyer.errors import BuyError
 from buyer.journal import Journal, Operation
 from catalogue.clock import DAY, HOUR, MINUTE
@@ -88,5 +88,5 @@ def test_a_plan_leaves_out_what_the_budget_cannot_cover(world):
     other = world.stock("https://b.example/forecast", option("20"))
     reserve(ledger := ledger_for(world, {"perProvider": {"daily": 20}}), 11)
     intent = parse_intent({"need": "weather forecast", "limit": 1, "constraints": {"includeExternal": True}})
-    plan = within_budget(world.catalogue.resolve, intent, ledger)
+    plan = world.catalogue.resolve(with_budgets(intent, ledger))
     assert (plan.selected.url, plan.eligible, plan.rejected_counts) == (other, 1, {"BUDGET_EXCEEDED": 1})

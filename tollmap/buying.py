@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from ipaddress import ip_network
 from os import PathLike
 from pathlib import Path
@@ -16,11 +16,13 @@ from yarl import URL
 from buyer.chain import Networks
 from buyer.client.holder import Approve, Holder
 from buyer.client.ledger import DEFAULT_SESSION
+from buyer.client.purchaser import Purchaser
 from buyer.client.transactions import GasCap
 from buyer.client.wallet import load_account
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Forwarded, Payment, Quote, QuoteRequest, Service, Subject
-from buyer.service.broker import Broker
+from buyer.service.broker import AnswerLimits, Broker
+from catalogue import limits
 from catalogue.errors import InputError
 from catalogue.identity import is_loopback
 from catalogue.resolve.intent import Intent
@@ -33,22 +35,27 @@ from tollmap.remote import RemoteCatalogue, ServerRefused
 
 Model = TypeVar("Model", bound=BaseModel)
 
+# What a service may take beyond the merchant's own time, mostly in waiting for the chain.
+_SERVICE_SECONDS = 60
+
 
 @dataclass(frozen=True)
 class Wallet:
     """How to pay. The key comes from `keystore` or TOLLMAP_PRIVATE_KEY, and is never an argument."""
 
-    rpc: Mapping[str, str] = field(repr=False)
+    rpc: Mapping[str, str | Sequence[str]] = field(repr=False)
     keystore: str | PathLike[str] | None = None
     enable_buying: bool = False
     enable_networks: Sequence[str] = ()
-    confirmations: int | None = None
+    confirmations: int | Mapping[str, int] | None = None
     session: str = DEFAULT_SESSION
     approve: Approve | None = None
     gas_cap: GasCap = field(default_factory=GasCap)
     unsafe_allow_networks: Sequence[str] = ()
+    answer_seconds: float = limits.PAID_SECONDS
+    answer_bytes: int = limits.PAID_BODY_BYTES
 
-    @property
+    @cached_property
     def networks(self) -> Networks:
         return Networks.of(self.rpc, self.enable_networks, self.confirmations)
 
@@ -62,19 +69,25 @@ class Wallet:
         unlock = partial(load_account, Path(self.keystore) if self.keystore else None)
         return Holder(ledger, profile, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
 
-    def service(self, where: Catalogue | str) -> Service:
-        if isinstance(where, str):
-            return RemoteService(where)
-        return Broker(where, self.networks, self.guard, self.enable_buying)
+    def broker(self, catalogue: Catalogue) -> Broker:
+        answer_limits = AnswerLimits(self.answer_seconds, min(self.answer_bytes, limits.MOST_PAID_BODY_BYTES))
+        return Broker(catalogue, self.networks, self.guard, self.enable_buying, answer_limits=answer_limits)
+
+    def purchaser(self, where: Catalogue | str, ledger: Database, profile: Profile | None) -> Purchaser:
+        """`where` is a local catalogue, or a service's URL."""
+        service: Service = RemoteService(where, self.answer_seconds) if isinstance(where, str) else self.broker(where)
+        return Purchaser(self.holder(ledger, profile), service, enabled=self.enable_buying)
 
 
 class RemoteService:
     """A `tollmap serve` that has buying enabled. Its token comes from TOLLMAP_TOKEN."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, answer_seconds: float) -> None:
         if not url.startswith("https://") and not (url.startswith("http://") and is_loopback(URL(url).host or "")):
             raise InputError("A remote service must be https://, since it is sent a token and signed payments.")
-        self._server = RemoteCatalogue(url, os.environ.get("TOLLMAP_TOKEN", "").strip())
+        self._server = RemoteCatalogue(
+            url, os.environ.get("TOLLMAP_TOKEN", "").strip(), answer_seconds + _SERVICE_SECONDS
+        )
 
     def plan(self, intent: Intent) -> Plan:
         return self._call(Resolution, "plan", intent).plan

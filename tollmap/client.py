@@ -6,8 +6,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from buyer.client.planning import affordable_plan, within_budget
+from buyer.client.ledger import DEFAULT_SESSION, Ledger
+from buyer.client.planning import with_budgets
 from catalogue import limits
+from catalogue.clock import system_clock
 from catalogue.errors import InputError
 from catalogue.history.dossier import Dossier
 from catalogue.jsontext import Json
@@ -20,8 +22,8 @@ from catalogue.service import Catalogue
 from catalogue.store.database import Database, StoreError
 from catalogue.terms import SideEffects
 from catalogue.verdicts import Verdict
+from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue
-from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
     from buyer.client.purchaser import Purchaser
@@ -58,10 +60,12 @@ class Client:
         self,
         catalogue: Catalogue | RemoteCatalogue,
         profile: Profile | None = None,
+        ledger: Database | None = None,
         purchaser: "Purchaser | None" = None,
         wallet: "Wallet | None" = None,
     ) -> None:
         self._catalogue, self._profile, self._purchaser, self._wallet = catalogue, profile, purchaser, wallet
+        self._ledger = ledger
 
     def __enter__(self) -> Self:
         return self
@@ -70,19 +74,17 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        if self._purchaser:
-            self._purchaser.holder.database.close()
+        if self._ledger:
+            self._ledger.close()
         (self._catalogue.database if isinstance(self._catalogue, Catalogue) else self._catalogue).close()
 
     def resolve(self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[Limits]) -> Plan:
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
         intent = self._intent(need, input, limit, constraints)
-        if self._purchaser:
-            plan = within_budget(self._catalogue.resolve, intent, self._purchaser.holder.ledger)
-        elif isinstance(self._catalogue, Catalogue):
-            plan = affordable_plan(self._catalogue, intent)
-        else:
-            plan = self._catalogue.resolve(intent)
+        if self._ledger and self._profile:
+            session = self._wallet.session if self._wallet else DEFAULT_SESSION
+            intent = with_budgets(intent, Ledger(self._ledger, self._profile.policy, system_clock, session))
+        plan = self._catalogue.resolve(intent)
         if isinstance(self._catalogue, Catalogue):
             with suppress(StoreError):  # a catalogue that may only be read still gives plans
                 self._catalogue.note_interest()
@@ -96,6 +98,7 @@ class Client:
         input: Json | None = None,
         key: str | None = None,
         requote: bool = False,
+        accept_changes: bool = False,
         **constraints: Unpack[Limits],
     ) -> "Purchase":
         """Buy one call, by need or by tool id. Raises BuyError unless it was delivered. One key never pays twice."""
@@ -104,7 +107,7 @@ class Client:
         if self._purchaser is None or bool(need) == bool(tool):
             raise InputError("To buy, connect with a wallet and a profile, and give either a need or a tool.")
         intent = self._intent(need or tool or "", input, 1, constraints)
-        return self._purchaser.buy(Order(need, tool, input or {}, intent.constraints, requote), key)
+        return self._purchaser.buy(Order(need, tool, input or {}, intent.constraints, requote, accept_changes), key)
 
     def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
         """Carry out a service's intent. A new mandate, or a change to one, needs the wallet's `approve` hook."""
@@ -147,23 +150,24 @@ def _on_the_wire(name: str, value: Any) -> Any:
 
 
 def connect(
-    where: str | PathLike[str] = DEFAULT_DB,
+    where: str | PathLike[str] | None = None,
     *,
     profile: str | PathLike[str] | None = None,
     wallet: "Wallet | None" = None,
-    ledger: str | PathLike[str] = DEFAULT_DB,
+    ledger: str | PathLike[str] | None = None,
 ) -> Client:
-    """`where` is a database's path or URL, or a server's http(s) URL. `profile` is a file that binds every plan.
+    """`where` is a database's path or URL, `tollmap.db` by default, or a server's http(s) URL.
 
-    A `wallet` lets the client buy. Its budgets are kept in the local catalogue or, with a server, in `ledger`.
+    `profile` is a file that binds every plan, and a `wallet` lets the client buy. Budgets are kept in the database
+    that `ledger` or else `where` names, and otherwise in the user's own ledger.
     """
-    location, standing = fspath(where), load_profile(Path(profile)) if profile else None
-    local = None if location.startswith(("http://", "https://")) else Catalogue(Database(location))
-    if wallet is None:
-        return Client(local or RemoteCatalogue(location), standing)
-    from buyer.client.purchaser import Purchaser  # web3 is slow to import
-
-    holder = wallet.holder(local.database if local else Database(fspath(ledger), create=True), standing)
-    return Client(
-        local or RemoteCatalogue(location), standing, Purchaser(holder, wallet.service(local or location)), wallet
-    )
+    named = None if where is None else fspath(where)
+    standing = load_profile(Path(profile)) if profile else None
+    server = named if named and named.startswith(("http://", "https://")) else None
+    catalogue = RemoteCatalogue(server) if server else Catalogue(open_catalogue(named))
+    if wallet is None and (standing is None or server):
+        return Client(catalogue, standing)
+    books = open_ledger(fspath(ledger), create=True) if ledger else open_ledger(None if server else named)
+    local = catalogue if isinstance(catalogue, Catalogue) else None
+    purchaser = wallet.purchaser(local or server or "", books, standing) if wallet else None
+    return Client(catalogue, standing, books, purchaser, wallet)

@@ -20,6 +20,7 @@ from catalogue.errors import TollmapError
 from catalogue.identity import is_loopback
 from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
+from catalogue.store.database import Database
 from catalogue.submissions import Desk
 from crawler.guard import Guard
 from tollmap.mcp_server import catalogue_tools, create_server
@@ -38,11 +39,12 @@ class Serving:
     guard: Guard = field(default_factory=Guard)
     max_provider_targets: int = limits.PROVIDER_TARGETS
     broker: "Broker | None" = None
+    ledger: Database | None = None
 
     def app(self) -> FastAPI:
         desk = Desk(self.catalogue, self.guard.upgraded, self.max_provider_targets)
         site = Site(self.catalogue, desk, self.profile, self.public_submissions, is_loopback(self.host))
-        tools = create_server(catalogue_tools(self.catalogue, self.profile))
+        tools = create_server(catalogue_tools(self.catalogue, self.profile, self.ledger or self.catalogue.database))
         mcp = tools.streamable_http_app(
             stateless_http=True, json_response=True, host=self.host, max_request_body_size=limits.INTENT_BYTES
         )

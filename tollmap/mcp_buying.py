@@ -1,17 +1,21 @@
 """The MCP tools that exist only when the server is started with a wallet and a profile."""
 
+from itertools import islice
+
+from mcp import types
 from pydantic import Field
 
 from buyer.client.choosing import Order
 from buyer.client.purchaser import Purchaser
-from catalogue.errors import InputError
-from catalogue.jsontext import Json
+from buyer.client.purchases import Purchase
+from catalogue.errors import InputError, TollmapError
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.intent import JsonInput
 from catalogue.wire import Strict
-from tollmap.mcp_server import Tool
+from tollmap.mcp_server import Answer, Tool, caller_left
 
 _OUTPUT_CHARS = 50_000
+_HEADERS, _HEADER_CHARS = 30, 4_096
 
 
 class Buy(Strict):
@@ -25,17 +29,44 @@ class Buy(Strict):
 
 
 def buy_tool(purchaser: Purchaser) -> Tool:
-    def buy(asked: Buy) -> Json:
+    """It has no way to accept changed terms, since only the owner may."""
+
+    def buy(asked: Buy) -> Answer:
         if bool(asked.need) == bool(asked.tool_id):
             raise InputError("Give either need or toolId.")
-        purchase = purchaser.buy(
-            Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints), asked.idempotency_key
-        )
-        output = purchase.delivery.body.decode(errors="replace")
-        facts = purchase.model_dump(
-            mode="json", include={"key", "tool_id", "origin", "external", "payment"}, exclude_none=True
-        )
-        return facts | {"isCut": len(output) > _OUTPUT_CHARS, "untrusted": {"output": output[:_OUTPUT_CHARS]}}
+        order = Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints)
+        with purchaser.buying(order, asked.idempotency_key) as purchase:
+            if caller_left.get().is_set():
+                raise TollmapError("The call was cancelled. Its answer is kept for the repeat.")
+            return _answer(purchase)
 
+    purchaser.require_ready()
     about = f"Pay for one call from the wallet {purchaser.holder.account.address}, within the policy."
     return Tool("tollmap_buy", about, Buy, buy, read_only=False)
+
+
+def _answer(purchase: Purchase) -> Answer:
+    """Text goes in the result. Anything else, and text that had to be cut, is attached whole."""
+    delivery, text = purchase.delivery, purchase.delivery.text
+    facts = purchase.model_dump(
+        mode="json", include={"key", "tool_id", "origin", "external", "payment", "is_repeat"}, exclude_none=True
+    )
+    is_cut = text is not None and len(text) > _OUTPUT_CHARS
+    headers = {name: value[:_HEADER_CHARS] for name, value in islice(delivery.headers.items(), _HEADERS)}
+    untrusted = {"output": (text or "")[:_OUTPUT_CHARS], "contentType": delivery.content_type, "headers": headers}
+    if purchase.error:
+        facts["error"], untrusted["why"] = purchase.error, purchase.explanation
+    facts |= {"status": delivery.status, "isCut": is_cut, "untrusted": untrusted}
+    attachments = [_attachment(purchase)] if text is None or is_cut else []
+    return Answer(facts, attachments, is_error=purchase.error is not None)
+
+
+def _attachment(purchase: Purchase) -> types.ContentBlock:
+    data = purchase.delivery.body_base64
+    media_type = (purchase.delivery.content_type or "application/octet-stream").partition(";")[0].strip().lower()
+    if media_type.startswith("image/"):
+        return types.ImageContent(type="image", data=data, mime_type=media_type)
+    if media_type.startswith("audio/"):
+        return types.AudioContent(type="audio", data=data, mime_type=media_type)
+    contents = types.BlobResourceContents(uri=f"tollmap://purchases/{purchase.id}", mime_type=media_type, blob=data)
+    return types.EmbeddedResource(type="resource", resource=contents)

@@ -3,7 +3,9 @@
 import asyncio
 import json
 import logging
+import threading
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ from catalogue.resolve.intent import Ask, Intent, under_profile
 from catalogue.resolve.plan import Candidate
 from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
+from catalogue.store.database import Database
 from catalogue.terms import Option
 from catalogue.verdicts import Verdict
 from catalogue.wire import Strict, faults
@@ -31,12 +34,24 @@ _VERDICTS_SHOWN = 10
 _EVENTS_SHOWN = 5
 
 
+class Answer(NamedTuple):
+    """A tool's result, with any image or other content that goes beside it."""
+
+    facts: Json
+    attachments: Sequence[types.ContentBlock] = ()
+    is_error: bool = False
+
+
 class Tool(NamedTuple):
     name: str
     description: str
     arguments: type[BaseModel]
-    run: Callable[[Any], Json]
+    run: Callable[[Any], Json | Answer]
     read_only: bool = True
+
+
+# Set once the client has cancelled the call that the current thread is running, or has gone.
+caller_left: ContextVar[threading.Event] = ContextVar("caller_left")
 
 
 class ToolId(Strict):
@@ -51,11 +66,13 @@ class Nothing(Strict):
     pass
 
 
-def catalogue_tools(catalogue: Catalogue, profile: Profile | None, session: str = DEFAULT_SESSION) -> list[Tool]:
+def catalogue_tools(
+    catalogue: Catalogue, profile: Profile | None, ledger: Database, session: str = DEFAULT_SESSION
+) -> list[Tool]:
     def resolve(ask: Ask) -> Json:
         wanted = ask.constraints.reaching_external()
         intent = under_profile(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted), profile)
-        plan = affordable_plan(catalogue, intent, session)
+        plan = affordable_plan(catalogue, intent, ledger, session)
         misses = [
             {"toolId": miss.tool_id, "stoppedBy": [reason.code for reason in miss.reasons]} for miss in plan.rejected
         ]
@@ -99,7 +116,7 @@ def catalogue_tools(catalogue: Catalogue, profile: Profile | None, session: str 
 
 
 def _candidate(candidate: Candidate, with_schema: bool) -> Json:
-    facts = {"tool_id", "method", "url", "mcp_tool", "score", "side_effects", "input_checked"}
+    facts = {"tool_id", "method", "url", "mcp_tool", "score", "side_effects", "input_checked", "cautions"}
     said = {"description": candidate.description[:300]} | (
         {"inputSchema": candidate.input_schema} if with_schema else {}
     )
@@ -136,15 +153,18 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
             arguments = tool.arguments.model_validate(params.arguments or {})
         except ValidationError as error:
             return _failure("; ".join(map(str, faults(error, tool.arguments))))
+        caller_left.set(left := threading.Event())
         try:
-            result = await asyncio.to_thread(tool.run, arguments) | {"note": UNTRUSTED_NOTE}
+            result = await asyncio.to_thread(tool.run, arguments)
+        except asyncio.CancelledError:
+            left.set()
+            raise
         except TollmapError as error:
             return _failure(str(error)[:2_000])
         except Exception:  # the SDK would blame the caller's arguments, and log nothing
             log.exception("%s failed", tool.name)
             return _failure("tollmap failed on this call. The server's log has the cause.")
-        text = json.dumps(result, separators=(",", ":"))
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=result)
+        return _shown(result if isinstance(result, Answer) else Answer(result))
 
     return Server(
         "tollmap",
@@ -153,6 +173,12 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _shown(answer: Answer) -> types.CallToolResult:
+    facts = answer.facts | {"note": UNTRUSTED_NOTE}
+    text = types.TextContent(type="text", text=json.dumps(facts, separators=(",", ":")))
+    return types.CallToolResult(content=[text, *answer.attachments], structured_content=facts, is_error=answer.is_error)
 
 
 def _failure(message: str) -> types.CallToolResult:

@@ -23,9 +23,9 @@ class ServerRefused(TollmapError):
 
 
 class RemoteCatalogue:
-    def __init__(self, url: str, token: str | None = None) -> None:
+    def __init__(self, url: str, token: str | None = None, timeout_seconds: float = 120) -> None:
         self._http = httpx.Client(
-            base_url=url, headers={"authorization": f"Bearer {token}"} if token else {}, timeout=120
+            base_url=url, headers={"authorization": f"Bearer {token}"} if token else {}, timeout=timeout_seconds
         )
 
     def resolve(self, intent: Intent) -> Plan:

@@ -1,31 +1,39 @@
-"""From an order to the one live option that the policy allows. Nothing here reserves or signs."""
+"""From an order to the one live option that the policy, the wallet and the owner allow. Nothing here signs."""
 
 from typing import NamedTuple
 
+from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
+
+from buyer.client.consent import ask_owner
 from buyer.client.holder import Holder, refusal_for
-from buyer.client.planning import within_budget
+from buyer.client.planning import with_budgets
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Quote, QuoteRequest, Service, Subject
 from catalogue.capability import Capability
 from catalogue.jsontext import Json, as_object
+from catalogue.resolve.budget import Budget
 from catalogue.resolve.composition import compose
 from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.gates import Gates
+from catalogue.resolve.gates import by_preference
 from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Plan
 from catalogue.schemas import check_input, input_fault
-from catalogue.terms import requirements_hash
+from catalogue.terms import Option, requirements_hash
 from crawler.options import option_fault
 
 
 class Order(NamedTuple):
-    """A need or a tool id. With `requote`, the merchant's price for this input is planned afresh."""
+    """What to buy, by need or by tool id.
+
+    With `requote`, the merchant's price for this input is taken if it is within the limits. With `accept_changes`,
+    the owner agrees to a payee or a price that has just changed.
+    """
 
     need: str | None
     tool_id: str | None
     input: Json
     constraints: Constraints
     requote: bool = False
+    accept_changes: bool = False
 
 
 class Choice(NamedTuple):
@@ -37,59 +45,93 @@ class Choice(NamedTuple):
 
 
 class Chooser:
+    """Whatever the service plans or quotes is judged again here."""
+
     def __init__(self, holder: Holder, service: Service, order: Order) -> None:
         self.holder, self.service, self.order = holder, service, order
         self.wanted = order.constraints.reaching_external()
-        own, buying = compose(self.wanted, holder.profile).gates, holder.networks.gates
-        self.gates = Gates(own.capability + buying.capability, own.option + buying.option)
+        self.gates = compose(self.wanted, holder.profile).gates + holder.networks.gates
 
     def choose(self) -> Choice:
         if not self.holder.networks.chains:
             raise BuyError(Stop.NETWORK_INCOMPATIBLE, "No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
-        subject, planned = self._planned()
+        subject = self.service.describe(self.order.tool_id or self._selected_tool())
+        planned = self._best_option(subject, subject.accepts)
         if check_input(subject.input_schema_json, self.order.input) is False:
-            raise BuyError(
-                Stop.INPUT_INVALID, input_fault(subject.input_schema_json or "", self.order.input), ["input"]
-            )
+            fault = input_fault(subject.input_schema_json or "", self.order.input)
+            raise BuyError(Stop.INPUT_INVALID, fault, ["input"])
+        # The owner is asked before the quote, since a quote already shows the merchant the input.
+        ask_owner(self.holder, subject, planned, self.order.input, accept_changes=self.order.accept_changes)
         asked = QuoteRequest(
             toolId=subject.tool_id, input=self.order.input, planned=None if self.order.requote else planned
         )
         quote = self.service.quote(asked)
-        live = _signable(quote.accepts)
-        if not self.order.requote:
-            live = [option for option in live if requirements_hash(option) == requirements_hash(planned)]
-        if not live:
-            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The service's quote has no option that we could sign.")
-        option = live[self.holder.route_through(self.gates, subject.offering(live))]
+        option = self._requoted(subject, planned, quote) if self.order.requote else _as_planned(planned, quote)
+        if Option.of(option) != Option.of(planned):
+            ask_owner(self.holder, subject, option, self.order.input, accept_changes=True)
         return Choice(subject.offering([option]), option, quote)
 
-    def _planned(self) -> tuple[Subject, Json]:
-        """Whatever the service planned, it is judged again here."""
-        selected = None if self.order.tool_id else self._plan().selected
-        subject = self.service.describe(selected.tool_id if selected else self.order.tool_id or "")
-        if not (accepts := _signable(subject.accepts)):
-            raise BuyError(Stop.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
-        if selected:
-            accepts = [option for option in accepts if requirements_hash(option) == selected.route.requirements_hash]
-        if not accepts:
-            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The planned option has just left the catalogue.")
-        return subject, accepts[self.holder.route_through(self.gates, subject.offering(accepts))]
-
-    def _plan(self) -> Plan:
+    def _selected_tool(self) -> str:
         usable = self.holder.networks.chains
         networks = [network for network in self.wanted.networks or usable if network in usable]
         wanted = self.wanted.model_copy(update={"networks": networks if self.wanted.networks != [] else []})
         intent = Intent(
             need=self.order.need or "", input=self.order.input, constraints=wanted, limit=1, profile=self.holder.profile
         )
-        plan = within_budget(self.service.plan, intent, self.holder.ledger)
+        plan = self.service.plan(with_budgets(intent, self.holder.ledger))
         if plan.degraded:
             raise BuyError(Stop.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need.")
-        if plan.selected is None:
-            raise (
-                refusal_for(plan.rejected[0].reasons) if plan.rejected else BuyError(Stop.NO_MATCH, plan.why_none or "")
-            )
-        return plan
+        if plan.selected:
+            return plan.selected.tool_id
+        if plan.rejected:
+            raise refusal_for(plan.rejected[0].reasons)
+        raise BuyError(Stop.NO_MATCH, plan.why_none or "")
+
+    def _requoted(self, subject: Subject, planned: Json, quote: Quote) -> Json:
+        """A new quote may change the price, but not who is paid or in what."""
+        live = [option for option in _signable(quote.accepts) if _destination(option) == _destination(planned)]
+        if not live:
+            said = "The merchant now asks for another payee, token or network, and a requote accepts only a new price."
+            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
+        return self._best_option(subject, live)
+
+    def _best_option(self, subject: Subject, accepts: list[Json]) -> Json:
+        """The first, by preference, that passes every gate and that this wallet can pay."""
+        if not (signable := _signable(accepts)):
+            raise BuyError(Stop.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
+        capability = subject.offering(signable)
+        gates = self.gates + Budget(self.holder.ledger.remainders()).gates(capability)
+        self.holder.route_through(gates, capability)
+        obstacles = []
+        for place in by_preference(capability.options):
+            if gates.judge(subject.offering([signable[place]]), self.holder.clock()).route is None:
+                continue
+            if (obstacle := self._obstacle(capability.options[place])) is None:
+                return signable[place]
+            obstacles.append(obstacle)
+        raise obstacles[0]
+
+    def _obstacle(self, option: Option) -> BuyError | None:
+        chain, wallet = self.holder.networks.paying(option.network), self.holder.account.address
+        if chain.read(option.asset, "balanceOf(address)", wallet) < option.amount:
+            return BuyError(Stop.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
+        if not option.uses_permit2 or self.holder.profile.policy.allow_permit2_approval:
+            return None
+        if chain.read(option.asset, "allowance(address,address)", wallet, PERMIT2_ADDRESS) < option.amount:
+            return BuyError(Stop.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set.")
+        return None
+
+
+def _as_planned(planned: Json, quote: Quote) -> Json:
+    for option in _signable(quote.accepts):
+        if requirements_hash(option) == requirements_hash(planned):
+            return option
+    raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The service's quote has no option that we could sign.")
+
+
+def _destination(stated: Json) -> tuple[str, str, str]:
+    option = Option.of(stated)
+    return option.network, option.asset, option.pay_to
 
 
 def _signable(options: list[Json]) -> list[Json]:

@@ -10,9 +10,11 @@ from buyer.errors import BuyError, Stop
 from catalogue.capability import Capability
 from catalogue.clock import DAY, HOUR, Clock
 from catalogue.money import stablecoin
+from catalogue.resolve.budget import Remainder
 from catalogue.resolve.policy import Policy
 from catalogue.store.buying_tables import spends
-from catalogue.store.database import Database
+from catalogue.store.database import Database, StoreError
+from catalogue.store.ledgers import has_handed_over
 from catalogue.wire import Reply
 
 DEFAULT_SESSION = "default"
@@ -59,6 +61,8 @@ class Ledger:
 
     def reserve(self, connection: Connection, operation_id: str, charge: Charge) -> None:
         """Within a write, where writers take turns: every window is summed afresh, so two cannot share a remainder."""
+        if has_handed_over(connection):
+            raise StoreError(f"The ledger has moved from {self.database.name} to your data folder. Start again.")
         if over := self._short(self._rows(connection), charge):
             raise BuyError(Stop.POLICY_REJECTED, over, ["budgets"])
         named = {name: value for name, value in charge._asdict().items() if name != "amount"}
@@ -97,6 +101,13 @@ class Ledger:
             for name in ([None] if scope == "agent" else sorted({getattr(row, scope) or "" for row in rows}))
             for usage in self._usage(rows, scope, name)
         ]
+
+    def remainders(self) -> list[Remainder]:
+        """The budgets that have been drawn on, tightest first."""
+        drawn_on = [usage for usage in self.usage() if usage.left != usage.limit]
+        drawn_on.sort(key=lambda usage: int(usage.left))
+        stated = (usage.model_dump(include={"scope", "name", "window", "left"}) for usage in drawn_on)
+        return [Remainder.model_validate(remainder) for remainder in stated]
 
     def _short(self, rows: list[Row[Any]], charge: Charge) -> str | None:
         for scope in self.policy.budgets.scopes:

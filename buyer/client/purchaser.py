@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 from sqlalchemy import ColumnElement
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
@@ -10,7 +11,7 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 from buyer.authorization import verified
 from buyer.chain import calldata
 from buyer.client.choosing import Choice, Chooser, Order
-from buyer.client.holder import ApprovalRequest, Holder
+from buyer.client.holder import Holder
 from buyer.client.ledger import Charge
 from buyer.client.purchases import Purchase
 from buyer.client.wallet import payment_payload
@@ -23,6 +24,7 @@ from catalogue.history.shapes import spelling
 from catalogue.jsontext import dig
 from catalogue.money import UINT256_MAX
 from catalogue.resolve import facets
+from catalogue.resolve.policy_gates import as_constraints
 from catalogue.resolve.presenting import route_of
 from catalogue.store.buying_tables import operations
 from catalogue.terms import Option
@@ -31,26 +33,52 @@ _LONGEST_KEY = 128
 
 
 class Purchaser:
-    def __init__(self, holder: Holder, service: Service) -> None:
-        self.holder, self.service = holder, service
+    """Buys for one agent. Unless it is `enabled` it can only look at purchases and settle them."""
+
+    def __init__(self, holder: Holder, service: Service, *, enabled: bool = False) -> None:
+        self.holder, self.service, self.enabled = holder, service, enabled
         self.journal = Journal(holder.database, Purchase, holder.clock)
 
     def buy(self, order: Order, key: str | None = None) -> Purchase:
         """Returns what was delivered, or raises BuyError. The same key always gets the same purchase."""
-        if key is not None and not (0 < len(key) <= _LONGEST_KEY and key.isprintable()):
-            raise InputError(f"An idempotency key is 1 to {_LONGEST_KEY} printable characters.")
-        self.watch()
-        name, asked = key or f"auto_{secrets.token_hex(12)}", _hash(order.need, order.tool_id, order.input)
-        with self.journal.driving(name):
-            purchase = self.journal.by_key(self.holder.agent, name)
-            if purchase is None:
-                purchase = self._begin(order, name, asked, is_keyed=key is not None)
-            elif purchase.request_hash != asked:
-                raise BuyError(Stop.IDEMPOTENCY_KEY_REUSED, "That key belongs to a purchase of something else.")
-            self._advance(purchase, may_send=True)
+        with self.buying(order, key) as purchase:
+            pass
         if purchase.error:
             raise BuyError(purchase.error, purchase.explanation, outcome=purchase)
         return purchase
+
+    @contextmanager
+    def buying(
+        self, order: Order, key: str | None = None, on_key: Callable[[str], None] | None = None
+    ) -> Iterator[Purchase]:
+        """Yields the purchase, delivered or not. `on_key` hears its key before anything is signed.
+
+        The outcome counts as received only when the block ends without an error. Until then, the same request with no
+        key gets this purchase again.
+        """
+        self.require_ready()
+        if key is not None and not (0 < len(key) <= _LONGEST_KEY and key.isprintable()):
+            raise InputError(f"An idempotency key is 1 to {_LONGEST_KEY} printable characters.")
+        self.watch()
+        asked = _hash(order.need, order.tool_id, order.input)
+        with nullcontext() if key else self.journal.asking(asked):
+            name = key or self._unreceived_key(asked) or f"auto_{secrets.token_hex(12)}"
+            if on_key:
+                on_key(name)
+            with self.journal.driving(name):
+                purchase = self._earlier(name, asked) or self._begin(order, name, asked, is_keyed=key is not None)
+                self._advance(purchase, may_send=True)
+                yield purchase
+                if purchase.has_outcome and not purchase.is_collected:
+                    purchase.is_collected = True
+                    self.journal.write(purchase, "collected")
+
+    def require_ready(self) -> None:
+        if not self.enabled:
+            raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+        if as_constraints(self.holder.profile.policy).max_cost is None:
+            said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
+            raise BuyError(Stop.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
 
     def watch(self) -> None:
         """Settle what the chain has decided. It sends nothing, and leaves alone what another process is driving."""
@@ -69,15 +97,40 @@ class Purchaser:
             return found
         raise BuyError(Stop.UNKNOWN_OPERATION, "This agent has no purchase with that id or key.")
 
+    def _unreceived_key(self, asked: str) -> str | None:
+        """The key of the same request, if nobody got its outcome or if it may still be answered."""
+        own = operations.c.owner == self.holder.agent
+        unanswered = [
+            purchase
+            for purchase in self.journal.find(*self._open)
+            if purchase.request_hash == asked and purchase.delivery.state != "delivered"
+        ]
+        found = self.journal.find(own, operations.c.awaited == asked, limit=1) or unanswered
+        return found[0].key if found else None
+
+    def _earlier(self, key: str, asked: str) -> Purchase | None:
+        """The purchase that has this key. One that came to nothing gives the key up."""
+        purchase = self.journal.by_key(self.holder.agent, key)
+        if purchase is None:
+            return None
+        if purchase.payload is None:
+            self._advance(purchase, may_send=False)
+        if purchase.came_to_nothing:
+            purchase.key, purchase.is_collected = purchase.id, True
+            self.journal.write(purchase, "replaced")
+            return None
+        if purchase.request_hash != asked:
+            raise BuyError(Stop.IDEMPOTENCY_KEY_REUSED, "That key belongs to a purchase of something else.")
+        purchase.is_repeat = True
+        return purchase
+
     def _begin(self, order: Order, key: str, asked: str, is_keyed: bool) -> Purchase:
         holder = self.holder
         if not is_keyed:
             self._refuse_if_unresolved(self.journal.find(*self._open), asked)
         choice = Chooser(holder, self.service, order).choose()
-        capability, option = choice.capability, choice.capability.options[0]
-        chain = holder.networks.paying(option.network)
-        if chain.read(option.asset, "balanceOf(address)", holder.account.address) < option.amount:
-            raise BuyError(Stop.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
+        capability = choice.capability
+        chain = holder.networks.paying(capability.options[0].network)
         purchase = Purchase(
             owner=holder.agent,
             key=key,
@@ -90,10 +143,8 @@ class Purchaser:
             call_hash=_hash(capability.tool_id, order.input),
             quote_id=choice.quote.id,
             since_block=chain.head(),
+            is_collected=False,
         )
-        summary = f"Pay {option.price} to {purchase.route.pay_to} for {capability.method} {capability.url}"
-        details = {"toolId": purchase.tool_id, "route": purchase.route.model_dump(), "input": order.input}
-        holder.ask(ApprovalRequest(kind="purchase", summary=summary, details=details))
         with self.journal.step(purchase, "reserved") as connection:
             if not is_keyed:
                 others = self.journal.find(*self._open, operations.c.id != purchase.id, within=connection)
@@ -112,7 +163,7 @@ class Purchaser:
     def _refuse_if_unresolved(self, purchases: list[Purchase], *hashes: str) -> None:
         for other in purchases:
             if other.request_hash in hashes or other.call_hash in hashes:
-                said = f"The same purchase is still unresolved. Repeat it with the key {other.key}, or give a new key."
+                said = f"The same purchase (key {other.key}) is not settled yet. To pay for it again, give a new key."
                 raise BuyError(Stop.SETTLEMENT_PENDING, said, outcome=other)
 
     def _sign(self, purchase: Purchase, choice: Choice) -> None:
@@ -157,7 +208,7 @@ class Purchaser:
         if purchase.abandoned:
             return
         if purchase.payload is None:
-            self._abandon(purchase, Stop.INTERRUPTED, "It was interrupted before a payment was stored. Use a new key.")
+            self._abandon(purchase, Stop.INTERRUPTED, "It was interrupted before a payment was stored.")
             return
         undelivered = purchase.delivery.state in ("not_sent", "unknown")
         if undelivered and may_send:
@@ -173,23 +224,24 @@ class Purchaser:
             else:
                 self._hear(purchase, self.service.operation(purchase.quote_id))
         except TollmapError as error:
-            purchase.delivery = Delivery(state="unknown", note=str(error))
+            purchase.delivery = Delivery(state="unknown", note=str(error).rstrip("."))
+            purchase.service_is_away = not isinstance(error, BuyError)
         self.journal.write(purchase, "answered")
 
     def _settle(self, purchase: Purchase, *, wait: bool) -> None:
         """The service's word only tells us whether the wait is worth it."""
         assert purchase.authorization
-        worth_waiting = (
-            wait and purchase.evidence and dig(purchase.evidence.body, "fields", "payment", "value") == "paid"
-        )
+        is_attested = purchase.evidence and dig(purchase.evidence.body, "fields", "payment", "value") == "paid"
         with suppress(BuyError):
             chain = self.holder.networks.reading(purchase.authorization.network)
-            seconds = self.holder.wait_seconds if worth_waiting else 0
-            purchase.payment = await_settlement(chain, purchase.authorization, purchase.since_block, seconds)
+            seconds = self.holder.wait_seconds if wait and is_attested else 0
+            purchase.payment = await_settlement(
+                chain, purchase.authorization, purchase.since_block, seconds, is_expected=True
+            )
         if purchase.payment.state == "pending":
             return
         purchase.is_open = False
-        if not worth_waiting:
+        if not is_attested:
             with suppress(TollmapError):
                 self._hear(purchase, self.service.operation(purchase.quote_id))
         with self.journal.step(purchase, "settled") as connection:
@@ -198,6 +250,7 @@ class Purchaser:
     def _hear(self, purchase: Purchase, forwarded: Forwarded) -> None:
         purchase.delivery = purchase.delivery if purchase.delivery.state == "delivered" else forwarded.delivery
         purchase.evidence = forwarded.evidence or purchase.evidence
+        purchase.service_is_away = False
 
 
 def _hash(*parts: object) -> str:

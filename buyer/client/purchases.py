@@ -31,6 +31,11 @@ class Purchase(Operation):
     evidence: Evidence | None = None
     abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
 
+    is_collected: bool = Field(True, description="Whether its outcome has reached whoever asked for it.")
+    is_repeat: bool = Field(False, description="Whether an earlier request made it, so that this one paid nothing.")
+
+    service_is_away: bool = Field(False, description="Whether the service, which may hold an answer, was unreachable.")
+
     request_hash: str = Field(description="Of what the caller asked for.")
     call_hash: str = Field(description="Of the tool and its input.")
     quote_id: str
@@ -38,6 +43,20 @@ class Purchase(Operation):
     allowance: Sent | None = None
     authorization: Authorization | None = None
     payload: Json | None = Field(None, repr=False, description="Spendable while the purchase is open, so never shown.")
+
+    @property
+    def awaited(self) -> str | None:
+        return None if self.is_collected else self.request_hash
+
+    @property
+    def has_outcome(self) -> bool:
+        """Whether there is nothing more that a repeat could learn of the delivery."""
+        return self.delivery.state in ("delivered", "failed") or not (self.is_open or self.service_is_away)
+
+    @property
+    def came_to_nothing(self) -> bool:
+        """It is over, nothing was charged, and the merchant never had a payment. It is safe to begin again."""
+        return not self.is_open and self.delivery.state == "not_sent" and self.payment.charged == "0"
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -55,11 +74,14 @@ class Purchase(Operation):
         if self.abandoned:
             return self.abandoned[1]
         said = f"Delivery: {self.delivery.state}{f' ({self.delivery.note})' if self.delivery.note else ''}."
-        if self.payment.state == "pending":
-            return (
-                f"{said} The payment can be settled until it expires. Sign nothing new: repeat with the key {self.key}"
-            )
-        return f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
+        if self.payment.state != "pending":
+            return f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
+        if self.delivery.state != "failed":
+            return f"{said} The payment can be settled until it expires. Run the same command again (key {self.key})."
+        return (
+            f"{said} Nothing is charged so far, but the amount stays held until the payment expires. This request is "
+            "not sent again: correct the input, or buy with a new key."
+        )
 
     @property
     def paid_in_words(self) -> str:
@@ -71,5 +93,6 @@ class Purchase(Operation):
         )
 
     def shown(self, *, with_body: bool = True) -> Json:
-        hidden: Json = {"payload": True, "request_hash": True, "call_hash": True, "allowance": {"raw"}}
+        private = ("payload", "request_hash", "call_hash", "is_collected", "service_is_away")
+        hidden: Json = dict.fromkeys(private, True) | {"allowance": {"raw"}}
         return self.model_dump(mode="json", exclude=hidden | ({} if with_body else {"delivery": {"body_base64"}}))

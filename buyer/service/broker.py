@@ -2,11 +2,12 @@
 
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sqlalchemy import delete
+from sqlalchemy import Connection, delete
 
 from buyer import evidence
 from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
@@ -15,6 +16,7 @@ from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.protocol import Delivery, Forwarded, Payment, Quote, QuoteRequest, Subject
 from buyer.reconciling import Settlement, await_settlement
+from buyer.service.delivery import Declared
 from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
 from buyer.service.live_terms import live_challenge, the_planned_option
@@ -29,8 +31,9 @@ from catalogue.resolve.plan import Plan
 from catalogue.service import Catalogue
 from catalogue.store import queue
 from catalogue.store.buying_tables import operations
-from catalogue.store.recording import record_paid
+from catalogue.store.recording import record_delivery, record_failed_delivery, record_paid
 from catalogue.store.tables import targets
+from catalogue.terms import Option
 from crawler.guard import Guard
 from crawler.messages import Ask
 from crawler.options import option_fault
@@ -40,8 +43,16 @@ _CLOCK_SKEW_SECONDS = 60
 
 
 @dataclass(frozen=True)
+class AnswerLimits:
+    """How long a paid request may take, and how large its answer may be."""
+
+    seconds: float = limits.PAID_SECONDS
+    body_bytes: int = limits.PAID_BODY_BYTES
+
+
+@dataclass(frozen=True)
 class Broker:
-    """Only `owner` can read its operations. `settle_seconds` is how long a delivery waits for the chain."""
+    """The service. Only `owner` can read its operations. `settle_seconds` is how long it waits for the chain."""
 
     catalogue: Catalogue
     networks: Networks
@@ -49,6 +60,7 @@ class Broker:
     enabled: bool = False
     owner: str = "local"
     settle_seconds: float = 15
+    answer_limits: AnswerLimits = field(default_factory=AnswerLimits)
 
     @cached_property
     def _journal(self) -> Journal[Forward]:
@@ -81,9 +93,15 @@ class Broker:
                 else [the_planned_option(request.planned, challenge["accepts"])]
             )
         except BuyError:
-            with self.catalogue.database.write() as connection:
-                queue.make_due(connection, targets.c.id == capability.target_id, self.catalogue.clock())
+            self._probe_soon(capability)
             raise
+        if not {Option.of(option).pay_to for option in live} <= {option.pay_to for option in capability.options}:
+            self._probe_soon(capability)
+        (listed,) = self.catalogue.verdicts_of([capability])
+        forward.listed_url = capability.url
+        forward.declared = Declared(
+            media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
+        )
         forward.key, forward.url, forward.headers, forward.accepts = forward.id, ask.url, dict(ask.headers), live
         forward.body = ask.body.decode() if ask.body else None
         self._journal.write(forward, "quoted")
@@ -101,8 +119,10 @@ class Broker:
             elif forward.sendings:
                 self._reconcile(forward, wait=False, strict=True)  # the chain is read before anything is sent again
             if forward.is_open and forward.is_unanswered and forward.sendings < _MOST_SENDINGS:
-                self._send(forward)
-                self._reconcile(forward, wait=forward.delivery.state == "delivered")
+                # Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded.
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(self._send, forward).result()
+                self._reconcile(forward, wait=True)
             return forward.view
 
     def operation(self, quote_id: str) -> Forwarded:
@@ -121,6 +141,10 @@ class Broker:
         if self._journal.find(old := unused & (operations.c.created_at < self.catalogue.clock() - DAY), limit=1):
             with self.catalogue.database.write() as connection:
                 connection.execute(delete(operations).where(old))
+
+    def _probe_soon(self, capability: Capability) -> None:
+        with self.catalogue.database.write() as connection:
+            queue.make_due(connection, targets.c.id == capability.target_id, self.catalogue.clock())
 
     def _receive(self, forward: Forward, payment: Payment) -> None:
         accepted = payment.payload.get("accepted")
@@ -145,8 +169,8 @@ class Broker:
         self._journal.write(forward, "forwarding")
         headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
         body = forward.body.encode() if forward.body else None
-        ask = Ask(forward.method, forward.url, headers, body, limits.PAID_BODY_BYTES, at_most_once=True)
-        forward.heard(send(self.guard, ask, limits.PAID_SECONDS))
+        ask = Ask(forward.method, forward.url, headers, body, self.answer_limits.body_bytes, at_most_once=True)
+        forward.heard(send(self.guard, ask, self.answer_limits.seconds))
         self._journal.write(forward, "answered")
 
     def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:
@@ -155,8 +179,9 @@ class Broker:
             return
         with nullcontext() if strict else suppress(BuyError):
             chain = self.networks.reading(forward.authorization.network)
+            seconds, is_expected = self.settle_seconds if wait else 0, forward.delivery.state == "delivered"
             forward.payment = await_settlement(
-                chain, forward.authorization, forward.since_block, self.settle_seconds * wait
+                chain, forward.authorization, forward.since_block, seconds, is_expected=is_expected
             )
         if forward.payment == Settlement() and forward.step == "reconciled":
             return
@@ -164,13 +189,17 @@ class Broker:
         forward.evidence = evidence.issue(
             evidence_key(self.catalogue.database), forward.id, now // SECOND, forward.facts()
         )
-        tells, forward.is_in_health = forward.tells_of_health and not forward.is_in_health, forward.tells_of_health
+        is_new_to_health = forward.tells_of_health and not forward.is_in_health
+        is_judged = forward.delivery.state == "delivered" or forward.kept_the_money
+        is_new_to_deliveries = is_judged and not forward.is_in_deliveries
+        forward.is_in_health, forward.is_in_deliveries = forward.tells_of_health, is_judged
         with self._journal.step(forward, "reconciled") as connection:
-            if tells:
-                latency = forward.latency_ms if forward.delivery.state == "delivered" else None
-                record_paid(
-                    connection, forward.target_id, now, forward.delivery.state, forward.delivery.status, latency
-                )
+            if is_new_to_health:
+                _note_health(connection, forward, now)
+            if is_new_to_deliveries and forward.kept_the_money:
+                record_failed_delivery(connection, forward.target_id, now, forward.delivery.status)
+            elif is_new_to_deliveries:
+                record_delivery(connection, forward.target_id)
 
     def _capability(self, tool_id: str) -> Capability:
         if capability := self.catalogue.capability(tool_id):
@@ -185,3 +214,8 @@ class Broker:
     def _require_enabled(self) -> None:
         if not self.enabled:
             raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+
+
+def _note_health(connection: Connection, forward: Forward, now: int) -> None:
+    latency = forward.latency_ms if forward.delivery.state == "delivered" else None
+    record_paid(connection, forward.target_id, now, forward.delivery.state, forward.delivery.status, latency)

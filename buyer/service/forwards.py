@@ -10,10 +10,10 @@ from buyer.evidence import Evidence, Source, digest
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
 from buyer.reconciling import Settlement
+from buyer.service.delivery import Declared, delivery_of
 from catalogue.jsontext import Json, JsonError, dig, dump, parse_strict
 from catalogue.terms import requirements_hash
 from crawler.messages import Answer, NoAnswer
-from crawler.sanitise import clean_text
 
 
 class Forward(Operation):
@@ -28,6 +28,8 @@ class Forward(Operation):
     headers: dict[str, str]
     body: str | None
     accepts: list[Json]
+    listed_url: str | None = None
+    declared: Declared = Field(default_factory=Declared)
     since_block: int = 0
     payload: Json | None = None
     authorization: Authorization | None = None
@@ -37,6 +39,7 @@ class Forward(Operation):
     latency_ms: int | None = None
     stated: dict[str, str | None] = Field(default_factory=dict)
     is_in_health: bool = False
+    is_in_deliveries: bool = False
     evidence: Evidence | None = None
 
     @property
@@ -50,7 +53,13 @@ class Forward(Operation):
     @property
     def tells_of_health(self) -> bool:
         """A refusal that cost nothing may be the buyer's own fault, so it is not held against the merchant."""
-        return self.delivery.state == "delivered" or self.payment.state == "paid" or (self.delivery.status or 0) >= 500
+        return self.delivery.state == "delivered" or self.kept_the_money or (self.delivery.status or 0) >= 500
+
+    @property
+    def kept_the_money(self) -> bool:
+        """Charged and not delivered. An answer that was lost in a crash of our own is not the merchant's fault."""
+        was_heard = any(entry.step == "answered" for entry in self.steps) and self.delivery.state != "not_sent"
+        return was_heard and self.delivery.state != "delivered" and int(self.payment.charged) > 0
 
     def heard(self, answer: Answer | NoAnswer) -> None:
         if isinstance(answer, NoAnswer):
@@ -59,15 +68,7 @@ class Forward(Operation):
                 state="unknown" if self.sendings else "not_sent", note=f"{answer.reason}: {answer.message}"
             )
             return
-        fault = answer.body_fault or ("it sent nothing" if not answer.body else None)
-        note = f"it answered {answer.status}" if not 200 <= answer.status < 300 else fault
-        self.delivery = Delivery(
-            state="failed" if note else "delivered",
-            note=note,
-            status=answer.status,
-            content_type=clean_text(answer.headers.get("content-type"), 100) or None,
-            body_base64="" if answer.body_fault else base64.b64encode(answer.body).decode(),
-        )
+        self.delivery = delivery_of(answer, self.declared)
         self.latency_ms, self.stated = answer.latency_ms, _stated(answer.headers.get("payment-response"))
 
     def facts(self) -> dict[Source, dict[str, Any]]:
@@ -76,6 +77,7 @@ class Forward(Operation):
         observed = {
             "resource": f"{self.method} {self.url}",
             "toolId": self.tool_id,
+            "listedUrl": self.listed_url,
             "requirements": self.payload["accepted"],
             "requirementsHash": requirements_hash(self.payload["accepted"]),
             "authorizationId": self.authorization.id,
@@ -83,6 +85,7 @@ class Forward(Operation):
             "platformFee": "0",
             "requestHash": digest(f"{self.method} {self.url}\n{self.body or ''}".encode()),
             "responseHash": digest(self.delivery.body) if self.delivery.body_base64 else None,
+            "responseHeadersHash": self.delivery.headers_hash,
             "httpStatus": self.delivery.status,
             "delivery": self.delivery.state,
             "timings": {

@@ -48,6 +48,11 @@ def age_ms(capability: Capability, now: int) -> int:
     return now - capability.observed_at
 
 
+def ms_since_set_aside(capability: Capability, now: int) -> int:
+    """Negative while it is still set aside."""
+    return now - capability.deliveries.set_aside_until
+
+
 def merchant_names(capability: Capability) -> tuple[str, ...]:
     return capability.host, capability.domain
 

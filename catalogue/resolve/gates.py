@@ -1,6 +1,6 @@
 """The hard gates that constraints set, and how one capability fares against them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from catalogue.history.health import SAMPLES_FOR_RATE
 from catalogue.resolve import facets
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.plan import Code, Objection
-from catalogue.resolve.rules import Bound, Ceiling, Holds, Listed, Match, OneOf
+from catalogue.resolve.rules import Bound, Ceiling, Holds, Listed, Match, NotSetAside, OneOf
 from catalogue.terms import Option
 
 CapabilityGate = Match[Capability] | Bound
@@ -33,10 +33,13 @@ class Gates:
     capability: tuple[CapabilityGate, ...]
     option: tuple[OptionGate, ...]
 
+    def __add__(self, other: "Gates") -> "Gates":
+        return Gates(self.capability + other.capability, self.option + other.option)
+
     def judge(self, capability: Capability, now: int) -> Judgement:
         objections = [found for gate in self.capability if (found := gate.objection(capability, now))]
         furthest, closest = -1, None
-        for index in sorted(range(len(capability.options)), key=lambda index: capability.options[index].preference):
+        for index in by_preference(capability.options):
             passed, objection = self._first_objection(capability.options[index], now)
             if objection is None:
                 return Judgement(None if objections else index, objections)
@@ -49,6 +52,15 @@ class Gates:
             if objection := gate.objection(option, now):
                 return passed, objection
         return len(self.option), None
+
+
+# Every plan is under these. Only a purchase that names its tool is not.
+DELIVERS = Gates((NotSetAside(Code.FAILED_TO_DELIVER, facets.ms_since_set_aside, 0, at_least=True),), ())
+
+
+def by_preference(options: Sequence[Option]) -> list[int]:
+    """The options' places, best first. At one price, an option that needs no allowance comes first."""
+    return sorted(range(len(options)), key=lambda place: (options[place].preference, options[place].uses_permit2))
 
 
 def capability_gates(wanted: Constraints) -> Iterator[CapabilityGate]:

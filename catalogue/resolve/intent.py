@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from catalogue import limits
 from catalogue.errors import InputError
 from catalogue.jsontext import Json, JsonError, parse_strict
+from catalogue.resolve.budget import Remainder
 from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.policy import Profile
 from catalogue.resolve.values import Omittable
@@ -48,6 +49,9 @@ class Ask(Strict):
 
 class Intent(Ask):
     profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
+    budgets_left: Omittable[Annotated[list[Remainder], Field(max_length=limits.LIST_ENTRIES)]] = Field(
+        None, description="What is left of the profile's budgets, from a caller that keeps its own ledger."
+    )
 
 
 def parse_intent(document: Any) -> Intent:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from catalogue.cautions import Caution
 from catalogue.history.health import Health
 from catalogue.jsontext import Json, dump
 from catalogue.terms import SideEffects
@@ -37,6 +38,7 @@ class Code(StrEnum):
     RESOURCE_NOT_ALLOWED = auto()
     FACILITATOR_NOT_ALLOWED = auto()
     POLICY_UNVERIFIABLE = auto()
+    FAILED_TO_DELIVER = auto()
     TRANSPORT_INCOMPATIBLE = auto()
     NETWORK_INCOMPATIBLE = auto()
     NETWORK_NOT_ENABLED = auto()
@@ -94,6 +96,7 @@ class Offer(Reply):
     category: str | None
     side_effects: SideEffects
     route: Route
+    cautions: list[Caution] = Field(description="What we saw that a buyer should know before paying.")
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
     input_schema: Json | None
     health: Health

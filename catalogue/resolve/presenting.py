@@ -47,6 +47,7 @@ def offer_of(capability: Capability, route: int, now: int) -> Offer:
         category=capability.category,
         side_effects=capability.side_effects,
         route=route_of(json.loads(capability.accepts_json)[route]),
+        cautions=capability.cautions(capability.options[route], now),
         quoted_for=quoted_input(json.loads(capability.worked_json or "null")),
         input_schema=json.loads(capability.input_schema_json or "null"),
         health=health_of(capability.recent_probe, capability.recent_paid, now),

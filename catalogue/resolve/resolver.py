@@ -11,8 +11,9 @@ import numpy as np
 
 from catalogue.growing import Mask
 from catalogue.resolve import facets
+from catalogue.resolve.budget import Budget
 from catalogue.resolve.composition import compose
-from catalogue.resolve.gates import Gates
+from catalogue.resolve.gates import DELIVERS, Gates, Judgement
 from catalogue.resolve.intent import Intent
 from catalogue.resolve.plan import Candidate, Code, NearMiss, Objection, Plan
 from catalogue.resolve.presenting import offer_of
@@ -27,6 +28,7 @@ _SHORTLIST, _LONG_SHORTLIST = 32, 500
 _NEAR_MISSES = _COPIES_NAMED = 5
 _INPUT_CHECK_SECONDS = 0.04
 _HEALTHY = 0.9
+_LATE_CODES = (Code.INPUT_INVALID, Code.BUDGET_EXCEEDED)
 # Beside a match that a gate stopped, one that is this much weaker on both counts is some other kind of API.
 _OUTSHONE_SCORE, _OUTSHONE_COVERAGE = 0.85, 0.2
 _DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so matches are rougher."
@@ -41,14 +43,14 @@ class Resolver:
         self.intent, self.embedder, self.now = intent, embedder, now
         self.floor = FLOOR if floor is None else floor
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
-        if more:
-            self.gates = Gates(self.gates.capability + more.capability, self.gates.option + more.option)
+        self.gates += DELIVERS + more if more else DELIVERS
+        self.budget = Budget(intent.budgets_left or ())
         self.chosen: list[Hit] = []
 
     def plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Plan:
-        """The input is the one gate that only sees a shortlist, so where it leaves nothing, a longer one is tried."""
+        """The input and the budgets only see a shortlist, so where they leave nothing, a longer one is tried."""
         plan = self._plan(snapshot, lock, max(_SHORTLIST, self.intent.limit))
-        if plan.selected is None and any(miss.reasons[0].code is Code.INPUT_INVALID for miss in plan.rejected):
+        if plan.selected is None and any(miss.reasons[0].code in _LATE_CODES for miss in plan.rejected):
             return self._plan(snapshot, lock, _LONG_SHORTLIST)
         return plan
 
@@ -72,8 +74,10 @@ class Resolver:
             considered, pending = len(snapshot.row_of), len(snapshot.index.pending)
         if pending and self.embedder.sentences:
             self.notices.append(f"{pending:,} new texts are still being embedded, and are matched more roughly.")
+        eligible, too_dear = self._check_budget(eligible)
         eligible, misfits = self._check_input(eligible, keep_unreached=length < _LONG_SHORTLIST)
-        counts.update([Code.INPUT_INVALID] * len(misfits))
+        counts.update([Code.BUDGET_EXCEEDED] * len(too_dear) + [Code.INPUT_INVALID] * len(misfits))
+        misfits = sorted(too_dear + misfits, key=lambda hit: -hit.score)
         refused = sorted(stopped + misfits[: 4 * _SHORTLIST], key=lambda hit: -hit.score)
         missed = list(islice(self._relevant(grouped(refused)), _NEAR_MISSES))
         matches = (hit for hit in self._relevant(grouped(eligible)) if not (missed and self._outshines(missed[0], hit)))
@@ -109,6 +113,18 @@ class Resolver:
         self.notices += [f'Read "{word}" as "{meant}".' for word, meant in mended.items() if word != meant]
         return text
 
+    def _judge(self, hit: Hit) -> Judgement:
+        return (self.gates + self.budget.gates(hit.capability)).judge(hit.capability, self.now)
+
+    def _check_budget(self, hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+        if not self.intent.budgets_left:
+            return hits, []
+        covered: list[Hit] = []
+        too_dear: list[Hit] = []
+        for hit in hits:
+            (too_dear if self._judge(hit).route is None else covered).append(hit)
+        return covered, too_dear
+
     def _check_input(self, hits: list[Hit], *, keep_unreached: bool) -> tuple[list[Hit], list[Hit]]:
         """Best first, so that if merchants' schemas use up the time, it is the weakest matches that go unchecked."""
         if self.intent.input is None:
@@ -138,15 +154,17 @@ class Resolver:
         return weaker and self._fit(hit).coverage < self._fit(missed).coverage - _OUTSHONE_COVERAGE
 
     def _route(self, hit: Hit) -> int:
-        route = self.gates.judge(hit.capability, self.now).route
+        route = self._judge(hit).route
         assert route is not None, "the columns passed what the gates refuse"
         return route
 
     def _preference(self, hit: Hit) -> tuple[Any, ...]:
         capability = hit.capability
-        is_test, unknown_asset, amount = capability.options[self._route(hit)].preference
+        route = capability.options[self._route(hit)]
+        is_test, unknown_asset, amount = route.preference
+        changed = bool(capability.changes(route, self.now))
         failing = (rate := facets.success_rate(capability, self.now)) is not None and rate < _HEALTHY
-        return not hit.input_checked, is_test, failing, unknown_asset, amount, -hit.score, capability.tool_id
+        return changed, not hit.input_checked, is_test, failing, unknown_asset, amount, -hit.score, capability.tool_id
 
     def _candidate(self, hit: Hit) -> Candidate:
         marks = ["marked down as stuffed or giving orders"] if hit.capability.document.credit < 0.9 else []
@@ -159,7 +177,7 @@ class Resolver:
         )
 
     def _near_miss(self, hit: Hit) -> NearMiss:
-        capability, reasons = hit.capability, self.gates.judge(hit.capability, self.now).objections
+        capability, reasons = hit.capability, self._judge(hit).objections
         if hit.input_checked and capability.input_schema_json and self.intent.input is not None:
             reasons.append(
                 Objection(code=Code.INPUT_INVALID, note=input_fault(capability.input_schema_json, self.intent.input))

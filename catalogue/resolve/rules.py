@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from catalogue.capability import Capability
+from catalogue.cautions import delivery_caution
 from catalogue.money import DOLLAR_DECIMALS, stablecoin
 from catalogue.resolve.plan import Code, Objection
 from catalogue.terms import Option
@@ -85,6 +86,7 @@ class Ceiling:
     amount: int
     in_dollars: bool = False
     applies: Callable[[Option], bool] | None = None
+    note: str | None = None
 
     def limit_for(self, option: Option) -> int | None:
         """The most atomic units allowed, or None where this does not apply. It never depends on the amount."""
@@ -99,7 +101,8 @@ class Ceiling:
         limit = self.limit_for(option)
         if limit is None or option.amount <= limit:
             return None
-        return Objection(code=self.code, wanted=str(limit), observed=str(option.amount), note=f"costs {option.price}")
+        note = f"costs {option.price}, and {self.note}" if self.note else f"costs {option.price}"
+        return Objection(code=self.code, wanted=str(limit), observed=str(option.amount), note=note)
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,17 @@ class Bound:
             return None
         note = self.if_unknown if value is None else None
         return Objection(code=self.code, wanted=self.limit, observed=value, note=note)
+
+
+@dataclass(frozen=True)
+class NotSetAside(Bound):
+    """Stops a capability for a while after it took a payment and did not deliver."""
+
+    def objection(self, capability: Capability, now: int) -> Objection | None:
+        if super().objection(capability, now) is None:
+            return None
+        caution = delivery_caution(capability.deliveries, now)
+        return Objection(code=self.code, note=caution.message if caution else None)
 
 
 def _shown(facet: Any) -> Any:

@@ -24,7 +24,7 @@ from catalogue.terms import Option
 
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
 _LARGE = 2**64 - 1
-_OBSERVED_AT, _LATENCY, _SUCCESS, _SCHEMA_SINCE, _BREAKS, _EXPIRES_AT = range(6)
+_OBSERVED_AT, _LATENCY, _SUCCESS, _SCHEMA_SINCE, _BREAKS, _SET_ASIDE_UNTIL, _EXPIRES_AT = range(7)
 
 
 def _kind(option: Option) -> Option:
@@ -43,7 +43,7 @@ class Snapshot:
         self.target_ids = Growing(np.int64)
         self.tie_break = Growing(np.float64)
         self.facets = Table(facets.OF_CAPABILITIES, names=[facets.tool_names])
-        self._measures = Growing(np.float64, 6)
+        self._measures = Growing(np.float64, 7)
         # Facets and amounts are kept for each distinct option. `_offers` and `_owners` say which row offers which.
         self._options: list[Option] = []
         self._offers = Column()
@@ -136,6 +136,7 @@ _MEASURES: dict[object, tuple[int, bool]] = {
     facets.success_rate: (_SUCCESS, False),
     facets.schema_age_ms: (_SCHEMA_SINCE, True),
     facets.breaking_changes: (_BREAKS, False),
+    facets.ms_since_set_aside: (_SET_ASIDE_UNTIL, True),
 }
 
 
@@ -149,13 +150,14 @@ def _measures(capability: Capability, now: int) -> list[Any]:
         worst_success_rate(probes, paid),
         capability.schema_since,
         None if capability.schema_since is None else len(ends),
+        capability.deliveries.set_aside_until,
         min(probes.expires_at or math.inf, paid.expires_at or math.inf, *ends),
     ]
 
 
 def _same_but_for_health(old: Capability, new: Capability) -> bool:
     health = {"observed_at": old.observed_at, "recent_probe": old.recent_probe, "recent_paid": old.recent_paid}
-    return replace(new, accepts_json=old.accepts_json, **health) == old  # type: ignore[arg-type]
+    return replace(new, accepts_json=old.accepts_json, deliveries=old.deliveries, **health) == old  # type: ignore[arg-type]
 
 
 def _tie_break(capability: Capability) -> float:

@@ -20,6 +20,8 @@ class OperationRow(SQLModel, table=True):
     is_open: bool
     created_at: int = Field(sa_type=BigInteger)
     record: str = Field(sa_type=Text)
+    # The hash of the request, for as long as nobody has received the outcome.
+    awaited: str | None = Field(index=True)
 
 
 class SpendRow(SQLModel, table=True):

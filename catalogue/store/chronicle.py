@@ -6,15 +6,17 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from catalogue.cautions import EarlierOffer, with_earlier_offer
 from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, term_differences
 from catalogue.history.health import WINDOW_MS
 from catalogue.identity import stored_address
 from catalogue.jsontext import Json, dump
 from catalogue.search.documents import document_of
 from catalogue.store.database import insert_all, upsert
+from catalogue.store.earlier_offers import dump_earlier_offers, load_earlier_offers
 from catalogue.store.tables import events, schema_versions, terms
 from catalogue.store.vectors import text_key
-from catalogue.terms import Terms
+from catalogue.terms import Option, Terms
 
 _OPTIONAL = ("input_schema", "output_schema", "input_example", "output_example")
 
@@ -49,7 +51,8 @@ class Chronicle:
             offered, stored_address(target.url, target.origin, target.host).path, target.mcp_tool
         )
         search = {"search_text": text, "search_key": text_key(text), "search_words": words, "search_credit": credit}
-        self._terms.append(row | search | self._schema_history(target_id, at, old, row) | {"target_id": target_id})
+        history = self._schema_history(target_id, at, old, row) | {"earlier_offers": _earlier_offers(old, offered, at)}
+        self._terms.append(row | search | history | {"target_id": target_id})
         return len(self._events) > noted
 
     def write(self) -> None:
@@ -92,6 +95,16 @@ class Chronicle:
         return _schemas(
             *(self._connection.scalar(latest.add_columns(side).where(side.is_not(None)).limit(1)) for side in sides)
         )
+
+
+def _earlier_offers(old: Row[Any] | None, offered: Terms, at: int) -> str | None:
+    if old is None:
+        return None
+    replaced = tuple(map(Option.of, json.loads(old.accepts)))
+    if set(replaced) == set(map(Option.of, offered.accepts)):
+        kept: str | None = old.earlier_offers
+        return kept
+    return dump_earlier_offers(with_earlier_offer(load_earlier_offers(old.earlier_offers), EarlierOffer(at, replaced)))
 
 
 def _schemas(*texts: str | None) -> Schemas:

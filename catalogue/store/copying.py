@@ -8,6 +8,7 @@ from sqlmodel import SQLModel
 
 from catalogue.errors import InputError
 from catalogue.store.database import Database, StoreError
+from catalogue.store.ledgers import make_whole
 from catalogue.store.tables import counters
 
 _ROWS_AT_ONCE = 2_000
@@ -31,7 +32,8 @@ def copy(source: Database, target: Database) -> dict[str, int]:
         counts = {table.name: _count(reading, table) for table in tables}
         if differing := [table.name for table in tables if _count(writing, table) != counts[table.name]]:
             raise StoreError(f"The copy of {', '.join(differing)} is incomplete, so nothing was written.")
-    return counts
+        make_whole(writing)
+        return {table.name: _count(writing, table) for table in tables}
 
 
 def back_up(source: Database, file: Path) -> dict[str, int]:

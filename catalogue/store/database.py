@@ -15,7 +15,7 @@ from catalogue.store import buying_tables as buying_tables  # so that migrations
 from catalogue.store.engines import engine_for, name_of, url_of
 from catalogue.store.tables import counters
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 VERSION_TABLE = "tollmap_version"
 LOCK_SPACE = 402
 # A writer that freezes must not hold every other up for ever.

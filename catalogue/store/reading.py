@@ -9,12 +9,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, select
 
 from catalogue.capability import Capability
+from catalogue.cautions import Deliveries
 from catalogue.clock import moment_or_none
 from catalogue.identity import concrete, stored_address
 from catalogue.jsontext import Json
 from catalogue.reasons import Reason, State
 from catalogue.search.documents import Document
 from catalogue.store.counting import counter
+from catalogue.store.earlier_offers import load_earlier_offers
 from catalogue.store.tables import targets, terms
 from catalogue.targets import Labels
 from catalogue.terms import Option
@@ -22,10 +24,10 @@ from catalogue.verdicts import Verdict, advice, public_source, quoted_input
 
 _TARGET = (
     *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked"),
-    *("state", "observed_at", "recent_probe", "recent_paid"),
+    *("state", "observed_at", "recent_probe", "recent_paid", "deliveries"),
 )
 _SEARCHED = (
-    *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at"),
+    *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at", "earlier_offers"),
     *("search_text", "search_words", "search_credit"),
 )
 _TERMS = (
@@ -40,6 +42,7 @@ _TERMS = (
     "output_example",
 )
 _NO_EVIDENCE: frozenset[str] = frozenset()
+_NO_FAILURES = Deliveries()
 
 
 def current_revision(connection: Connection) -> int:
@@ -133,4 +136,6 @@ def _capability(row: Json) -> Capability:
         recent_paid=row["recent_paid"],
         schema_since=row["schema_since"],
         breaking_at=() if row["breaking_at"] == "[]" else tuple(json.loads(row["breaking_at"])),
+        earlier_offers=load_earlier_offers(row["earlier_offers"]),
+        deliveries=Deliveries(*json.loads(row["deliveries"])) if row["deliveries"] else _NO_FAILURES,
     )

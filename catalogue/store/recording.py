@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
+from catalogue.cautions import Deliveries
 from catalogue.clock import DAY
 from catalogue.history.events import Difference, EventKind
 from catalogue.history.health import Sample, with_sample
@@ -103,6 +104,19 @@ def record_paid(
     update_all(connection, targets, [{"row_id": target_id, "recent_paid": recent, "revision": revision}])
     seen = {"target_id": target_id, "at": at, "kind": "paid", "ok": latency_ms is not None, "reason": reason}
     insert_all(connection, observations, [seen | {"status": status, "latency_ms": latency_ms, "prober_version": 0}])
+
+
+def record_delivery(connection: Connection, target_id: int) -> None:
+    """A delivery wipes out the failures before it."""
+    update_all(connection, targets, [{"row_id": target_id, "deliveries": None, "revision": next_revision(connection)}])
+
+
+def record_failed_delivery(connection: Connection, target_id: int, at: int, status: int | None) -> None:
+    """For a call that was charged and not delivered."""
+    stored = connection.scalar(select(targets.c.deliveries).filter_by(id=target_id))
+    deliveries = Deliveries(*json.loads(stored or "[]")).after_failure(status, at)
+    changes = {"deliveries": dump(deliveries), "revision": next_revision(connection)}
+    update_all(connection, targets, [{"row_id": target_id} | changes])
 
 
 def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:

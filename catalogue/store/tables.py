@@ -50,6 +50,7 @@ class TargetRow(SQLModel, table=True):
     watched_until: int = Field(sa_type=BigInteger)
     recent_probe: bytes
     recent_paid: bytes
+    deliveries: str | None = Field(sa_type=Text)
     revision: int = Field(sa_type=BigInteger, index=True)
 
 
@@ -71,6 +72,7 @@ class TermsRow(SQLModel, table=True):
     schema_version: int
     schema_since: int | None = Field(sa_type=BigInteger)
     breaking_at: str = Field(sa_type=Text)
+    earlier_offers: str | None = Field(sa_type=Text)
     search_text: str = Field(sa_type=Text)
     search_key: str = Field(index=True)
     search_words: str = Field(sa_type=Text)

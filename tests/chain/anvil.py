@@ -67,8 +67,11 @@ class Anvil:
         return self._transact({"from": self.web3.eth.accounts[0], "data": "0x" + code})["contractAddress"]
 
     def send(self, sender, contract, signature, *arguments):
+        return self.transact(sender, contract, calldata(signature, *arguments))
+
+    def transact(self, sender, contract, data):
         self.ask("anvil_impersonateAccount", sender)
-        return self._transact({"from": sender, "to": contract, "data": calldata(signature, *arguments)})
+        return self._transact({"from": sender, "to": contract, "data": data})
 
     def read(self, signature, *arguments):
         return int.from_bytes(self.web3.eth.call({"to": self.token, "data": calldata(signature, *arguments)}))

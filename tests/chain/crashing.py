@@ -17,7 +17,7 @@ counts = {"step": count(1), "send": count(1)}
 
 def perhaps_die(moment, name):
     if f"{moment}:{next(counts[moment])}" == fatal:
-        print(name, flush=True)
+        print("", name, flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
 
 

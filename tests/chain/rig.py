@@ -4,10 +4,13 @@ import json
 import os
 from dataclasses import replace
 
+import pytest
+
 from buyer.chain import Networks
 from buyer.client.choosing import Order
 from buyer.client.holder import Holder
 from buyer.client.purchaser import Purchaser
+from buyer.errors import BuyError
 from buyer.service.broker import Broker
 from catalogue.clock import system_clock
 from catalogue.resolve.constraints import Constraints
@@ -18,6 +21,13 @@ from tests.support.offers import option
 from tests.support.world import LOOPBACK
 
 FUNDS = 10**12
+
+
+def stopped(call, *arguments, **more):
+    """The BuyError that the call must raise."""
+    with pytest.raises(BuyError) as caught:
+        call(*arguments, **more)
+    return caught.value
 
 
 class Rig:
@@ -57,7 +67,7 @@ class Rig:
         )
 
     def purchaser(self, rules=None, service=None, **changes):
-        return Purchaser(self.holder(rules, **changes), service or self.broker)
+        return Purchaser(self.holder(rules, **changes), service or self.broker, enabled=True)
 
     def buy(self, need="weather forecast", key=None, using=None, requote=False, tool=None, **given):
         given = ({"city": "Oslo"} if need == "weather forecast" else {}) | given
@@ -66,6 +76,11 @@ class Rig:
     @property
     def earned(self):
         return self.anvil.balance(self.merchant.payee)
+
+    @property
+    def paid(self):
+        """What has left the wallet, as the chain has it."""
+        return FUNDS - self.anvil.balance(self.account.address)
 
     @property
     def books(self):

@@ -1,7 +1,6 @@
 """The commands that spend, and those that account for it."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,14 +8,13 @@ import typer
 
 from catalogue import limits
 from catalogue.errors import InputError
-from tollmap.cli import options, wallet_options
+from tollmap.cli import answers, options, wallet_options
 from tollmap.cli.options import option
 from tollmap.cli.wallet_options import ask_on_terminal, wallet_from
 from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
     from buyer.client.purchaser import Purchaser
-    from buyer.client.purchases import Purchase
     from tollmap.buying import Wallet
 
 Server = Annotated[
@@ -24,17 +22,24 @@ Server = Annotated[
 ]
 
 
+Output = Annotated[Path | None, option("--output", "Write the merchant's answer to this new file.", "FILE")]
+
+
 def purchaser_for(
-    wallet: "Wallet", db: str, profile: Path | None, server: str | None, model_dir: Path | None = None
+    wallet: "Wallet", db: str | None, profile: Path | None, server: str | None, model_dir: Path | None = None
 ) -> "Purchaser":
-    from buyer.client.purchaser import Purchaser
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from catalogue.store.database import Database
+    from tollmap.databases import open_catalogue, open_ledger
 
-    database = Database(db, create=server is not None)
-    holder = wallet.holder(database, load_profile(profile) if profile else None)
-    return Purchaser(holder, wallet.service(server or Catalogue(database, model_folder=model_dir)))
+    standing = load_profile(profile) if profile else None
+    if server:
+        return wallet.purchaser(server, open_ledger(db, create=True), standing)
+    ledger = open_ledger(db)
+    # Looking at the ledger needs no catalogue, so it works from any folder.
+    can_do_without = not (wallet.enable_buying or db or Path(DEFAULT_DB).is_file())
+    catalogue = Catalogue(ledger if can_do_without else open_catalogue(db), model_folder=model_dir)
+    return wallet.purchaser(catalogue, ledger, standing)
 
 
 def buy(
@@ -48,9 +53,16 @@ def buy(
     key: Annotated[
         str | None, typer.Option("--idempotency-key", "--key", metavar="TEXT", help="The same key never pays twice.")
     ] = None,
-    requote: Annotated[bool, option("--requote", "Plan afresh on the merchant's price for this input.")] = False,
-    confirm: Annotated[bool, option("--confirm", "Ask before signing.")] = False,
-    output: Annotated[Path | None, option("--output", "Write the merchant's answer to this new file.", "FILE")] = None,
+    requote: Annotated[
+        bool, option("--requote", "Take the merchant's price for this input, within the limits.")
+    ] = False,
+    accept_changes: Annotated[
+        bool, option("--accept-changes", "Agree to a payee or a tenfold price that is less than a day old.")
+    ] = False,
+    confirm: Annotated[bool, option("--confirm", "Ask before the merchant is sent anything.")] = False,
+    output: Output = None,
+    answer_timeout: wallet_options.AnswerSeconds = limits.PAID_SECONDS,
+    max_answer_mib: wallet_options.AnswerSize = wallet_options.DEFAULT_ANSWER_MIB,
     profile: options.Profile = None,
     keystore: wallet_options.Keystore = None,
     rpc: wallet_options.Rpc = None,
@@ -59,7 +71,7 @@ def buy(
     confirmations: wallet_options.Confirmations = None,
     session: wallet_options.Session = "default",
     server: Server = None,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     model_dir: options.ModelFolder = None,
     as_json: options.AsJson = False,
     unsafe_allow_network: options.UnsafeNetworks = None,
@@ -71,56 +83,57 @@ def buy(
 
     if bool(need or intent) == bool(tool):
         raise InputError("Give a need, or --tool ID, but not both.")
-    if output and (output.exists() or not output.parent.is_dir()):
-        raise InputError(f"--output must be a new file in a folder that exists, which {output} is not.")
+    answers.require_new_file(output)
     asked = build_intent(" ".join(need or ()) or tool or "", intent, input_json, None, {"maxCost": max_cost})
     if asked.profile:
         raise InputError("To buy, give the profile with --profile, not inside the intent.")
-    paying = {"keystore": keystore, "enable_buying": enable_buying, "confirmations": confirmations, "session": session}
     wallet = wallet_from(
-        rpc, enable_network, unsafe_allow_network, approve=ask_on_terminal if confirm else None, **paying
+        rpc,
+        enable_network,
+        unsafe_allow_network,
+        confirmations,
+        keystore=keystore,
+        enable_buying=enable_buying,
+        session=session,
+        approve=ask_on_terminal if confirm else None,
+        answer_seconds=answer_timeout,
+        answer_bytes=max_answer_mib * limits.MIB,
     )
-    order = Order(None if tool else asked.need, tool, asked.input or {}, asked.constraints, requote)
+    order = Order(None if tool else asked.need, tool, asked.input or {}, asked.constraints, requote, accept_changes)
+    purchaser = purchaser_for(wallet, db, profile, server, model_dir)
     try:
-        purchase = purchaser_for(wallet, db, profile, server, model_dir).buy(order, key)
+        with answers.explaining_interruption() as on_key, purchaser.buying(order, key, on_key) as purchase:
+            answers.hand_over(purchase, output, as_json)
     except BuyError as error:
         if as_json:
             print(json.dumps(error.shown(), indent=2))
         raise
-    _deliver(purchase, output, as_json)
-
-
-def _deliver(purchase: "Purchase", output: Path | None, as_json: bool) -> None:
-    from tollmap.cli.render import inert
-
-    if output:
-        output.write_bytes(purchase.delivery.body)
-    if as_json:
-        print(json.dumps(purchase.shown(), indent=2))
-        return
-    print(f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}", file=sys.stderr)
-    if not output and sys.stdout.isatty():
-        print(inert(purchase.delivery.body.decode(errors="replace")))
-    elif not output:
-        sys.stdout.buffer.write(purchase.delivery.body)
+    if purchase.error:
+        raise BuyError(purchase.error, purchase.explanation)
 
 
 def operations(
     operation: Annotated[str | None, typer.Argument(help="An id or key, to show one in full.", metavar="ID")] = None,
     limit: Annotated[int, option("--limit", "How many of the latest to list.", "N", min=1)] = 20,
+    output: Output = None,
     profile: options.Profile = None,
     rpc: wallet_options.Rpc = None,
     confirmations: wallet_options.Confirmations = None,
     server: Server = None,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show the profile's purchases. With --rpc, open ones are first settled from the chain."""
     from tollmap.cli.render import console, table, when
 
+    if output and not operation:
+        raise InputError("--output needs the id or key of one purchase.")
+    answers.require_new_file(output)
     purchaser = purchaser_for(wallet_from(rpc, None, confirmations=confirmations), db, profile, server)
     purchaser.watch()
-    if operation:
+    if operation and output:
+        answers.save(purchaser.purchase(operation), output)
+    elif operation:
         print(json.dumps(purchaser.purchase(operation).shown(), indent=2))
     elif as_json:
         print(json.dumps({"operations": [found.shown(with_body=False) for found in purchaser.latest(limit)]}, indent=2))
@@ -137,7 +150,7 @@ def spend(
     confirmations: wallet_options.Confirmations = None,
     session: wallet_options.Session = "default",
     server: Server = None,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what is spent, held and left of each of the profile's budgets, in atomic units."""
@@ -164,16 +177,17 @@ def verify(
     db: Annotated[str, option("--db", "With no --keys, trust this catalogue's own keys.", "PATH|URL")] = DEFAULT_DB,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check route evidence offline. Exits 1 unless a trusted key signed exactly this."""
+    """Check route evidence offline. Exits 1 unless a trusted key signed exactly what the file says."""
     from pydantic import ValidationError
 
     from buyer import evidence
+    from buyer.client.verifying import require_agreement
     from buyer.service.keys import Keys, published_keys
     from catalogue.jsontext import dig
     from catalogue.store.database import Database
     from catalogue.userfiles import read_document
 
-    document = read_document(file, 2 * limits.PAID_BODY_BYTES)
+    document = read_document(file, 2 * limits.MOST_PAID_BODY_BYTES)
     try:
         stated = evidence.Evidence.model_validate(dig(document, "evidence") or document)
         trusted = (
@@ -184,4 +198,6 @@ def verify(
             f"{keys if error.title == 'Keys' else file} is not {error.title.lower()} as tollmap writes it."
         ) from None
     evidence.verify(stated, trusted.trusted)
+    if dig(document, "evidence") and len(document) > 1:
+        require_agreement(document, stated)
     print(json.dumps({"valid": True, "signer": stated.signer}) if as_json else f"Valid, and signed by {stated.signer}.")

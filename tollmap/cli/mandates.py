@@ -15,7 +15,7 @@ from catalogue.errors import InputError
 from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
 from tollmap.cli.wallet_options import ask_on_terminal, wallet_from
-from tollmap.settings import DEFAULT_DB, DEFAULT_PORT, set_up_process
+from tollmap.settings import DEFAULT_PORT, set_up_process
 
 if TYPE_CHECKING:
     from buyer.client.holder import Holder
@@ -32,14 +32,14 @@ MaxGas = Annotated[int, option("--max-gas", "The most gas for one transaction.",
 MaxFee = Annotated[int, option("--max-fee-gwei", "The most to pay for a unit of gas.", "N", min=1)]
 
 
-def _holder(wallet: "Wallet", db: str, profile: Path | None, *, create: bool = False) -> "Holder":
+def _holder(wallet: "Wallet", db: str | None, profile: Path | None, *, create: bool = False) -> "Holder":
     from catalogue.resolve.policy import load_profile
-    from catalogue.store.database import Database
+    from tollmap.databases import open_ledger
 
     if profile is None:
         raise InputError("Mandates belong to an agent, so give its --profile.")
     standing = load_profile(profile)
-    return wallet.holder(Database(db, create=create), standing)
+    return wallet.holder(open_ledger(db, create=create), standing)
 
 
 def _wallet(rpc: list[str] | None, enabled: list[str] | None, gas: int, gwei: int, **more: Any) -> "Wallet":
@@ -48,7 +48,7 @@ def _wallet(rpc: list[str] | None, enabled: list[str] | None, gas: int, gwei: in
     return wallet_from(rpc, enabled, gas_cap=GasCap(gas, gwei * 10**9), **more)
 
 
-def _book(db: str, profile: Path | None) -> "Book":
+def _book(db: str | None, profile: Path | None) -> "Book":
     from buyer.mandates.book import Book
 
     return Book.of(_holder(wallet_from(None, None), db, profile))
@@ -131,7 +131,7 @@ def accept(
     session: wallet_options.Session = "default",
     max_gas: MaxGas = 1_000_000,
     max_fee_gwei: MaxFee = 100,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
@@ -153,7 +153,7 @@ def accept(
 
 
 @app.command("list")
-def list_all(profile: options.Profile = None, db: options.Db = DEFAULT_DB, as_json: options.AsJson = False) -> None:
+def list_all(profile: options.Profile = None, db: options.SpendingDb = None, as_json: options.AsJson = False) -> None:
     """List the profile's mandates, newest first."""
     from buyer.mandates.summaries import day, usage_in_words
     from tollmap.cli.render import console, table
@@ -171,7 +171,7 @@ def list_all(profile: options.Profile = None, db: options.Db = DEFAULT_DB, as_js
 
 @app.command("show")
 def show(
-    name: Which, profile: options.Profile = None, db: options.Db = DEFAULT_DB, as_json: options.AsJson = False
+    name: Which, profile: options.Profile = None, db: options.SpendingDb = None, as_json: options.AsJson = False
 ) -> None:
     """Show a mandate's terms, usage and runs."""
     from buyer.mandates.summaries import amount_in_words, day, in_words, quoted
@@ -197,7 +197,7 @@ def change(
     add_days: Annotated[int, typer.Option(metavar="N", help="Days to add.")] = 0,
     per_run: Annotated[str | None, typer.Option(metavar="TOKENS", help="A higher limit for one run.")] = None,
     profile: options.Profile = None,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Raise a mandate's limits, after asking."""
@@ -227,7 +227,7 @@ def end(
     confirmations: wallet_options.Confirmations = None,
     max_gas: MaxGas = 1_000_000,
     max_fee_gwei: MaxFee = 100,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     advice = "The mandate or its allowances may still stand. Run the same command again."
@@ -245,7 +245,10 @@ def end(
 
 @app.command("credential")
 def credential(
-    name: Which, profile: options.Profile = None, keystore: wallet_options.Keystore = None, db: options.Db = DEFAULT_DB
+    name: Which,
+    profile: options.Profile = None,
+    keystore: wallet_options.Keystore = None,
+    db: options.SpendingDb = None,
 ) -> None:
     """Print the secret with which a service charges this mandate."""
     from buyer.mandates.book import Book
@@ -269,7 +272,7 @@ def serve(
     session: wallet_options.Session = "default",
     max_gas: MaxGas = 1_000_000,
     max_fee_gwei: MaxFee = 100,
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = DEFAULT_PORT + 1,
 ) -> None:

@@ -49,6 +49,10 @@ def networks(cidrs: list[str] | None) -> list[IPv4Network | IPv6Network]:
 
 
 Db = Annotated[str, option("--db", "The catalogue: a file path or a database URL.", "PATH|URL")]
+SpendingDb = Annotated[
+    str | None,
+    option("--db", "The catalogue and its ledger. By default, tollmap.db and your own ledger.", "PATH|URL"),
+]
 Seeds = Annotated[Path | None, option("--seeds", "A seed file or folder, in place of the shipped seeds.", "PATH")]
 AsJson = Annotated[bool, option("--json", "Print only JSON on stdout.")]
 HostRate = Annotated[float, option("--host-rate", "Requests a second to one host.", "N", callback=_positive)]

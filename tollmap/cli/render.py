@@ -152,4 +152,5 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
 def _about(candidate: Candidate) -> Text:
     tool = f" (tool {candidate.mcp_tool})" if candidate.mcp_tool else ""
     said = shortened(candidate.description, 100)
-    return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n{said}\n", (candidate.why, "dim"))
+    cautions = [(f"\nCaution: {caution.message}", "yellow") for caution in candidate.cautions]
+    return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n{said}\n", (candidate.why, "dim"), *cautions)

@@ -10,7 +10,6 @@ from catalogue import limits
 from catalogue.errors import InputError
 from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
-from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
     from catalogue.resolve.intent import Intent
@@ -55,7 +54,7 @@ def resolve(
         option("--include-external/--no-include-external", "Consider what discovery found. On with a NEED."),
     ] = None,
     session: wallet_options.Session = "default",
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     model_dir: options.ModelFolder = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -65,8 +64,9 @@ def resolve(
     from catalogue.resolve.plan import Resolution
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from catalogue.store.database import Database, StoreError
+    from catalogue.store.database import StoreError
     from tollmap.cli.render import console, plan_view, print_json
+    from tollmap.databases import open_catalogue, open_ledger
 
     constraints = {
         "maxCost": max_cost,
@@ -90,8 +90,8 @@ def resolve(
     }
     parsed = build_intent(" ".join(need or ()), intent, input_json, limit, constraints)
     parsed = under_profile(parsed, load_profile(profile) if profile else None)
-    catalogue = Catalogue(Database(db), model_folder=model_dir)
-    plan = affordable_plan(catalogue, parsed, session)
+    catalogue = Catalogue(open_catalogue(db), model_folder=model_dir)
+    plan = affordable_plan(catalogue, parsed, open_ledger(db), session) if parsed.profile else catalogue.resolve(parsed)
     with suppress(StoreError):  # a catalogue that may only be read still gives plans
         catalogue.note_interest()
     if as_json:

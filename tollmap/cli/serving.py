@@ -15,11 +15,10 @@ from tollmap.settings import DEFAULT_DB, DEFAULT_PORT, set_up_process, shipped_s
 if TYPE_CHECKING:
     from buyer.service.broker import Broker
     from catalogue.service import Catalogue
-    from crawler.guard import Guard
 
 
 def run(
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     seeds: options.Seeds = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = DEFAULT_PORT,
@@ -29,6 +28,8 @@ def run(
     rpc: wallet_options.Rpc = None,
     enable_network: wallet_options.EnableNetworks = None,
     confirmations: wallet_options.Confirmations = None,
+    answer_timeout: wallet_options.AnswerSeconds = limits.PAID_SECONDS,
+    max_answer_mib: wallet_options.AnswerSize = wallet_options.DEFAULT_ANSWER_MIB,
     webhook: options.Webhooks = None,
     use_workers: Annotated[
         bool, option("--use-workers", "Leave the probing to `tollmap worker`s. Needs PostgreSQL.")
@@ -44,13 +45,13 @@ def run(
     """Crawl on schedule and serve: the main job."""
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from catalogue.store.database import Database
     from crawler.guard import Guard
     from crawler.seeds import load_seeds
     from scheduler.context import Context
     from scheduler.webhooks import configure
     from tollmap.crawler_process import run_crawler
     from tollmap.daemon import Serving, crawl_and_serve
+    from tollmap.databases import open_catalogue, open_ledger
     from tollmap.process import run_until_signalled
     from tollmap.server import listen
 
@@ -60,7 +61,7 @@ def run(
     webhooks = configure(webhook or (), os.environ.get("TOLLMAP_WEBHOOK_SECRET"))
     standing, listener = load_profile(profile) if profile else None, listen(host, port)
     context = Context(
-        Database(db, create=True),
+        open_catalogue(db, create=True),
         guard,
         host_rate=host_rate,
         concurrency=concurrency,
@@ -74,15 +75,17 @@ def run(
 
         queue_app(context.database)
     catalogue = Catalogue(context.database, model_folder=model_dir)
-    broker = _broker(catalogue, guard, rpc, enable_network, confirmations) if enable_buying else None
-    server = Serving(catalogue, host, standing, public_submissions, guard, max_provider_targets, broker)
+    buying = (rpc, enable_network, unsafe_allow_network, confirmations, answer_timeout, max_answer_mib)
+    broker = _broker(catalogue, *buying) if enable_buying else None
+    ledger = open_ledger(db) if standing else None
+    server = Serving(catalogue, host, standing, public_submissions, guard, max_provider_targets, broker, ledger)
     run_until_signalled(
         partial(crawl_and_serve, partial(run_crawler, context, place, webhooks, use_workers), server, listener)
     )
 
 
 def serve(
-    db: options.Db = DEFAULT_DB,
+    db: options.SpendingDb = None,
     host: options.Host = "127.0.0.1",
     port: options.Port = DEFAULT_PORT,
     profile: options.Profile = None,
@@ -91,32 +94,44 @@ def serve(
     rpc: wallet_options.Rpc = None,
     enable_network: wallet_options.EnableNetworks = None,
     confirmations: wallet_options.Confirmations = None,
+    answer_timeout: wallet_options.AnswerSeconds = limits.PAID_SECONDS,
+    max_answer_mib: wallet_options.AnswerSize = wallet_options.DEFAULT_ANSWER_MIB,
     model_dir: options.ModelFolder = None,
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Serve the API, MCP and pages from a catalogue that something else keeps fresh."""
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from catalogue.store.database import Database
     from crawler.guard import Guard
     from tollmap.daemon import Serving
+    from tollmap.databases import open_catalogue, open_ledger
     from tollmap.process import run_until_signalled
     from tollmap.server import listen
 
     set_up_process(chatty=True)
-    standing, catalogue = load_profile(profile) if profile else None, Catalogue(Database(db), model_folder=model_dir)
+    standing, catalogue = (
+        load_profile(profile) if profile else None,
+        Catalogue(open_catalogue(db), model_folder=model_dir),
+    )
     guard = Guard(options.networks(unsafe_allow_network))
-    broker = _broker(catalogue, guard, rpc, enable_network, confirmations) if enable_buying else None
-    server = Serving(catalogue, host, standing, public_submissions, guard, broker=broker)
+    buying = (rpc, enable_network, unsafe_allow_network, confirmations, answer_timeout, max_answer_mib)
+    broker = _broker(catalogue, *buying) if enable_buying else None
+    ledger = open_ledger(db) if standing else None
+    server = Serving(catalogue, host, standing, public_submissions, guard, broker=broker, ledger=ledger)
     run_until_signalled(partial(server.until, listen(host, port)))
 
 
 def _broker(
-    catalogue: "Catalogue", guard: "Guard", rpc: list[str] | None, enabled: list[str] | None, confirmations: int | None
+    catalogue: "Catalogue",
+    rpc: list[str] | None,
+    enabled: list[str] | None,
+    unsafe: list[str] | None,
+    confirmations: list[str] | None,
+    seconds: int,
+    mib: int,
 ) -> "Broker":
-    from buyer.service.broker import Broker
-
-    return Broker(catalogue, wallet_from(rpc, enabled, confirmations=confirmations).networks, guard, enabled=True)
+    answers = {"answer_seconds": seconds, "answer_bytes": mib * limits.MIB}
+    return wallet_from(rpc, enabled, unsafe, confirmations, enable_buying=True, **answers).broker(catalogue)
 
 
 def worker(

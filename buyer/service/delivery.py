@@ -1,0 +1,134 @@
+"""Whether a paid answer is what its merchant declared. Whatever the verdict, all of the answer is kept."""
+
+import base64
+import json
+import re
+from typing import Any
+
+from buyer.protocol import Delivery
+from buyer.service.output_shape import misfit
+from catalogue.jsontext import Json
+from catalogue.reasons import Reason
+from catalogue.wire import Reply
+from crawler.messages import Answer
+from crawler.sanitise import clean_text, excerpt
+
+# These describe the connection or the payment, and say nothing of what was bought.
+_PLUMBING = re.compile(
+    r"connection|keep-alive|transfer-encoding|content-length|content-type|date|server|vary|alt-svc"
+    r"|access-control-.*|(x-)?payment-.*"
+)
+_INFLATED = ("gzip", "x-gzip", "deflate")
+_LOOKS_LIKE_HTML = re.compile(rb"\s*<(!doctype html|html|head|body)\b", re.IGNORECASE)
+_JSON_STREAMS = ("text/event-stream", "application/x-ndjson", "application/jsonl")
+_UNLABELLED = ("", "application/octet-stream")
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+*-]+")
+
+
+class Declared(Reply):
+    """What the merchant said of its output before it was paid."""
+
+    media_type: str = ""
+    output_schema: Json | None = None
+    output_example: Any = None
+
+    @property
+    def expected_type(self) -> str:
+        """With no media type, a schema or a structured example means JSON."""
+        if stated := _essence(self.media_type):
+            return stated
+        has_structure = isinstance(self.output_example, dict | list)
+        has_structure |= (self.output_schema or {}).get("type") in ("object", "array")
+        return "application/json" if has_structure else ""
+
+
+def delivery_of(answer: Answer, declared: Declared) -> Delivery:
+    fault = _fault(answer, declared)
+    headers = {name: value for name, value in answer.headers.items() if not _PLUMBING.fullmatch(name)}
+    if headers.get("content-encoding", "").lower() in _INFLATED:
+        del headers["content-encoding"]
+    return Delivery(
+        state="failed" if fault else "delivered",
+        note=fault,
+        status=answer.status,
+        content_type=clean_text(answer.headers.get("content-type"), 100) or None,
+        headers=headers,
+        body_base64=base64.b64encode(answer.body).decode(),
+    )
+
+
+def _fault(answer: Answer, declared: Declared) -> str | None:
+    if answer.status in (201, 202, 303) and answer.headers.get("location"):
+        return None
+    if not 200 <= answer.status < 300:
+        reason = _reason_given(answer)
+        return f"it answered {answer.status}: {reason}" if reason else f"it answered {answer.status}"
+    if answer.body_fault is Reason.BODY_TOO_LARGE:
+        return f"it was cut at our limit of {len(answer.body):,} bytes, which --max-answer-mib raises"
+    if answer.body_fault:
+        return f"it broke off after {len(answer.body):,} bytes ({answer.body_fault})"
+    if not answer.body:
+        promised_output = declared.output_schema or declared.output_example
+        return None if answer.status == 204 and not promised_output else "it sent nothing"
+    if answer.status == 202:  # a ticket for the work, and not yet the output that was declared
+        return _json_fault(answer, Declared()) if _is_json(declared.expected_type) else None
+    if _is_json(declared.expected_type):
+        return _json_fault(answer, declared)
+    return _media_type_fault(answer, declared.expected_type)
+
+
+def _json_fault(answer: Answer, declared: Declared) -> str | None:
+    """The body decides, since many servers label JSON as text."""
+    if _sent_type(answer) in _JSON_STREAMS:
+        return None
+    try:
+        value = json.loads(answer.body, strict=False)
+    except (ValueError, RecursionError):
+        return f"JSON was declared, and it sent {_sent_type(answer) or 'something'} that is not JSON"
+    schema = declared.output_schema
+    # A schema that the merchant's own example breaks is a mistake, and no promise.
+    if schema is None or (declared.output_example is not None and misfit(schema, declared.output_example)):
+        return None
+    where = misfit(schema, value)
+    return where and f"it breaks the declared output schema: {where}"
+
+
+def _media_type_fault(answer: Answer, expected: str) -> str | None:
+    sent = _sent_type(answer)
+    family = expected.partition("/")[0]
+    if not expected or sent == expected:
+        return None
+    if sent != "text/html":
+        if sent in _UNLABELLED or expected in _UNLABELLED:
+            return None
+        if family == "text" and (_is_json(sent) or sent.endswith("xml")):
+            return None
+        if expected.endswith("xml") and sent.endswith("xml"):
+            return None
+        if sent.startswith(f"{family}/") and not _is_json(sent):
+            return None
+    elif family == "text" and not _LOOKS_LIKE_HTML.match(answer.body):
+        return None  # Express and Flask label any string as HTML
+    return f"{expected} was declared, and it sent {sent}"
+
+
+def _sent_type(answer: Answer) -> str:
+    return "text/html" if _LOOKS_LIKE_HTML.match(answer.body) else _essence(answer.headers.get("content-type", ""))
+
+
+def _reason_given(answer: Answer) -> str:
+    """A refused payment has its reason in a new challenge, and any other refusal in the body."""
+    try:
+        error = json.loads(base64.b64decode(answer.headers["payment-required"]))["error"]
+    except (LookupError, ValueError, TypeError, RecursionError):
+        return excerpt(answer.body)
+    return excerpt(str(error))
+
+
+def _essence(media_type: str) -> str:
+    found = _MEDIA_TYPE.match(media_type.strip().lower())
+    return found[0] if found else ""
+
+
+def _is_json(media_type: str) -> bool:
+    return media_type.endswith(("/json", "+json"))

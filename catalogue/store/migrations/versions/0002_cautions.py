@@ -1,0 +1,46 @@
+"""Failed deliveries, recently replaced offers, and outcomes that nobody has received."""
+
+import json
+from itertools import groupby
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_DAY_MS = 86_400_000
+
+
+def upgrade() -> None:
+    op.add_column("targets", sa.Column("deliveries", sa.Text()))
+    op.add_column("terms", sa.Column("earlier_offers", sa.Text()))
+    op.add_column("operations", sa.Column("awaited", sa.String()))
+    op.create_index("ix_operations_awaited", "operations", ["awaited"])
+    _recall_earlier_offers(op.get_bind())
+
+
+def _recall_earlier_offers(connection: sa.Connection) -> None:
+    """An alert from the last day before the upgrade holds a purchase as a later one would."""
+    alerts = connection.execute(
+        sa.text(
+            'SELECT e.target_id, e.at, e.kind, e."before", t.accepts FROM events e '
+            "JOIN terms t ON t.target_id = e.target_id WHERE e.alert AND e.kind IN ('price', 'payee') "
+            "AND e.at > (SELECT max(at) FROM events) - :day ORDER BY e.target_id, e.id"
+        ),
+        {"day": _DAY_MS},
+    ).all()
+    for target_id, events in groupby(alerts, key=lambda event: event.target_id):
+        offers = []
+        for event in events:
+            accepts, before = json.loads(event.accepts), json.loads(event.before)
+            if event.kind == "price":
+                stated = [accepts[0] | before | {"payTo": option["payTo"]} for option in accepts]
+                stated += [option for option in accepts if option["network"] != before["network"]]
+            else:
+                stated = [option | {"payTo": payee} for option in accepts for payee in before]
+            offers.append([event.at, stated])
+        connection.execute(
+            sa.text("UPDATE terms SET earlier_offers = :offers WHERE target_id = :id"),
+            {"offers": json.dumps(offers[:7] + offers[7:][-1:]), "id": target_id},
+        )

@@ -1,0 +1,65 @@
+"""A database that a release wrote opens whole. Each dump in tests/released is beside what that release showed of it."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import psycopg
+import pytest
+
+from catalogue.clock import HOUR
+from tests.support.commands import tollmap, tollmap_json
+from tests.support.manual import ROOT
+from tests.support.world import World
+
+pytestmark = pytest.mark.storage
+
+
+@pytest.fixture
+def shown(location):
+    """Fills the database as format 0001 left it, and gives what that release printed."""
+    kind = "postgresql" if location.startswith("postgresql") else "sqlite"
+    dump = (ROOT / f"tests/released/0001/{kind}.sql").read_text()
+    if kind == "sqlite":
+        with closing(sqlite3.connect(location)) as connection:
+            connection.executescript(dump)
+    else:
+        with psycopg.connect(location) as connection:
+            connection.execute(dump)
+    return json.loads((ROOT / f"tests/released/0001/{kind}.json").read_text())
+
+
+def without_additions(now, then):
+    """What is shown now, less the keys that the release did not have."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: without_additions(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [without_additions(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def test_the_catalogue_ledger_and_mandates_read_as_they_did(location, shown, tmp_path):
+    (profile := tmp_path / "profile.json").write_text(json.dumps(shown["profile"]))
+    environment = {"TOLLMAP_DB": location, "TOLLMAP_PROFILE": str(profile)}
+    exported = [json.loads(line) for line in tollmap("export", env=environment).stdout.splitlines()]
+    assert without_additions(exported, shown["export"]) == shown["export"]
+    for command in (["operations"], ["spend"], ["mandates", "list"]):
+        then = shown[command[0]]
+        now = without_additions(tollmap_json(*command, env=environment), then)
+        if command[0] == "mandates":  # these two follow today's date
+            for mandate in (*now["mandates"], *then["mandates"]):
+                mandate.pop("state"), mandate.pop("period", None)
+        assert now == then
+
+
+def test_history_and_the_last_days_alerts_carry_over(location, shown, tmp_path):
+    world = World(tmp_path, location)
+    world.now = shown["now"] + HOUR
+    events = [event.model_dump(mode="json") for event in world.catalogue.changes().changes]
+    assert without_additions(events, shown["changes"]) == shown["changes"]
+    plans = [world.resolve(need) for need in ("currency exchange rates", "stock quotes")]
+    assert [[caution.code for caution in plan.selected.cautions] for plan in plans] == [
+        ["PAYEE_CHANGED"],
+        ["PRICE_JUMPED"],
+    ]
+    world.database.close()
