@@ -15,10 +15,10 @@ from catalogue.history.health import percentile
 from catalogue.identity import parse_address
 from catalogue.store.database import Database
 from catalogue.store.tables import observations, targets
-from crawler.engine import GuardedSpider, run_spider
-from crawler.fetcher import Fetcher
-from crawler.messages import Ask
-from crawler.seeds import Seeds
+from crawler.net.engine import GuardedSpider, run_spider
+from crawler.net.fetcher import Fetcher
+from crawler.net.messages import Ask
+from crawler.seeds.loader import Seeds
 from scheduler.context import Progress
 from scheduler.crawl import crawl
 from tollmap.settings import set_up_process

@@ -13,12 +13,12 @@ from catalogue.store import queue, seeding
 from catalogue.store.database import Database
 from catalogue.targets import Hints, Job, OriginState, Outcome, Rule, Sample, Trust
 from catalogue.verdicts import Verdict, advice, quoted_input
-from crawler.blocks import Blocks
-from crawler.fetcher import Fetcher
-from crawler.guard import Guard
-from crawler.seed_tables import address_of, method_of
-from crawler.seeds import Seeds
-from crawler.visit import OriginVisit, visit
+from crawler.net.blocks import Blocks
+from crawler.net.fetcher import Fetcher
+from crawler.net.guard import Guard
+from crawler.probe.visit import OriginVisit, visit
+from crawler.seeds.loader import Seeds
+from crawler.seeds.tables import address_of, method_of
 
 
 class Case(NamedTuple):

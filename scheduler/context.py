@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from catalogue import limits
 from catalogue.clock import Clock, system_clock
 from catalogue.store.database import Database
-from crawler.guard import Guard
+from crawler.net.guard import Guard
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -11,9 +11,9 @@ from catalogue.search.embedding import shared_embedder
 from catalogue.store import counting
 from catalogue.store.locks import Lock
 from catalogue.store.observing import roll_up
-from crawler.fetcher import Fetcher
-from crawler.pacing import Pacer
-from crawler.seeds import Seeds
+from crawler.net.fetcher import Fetcher
+from crawler.net.pacer import Pacer
+from crawler.seeds.loader import Seeds
 from scheduler.context import Context
 from scheduler.probe_pass import ProbePass
 from scheduler.source_pass import SourcePass

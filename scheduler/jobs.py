@@ -12,9 +12,9 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from catalogue.errors import TollmapError
 from catalogue.store.locks import Lock
 from catalogue.store.observing import roll_up
-from crawler.blocks import Blocks
-from crawler.pacing import Pacer
-from crawler.seeds import Seeds, load_seeds
+from crawler.net.blocks import Blocks
+from crawler.net.pacer import Pacer
+from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.context import Context
 from scheduler.crawl import CRAWL_LOCK, leg
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass

@@ -19,15 +19,15 @@ from catalogue.store.nominating import Intake
 from catalogue.store.recording import Result, record, unrecorded
 from catalogue.store.tables import targets
 from catalogue.targets import Job, OriginState, Outcome
-from crawler import robots
-from crawler.blocks import Blocks
-from crawler.engine import run_spider
-from crawler.fetcher import Fetcher
-from crawler.messages import Abandoned, Answer, Ask
-from crawler.pacing import Pacer
-from crawler.probe_spider import ProbeSpider
-from crawler.prober import PROBER_VERSION
-from crawler.visit import OriginVisit
+from crawler.net import robots
+from crawler.net.blocks import Blocks
+from crawler.net.engine import run_spider
+from crawler.net.fetcher import Fetcher
+from crawler.net.messages import Abandoned, Answer, Ask
+from crawler.net.pacer import Pacer
+from crawler.probe.http import PROBER_VERSION
+from crawler.probe.spider import ProbeSpider
+from crawler.probe.visit import OriginVisit
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.outage import OutageWatch, Probe

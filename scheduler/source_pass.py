@@ -19,14 +19,14 @@ from catalogue.store.nominating import Intake
 from catalogue.store.recording import Result, record
 from catalogue.store.tables import targets
 from catalogue.targets import Nomination, Rule, Trust
-from crawler.blocks import Blocks
-from crawler.engine import run_spider
-from crawler.fetcher import Fetcher
-from crawler.pacing import Pacer
-from crawler.prober import PROBER_VERSION
-from crawler.reading import Reading
-from crawler.seeds import Seeds
-from crawler.source_spider import Source, SourceSpider
+from crawler.net.blocks import Blocks
+from crawler.net.engine import run_spider
+from crawler.net.fetcher import Fetcher
+from crawler.net.pacer import Pacer
+from crawler.probe.http import PROBER_VERSION
+from crawler.seeds.loader import Seeds
+from crawler.sources.spiders import Source, SourceSpider
+from crawler.sources.tally import Reading
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 

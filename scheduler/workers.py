@@ -15,8 +15,8 @@ from catalogue.store import queue, seeding
 from catalogue.store.database import LOCK_SPACE, Database, StoreError
 from catalogue.store.engines import POSTGRES_OPTIONS
 from catalogue.store.locks import Lock, lock_number
-from crawler.blocks import Blocks
-from crawler.pacing import Pacer
+from crawler.net.blocks import Blocks
+from crawler.net.pacer import Pacer
 from scheduler.context import Context
 from scheduler.crawl import leg
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass

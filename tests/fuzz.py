@@ -12,14 +12,14 @@ with atheris.instrument_imports(include=["catalogue", "crawler"]):
     from catalogue.jsontext import JsonError, dump, parse_records
     from catalogue.search.documents import document_of
     from catalogue.terms import Option, requirements_hash
-    from crawler import openapi, well_known
-    from crawler.admission import admit
-    from crawler.bazaar import usable_schema
-    from crawler.challenge import NotAdmitted, challenge_of
-    from crawler.items import Unusable, envelope, nomination_of
-    from crawler.messages import Answer
-    from crawler.samples import request_for
+    from crawler.admission.admit import admit
+    from crawler.admission.challenge import NotAdmitted, challenge_of
+    from crawler.admission.declared_schemas import usable_schema
+    from crawler.inputs.samples import request_for
+    from crawler.net.messages import Answer
     from crawler.sanitise import clean_text
+    from crawler.sources import openapi, well_known
+    from crawler.sources.listing_items import Unusable, envelope, nomination_of
 
 from tests.support.offers import bazaar, challenge, encoded, fields, option
 

@@ -7,9 +7,9 @@ from x402.extensions.bazaar import OutputConfig, declare_discovery_extension
 from catalogue.identity import parse_address
 from catalogue.jsontext import dump
 from catalogue.terms import Option, requirements_hash
-from crawler.admission import admit
-from crawler.challenge import NotAdmitted, challenge_of
-from crawler.messages import Answer
+from crawler.admission.admit import admit
+from crawler.admission.challenge import NotAdmitted, challenge_of
+from crawler.net.messages import Answer
 from tests.support.offers import SOLANA, SOLANA_USDC, bazaar, challenge, encoded, fields, option
 from tests.support.strategies import damaged
 

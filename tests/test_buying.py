@@ -16,7 +16,7 @@ from buyer.chain import Networks
 from buyer.service.broker import AnswerLimits
 from buyer.service.keys import published_keys
 from catalogue.service import Catalogue
-from crawler.guard import Guard
+from crawler.net.guard import Guard
 from tests.chain.anvil import NETWORK
 from tests.chain.faulty_rpc import FaultyRpc
 from tests.chain.merchants import PRICE

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from buyer.service.delivery import Declared, delivery_of
 from catalogue.limits import MIB
-from crawler.messages import Answer
+from crawler.net.messages import Answer
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped
 from tests.chain.stalls import JSON, Stall

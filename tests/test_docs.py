@@ -13,8 +13,8 @@ from catalogue.resolve.constraints import Constraints
 from catalogue.resolve.intent import parse_intent
 from catalogue.resolve.plan import Code
 from catalogue.resolve.policy import Policy, load_profile
-from crawler.seed_tables import ResourceTable
-from crawler.seeds import load_seeds
+from crawler.seeds.loader import load_seeds
+from crawler.seeds.tables import ResourceTable
 from docs.generate import regenerated
 from tests.support.manual import PAGES, examples, text
 from tests.support.offers import bazaar, fields

@@ -6,9 +6,9 @@ from ipaddress import ip_network
 import pytest
 import trustme
 
-from crawler.fetcher import Fetcher
-from crawler.guard import Guard
-from crawler.messages import Ask
+from crawler.net.fetcher import Fetcher
+from crawler.net.guard import Guard
+from crawler.net.messages import Ask
 from tests.support.hosts import reply
 from tests.support.world import LOOPBACK
 

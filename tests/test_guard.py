@@ -5,7 +5,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 
 from catalogue.identity import parse_address
-from crawler.guard import Guard
+from crawler.net.guard import Guard
 
 NOT_PUBLIC = """
 0.0.0.0 0.255.255.255 10.0.0.1 100.64.0.1 100.127.255.255 127.0.0.1 169.254.169.254 168.63.129.16 172.16.0.1

@@ -11,9 +11,9 @@ from catalogue.clock import HOUR
 from catalogue.store import queue
 from catalogue.store.tables import observations, targets
 from catalogue.targets import OriginState
-from crawler.blocks import Blocks
-from crawler.pacing import Pacer
-from crawler.seeds import load_seeds
+from crawler.net.blocks import Blocks
+from crawler.net.pacer import Pacer
+from crawler.seeds.loader import load_seeds
 from scheduler.context import Progress
 from scheduler.crawl import leg
 from scheduler.probe_pass import ProbePass

@@ -10,9 +10,9 @@ from catalogue.clock import DAY, HOUR
 from catalogue.reasons import Reason
 from catalogue.store.observing import roll_up
 from catalogue.store.tables import observations, rollups
-from crawler.fetcher import Fetcher
-from crawler.guard import Guard
-from crawler.messages import Ask
+from crawler.net.fetcher import Fetcher
+from crawler.net.guard import Guard
+from crawler.net.messages import Ask
 from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields
 from tests.support.world import LOOPBACK, START

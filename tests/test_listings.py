@@ -4,7 +4,7 @@ import json
 import pytest
 from hypothesis import given
 
-from crawler.items import Unusable, nomination_of
+from crawler.sources.listing_items import Unusable, nomination_of
 from tests.support.hosts import reply
 from tests.support.offers import bazaar, option
 from tests.support.strategies import damaged

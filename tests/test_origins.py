@@ -4,8 +4,8 @@ import pytest
 
 from catalogue.clock import DAY, HOUR
 from catalogue.identity import parse_address
-from crawler.invention import least_value
-from crawler.well_known import entries, entry_nomination
+from crawler.inputs.from_schema import least_value
+from crawler.sources.well_known import entries, entry_nomination
 from tests.support.hosts import paywall, reply
 from tests.support.offers import fields, option
 

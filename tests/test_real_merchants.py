@@ -10,9 +10,9 @@ from catalogue.clock import DAY, HOUR, MINUTE
 from catalogue.store import counting, queue
 from catalogue.store.tables import observations
 from crawler.check import case_for, check
-from crawler.guard import Guard
-from crawler.prober import PROBER_VERSION
-from crawler.seeds import Seeds
+from crawler.net.guard import Guard
+from crawler.probe.http import PROBER_VERSION
+from crawler.seeds.loader import Seeds
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, challenge, fields, option
 

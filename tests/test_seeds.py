@@ -1,7 +1,7 @@
 import pytest
 
 from catalogue.errors import InputError
-from crawler.seeds import load_seeds
+from crawler.seeds.loader import load_seeds
 from tollmap.settings import shipped_seeds
 
 CLEAN = "https://l.example/discovery/resources\nhttps://o.example\nPOST https://a.example/x\nhttps://a.example/y\n"

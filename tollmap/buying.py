@@ -30,7 +30,7 @@ from catalogue.resolve.plan import Plan, Resolution
 from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
-from crawler.guard import Guard
+from crawler.net.guard import Guard
 from tollmap.remote import RemoteCatalogue, ServerRefused
 
 Model = TypeVar("Model", bound=BaseModel)

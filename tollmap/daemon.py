@@ -22,7 +22,7 @@ from catalogue.resolve.policy import Profile
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from catalogue.submissions import Desk
-from crawler.guard import Guard
+from crawler.net.guard import Guard
 from tollmap.mcp_server import catalogue_tools, create_server
 from tollmap.server import serve_until
 

@@ -18,7 +18,7 @@ from catalogue.resolve.gates import by_preference
 from catalogue.resolve.intent import Intent
 from catalogue.schemas import check_input, input_fault
 from catalogue.terms import Option, requirements_hash
-from crawler.options import option_fault
+from crawler.admission.payment_options import option_fault
 
 
 class Order(NamedTuple):

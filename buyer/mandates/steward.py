@@ -21,8 +21,8 @@ from buyer.service.requests import send
 from catalogue import limits
 from catalogue.clock import SECOND
 from catalogue.identity import parse_address
-from crawler.guard import Guard
-from crawler.messages import Ask, NoAnswer
+from crawler.net.guard import Guard
+from crawler.net.messages import Ask, NoAnswer
 
 log = logging.getLogger(__name__)
 

@@ -34,9 +34,9 @@ from catalogue.store.buying_tables import operations
 from catalogue.store.recording import record_delivery, record_failed_delivery, record_paid
 from catalogue.store.tables import targets
 from catalogue.terms import Option
-from crawler.guard import Guard
-from crawler.messages import Ask
-from crawler.options import option_fault
+from crawler.admission.payment_options import option_fault
+from crawler.net.guard import Guard
+from crawler.net.messages import Ask
 
 _MOST_SENDINGS = 2
 _CLOCK_SKEW_SECONDS = 60

@@ -10,7 +10,7 @@ from buyer.service.output_shape import misfit
 from catalogue.jsontext import Json
 from catalogue.reasons import Reason
 from catalogue.wire import Reply
-from crawler.messages import Answer
+from crawler.net.messages import Answer
 from crawler.sanitise import clean_text, excerpt
 
 # These describe the connection or the payment, and say nothing of what was bought.

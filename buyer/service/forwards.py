@@ -13,7 +13,7 @@ from buyer.reconciling import Settlement
 from buyer.service.delivery import Declared, delivery_of
 from catalogue.jsontext import Json, JsonError, dig, dump, parse_strict
 from catalogue.terms import requirements_hash
-from crawler.messages import Answer, NoAnswer
+from crawler.net.messages import Answer, NoAnswer
 
 
 class Forward(Operation):

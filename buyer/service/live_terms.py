@@ -7,9 +7,9 @@ from buyer.errors import BuyError, Stop
 from catalogue.history.shapes import spelling
 from catalogue.jsontext import Json, as_object
 from catalogue.terms import without_dynamic_keys
-from crawler.admission import sound_options
-from crawler.challenge import NotAdmitted, challenge_of
-from crawler.messages import Answer, NoAnswer
+from crawler.admission.admit import sound_options
+from crawler.admission.challenge import NotAdmitted, challenge_of
+from crawler.net.messages import Answer, NoAnswer
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 

@@ -9,10 +9,10 @@ from catalogue import limits
 from catalogue.identity import Address, concrete
 from catalogue.jsontext import Json, dump
 from catalogue.targets import Sample
-from crawler.fetcher import Fetcher
-from crawler.guard import Guard
-from crawler.messages import Answer, Ask, NoAnswer
-from crawler.samples import BODY_METHODS, parameter_text
+from crawler.inputs.samples import BODY_METHODS, parameter_text
+from crawler.net.fetcher import Fetcher
+from crawler.net.guard import Guard
+from crawler.net.messages import Answer, Ask, NoAnswer
 
 
 def request_with(method: str, address: Address, worked: Sample, given: Json, operation_id: str) -> Ask:

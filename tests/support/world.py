@@ -16,9 +16,9 @@ from catalogue.store.nominating import Intake
 from catalogue.store.recording import Result, record, record_paid
 from catalogue.store.tables import targets
 from catalogue.targets import Nomination, Outcome, Trust
-from crawler.admission import admit
-from crawler.guard import Guard
-from crawler.seeds import load_seeds
+from crawler.admission.admit import admit
+from crawler.net.guard import Guard
+from crawler.seeds.loader import load_seeds
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl

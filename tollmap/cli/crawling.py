@@ -37,8 +37,8 @@ def crawl(
     from catalogue.store import queue
     from catalogue.store.database import Database
     from catalogue.store.finding import targets_at
-    from crawler.guard import Guard
-    from crawler.seeds import load_seeds
+    from crawler.net.guard import Guard
+    from crawler.seeds.loader import load_seeds
     from scheduler.context import Context
     from scheduler.crawl import crawl as crawl_once
     from scheduler.webhooks import configure
@@ -102,8 +102,8 @@ def check(
     from catalogue.store.database import Database
     from crawler.check import case_for
     from crawler.check import check as check_now
-    from crawler.guard import Guard
-    from crawler.seeds import Seeds, load_seeds
+    from crawler.net.guard import Guard
+    from crawler.seeds.loader import Seeds, load_seeds
     from tollmap.cli.render import console, print_json, verdict_card
 
     guard = Guard(options.networks(unsafe_allow_network))

@@ -45,8 +45,8 @@ def run(
     """Crawl on schedule and serve: the main job."""
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from crawler.guard import Guard
-    from crawler.seeds import load_seeds
+    from crawler.net.guard import Guard
+    from crawler.seeds.loader import load_seeds
     from scheduler.context import Context
     from scheduler.webhooks import configure
     from tollmap.crawler_process import run_crawler
@@ -102,7 +102,7 @@ def serve(
     """Serve the API, MCP and pages from a catalogue that something else keeps fresh."""
     from catalogue.resolve.policy import load_profile
     from catalogue.service import Catalogue
-    from crawler.guard import Guard
+    from crawler.net.guard import Guard
     from tollmap.daemon import Serving
     from tollmap.databases import open_catalogue, open_ledger
     from tollmap.process import run_until_signalled
@@ -145,7 +145,7 @@ def worker(
 ) -> None:
     """Probe the shards that `tollmap run --use-workers` queues. Needs PostgreSQL."""
     from catalogue.store.database import Database
-    from crawler.guard import Guard
+    from crawler.net.guard import Guard
     from scheduler.context import Context
     from scheduler.workers import Worker
     from tollmap.process import run_until_signalled

@@ -13,7 +13,7 @@ from catalogue.store.recording import Result, record
 from catalogue.targets import Nomination, Outcome, Step, Trust
 from catalogue.terms import Terms
 from catalogue.verdicts import Verdict
-from crawler.prober import PROBER_VERSION
+from crawler.probe.http import PROBER_VERSION
 from scheduler.cadence import Cadence
 
 _DAYS = 30

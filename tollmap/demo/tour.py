@@ -14,8 +14,8 @@ from catalogue.resolve.intent import parse_intent
 from catalogue.resolve.plan import Plan, Resolution
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
-from crawler.guard import Guard
-from crawler.seeds import load_seeds
+from crawler.net.guard import Guard
+from crawler.seeds.loader import load_seeds
 from scheduler.context import Context
 from scheduler.crawl import crawl
 from scheduler.jobs import crawl_on_schedule

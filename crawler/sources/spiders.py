@@ -8,13 +8,13 @@ from typing import NamedTuple
 from catalogue.clock import Clock
 from catalogue.identity import Address
 from catalogue.reasons import Reason
-from crawler.blocks import Blocks
-from crawler.engine import GuardedSpider
-from crawler.listings import read_listing, read_saved_listing
-from crawler.messages import Abandoned
-from crawler.origins import read_origin
-from crawler.pacing import HostPaused, Pacer
-from crawler.reading import Reading, SourceFailed
+from crawler.net.blocks import Blocks
+from crawler.net.engine import GuardedSpider
+from crawler.net.messages import Abandoned
+from crawler.net.pacer import HostPaused, Pacer
+from crawler.sources.listings import read_listing, read_saved_listing
+from crawler.sources.origins import read_origin
+from crawler.sources.tally import Reading, SourceFailed
 
 _PATIENCE_SECONDS = 120
 _AT_ONCE = 16

@@ -14,10 +14,10 @@ from catalogue.identity import Address
 from catalogue.targets import Hints, Labels, Nomination, Rule, Sample
 from catalogue.userfiles import read_document, read_text
 from catalogue.wire import Fault, faults
-from crawler.items import METHODS
-from crawler.samples import parameter_text
+from crawler.inputs.samples import parameter_text
 from crawler.sanitise import clean_text
-from crawler.seed_tables import ResourceTable, SeedFile, address_of, method_of
+from crawler.seeds.tables import ResourceTable, SeedFile, address_of, method_of
+from crawler.sources.listing_items import METHODS
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from catalogue.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablec
 from catalogue.reasons import Reason, WarningCode
 from catalogue.targets import Hints, ListedPrice, Note
 from catalogue.terms import Terms
-from crawler.bazaar import declared
-from crawler.challenge import NotAdmitted
-from crawler.options import option_fault, shown
+from crawler.admission.challenge import NotAdmitted
+from crawler.admission.declared_schemas import declared
+from crawler.admission.payment_options import option_fault, shown
 from crawler.sanitise import clean_text
 
 _MAX_OPTION_WARNINGS = 5

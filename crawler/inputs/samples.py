@@ -7,7 +7,7 @@ from catalogue import limits
 from catalogue.identity import Address, concrete
 from catalogue.jsontext import as_object, dump, nests_too_deeply
 from catalogue.targets import Sample
-from crawler.messages import Ask
+from crawler.net.messages import Ask
 
 BODY_METHODS = frozenset({"POST", "PUT", "PATCH"})
 _PLACEHOLDER = re.compile(

@@ -9,8 +9,8 @@ from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.http import Response
 from scrapy.settings.default_settings import DOWNLOAD_HANDLERS_BASE
 
-from crawler.fetcher import Fetcher
-from crawler.messages import Answer, Ask, NoAnswer
+from crawler.net.fetcher import Fetcher
+from crawler.net.messages import Answer, Ask, NoAnswer
 
 
 class _Fetched(Response):

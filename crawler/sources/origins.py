@@ -12,11 +12,12 @@ from catalogue.identity import Address
 from catalogue.jsontext import as_object, dig
 from catalogue.reasons import Reason
 from catalogue.targets import OriginState
-from crawler import openapi, robots, well_known
-from crawler.documents import Moved, fetch_json
-from crawler.items import Unusable, first_text, own_address
-from crawler.messages import Ask, Send
-from crawler.reading import Reading, SourceFailed
+from crawler.net import robots
+from crawler.net.messages import Ask, Send
+from crawler.sources import openapi, well_known
+from crawler.sources.documents import Moved, fetch_json
+from crawler.sources.listing_items import Unusable, first_text, own_address
+from crawler.sources.tally import Reading, SourceFailed
 
 _OPENAPI, _WELL_KNOWN = "/openapi.json", ("/.well-known/x402", "/.well-known/x402.json")
 _ABSENT = frozenset({Reason.NOT_FOUND, Reason.ODD_STATUS, "not_json"})

@@ -10,14 +10,14 @@ from catalogue.identity import Address, UrlError, concrete, parse_address
 from catalogue.jsontext import dig, dump
 from catalogue.reasons import Reason, WarningCode
 from catalogue.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
-from crawler.admission import admit
-from crawler.challenge import HEADER, NotAdmitted, challenge_of
-from crawler.messages import Answer, NoAnswer, Send, step_of
-from crawler.options import shown
-from crawler.samples import BODY_METHODS, request_for
-from crawler.statuses import BAD_INPUT, status_outcome
-from crawler.templates import UntrustedTemplate, match_template
-from crawler.tool_prober import probe_tool
+from crawler.admission.admit import admit
+from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of
+from crawler.admission.payment_options import shown
+from crawler.inputs.samples import BODY_METHODS, request_for
+from crawler.net.messages import Answer, NoAnswer, Send, step_of
+from crawler.probe.mcp_tool import probe_tool
+from crawler.probe.route_templates import UntrustedTemplate, match_template
+from crawler.probe.statuses import BAD_INPUT, status_outcome
 
 # Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
 PROBER_VERSION = 1

@@ -10,7 +10,7 @@ from catalogue.jsontext import Json
 from catalogue.reports import SourceReport
 from catalogue.targets import Nomination
 from catalogue.verdicts import public_source
-from crawler.items import Unusable, nomination_of
+from crawler.sources.listing_items import Unusable, nomination_of
 
 Nominate = Callable[[Sequence[Nomination]], Awaitable[Counter[str]]]
 

@@ -9,10 +9,10 @@ from catalogue.jsontext import Json, as_list, as_object, dig
 from catalogue.money import parse_dollars
 from catalogue.schemas import follow
 from catalogue.targets import Hints, ListedPrice, Nomination
-from crawler.invention import least_value, stated_example
-from crawler.items import METHODS, own_address
-from crawler.samples import sample_of
+from crawler.inputs.from_schema import least_value, stated_example
+from crawler.inputs.samples import sample_of
 from crawler.sanitise import clean_text
+from crawler.sources.listing_items import METHODS, own_address
 
 _PARAMETERS = 100
 

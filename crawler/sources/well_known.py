@@ -6,7 +6,7 @@ from typing import Any
 from catalogue.identity import Address
 from catalogue.jsontext import Json, as_list, as_object, dig
 from catalogue.targets import Nomination
-from crawler.items import METHODS, Unusable, first_text, nomination_of, own_address
+from crawler.sources.listing_items import METHODS, Unusable, first_text, nomination_of, own_address
 
 _COLLECTIONS = ("resources", "endpoints", "items", "routes", "services", "capabilities", "catalog", "accepts")
 _PLACES = ("resource", "url", "resourceUrl", "endpoint", "path", "route")

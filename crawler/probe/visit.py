@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from catalogue.clock import Clock
 from catalogue.reasons import Reason
 from catalogue.targets import Job, OriginState, Outcome
-from crawler import robots
-from crawler.blocks import Blocks
-from crawler.messages import Abandoned, Answer, Ask, NoAnswer, Send
-from crawler.prober import held_back, probe
+from crawler.net import robots
+from crawler.net.blocks import Blocks
+from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer, Send
+from crawler.probe.http import held_back, probe
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 from catalogue import limits
 from catalogue.jsontext import DuplicateKeyError, Json, JsonError, TooDeepError, as_object, parse_records, parse_strict
 from catalogue.reasons import Reason
-from crawler.messages import Answer
-from crawler.options import shown
+from crawler.admission.payment_options import shown
+from crawler.net.messages import Answer
 
 HEADER = "payment-required"
 _OTHER_SCHEMES = re.compile(r"(?:^|,)\s*(L402|LSAT|Payment)\b", re.IGNORECASE)

@@ -24,8 +24,8 @@ from yarl import URL
 
 from catalogue import limits
 from catalogue.reasons import Reason
-from crawler.guard import Guard
-from crawler.messages import Abandoned, Answer, Ask, NoAnswer
+from crawler.net.guard import Guard
+from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer
 from crawler.sanitise import excerpt
 
 USER_AGENT = f"tollmap/{version('tollmap')} (x402 discovery crawler)"

@@ -10,8 +10,8 @@ from catalogue import limits
 from catalogue.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
 from catalogue.reasons import Reason
 from catalogue.targets import Step
-from crawler.challenge import NotAdmitted, strict_object
-from crawler.messages import Answer, Ask, NoAnswer, Send, step_of
+from crawler.admission.challenge import NotAdmitted, strict_object
+from crawler.net.messages import Answer, Ask, NoAnswer, Send, step_of
 
 _PROTOCOL = "2025-06-18"
 _TOOL_PAGES = 20

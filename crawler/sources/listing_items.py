@@ -8,9 +8,9 @@ from catalogue.identity import Address, UrlError, parse_address
 from catalogue.jsontext import Json, as_list, as_object, dig
 from catalogue.money import fold_address, parse_amount
 from catalogue.targets import Hints, ListedPrice, Nomination, Sample
-from crawler.admission import opts_out
-from crawler.invention import least_value
-from crawler.samples import sample_of
+from crawler.admission.admit import opts_out
+from crawler.inputs.from_schema import least_value
+from crawler.inputs.samples import sample_of
 from crawler.sanitise import clean_text
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

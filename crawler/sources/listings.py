@@ -14,10 +14,10 @@ from yarl import URL
 from catalogue import limits
 from catalogue.identity import Address
 from catalogue.jsontext import JsonError, parse_records
-from crawler.documents import fetch_json
-from crawler.items import envelope
-from crawler.messages import Ask, Send
-from crawler.reading import Reading, SourceFailed
+from crawler.net.messages import Ask, Send
+from crawler.sources.documents import fetch_json
+from crawler.sources.listing_items import envelope
+from crawler.sources.tally import Reading, SourceFailed
 
 # The largest size that the specification allows, and a round one: some listings round any other.
 PAGE_SIZE = 100

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from catalogue.clock import SECOND, Clock
 from catalogue.identity import Address
 from catalogue.reasons import Reason
-from crawler.messages import Abandoned, Answer, Ask, NoAnswer, Send
+from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2
 IN_FLIGHT_PER_PROVIDER = 8

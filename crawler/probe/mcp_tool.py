@@ -5,13 +5,13 @@ from dataclasses import replace
 from catalogue.jsontext import Json, as_object, dig
 from catalogue.reasons import Reason
 from catalogue.targets import Job, Outcome, Sample
-from crawler.admission import admit
-from crawler.challenge import NotAdmitted, challenge_of, require_v2
-from crawler.invention import least_value
-from crawler.mcp import McpSession, NoReply, challenge_in
-from crawler.messages import NoAnswer, Send
+from crawler.admission.admit import admit
+from crawler.admission.challenge import NotAdmitted, challenge_of, require_v2
+from crawler.inputs.from_schema import least_value
+from crawler.net.messages import NoAnswer, Send
+from crawler.probe.mcp_session import McpSession, NoReply, challenge_in
+from crawler.probe.statuses import status_outcome
 from crawler.sanitise import clean_text
-from crawler.statuses import status_outcome
 
 
 async def probe_tool(job: Job, send: Send, now: int) -> Outcome:

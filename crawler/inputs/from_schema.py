@@ -6,7 +6,7 @@ from typing import Any
 from catalogue.history.shapes import is_number
 from catalogue.jsontext import Json, as_list, as_object
 from catalogue.schemas import follow
-from crawler.samples import is_placeholder
+from crawler.inputs.samples import is_placeholder
 
 _DEPTH = 5
 _VALUES = 200

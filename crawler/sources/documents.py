@@ -5,8 +5,8 @@ from typing import Any
 
 from catalogue.jsontext import JsonError, parse_records
 from catalogue.reasons import Reason
-from crawler.messages import Ask, NoAnswer, Send
-from crawler.reading import SourceFailed
+from crawler.net.messages import Ask, NoAnswer, Send
+from crawler.sources.tally import SourceFailed
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1, 2, 4)
 _PASSING = frozenset({Reason.BROKEN, Reason.CONNECT, Reason.TIMEOUT, Reason.SERVER_ERROR, Reason.RATE_LIMITED})

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, Pl
 from catalogue.identity import Address, UrlError, parse_address
 from catalogue.jsontext import dump
 from catalogue.terms import SideEffects
-from crawler.items import METHODS
+from crawler.sources.listing_items import METHODS
 
 SAFE_HEADERS = (
     "accept",

@@ -2,7 +2,7 @@
 
 from catalogue.reasons import Reason
 from catalogue.targets import Outcome
-from crawler.messages import Answer
+from crawler.net.messages import Answer
 
 BAD_INPUT = frozenset({400, 411, 415, 422})
 _BY_STATUS = {

@@ -8,11 +8,11 @@ from typing import Protocol
 
 from catalogue.clock import Clock
 from catalogue.targets import Job, Outcome
-from crawler.blocks import Blocks
-from crawler.engine import GuardedSpider
-from crawler.messages import Abandoned
-from crawler.pacing import IN_FLIGHT_PER_HOST, HostPaused, Pacer
-from crawler.visit import OriginVisit, visit
+from crawler.net.blocks import Blocks
+from crawler.net.engine import GuardedSpider
+from crawler.net.messages import Abandoned
+from crawler.net.pacer import IN_FLIGHT_PER_HOST, HostPaused, Pacer
+from crawler.probe.visit import OriginVisit, visit
 
 _WAITING_JOBS = 10_000
 _PATIENCE_SECONDS = 10

@@ -7,7 +7,7 @@ from protego import Protego
 from catalogue import limits
 from catalogue.clock import DAY, HOUR
 from catalogue.targets import OriginState
-from crawler.messages import Answer, Ask, Send
+from crawler.net.messages import Answer, Ask, Send
 
 AGENT = "tollmap"
 PATIENCE = 1 / 3

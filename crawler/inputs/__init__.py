@@ -1,0 +1,1 @@
+"""The input that a probe sends."""

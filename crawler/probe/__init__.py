@@ -1,0 +1,1 @@
+"""Asking a target without paying, and what its answer means."""

@@ -1,0 +1,1 @@
+"""Listings and origins' manifests, which nominate targets."""
