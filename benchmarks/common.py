@@ -13,14 +13,14 @@ from pathlib import Path
 
 import httpx
 
-from catalogue.identity import parse_address
-from catalogue.reasons import Reason
-from catalogue.resolve.intent import parse_intent
+from catalogue.intent.intent import parse_intent
+from catalogue.model.address import parse_address
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Nomination, Outcome, Trust
 from catalogue.store.database import Database
-from catalogue.store.nominating import Intake
-from catalogue.store.recording import Result, record
+from catalogue.store.intake import Intake
+from catalogue.store.outcomes import Result, record
 from catalogue.store.tables import targets
-from catalogue.targets import Nomination, Outcome, Trust
 from crawler.admission.admit import admit
 from crawler.net.guard import Guard
 from crawler.seeds.loader import Seeds

@@ -11,8 +11,8 @@ from sqlalchemy import select
 
 from benchmarks.common import loopback_context, peak_megabytes, report
 from benchmarks.market import listing
-from catalogue.history.health import percentile
-from catalogue.identity import parse_address
+from catalogue.model.address import parse_address
+from catalogue.model.health import percentile
 from catalogue.store.database import Database
 from catalogue.store.tables import observations, targets
 from crawler.net.engine import GuardedSpider, run_spider

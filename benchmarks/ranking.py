@@ -12,7 +12,7 @@ from statistics import mean
 from rapidfuzz import fuzz, process, utils
 
 from benchmarks.common import USDC_ON_BASE, crawl_listing, intent, read_needs, report, stock
-from catalogue.clock import system_clock
+from catalogue.base.clock import system_clock
 from catalogue.service import Catalogue
 
 

@@ -15,7 +15,7 @@ from rapidfuzz import fuzz, process, utils
 
 from benchmarks import market
 from benchmarks.common import crawl_listing, intent, read_needs, report, server
-from catalogue.history.health import percentile
+from catalogue.model.health import percentile
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from tollmap.settings import set_up_process

@@ -13,8 +13,8 @@ from sqlalchemy import true
 from benchmarks import market
 from benchmarks.common import crawl_listing, read_needs, report, server
 from benchmarks.resolve import intents
-from catalogue.history.health import percentile
-from catalogue.store import counting, queue
+from catalogue.model.health import percentile
+from catalogue.store import counters, queue
 
 CLIENTS = 8
 
@@ -50,7 +50,7 @@ def main():
 
         def probes():
             with database.read() as connection:
-                return sum(counting.outcome_counts(connection).values())
+                return sum(counters.outcome_counts(connection).values())
 
         async def keep_all_due():
             while True:

@@ -10,9 +10,9 @@ from x402.mechanisms.evm import constants
 from x402.mechanisms.evm.types import AUTHORIZATION_TYPES
 
 from buyer.errors import BuyError, Stop
-from catalogue.jsontext import Json, as_object
-from catalogue.terms import Option
-from catalogue.wire import Reply
+from catalogue.base.jsontext import Json, as_object
+from catalogue.base.wire import Reply
+from catalogue.model.terms import Option
 
 # However long a merchant asks for, no authorization outlives this.
 LONGEST_LIFETIME_SECONDS = 3_600

@@ -14,12 +14,12 @@ from web3.exceptions import Web3Exception, Web3RPCError
 from buyer.authorization import chain_id
 from buyer.errors import BuyError, Stop
 from buyer.rpc import Endpoints, RpcFault
-from catalogue.errors import InputError
-from catalogue.money import confirmation_depth, is_test_network
-from catalogue.resolve import facets
-from catalogue.resolve.gates import Gates
-from catalogue.resolve.plan import Code
-from catalogue.resolve.rules import Match, OneOf
+from catalogue.base.errors import InputError
+from catalogue.gates import facets
+from catalogue.gates.gates import Gates
+from catalogue.gates.rules import Match, OneOf
+from catalogue.model.money import confirmation_depth, is_test_network
+from catalogue.model.plan import Code
 
 LOG_RANGE = 2_000
 TRANSFER = keccak(text="Transfer(address,address,uint256)")

@@ -3,7 +3,7 @@
 from enum import StrEnum, auto
 from typing import Any
 
-from catalogue.errors import TollmapError
+from catalogue.base.errors import TollmapError
 
 
 class Stop(StrEnum):

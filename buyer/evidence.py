@@ -12,9 +12,9 @@ from eth_utils.crypto import keccak
 from eth_utils.exceptions import ValidationError
 from pydantic import ConfigDict
 
-from catalogue.errors import TollmapError
-from catalogue.jsontext import Json
-from catalogue.wire import Reply
+from catalogue.base.errors import TollmapError
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Reply
 
 HEADER = "TOLLMAP-EXTERNAL-EVIDENCE"
 DOMAIN = {"name": "Tollmap External Route Evidence", "version": "1"}

@@ -10,12 +10,12 @@ from typing import ClassVar, Generic, TypeVar
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, select
 
-from catalogue.clock import Clock, moment
-from catalogue.jsontext import dump, parse_records
+from catalogue.base.clock import Clock, moment
+from catalogue.base.jsontext import dump, parse_records
+from catalogue.base.wire import Reply
 from catalogue.store.buying_tables import operations
 from catalogue.store.database import Database, upsert
 from catalogue.store.locks import Lock
-from catalogue.wire import Reply
 
 _LOCKS = 251
 

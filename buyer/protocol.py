@@ -10,13 +10,13 @@ from pydantic import Field
 
 from buyer.evidence import Evidence, digest
 from buyer.reconciling import Settlement
-from catalogue.capability import Capability
-from catalogue.cautions import Deliveries, EarlierOffer
-from catalogue.jsontext import Json, dump
-from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Plan
-from catalogue.terms import Option, SideEffects
-from catalogue.wire import Reply, Strict
+from catalogue.base.jsontext import Json, dump
+from catalogue.base.wire import Reply, Strict
+from catalogue.intent.intent import Intent
+from catalogue.model.capability import Capability
+from catalogue.model.cautions import Deliveries, EarlierOffer
+from catalogue.model.plan import Plan
+from catalogue.model.terms import Option, SideEffects
 
 _DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
 

@@ -17,7 +17,7 @@ from buyer.authorization import Authorization
 from buyer.chain import TRANSFER, Chain, LogsRefused, topic, transfer_in
 from buyer.errors import BuyError
 from buyer.proxy_calls import settled_nonce
-from catalogue.wire import Reply
+from catalogue.base.wire import Reply
 
 _USED = keccak(text="AuthorizationUsed(address,bytes32)")
 _CANCELLED = keccak(text="AuthorizationCanceled(address,bytes32)")

@@ -10,7 +10,7 @@ from web3 import HTTPProvider
 from web3.providers import JSONBaseProvider
 from web3.types import RPCEndpoint, RPCResponse
 
-from catalogue.jsontext import dig
+from catalogue.base.jsontext import dig
 
 _REQUEST_SECONDS = 15
 # How long one request waits for an endpoint that has told us to slow down.

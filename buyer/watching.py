@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from catalogue.errors import TollmapError
+from catalogue.base.errors import TollmapError
 
 log = logging.getLogger(__name__)
 

@@ -10,28 +10,28 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, select
 
-from catalogue.capability import Capability
-from catalogue.clock import Clock, system_clock
+from catalogue.base.clock import Clock, system_clock
+from catalogue.gates.compose import compose
+from catalogue.gates.gates import Gates
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventKind
-from catalogue.pages import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
-from catalogue.reasons import State
-from catalogue.resolve.composition import compose
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.gates import Gates
-from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Code, Plan
-from catalogue.resolve.presenting import offer_of
-from catalogue.store import counting, queue, reading, recalling, seeding
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.intent import Intent
+from catalogue.model.capability import Capability
+from catalogue.model.plan import Code, Plan
+from catalogue.model.reasons import State
+from catalogue.model.verdicts import Verdict, public_source
+from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
+from catalogue.resolve.offers import offer_of
+from catalogue.store import counters, dossiers, queue, seeds, verdicts
 from catalogue.store.database import Database, StoreError
-from catalogue.store.finding import targets_at, targets_named
+from catalogue.store.lookup import targets_at, targets_named
 from catalogue.store.tables import events, targets
-from catalogue.verdicts import Verdict, public_source
 
 if TYPE_CHECKING:
-    from catalogue.browsing import Found
-    from catalogue.following import Follower
+    from catalogue.resolve.browse import Found
     from catalogue.search.embedding import Embedder
+    from catalogue.snapshot.follower import Follower
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Catalogue:
 
     @cached_property
     def follower(self) -> "Follower":
-        from catalogue.following import Follower
+        from catalogue.snapshot.follower import Follower
 
         return Follower(self.database, self.embedder, self.clock)
 
@@ -69,7 +69,7 @@ class Catalogue:
     @cached_property
     def is_simulated(self) -> bool:
         with self.database.read() as connection:
-            return bool(counting.counter(connection, counting.SIMULATED))
+            return bool(counters.counter(connection, counters.SIMULATED))
 
     def refresh(self) -> None:
         """Catch up with the store, unless that is already being done in the background."""
@@ -116,12 +116,12 @@ class Catalogue:
                 queue.watch(connection, tool_ids, self.clock())
 
     def find(self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0) -> "Found":
-        from catalogue import browsing
+        from catalogue.resolve import browse
 
         self.refresh()
         if need and need.strip():
-            return browsing.search(self.follower, self.embedder, need, gates, self.clock(), limit, cursor)
-        return browsing.browse(self.follower, gates, self.clock(), limit, cursor, offset)
+            return browse.search(self.follower, self.embedder, need, gates, self.clock(), limit, cursor)
+        return browse.browse(self.follower, gates, self.clock(), limit, cursor, offset)
 
     def capabilities(
         self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None
@@ -136,7 +136,7 @@ class Catalogue:
         """An admitted one, as the store has it now."""
         with self.database.read() as connection:
             admitted = targets_named(tool_id) & (targets.c.state == State.ADMITTED)
-            found = [capability for _, capability in reading.capabilities_where(connection, admitted)]
+            found = [capability for _, capability in verdicts.capabilities_where(connection, admitted)]
         return found[0] if len(found) == 1 else None
 
     def dossiers(self, tool: str, limit: int = 20) -> list[Dossier]:
@@ -145,25 +145,25 @@ class Catalogue:
             found = connection.scalars(
                 select(targets.c.id).where(targets_named(tool)).order_by("id").limit(limit)
             ).all()
-            return [recalling.dossier(connection, target_id, self.clock()) for target_id in found]
+            return [dossiers.dossier(connection, target_id, self.clock()) for target_id in found]
 
     def verdicts(self, subject: str, limit: int | None = None, cursor: str | None = None) -> Verdicts:
         """For a URL, or for everything on a host or provider."""
         where = targets_at(subject) & (targets.c.id > place_of(cursor, 0))
         with self.database.read() as connection:
             ids = connection.scalars(select(targets.c.id).where(where).order_by("id").limit(limit and limit + 1)).all()
-            found = list(reading.verdicts(connection, where, limit=limit))
+            found = list(verdicts.verdicts(connection, where, limit=limit))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
 
     def verdicts_of(self, capabilities: Sequence[Capability]) -> list[Verdict]:
         ids = sorted(capability.target_id for capability in capabilities)
         with self.database.read() as connection:
-            found = dict(zip(ids, reading.verdicts(connection, targets.c.id.in_(ids)), strict=True))
+            found = dict(zip(ids, verdicts.verdicts(connection, targets.c.id.in_(ids)), strict=True))
         return [found[capability.target_id] for capability in capabilities]
 
     def export(self, state: State | None = None) -> Iterator[Verdict]:
         with self.database.read() as connection:
-            yield from reading.verdicts(connection, *([targets.c.state == state] if state else []))
+            yield from verdicts.verdicts(connection, *([targets.c.state == state] if state else []))
 
     def changes(
         self,
@@ -179,23 +179,23 @@ class Catalogue:
         where: list[ColumnElement[bool]] = [events.c.at >= since, events.c.id > after]
         where += [events.c.kind.in_(kinds)] if kinds else []
         with self.database.read() as connection:
-            found = recalling.events_where(connection, *where, limit=limit, latest=latest)
+            found = dossiers.events_where(connection, *where, limit=limit, latest=latest)
         return Changes(changes=found, next_cursor=cursor_of(found[-1].id if found else after))
 
     def providers(self, limit: int, cursor: str | None = None) -> Providers:
         with self.database.read() as connection:
-            found = counting.providers_after(connection, place_of(cursor, ""), limit + 1)
+            found = counters.providers_after(connection, place_of(cursor, ""), limit + 1)
         return Providers(providers=found[:limit], next_cursor=cursor_of(found[-2].provider) if found[limit:] else None)
 
     def stats(self) -> Stats:
         with self.database.read() as connection:
-            counts = counting.state_counts(connection)
-            reports = [state.report for state in seeding.load_sources(connection).values() if state.report]
+            counts = counters.state_counts(connection)
+            reports = [state.report for state in seeds.load_sources(connection).values() if state.report]
             return Stats(
                 capabilities=sum(counts.get(State.ADMITTED, {}).values()),
                 targets=counts,
-                outcomes=counting.outcome_counts(connection),
-                backlog=counting.backlog(connection, self.clock()),
+                outcomes=counters.outcome_counts(connection),
+                backlog=counters.backlog(connection, self.clock()),
                 sources=[report.model_copy(update={"source": public_source(report.source)}) for report in reports],
                 simulated=self.is_simulated,
             )

@@ -4,15 +4,15 @@ from dataclasses import fields, replace
 from itertools import chain
 from typing import NamedTuple
 
-from catalogue.clock import moment, system_clock
-from catalogue.errors import InputError
-from catalogue.identity import concrete, tool_id
-from catalogue.jsontext import JsonError, parse_strict
-from catalogue.reasons import Reason
-from catalogue.store import queue, seeding
+from catalogue.base.clock import moment, system_clock
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import JsonError, parse_strict
+from catalogue.model.address import concrete, tool_id
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Hints, Job, OriginState, Outcome, Rule, Sample, Trust
+from catalogue.model.verdicts import Verdict, advice, quoted_input
+from catalogue.store import queue, seeds
 from catalogue.store.database import Database
-from catalogue.targets import Hints, Job, OriginState, Outcome, Rule, Sample, Trust
-from catalogue.verdicts import Verdict, advice, quoted_input
 from crawler.net.blocks import Blocks
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
@@ -48,7 +48,7 @@ def case_for(
     if database:
         with database.read() as connection:
             known += queue.jobs_at(connection, address.url, system_clock())
-            rules += [rule for rule in seeding.load_rules(connection) if not seeds.supersede(rule.seed_file)]
+            rules += [rule for rule in seeds.load_rules(connection) if not seeds.supersede(rule.seed_file)]
             origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
     job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
     trust = max(job.trust, Trust.ORIGIN) if typed else job.trust

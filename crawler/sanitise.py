@@ -7,9 +7,9 @@ from typing import Any
 
 import bleach
 
-from catalogue import limits
-from catalogue.jsontext import Json
-from catalogue.schemas import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS
+from catalogue.base import limits
+from catalogue.base.jsontext import Json
+from catalogue.schemas.safety import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS
 
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Co"})
 # Letters and marks that draw nothing: fillers, the grapheme joiner, and variation selectors other than emoji's.

@@ -4,10 +4,10 @@ import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from catalogue.clock import DAY, HOUR, MINUTE
-from catalogue.reasons import Reason, State
+from catalogue.base.clock import DAY, HOUR, MINUTE
+from catalogue.model.reasons import Reason, State
+from catalogue.store.outcomes import Probed
 from catalogue.store.queue import WATCHED_EVERY_MS, Load
-from catalogue.store.recording import Probed
 
 HEALTHY_EVERY_MS = HOUR
 _JITTER = 0.2

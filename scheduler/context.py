@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
-from catalogue import limits
-from catalogue.clock import Clock, system_clock
+from catalogue.base import limits
+from catalogue.base.clock import Clock, system_clock
 from catalogue.store.database import Database
 from crawler.net.guard import Guard
 

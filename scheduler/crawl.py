@@ -5,12 +5,12 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from catalogue.following import embed_new_texts
-from catalogue.reports import CrawlReport
+from catalogue.model.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
-from catalogue.store import counting
+from catalogue.snapshot.follower import embed_new_texts
+from catalogue.store import counters
 from catalogue.store.locks import Lock
-from catalogue.store.observing import roll_up
+from catalogue.store.observations import roll_up
 from crawler.net.fetcher import Fetcher
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
@@ -89,7 +89,7 @@ async def _crawl(
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
     report = probes.summary()
     report.sources = sources.reports
-    report.catalogue = await context.read(counting.state_counts)
-    report.backlog = await context.read(counting.backlog, context.clock())
+    report.catalogue = await context.read(counters.state_counts)
+    report.backlog = await context.read(counters.backlog, context.clock())
     report.seconds = round(time.monotonic() - started, 2)
     return report

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from catalogue.errors import TollmapError
+from catalogue.base.errors import TollmapError
 from catalogue.store.locks import Lock
-from catalogue.store.observing import roll_up
+from catalogue.store.observations import roll_up
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds, load_seeds

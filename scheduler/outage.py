@@ -1,9 +1,9 @@
 """Telling our own loss of network from merchants' downtime."""
 
-from catalogue.clock import SECOND
-from catalogue.reasons import Reason
-from catalogue.store.recording import Result
-from catalogue.targets import Job
+from catalogue.base.clock import SECOND
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Job
+from catalogue.store.outcomes import Result
 
 HOSTS_FOR_OUTAGE = 5
 _UNREACHED = frozenset({Reason.DNS, Reason.CONNECT, Reason.TIMEOUT})

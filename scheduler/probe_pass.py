@@ -9,16 +9,16 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from catalogue import limits
-from catalogue.clock import MINUTE
-from catalogue.identity import parse_address
-from catalogue.reports import CrawlReport
+from catalogue.base import limits
+from catalogue.base.clock import MINUTE
+from catalogue.model.address import parse_address
+from catalogue.model.reports import CrawlReport
+from catalogue.model.targets import Job, OriginState, Outcome
 from catalogue.store import queue
 from catalogue.store.database import StoreError, chunks
-from catalogue.store.nominating import Intake
-from catalogue.store.recording import Result, record, unrecorded
+from catalogue.store.intake import Intake
+from catalogue.store.outcomes import Result, record, unrecorded
 from catalogue.store.tables import targets
-from catalogue.targets import Job, OriginState, Outcome
 from crawler.net import robots
 from crawler.net.blocks import Blocks
 from crawler.net.engine import run_spider

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 import httpx
 from sqlalchemy import Connection, func, select
 
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 from catalogue.history.events import Event
-from catalogue.store import counting
-from catalogue.store.recalling import events_where
+from catalogue.store import counters
+from catalogue.store.dossiers import events_where
 from catalogue.store.tables import events
 from scheduler.context import Context
 
@@ -39,8 +39,8 @@ class Webhook:
 
     def register(self, connection: Connection) -> None:
         """A new address hears of what happens from now on."""
-        if counting.counter(connection, self._counter) is None:
-            counting.set_counter(connection, self._counter, connection.scalar(select(func.max(events.c.id))) or 0)
+        if counters.counter(connection, self._counter) is None:
+            counters.set_counter(connection, self._counter, connection.scalar(select(func.max(events.c.id))) or 0)
 
     async def deliver(self, context: Context, should_stop: Callable[[], bool]) -> None:
         """Its place moves only after a 2xx, so a crash repeats an event and never skips one."""
@@ -56,11 +56,11 @@ class Webhook:
                     )
                     return
                 self.failures = 0
-                await context.write(counting.set_counter, self._counter, event.id)
+                await context.write(counters.set_counter, self._counter, event.id)
                 waiting = waiting or await context.read(self._waiting)
 
     def _waiting(self, connection: Connection) -> list[Event]:
-        return events_where(connection, events.c.id > (counting.counter(connection, self._counter) or 0), limit=100)
+        return events_where(connection, events.c.id > (counters.counter(connection, self._counter) or 0), limit=100)
 
     async def _send(self, client: httpx.AsyncClient, event: Event) -> str | None:
         name, timestamp, body = f"evt_{event.id}", str(int(time.time())), event.model_dump_json()

@@ -10,8 +10,8 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, inspect, text
 
-from catalogue.errors import InputError
-from catalogue.store import queue, seeding
+from catalogue.base.errors import InputError
+from catalogue.store import queue, seeds
 from catalogue.store.database import LOCK_SPACE, Database, StoreError
 from catalogue.store.engines import POSTGRES_OPTIONS
 from catalogue.store.locks import Lock, lock_number
@@ -109,7 +109,7 @@ class Worker:
                 if self._stop.is_set() or not await asyncio.to_thread(lock.take):
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
-                blocks = Blocks(await context.read(seeding.load_rules))
+                blocks = Blocks(await context.read(seeds.load_rules))
                 async with leg(context, self._stop, SLICE_SECONDS) as (fetcher, ended):
                     probes = ProbePass(context, fetcher, self._pacer, blocks, ended, context.clock(), shard)
                     running = asyncio.create_task(probes.run(everything=False))

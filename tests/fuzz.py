@@ -7,11 +7,11 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["catalogue", "crawler"]):
-    from catalogue.history.schema_changes import compare
-    from catalogue.identity import parse_address
-    from catalogue.jsontext import JsonError, dump, parse_records
+    from catalogue.base.jsontext import JsonError, dump, parse_records
+    from catalogue.model.address import parse_address
+    from catalogue.model.terms import Option, requirements_hash
+    from catalogue.schemas.changes import compare
     from catalogue.search.documents import document_of
-    from catalogue.terms import Option, requirements_hash
     from crawler.admission.admit import admit
     from crawler.admission.challenge import NotAdmitted, challenge_of
     from crawler.admission.declared_schemas import usable_schema

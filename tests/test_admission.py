@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from x402.extensions.bazaar import OutputConfig, declare_discovery_extension
 
-from catalogue.identity import parse_address
-from catalogue.jsontext import dump
-from catalogue.terms import Option, requirements_hash
+from catalogue.base.jsontext import dump
+from catalogue.model.address import parse_address
+from catalogue.model.terms import Option, requirements_hash
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted, challenge_of
 from crawler.net.messages import Answer

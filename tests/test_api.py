@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from catalogue.clock import HOUR, MINUTE
-from catalogue.reasons import Reason
-from catalogue.resolve.policy import Profile
+from catalogue.base.clock import HOUR, MINUTE
+from catalogue.intent.profile import Profile
+from catalogue.model.reasons import Reason
 from tests.support.commands import program, wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import SEPOLIA, SEPOLIA_USDC, bazaar, fields, option, policy

@@ -2,8 +2,8 @@
 
 import pytest
 
-from catalogue.cautions import Deliveries
-from catalogue.clock import DAY, HOUR, system_clock
+from catalogue.base.clock import DAY, HOUR, system_clock
+from catalogue.model.cautions import Deliveries
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped
 from tests.chain.stalls import FORECAST, Stall

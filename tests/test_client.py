@@ -1,7 +1,7 @@
 import pytest
 
 import tollmap
-from catalogue.resolve.constraints import Constraints
+from catalogue.intent.constraints import Constraints
 from tests.support.offers import BASE, bazaar, fields, option
 from tollmap.client import Limits
 

@@ -1,8 +1,8 @@
 import threading
 from pathlib import Path
 
-from catalogue.clock import DAY
-from catalogue.store.observing import roll_up
+from catalogue.base.clock import DAY
+from catalogue.store.observations import roll_up
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.offers import bazaar, fields, option
 from tests.support.postgres import PASSWORD

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buyer.service.delivery import Declared, delivery_of
-from catalogue.limits import MIB
+from catalogue.base.limits import MIB
 from crawler.net.messages import Answer
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped

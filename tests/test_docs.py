@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from buyer.errors import Stop
-from catalogue import limits
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.intent import parse_intent
-from catalogue.resolve.plan import Code
-from catalogue.resolve.policy import Policy, load_profile
+from catalogue.base import limits
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.intent import parse_intent
+from catalogue.intent.profile import Policy, load_profile
+from catalogue.model.plan import Code
 from crawler.seeds.loader import load_seeds
 from crawler.seeds.tables import ResourceTable
 from docs.generate import regenerated

@@ -4,7 +4,7 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 
-from catalogue.identity import parse_address
+from catalogue.model.address import parse_address
 from crawler.net.guard import Guard
 
 NOT_PUBLIC = """

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from catalogue.clock import HOUR
+from catalogue.base.clock import HOUR
+from catalogue.model.targets import OriginState
 from catalogue.store import queue
 from catalogue.store.tables import observations, targets
-from catalogue.targets import OriginState
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds

@@ -6,9 +6,9 @@ from sys import platform
 import pytest
 from sqlalchemy import func, select
 
-from catalogue.clock import DAY, HOUR
-from catalogue.reasons import Reason
-from catalogue.store.observing import roll_up
+from catalogue.base.clock import DAY, HOUR
+from catalogue.model.reasons import Reason
+from catalogue.store.observations import roll_up
 from catalogue.store.tables import observations, rollups
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalogue.identity import UrlError, parse_address, provider_of, tool_id
+from catalogue.model.address import UrlError, parse_address, provider_of, tool_id
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from catalogue.resolve.intent import InvalidIntent, intent_from_bytes, parse_intent
+from catalogue.intent.intent import InvalidIntent, intent_from_bytes, parse_intent
 from tests.support.offers import BASE, USDC
 from tests.support.strategies import damaged
 

@@ -6,9 +6,9 @@ from buyer.client.ledger import Charge, Ledger
 from buyer.client.planning import with_budgets
 from buyer.errors import BuyError
 from buyer.journal import Journal, Operation
-from catalogue.clock import DAY, HOUR, MINUTE
-from catalogue.resolve.intent import parse_intent
-from catalogue.resolve.policy import Policy
+from catalogue.base.clock import DAY, HOUR, MINUTE
+from catalogue.intent.intent import parse_intent
+from catalogue.intent.profile import Policy
 from tests.support.offers import BASE, MEGA, USDC, option, policy
 
 pytestmark = pytest.mark.storage

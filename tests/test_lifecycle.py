@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import select
 
-from catalogue.clock import DAY, HOUR
+from catalogue.base.clock import DAY, HOUR
 from catalogue.store.tables import observations
 from tests.support.hosts import paywall, reply
 from tests.support.offers import option

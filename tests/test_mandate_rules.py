@@ -15,8 +15,8 @@ from buyer.mandates.registry import Service, load_registry
 from buyer.mandates.scope import as_approval, clamped, require_inside
 from buyer.mandates.signatures import Function
 from buyer.mandates.wire import Call, Update, parse_intent
-from catalogue.errors import InputError
-from catalogue.money import decimal_text
+from catalogue.base.errors import InputError
+from catalogue.model.money import decimal_text
 from tests.chain.subscription import FEE, KEY, PAY, UNIT, call, monthly, payment
 from tests.support.manual import examples
 

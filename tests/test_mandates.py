@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from buyer.chain import Networks
 from buyer.client.transactions import GasCap, Sender
 from buyer.errors import BuyError
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 from tests.chain.subscription import FEE, KEY, MONTH, UNIT, call
 from tests.support.hosts import reply
 from tests.support.offers import BASE, OTHER_TOKEN

@@ -5,7 +5,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from catalogue.resolve.policy import Profile
+from catalogue.intent.profile import Profile
 from tests.support.manual import examples
 from tests.support.offers import option, policy
 

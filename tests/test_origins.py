@@ -2,8 +2,8 @@
 
 import pytest
 
-from catalogue.clock import DAY, HOUR
-from catalogue.identity import parse_address
+from catalogue.base.clock import DAY, HOUR
+from catalogue.model.address import parse_address
 from crawler.inputs.from_schema import least_value
 from crawler.sources.well_known import entries, entry_nomination
 from tests.support.hosts import paywall, reply

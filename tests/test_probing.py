@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from catalogue.clock import DAY, HOUR
+from catalogue.base.clock import DAY, HOUR
 from crawler.net.guard import Guard
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar

@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from catalogue.resolve.composition import compose
-from catalogue.resolve.intent import InvalidIntent, parse_intent
+from catalogue.gates.compose import compose
+from catalogue.intent.intent import InvalidIntent, parse_intent
 from tests.support import markets, plain
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, USDC, USDG, option, policy
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from huggingface_hub import hf_hub_download
 
-from catalogue.resolve.intent import parse_intent
+from catalogue.intent.intent import parse_intent
 from catalogue.search.embedding import MODEL, MODEL_FILES, REVISION
 from catalogue.service import Catalogue
 from tests.support.offers import SEPOLIA, SEPOLIA_USDC, bazaar, fields, option

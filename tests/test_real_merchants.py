@@ -6,8 +6,8 @@ from ipaddress import ip_network
 import pytest
 from sqlalchemy import select
 
-from catalogue.clock import DAY, HOUR, MINUTE
-from catalogue.store import counting, queue
+from catalogue.base.clock import DAY, HOUR, MINUTE
+from catalogue.store import counters, queue
 from catalogue.store.tables import observations
 from crawler.check import case_for, check
 from crawler.net.guard import Guard
@@ -278,7 +278,7 @@ def test_the_queue_is_oldest_first_and_fair_and_its_age_is_published(world):
     with world.database.read() as connection:
         due = queue.due_targets(connection, world.now, world.now, 10_000).target_ids
         assert due[:61] == [1, *range(101, 160), 2]
-        assert counting.backlog(connection, world.now).age_seconds // 60 == 10
+        assert counters.backlog(connection, world.now).age_seconds // 60 == 10
 
 
 def test_a_flooding_provider_is_capped_and_its_counters_are_never_read(world, hosts):

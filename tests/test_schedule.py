@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
-from catalogue.clock import DAY, HOUR, MINUTE, moment
-from catalogue.lifecycle import Standing
-from catalogue.reasons import Reason, State
+from catalogue.base.clock import DAY, HOUR, MINUTE, moment
+from catalogue.model.lifecycle import Standing
+from catalogue.model.reasons import Reason, State
+from catalogue.model.targets import Outcome
+from catalogue.store.outcomes import Probed
 from catalogue.store.queue import Load
-from catalogue.store.recording import Probed
-from catalogue.targets import Outcome
 from scheduler.cadence import Cadence
 from tests.support.commands import LOCAL, started, tollmap, wait_for
 from tests.support.hosts import paywall

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalogue.history.schema_changes import compare
+from catalogue.schemas.changes import compare
 from tests.support.offers import fields
 from tests.support.strategies import damaged
 

@@ -1,6 +1,6 @@
 import pytest
 
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 from crawler.seeds.loader import load_seeds
 from tollmap.settings import shipped_seeds
 

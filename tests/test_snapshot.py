@@ -5,13 +5,13 @@ from random import Random
 import numpy as np
 import pytest
 
-from catalogue import following
-from catalogue.clock import DAY
-from catalogue.reasons import Reason
-from catalogue.resolve.composition import compose
-from catalogue.resolve.intent import parse_intent
-from catalogue.resolve.snapshot import Snapshot
+from catalogue.base.clock import DAY
+from catalogue.gates.compose import compose
+from catalogue.intent.intent import parse_intent
+from catalogue.model.reasons import Reason
 from catalogue.search.embedding import shared_embedder
+from catalogue.snapshot import follower
+from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store import vectors
 from tests.support import markets, plain
 from tests.support.commands import wait_for

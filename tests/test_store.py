@@ -12,12 +12,12 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 from sqlmodel import SQLModel
 
-from catalogue.money import UINT256_MAX
-from catalogue.reasons import Reason
+from catalogue.model.money import UINT256_MAX
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Outcome
 from catalogue.store import queue
 from catalogue.store.database import SCHEMA_VERSION, VERSION_TABLE, Database, StoreError
-from catalogue.store.recording import Result, record, unrecorded
-from catalogue.targets import Outcome
+from catalogue.store.outcomes import Result, record, unrecorded
 from scheduler.cadence import Cadence
 from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import free_port, paywall

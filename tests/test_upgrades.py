@@ -7,7 +7,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from catalogue.clock import HOUR
+from catalogue.base.clock import HOUR
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.manual import ROOT
 from tests.support.world import World

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from buyer.client.purchases import Purchase
     from buyer.errors import BuyError
-    from catalogue.errors import InputError, TollmapError
+    from catalogue.base.errors import InputError, TollmapError
     from catalogue.history.dossier import Dossier
-    from catalogue.resolve.intent import InvalidIntent
-    from catalogue.resolve.plan import Candidate, Plan
-    from catalogue.verdicts import Verdict
+    from catalogue.intent.intent import InvalidIntent
+    from catalogue.model.plan import Candidate, Plan
+    from catalogue.model.verdicts import Verdict
     from tollmap.buying import Wallet
     from tollmap.client import Client, connect
 
@@ -36,11 +36,11 @@ _HOMES = {
     "buyer.client.purchases": ("Purchase",),
     "buyer.errors": ("BuyError",),
     "tollmap.buying": ("Wallet",),
-    "catalogue.errors": ("InputError", "TollmapError"),
+    "catalogue.base.errors": ("InputError", "TollmapError"),
     "catalogue.history.dossier": ("Dossier",),
-    "catalogue.resolve.intent": ("InvalidIntent",),
-    "catalogue.resolve.plan": ("Candidate", "Plan"),
-    "catalogue.verdicts": ("Verdict",),
+    "catalogue.intent.intent": ("InvalidIntent",),
+    "catalogue.model.plan": ("Candidate", "Plan"),
+    "catalogue.model.verdicts": ("Verdict",),
     "tollmap.client": ("Client", "connect"),
 }
 

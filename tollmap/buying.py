@@ -22,12 +22,12 @@ from buyer.client.wallet import load_account
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Forwarded, Payment, Quote, QuoteRequest, Service, Subject
 from buyer.service.broker import AnswerLimits, Broker
-from catalogue import limits
-from catalogue.errors import InputError
-from catalogue.identity import is_loopback
-from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Plan, Resolution
-from catalogue.resolve.policy import Profile
+from catalogue.base import limits
+from catalogue.base.errors import InputError
+from catalogue.intent.intent import Intent
+from catalogue.intent.profile import Profile
+from catalogue.model.address import is_loopback
+from catalogue.model.plan import Plan, Resolution
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from crawler.net.guard import Guard

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
 from buyer.client.planning import with_budgets
-from catalogue import limits
-from catalogue.clock import system_clock
-from catalogue.errors import InputError
+from catalogue.base import limits
+from catalogue.base.clock import system_clock
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import Json
 from catalogue.history.dossier import Dossier
-from catalogue.jsontext import Json
-from catalogue.pages import Changes
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.intent import Intent, parse_intent, under_profile
-from catalogue.resolve.plan import Plan
-from catalogue.resolve.policy import Profile, load_profile
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.intent import Intent, parse_intent, under_profile
+from catalogue.intent.profile import Profile, load_profile
+from catalogue.model.plan import Plan
+from catalogue.model.terms import SideEffects
+from catalogue.model.verdicts import Verdict
+from catalogue.replies import Changes
 from catalogue.service import Catalogue
 from catalogue.store.database import Database, StoreError
-from catalogue.terms import SideEffects
-from catalogue.verdicts import Verdict
 from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue
 

@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING
 from fastapi import FastAPI
 
 from buyer.watching import watching
-from catalogue import limits
 from catalogue.api.app import create_app
 from catalogue.api.site import Site
-from catalogue.errors import TollmapError
-from catalogue.identity import is_loopback
-from catalogue.resolve.policy import Profile
+from catalogue.api.submissions import Desk
+from catalogue.base import limits
+from catalogue.base.errors import TollmapError
+from catalogue.intent.profile import Profile
+from catalogue.model.address import is_loopback
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
-from catalogue.submissions import Desk
 from crawler.net.guard import Guard
 from tollmap.mcp_server import catalogue_tools, create_server
 from tollmap.server import serve_until

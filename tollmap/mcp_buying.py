@@ -8,10 +8,10 @@ from pydantic import Field
 from buyer.client.choosing import Order
 from buyer.client.purchaser import Purchaser
 from buyer.client.purchases import Purchase
-from catalogue.errors import InputError, TollmapError
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.intent import JsonInput
-from catalogue.wire import Strict
+from catalogue.base.errors import InputError, TollmapError
+from catalogue.base.wire import Strict
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.intent import JsonInput
 from tollmap.mcp_server import Answer, Tool, caller_left
 
 _OUTPUT_CHARS = 50_000

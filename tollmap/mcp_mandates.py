@@ -1,7 +1,7 @@
 """The MCP tool that reads mandates. None approves or raises one, since only the owner may."""
 
 from buyer.mandates.book import Book
-from catalogue.jsontext import Json
+from catalogue.base.jsontext import Json
 from catalogue.store.database import Database
 from tollmap.mcp_server import Nothing, Tool
 

@@ -16,16 +16,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 from buyer.client.ledger import DEFAULT_SESSION
 from buyer.client.planning import affordable_plan
-from catalogue.errors import InputError, TollmapError
-from catalogue.jsontext import Json
-from catalogue.resolve.intent import Ask, Intent, under_profile
-from catalogue.resolve.plan import Candidate
-from catalogue.resolve.policy import Profile
+from catalogue.base.errors import InputError, TollmapError
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Strict, faults
+from catalogue.intent.intent import Ask, Intent, under_profile
+from catalogue.intent.profile import Profile
+from catalogue.model.plan import Candidate
+from catalogue.model.terms import Option
+from catalogue.model.verdicts import Verdict
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
-from catalogue.terms import Option
-from catalogue.verdicts import Verdict
-from catalogue.wire import Strict, faults
 
 log = logging.getLogger(__name__)
 

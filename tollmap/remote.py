@@ -7,11 +7,11 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from catalogue.api.problems import Problem
-from catalogue.errors import InputError, TollmapError
+from catalogue.base.errors import InputError, TollmapError
 from catalogue.history.dossier import Dossier
-from catalogue.pages import Changes, Verdicts
-from catalogue.resolve.intent import Intent, InvalidIntent
-from catalogue.resolve.plan import Plan, Resolution
+from catalogue.intent.intent import Intent, InvalidIntent
+from catalogue.model.plan import Plan, Resolution
+from catalogue.replies import Changes, Verdicts
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from catalogue.errors import TollmapError
+from catalogue.base.errors import TollmapError
 
 log = logging.getLogger(__name__)
 

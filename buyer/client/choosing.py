@@ -9,15 +9,15 @@ from buyer.client.holder import Holder, refusal_for
 from buyer.client.planning import with_budgets
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Quote, QuoteRequest, Service, Subject
-from catalogue.capability import Capability
-from catalogue.jsontext import Json, as_object
-from catalogue.resolve.budget import Budget
-from catalogue.resolve.composition import compose
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.gates import by_preference
-from catalogue.resolve.intent import Intent
-from catalogue.schemas import check_input, input_fault
-from catalogue.terms import Option, requirements_hash
+from catalogue.base.jsontext import Json, as_object
+from catalogue.gates.budget import Budget
+from catalogue.gates.compose import compose
+from catalogue.gates.gates import by_preference
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.intent import Intent
+from catalogue.model.capability import Capability
+from catalogue.model.terms import Option, requirements_hash
+from catalogue.schemas.safety import check_input, input_fault
 from crawler.admission.payment_options import option_fault
 
 

@@ -3,10 +3,10 @@
 from buyer.client.holder import ApprovalRequest, Holder
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Subject
-from catalogue.cautions import Caution, CautionCode
-from catalogue.jsontext import Json, dump
-from catalogue.resolve.presenting import route_of
-from catalogue.terms import Option
+from catalogue.base.jsontext import Json, dump
+from catalogue.model.cautions import Caution, CautionCode
+from catalogue.model.terms import Option
+from catalogue.resolve.offers import route_of
 
 _INPUT_SHOWN_CHARS = 2_000
 

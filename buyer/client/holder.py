@@ -10,14 +10,14 @@ from buyer.chain import Networks
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
 from buyer.client.transactions import GasCap, Sender
 from buyer.errors import BuyError, Stop
-from catalogue.capability import Capability
-from catalogue.clock import Clock, system_clock
-from catalogue.jsontext import Json
-from catalogue.resolve.gates import Gates
-from catalogue.resolve.plan import Code, Objection
-from catalogue.resolve.policy import Profile
+from catalogue.base.clock import Clock, system_clock
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Reply
+from catalogue.gates.gates import Gates
+from catalogue.intent.profile import Profile
+from catalogue.model.capability import Capability
+from catalogue.model.plan import Code, Objection
 from catalogue.store.database import Database
-from catalogue.wire import Reply
 
 
 class ApprovalRequest(Reply):

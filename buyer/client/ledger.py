@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, or_, select, update
 
 from buyer.errors import BuyError, Stop
-from catalogue.capability import Capability
-from catalogue.clock import DAY, HOUR, Clock
-from catalogue.money import stablecoin
-from catalogue.resolve.budget import Remainder
-from catalogue.resolve.policy import Policy
+from catalogue.base.clock import DAY, HOUR, Clock
+from catalogue.base.wire import Reply
+from catalogue.gates.budget import Remainder
+from catalogue.intent.profile import Policy
+from catalogue.model.capability import Capability
+from catalogue.model.money import stablecoin
 from catalogue.store.buying_tables import spends
 from catalogue.store.database import Database, StoreError
 from catalogue.store.ledgers import has_handed_over
-from catalogue.wire import Reply
 
 DEFAULT_SESSION = "default"
 _SPANS = {"hourly": HOUR, "daily": DAY}

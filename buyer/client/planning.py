@@ -1,9 +1,9 @@
 """Plans that leave out what the budgets cannot cover."""
 
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from catalogue import limits
-from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Plan
+from catalogue.base import limits
+from catalogue.intent.intent import Intent
+from catalogue.model.plan import Plan
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 

@@ -19,15 +19,15 @@ from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.protocol import Delivery, Forwarded, Payment, Service
 from buyer.reconciling import Settlement, await_settlement
-from catalogue.errors import InputError, TollmapError
-from catalogue.history.shapes import spelling
-from catalogue.jsontext import dig
-from catalogue.money import UINT256_MAX
-from catalogue.resolve import facets
-from catalogue.resolve.policy_gates import as_constraints
-from catalogue.resolve.presenting import route_of
+from catalogue.base.errors import InputError, TollmapError
+from catalogue.base.jsontext import dig
+from catalogue.gates import facets
+from catalogue.gates.from_policy import as_constraints
+from catalogue.model.money import UINT256_MAX
+from catalogue.model.terms import Option
+from catalogue.resolve.offers import route_of
+from catalogue.schemas.shapes import spelling
 from catalogue.store.buying_tables import operations
-from catalogue.terms import Option
 
 _LONGEST_KEY = 128
 

@@ -11,9 +11,9 @@ from buyer.evidence import Evidence
 from buyer.journal import Operation
 from buyer.protocol import Delivery
 from buyer.reconciling import Settlement
-from catalogue.jsontext import Json
-from catalogue.money import price_text
-from catalogue.resolve.plan import Route
+from catalogue.base.jsontext import Json
+from catalogue.model.money import price_text
+from catalogue.model.plan import Route
 
 
 class Purchase(Operation):

@@ -16,9 +16,9 @@ from web3.exceptions import ContractLogicError, TransactionNotFound, Web3RPCErro
 from buyer.authorization import chain_id
 from buyer.chain import Chain
 from buyer.errors import BuyError, Stop
+from catalogue.base.wire import Reply
 from catalogue.store.database import Database
 from catalogue.store.locks import Lock
-from catalogue.wire import Reply
 
 _POLL_SECONDS = 0.1
 # How nodes word a call that cannot run. Any other error is the RPC's own, and says nothing of the call.

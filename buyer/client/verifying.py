@@ -6,8 +6,8 @@ from typing import Any
 
 from buyer.evidence import BadEvidence, Evidence, digest
 from buyer.protocol import Delivery
-from catalogue.jsontext import Json, as_object, dig
-from catalogue.resolve.presenting import route_of
+from catalogue.base.jsontext import Json, as_object, dig
+from catalogue.resolve.offers import route_of
 
 
 def require_agreement(purchase: Json, evidence: Evidence) -> None:

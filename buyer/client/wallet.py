@@ -17,10 +17,10 @@ from x402.schemas import PaymentRequirements
 from buyer.authorization import LONGEST_LIFETIME_SECONDS, typed_data
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Quote
-from catalogue import limits
-from catalogue.errors import InputError
-from catalogue.jsontext import Json, as_object
-from catalogue.userfiles import read_document
+from catalogue.base import limits
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import Json, as_object
+from catalogue.base.userfiles import read_document
 
 
 def load_account(keystore: Path | None) -> LocalAccount:

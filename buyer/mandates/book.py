@@ -11,9 +11,9 @@ from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.mandates.mandate import Ending, Mandate
 from buyer.mandates.runs import Run
-from catalogue.clock import SECOND, Clock, system_clock
-from catalogue.errors import InputError
-from catalogue.jsontext import Json
+from catalogue.base.clock import SECOND, Clock, system_clock
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import Json
 from catalogue.store.buying_tables import mandates, operations
 from catalogue.store.database import Database
 

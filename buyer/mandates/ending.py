@@ -6,7 +6,7 @@ from buyer.mandates.book import Book
 from buyer.mandates.mandate import Ending, Mandate
 from buyer.mandates.runner import Runner, clearing_calls
 from buyer.mandates.runs import Run
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 
 
 def end_mandate(holder: Holder, name: str, how: Ending) -> Mandate:

@@ -14,8 +14,8 @@ from buyer.mandates.signing import SCHEME
 from buyer.mandates.spender import Spender
 from buyer.mandates.wire import MerchantCharge, Release, parse
 from buyer.watching import watching
-from catalogue import limits
 from catalogue.api.errors import EXPECTED, Refusal, as_refusal, read_body
+from catalogue.base import limits
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from buyer.errors import BuyError, Stop
 from buyer.mandates.amounts import Tokens, in_atomic_units, written
 from buyer.mandates.registry import Service
 from buyer.mandates.wire import GrantIntent, Terms, Update
-from catalogue.jsontext import Json
-from catalogue.resolve.values import PolicyAmount
+from catalogue.base.jsontext import Json
+from catalogue.intent.values import PolicyAmount
 
 DAY_SECONDS = 86_400
 _LATEST_START_DAYS = 300

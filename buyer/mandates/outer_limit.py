@@ -8,12 +8,12 @@ from buyer.errors import BuyError, Stop
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.registry import Service
 from buyer.mandates.summaries import atomic_tokens
-from catalogue.capability import Capability
-from catalogue.identity import parse_address, provider_of
-from catalogue.resolve.composition import compose, narrowed
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.policy_gates import as_constraints
-from catalogue.terms import Option
+from catalogue.gates.compose import compose, narrowed
+from catalogue.gates.from_policy import as_constraints
+from catalogue.intent.constraints import Constraints
+from catalogue.model.address import parse_address, provider_of
+from catalogue.model.capability import Capability
+from catalogue.model.terms import Option
 
 
 def allowed_charge(holder: Holder, service: Service, mandate: Mandate, amount: int, paid: Iterable[str] = ()) -> Charge:

@@ -8,12 +8,12 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.errors import BuyError, Stop
 from buyer.mandates.wire import Address, ServiceId, Terms, Wire
-from catalogue import limits
-from catalogue.errors import InputError
-from catalogue.identity import UrlError, is_loopback, parse_address
-from catalogue.resolve.values import Name, NetworkId, Several
-from catalogue.userfiles import read_document
-from catalogue.wire import faults
+from catalogue.base import limits
+from catalogue.base.errors import InputError
+from catalogue.base.userfiles import read_document
+from catalogue.base.wire import faults
+from catalogue.intent.values import Name, NetworkId, Several
+from catalogue.model.address import UrlError, is_loopback, parse_address
 
 
 def _origin(text: str) -> str:

@@ -12,7 +12,7 @@ from buyer.mandates.mandate import Mandate
 from buyer.mandates.runs import Run
 from buyer.mandates.scope import approval, as_approval
 from buyer.mandates.wire import Call
-from catalogue.clock import SECOND
+from catalogue.base.clock import SECOND
 from catalogue.store.buying_tables import operations
 
 

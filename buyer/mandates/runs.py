@@ -10,8 +10,8 @@ from buyer.errors import BuyError, Stop
 from buyer.journal import Operation
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.wire import Call
-from catalogue.jsontext import Json
-from catalogue.resolve.values import PolicyAmount
+from catalogue.base.jsontext import Json
+from catalogue.intent.values import PolicyAmount
 
 
 class Run(Operation):

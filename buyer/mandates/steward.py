@@ -18,9 +18,9 @@ from buyer.mandates.runs import Run
 from buyer.mandates.spender import Spender
 from buyer.mandates.wire import GrantIntent, Update, UpdateIntent, parse_intent
 from buyer.service.requests import send
-from catalogue import limits
-from catalogue.clock import SECOND
-from catalogue.identity import parse_address
+from catalogue.base import limits
+from catalogue.base.clock import SECOND
+from catalogue.model.address import parse_address
 from crawler.net.guard import Guard
 from crawler.net.messages import Ask, NoAnswer
 

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from buyer.mandates.mandate import DAY_SECONDS, Mandate
 from buyer.mandates.wire import Permission, Predicate
-from catalogue.clock import SECOND, moment
-from catalogue.money import decimal_text, network_name, stablecoin
+from catalogue.base.clock import SECOND, moment
+from catalogue.model.money import decimal_text, network_name, stablecoin
 
 
 def in_words(mandate: Mandate) -> list[str]:

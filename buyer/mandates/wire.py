@@ -10,11 +10,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from buyer.errors import BuyError, Stop
 from buyer.mandates.amounts import StatedTokens, in_atomic_units
 from buyer.mandates.signatures import Function
-from catalogue import limits
-from catalogue.jsontext import JsonError, dig, parse_strict
-from catalogue.money import parse_amount
-from catalogue.resolve.values import Count
-from catalogue.wire import faults
+from catalogue.base import limits
+from catalogue.base.jsontext import JsonError, dig, parse_strict
+from catalogue.base.wire import faults
+from catalogue.intent.values import Count
+from catalogue.model.money import parse_amount
 from crawler.sanitise import clean_text
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -21,19 +21,19 @@ from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
 from buyer.service.live_terms import live_challenge, the_planned_option
 from buyer.service.requests import request_with, send
-from catalogue import limits
-from catalogue.capability import Capability
-from catalogue.clock import DAY, SECOND
-from catalogue.identity import parse_address
-from catalogue.jsontext import as_object, dump
-from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Plan
+from catalogue.base import limits
+from catalogue.base.clock import DAY, SECOND
+from catalogue.base.jsontext import as_object, dump
+from catalogue.intent.intent import Intent
+from catalogue.model.address import parse_address
+from catalogue.model.capability import Capability
+from catalogue.model.plan import Plan
+from catalogue.model.terms import Option
 from catalogue.service import Catalogue
 from catalogue.store import queue
 from catalogue.store.buying_tables import operations
-from catalogue.store.recording import record_delivery, record_failed_delivery, record_paid
+from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid
 from catalogue.store.tables import targets
-from catalogue.terms import Option
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
 from crawler.net.messages import Ask

@@ -7,9 +7,9 @@ from typing import Any
 
 from buyer.protocol import Delivery
 from buyer.service.output_shape import misfit
-from catalogue.jsontext import Json
-from catalogue.reasons import Reason
-from catalogue.wire import Reply
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Reply
+from catalogue.model.reasons import Reason
 from crawler.net.messages import Answer
 from crawler.sanitise import clean_text, excerpt
 

@@ -11,8 +11,8 @@ from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
 from buyer.reconciling import Settlement
 from buyer.service.delivery import Declared, delivery_of
-from catalogue.jsontext import Json, JsonError, dig, dump, parse_strict
-from catalogue.terms import requirements_hash
+from catalogue.base.jsontext import Json, JsonError, dig, dump, parse_strict
+from catalogue.model.terms import requirements_hash
 from crawler.net.messages import Answer, NoAnswer
 
 

@@ -10,10 +10,10 @@ from eth_account.signers.local import LocalAccount
 from platformdirs import user_data_path
 from sqlalchemy import select
 
-from catalogue.errors import TollmapError
+from catalogue.base.errors import TollmapError
+from catalogue.base.wire import Reply
 from catalogue.store.buying_tables import evidence_keys
 from catalogue.store.database import Database, dialect_insert
-from catalogue.wire import Reply
 
 
 class Key(Reply):

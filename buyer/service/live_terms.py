@@ -4,9 +4,9 @@ import json
 import re
 
 from buyer.errors import BuyError, Stop
-from catalogue.history.shapes import spelling
-from catalogue.jsontext import Json, as_object
-from catalogue.terms import without_dynamic_keys
+from catalogue.base.jsontext import Json, as_object
+from catalogue.model.terms import without_dynamic_keys
+from catalogue.schemas.shapes import spelling
 from crawler.admission.admit import sound_options
 from crawler.admission.challenge import NotAdmitted, challenge_of
 from crawler.net.messages import Answer, NoAnswer

@@ -8,9 +8,9 @@ inside an envelope such as `{"data": ...}`. Formats, patterns, bounds and enumer
 import re
 from typing import Any
 
-from catalogue import limits
-from catalogue.jsontext import Json, as_list, as_object
-from catalogue.schemas import follow
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, as_list, as_object
+from catalogue.schemas.safety import follow
 
 _MOST_STEPS = 50_000
 _ITEMS_CHECKED = 100

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote_plus, urlencode
 
 from buyer.errors import BuyError, Stop
-from catalogue import limits
-from catalogue.identity import Address, concrete
-from catalogue.jsontext import Json, dump
-from catalogue.targets import Sample
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, dump
+from catalogue.model.address import Address, concrete
+from catalogue.model.targets import Sample
 from crawler.inputs.samples import BODY_METHODS, parameter_text
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard

@@ -16,14 +16,14 @@ from buyer.errors import BuyError, Stop
 from buyer.protocol import Forwarded, Payment, Quote, QuoteRequest, Subject
 from buyer.service.broker import Broker
 from buyer.service.keys import Keys, evidence_key, published_keys
-from catalogue import limits
 from catalogue.api.errors import Refusal, json_body, known_parameters, problems, read_body, read_model
 from catalogue.api.site import Here
-from catalogue.errors import InputError
-from catalogue.jsontext import dump
-from catalogue.resolve.intent import Intent, intent_from_bytes
-from catalogue.resolve.plan import Resolution
-from catalogue.wire import Fault
+from catalogue.base import limits
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import dump
+from catalogue.base.wire import Fault
+from catalogue.intent.intent import Intent, intent_from_bytes
+from catalogue.model.plan import Resolution
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from catalogue.api import bazaar, operations, queries
 from catalogue.api.errors import EXPECTED, as_refusal
 from catalogue.api.site import Site
-from catalogue.resolve.intent import Intent
-from catalogue.submissions import Submission
+from catalogue.api.submissions import Submission
+from catalogue.intent.intent import Intent
 from catalogue.web import routes as pages
 from catalogue.web.rendering import error_page
 

@@ -5,23 +5,23 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query
 
-from catalogue import limits
 from catalogue.api.errors import known_parameters, problems
 from catalogue.api.queries import Cursor
 from catalogue.api.site import Here
-from catalogue.capability import Capability
-from catalogue.history.health import health_of
-from catalogue.identity import parse_address
-from catalogue.jsontext import Json, as_list, as_object
-from catalogue.money import fold_address
-from catalogue.resolve import facets
-from catalogue.resolve.gates import Gates
-from catalogue.resolve.plan import Code
-from catalogue.resolve.rules import Match, OneOf
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, as_list, as_object
+from catalogue.base.wire import Reply
+from catalogue.gates import facets
+from catalogue.gates.gates import Gates
+from catalogue.gates.rules import Match, OneOf
+from catalogue.model.address import parse_address
+from catalogue.model.capability import Capability
+from catalogue.model.health import health_of
+from catalogue.model.money import fold_address
+from catalogue.model.plan import Code
+from catalogue.model.terms import requirements_hash
+from catalogue.model.verdicts import Verdict
 from catalogue.service import Catalogue
-from catalogue.terms import requirements_hash
-from catalogue.verdicts import Verdict
-from catalogue.wire import Reply
 
 router = APIRouter(prefix="/discovery", dependencies=[Depends(known_parameters)], responses=problems(400, 503))
 

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from catalogue.api.problems import Problem
-from catalogue.errors import InputError
-from catalogue.jsontext import JsonError, parse_strict
-from catalogue.resolve.intent import InvalidIntent
+from catalogue.api.submissions import TooManySubmissions
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import JsonError, parse_strict
+from catalogue.base.wire import Fault, faults, nearest
+from catalogue.intent.intent import InvalidIntent
 from catalogue.store.database import StoreError
-from catalogue.submissions import TooManySubmissions
-from catalogue.wire import Fault, faults, nearest
 
 Model = TypeVar("Model", bound=BaseModel)
 

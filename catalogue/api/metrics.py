@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from catalogue.pages import Stats
+from catalogue.replies import Stats
 from catalogue.service import Catalogue
 from catalogue.store.database import StoreError
 

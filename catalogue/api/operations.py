@@ -10,7 +10,7 @@ from pydantic import Field
 from catalogue.api.errors import known_parameters, problems
 from catalogue.api.metrics import exposition
 from catalogue.api.site import Here
-from catalogue.wire import Reply
+from catalogue.base.wire import Reply
 
 router = APIRouter(dependencies=[Depends(known_parameters)], responses=problems(400))
 

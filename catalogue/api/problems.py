@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from catalogue.wire import Fault, Reply
+from catalogue.base.wire import Fault, Reply
 
 
 class Problem(Reply):

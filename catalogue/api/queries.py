@@ -7,17 +7,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from catalogue import limits
 from catalogue.api.errors import Refusal, invalid, json_body, known_parameters, problems, read_body, read_model
 from catalogue.api.metrics import RESOLVE_SECONDS
 from catalogue.api.site import Here
+from catalogue.api.submissions import Submission
+from catalogue.base import limits
+from catalogue.base.wire import Fault
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventKind
-from catalogue.pages import Capabilities, Changes, Providers, Stats, Verdicts
-from catalogue.resolve.intent import Intent, intent_from_bytes, parse_constraints, under_profile
-from catalogue.resolve.plan import Resolution
-from catalogue.submissions import Submission
-from catalogue.wire import Fault
+from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints, under_profile
+from catalogue.model.plan import Resolution
+from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 503))
 

@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from catalogue.api.errors import Refusal
-from catalogue.identity import ip_literal, is_loopback
-from catalogue.pages import Verdicts
-from catalogue.resolve.policy import Profile
+from catalogue.api.submissions import Desk, Submission
+from catalogue.intent.profile import Profile
+from catalogue.model.address import ip_literal, is_loopback
+from catalogue.replies import Verdicts
 from catalogue.service import Catalogue
-from catalogue.submissions import Desk, Submission
 
 _FORWARDED = ("forwarded", "x-forwarded-for", "x-real-ip")
 

@@ -6,12 +6,12 @@ from datetime import date, datetime
 
 from pydantic import Field
 
-from catalogue.clock import DAY, moment
+from catalogue.base.clock import DAY, moment
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Reply
 from catalogue.history.events import Event
-from catalogue.history.health import Health, Sample, percentile, share_passed, time_up
-from catalogue.jsontext import Json
-from catalogue.verdicts import Verdict
-from catalogue.wire import Reply
+from catalogue.model.health import Health, Sample, percentile, share_passed, time_up
+from catalogue.model.verdicts import Verdict
 
 WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from catalogue.cautions import LARGE_PRICE_JUMP
-from catalogue.history.schema_changes import Change, Side, compare
-from catalogue.history.shapes import spelling
-from catalogue.jsontext import Json
-from catalogue.money import network_name
-from catalogue.terms import Option, Terms, without_dynamic_keys
-from catalogue.wire import Reply
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Reply
+from catalogue.model.cautions import LARGE_PRICE_JUMP
+from catalogue.model.money import network_name
+from catalogue.model.terms import Option, Terms, without_dynamic_keys
+from catalogue.schemas.changes import Change, Side, compare
+from catalogue.schemas.shapes import spelling
 
 
 class EventKind(StrEnum):

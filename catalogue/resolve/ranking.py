@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
-from catalogue.capability import Capability
-from catalogue.growing import Mask
-from catalogue.resolve import facets
-from catalogue.resolve.snapshot import Snapshot
+from catalogue.gates import facets
+from catalogue.model.capability import Capability
+from catalogue.search.arrays import Mask
+from catalogue.snapshot.snapshot import Snapshot
 
 _NEAR_COPY_RATIO = 88
 # A provider's few similar routes are often real variants. More than this are one offer, listed many times.

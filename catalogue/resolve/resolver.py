@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from catalogue.growing import Mask
-from catalogue.resolve import facets
-from catalogue.resolve.budget import Budget
-from catalogue.resolve.composition import compose
-from catalogue.resolve.gates import DELIVERS, Gates, Judgement
-from catalogue.resolve.intent import Intent
-from catalogue.resolve.plan import Candidate, Code, NearMiss, Objection, Plan
-from catalogue.resolve.presenting import offer_of
+from catalogue.gates import facets
+from catalogue.gates.budget import Budget
+from catalogue.gates.compose import compose
+from catalogue.gates.gates import DELIVERS, Gates, Judgement
+from catalogue.intent.intent import Intent
+from catalogue.model.plan import Candidate, Code, NearMiss, Objection, Plan
+from catalogue.resolve.offers import offer_of
 from catalogue.resolve.ranking import Hit, grouped, in_order, page, shortlist
-from catalogue.resolve.snapshot import Snapshot
-from catalogue.schemas import check_input, input_fault
+from catalogue.schemas.safety import check_input, input_fault
+from catalogue.search.arrays import Mask
 from catalogue.search.embedding import STATIC_WEIGHT, Embedder
 from catalogue.search.relevance import FLOOR, Fit, Need
 from catalogue.search.words import FUNCTION_WORDS, content_words
+from catalogue.snapshot.snapshot import Snapshot
 
 _SHORTLIST, _LONG_SHORTLIST = 32, 500
 _NEAR_MISSES = _COPIES_NAMED = 5

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from catalogue.jsontext import Json, as_object
+from catalogue.base.jsontext import Json, as_object
+from catalogue.model.terms import Terms
 from catalogue.search.words import FUNCTION_WORDS, all_words, content_words, name_words
-from catalogue.terms import Terms
 
 _FIELDS = 30
 _FEW_WORDS = 4

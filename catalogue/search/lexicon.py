@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from catalogue.growing import Growing, Mask
+from catalogue.search.arrays import Growing, Mask
 from catalogue.search.words import stem
 
 _K1, _B = 1.2, 0.75

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Table, bindparam, inspect, text, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
-from catalogue.errors import TollmapError
+from catalogue.base.errors import TollmapError
 from catalogue.store import buying_tables as buying_tables  # so that migrations and copies see every table
 from catalogue.store.engines import engine_for, name_of, url_of
 from catalogue.store.tables import counters

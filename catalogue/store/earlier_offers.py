@@ -2,9 +2,9 @@
 
 import json
 
-from catalogue.cautions import EarlierOffer
-from catalogue.jsontext import Json, dump
-from catalogue.terms import Option
+from catalogue.base.jsontext import Json, dump
+from catalogue.model.cautions import EarlierOffer
+from catalogue.model.terms import Option
 
 
 def load_earlier_offers(text: str | None) -> tuple[EarlierOffer, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 
 WAIT_SECONDS = 60
 # A server that has vanished is noticed within seconds, and so is a client that has, with any lock that it held.

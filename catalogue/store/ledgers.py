@@ -13,9 +13,9 @@ from platformdirs import user_data_path
 from sqlalchemy import Connection, RowMapping, delete, select
 from sqlalchemy.exc import IntegrityError
 
-from catalogue.jsontext import dump, parse_records
+from catalogue.base.jsontext import dump, parse_records
 from catalogue.store.buying_tables import mandates, operations, spends
-from catalogue.store.counting import counter, set_counter
+from catalogue.store.counters import counter, set_counter
 from catalogue.store.database import Database, StoreError, dialect_insert, insert_all
 
 _HANDED_OVER = "ledger_handed_over"

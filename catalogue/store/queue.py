@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
-from catalogue.clock import DAY, HOUR, MINUTE
-from catalogue.identity import stored_address, url_key
-from catalogue.reasons import Reason, State
+from catalogue.base.clock import DAY, HOUR, MINUTE
+from catalogue.model.address import stored_address, url_key
+from catalogue.model.reasons import Reason, State
+from catalogue.model.targets import Job, OriginState, Trust
 from catalogue.store.database import chunks, upsert
 from catalogue.store.tables import budgets, origins, targets
-from catalogue.targets import Job, OriginState, Trust
 
 # A watched target is probed every few minutes: after a change, or while agents are asking about it.
 WATCH_MS = HOUR

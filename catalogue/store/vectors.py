@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, delete, select
 
-from catalogue.reasons import State
+from catalogue.model.reasons import State
 from catalogue.store.database import chunks, upsert
 from catalogue.store.tables import targets, terms, vectors
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from catalogue.history.dossier import Day, Dossier, SchemaVersion
 from catalogue.history.events import EventKind
-from catalogue.money import price_text
-from catalogue.terms import Option
+from catalogue.model.money import price_text
+from catalogue.model.terms import Option
 
 
 class Bar(NamedTuple):

@@ -9,11 +9,11 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from catalogue.checklist import checklist
-from catalogue.jsontext import dump
-from catalogue.reasons import Reason
-from catalogue.terms import Option
-from catalogue.verdicts import Verdict
+from catalogue.base.jsontext import dump
+from catalogue.model.checklist import checklist
+from catalogue.model.reasons import Reason
+from catalogue.model.terms import Option
+from catalogue.model.verdicts import Verdict
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -7,16 +7,16 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from catalogue import limits
 from catalogue.api.errors import Refusal, read_body
 from catalogue.api.site import Here, Site
-from catalogue.clock import DAY, HOUR, moment
-from catalogue.errors import InputError
+from catalogue.api.submissions import Submission
+from catalogue.base import limits
+from catalogue.base.clock import DAY, HOUR, moment
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import Json
 from catalogue.history.events import EventKind
-from catalogue.jsontext import Json
-from catalogue.money import parse_dollars, paying_networks
-from catalogue.resolve.intent import parse_constraints, parse_intent, under_profile
-from catalogue.submissions import Submission
+from catalogue.intent.intent import parse_constraints, parse_intent, under_profile
+from catalogue.model.money import parse_dollars, paying_networks
 from catalogue.web import charts
 from catalogue.web.rendering import page
 

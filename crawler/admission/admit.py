@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from catalogue import limits
-from catalogue.identity import Address, UrlError, parse_address
-from catalogue.jsontext import Json, as_list, as_object, dig
-from catalogue.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablecoin
-from catalogue.reasons import Reason, WarningCode
-from catalogue.targets import Hints, ListedPrice, Note
-from catalogue.terms import Terms
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, as_list, as_object, dig
+from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablecoin
+from catalogue.model.reasons import Reason, WarningCode
+from catalogue.model.targets import Hints, ListedPrice, Note
+from catalogue.model.terms import Terms
 from crawler.admission.challenge import NotAdmitted
 from crawler.admission.declared_schemas import declared
 from crawler.admission.payment_options import option_fault, shown

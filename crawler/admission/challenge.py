@@ -4,9 +4,17 @@ import base64
 import re
 from typing import Any
 
-from catalogue import limits
-from catalogue.jsontext import DuplicateKeyError, Json, JsonError, TooDeepError, as_object, parse_records, parse_strict
-from catalogue.reasons import Reason
+from catalogue.base import limits
+from catalogue.base.jsontext import (
+    DuplicateKeyError,
+    Json,
+    JsonError,
+    TooDeepError,
+    as_object,
+    parse_records,
+    parse_strict,
+)
+from catalogue.model.reasons import Reason
 from crawler.admission.payment_options import shown
 from crawler.net.messages import Answer
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from catalogue import limits
-from catalogue.jsontext import Json, as_list, as_object, dig, dump
-from catalogue.reasons import WarningCode
-from catalogue.schemas import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
-from catalogue.targets import Note
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, as_list, as_object, dig, dump
+from catalogue.model.reasons import WarningCode
+from catalogue.model.targets import Note
+from catalogue.schemas.safety import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
 from crawler.sanitise import clean_example, clean_schema, excerpt
 
 _FIELD = "extensions.bazaar"

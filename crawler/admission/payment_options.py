@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import rfc8785
 
-from catalogue import limits
-from catalogue.jsontext import Json, dump
-from catalogue.money import CAIP2, network_called, parse_amount
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, dump
+from catalogue.model.money import CAIP2, network_called, parse_amount
 
 _MAX_SAFE_INTEGER = 2**53 - 1
 _WORD = re.compile(r"[!-~]{1,256}")

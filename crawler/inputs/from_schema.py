@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from catalogue.history.shapes import is_number
-from catalogue.jsontext import Json, as_list, as_object
-from catalogue.schemas import follow
+from catalogue.base.jsontext import Json, as_list, as_object
+from catalogue.schemas.safety import follow
+from catalogue.schemas.shapes import is_number
 from crawler.inputs.samples import is_placeholder
 
 _DEPTH = 5

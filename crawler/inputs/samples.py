@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from catalogue import limits
-from catalogue.identity import Address, concrete
-from catalogue.jsontext import as_object, dump, nests_too_deeply
-from catalogue.targets import Sample
+from catalogue.base import limits
+from catalogue.base.jsontext import as_object, dump, nests_too_deeply
+from catalogue.model.address import Address, concrete
+from catalogue.model.targets import Sample
 from crawler.net.messages import Ask
 
 BODY_METHODS = frozenset({"POST", "PUT", "PATCH"})

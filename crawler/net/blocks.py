@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from catalogue.identity import Address
-from catalogue.reasons import Reason
-from catalogue.targets import Outcome, Rule
+from catalogue.model.address import Address
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Outcome, Rule
 
 
 class Blocks:

@@ -22,8 +22,8 @@ import aiohttp
 from aiohttp.connector import Connection
 from yarl import URL
 
-from catalogue import limits
-from catalogue.reasons import Reason
+from catalogue.base import limits
+from catalogue.model.reasons import Reason
 from crawler.net.guard import Guard
 from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer
 from crawler.sanitise import excerpt

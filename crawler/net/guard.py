@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-from catalogue.identity import Address, ip_literal, parse_address
+from catalogue.model.address import Address, ip_literal, parse_address
 
 Ip = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from catalogue import limits
-from catalogue.clock import SECOND
-from catalogue.reasons import Reason
-from catalogue.targets import Step
+from catalogue.base import limits
+from catalogue.base.clock import SECOND
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Step
 from crawler.sanitise import clean_example, excerpt
 
 

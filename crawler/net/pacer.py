@@ -4,9 +4,9 @@ import asyncio
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from catalogue.clock import SECOND, Clock
-from catalogue.identity import Address
-from catalogue.reasons import Reason
+from catalogue.base.clock import SECOND, Clock
+from catalogue.model.address import Address
+from catalogue.model.reasons import Reason
 from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2

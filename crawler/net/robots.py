@@ -4,9 +4,9 @@ from functools import lru_cache
 
 from protego import Protego
 
-from catalogue import limits
-from catalogue.clock import DAY, HOUR
-from catalogue.targets import OriginState
+from catalogue.base import limits
+from catalogue.base.clock import DAY, HOUR
+from catalogue.model.targets import OriginState
 from crawler.net.messages import Answer, Ask, Send
 
 AGENT = "tollmap"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import cast
 from urllib.parse import parse_qsl, urljoin
 
-from catalogue import limits
-from catalogue.identity import Address, UrlError, concrete, parse_address
-from catalogue.jsontext import dig, dump
-from catalogue.reasons import Reason, WarningCode
-from catalogue.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
+from catalogue.base import limits
+from catalogue.base.jsontext import dig, dump
+from catalogue.model.address import Address, UrlError, concrete, parse_address
+from catalogue.model.reasons import Reason, WarningCode
+from catalogue.model.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
 from crawler.admission.admit import admit
 from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of
 from crawler.admission.payment_options import shown

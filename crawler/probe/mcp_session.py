@@ -6,10 +6,10 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from catalogue import limits
-from catalogue.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
-from catalogue.reasons import Reason
-from catalogue.targets import Step
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Step
 from crawler.admission.challenge import NotAdmitted, strict_object
 from crawler.net.messages import Answer, Ask, NoAnswer, Send, step_of
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from catalogue.jsontext import Json, as_object, dig
-from catalogue.reasons import Reason
-from catalogue.targets import Job, Outcome, Sample
+from catalogue.base.jsontext import Json, as_object, dig
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Job, Outcome, Sample
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted, challenge_of, require_v2
 from crawler.inputs.from_schema import least_value

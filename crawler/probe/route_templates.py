@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from catalogue.identity import Address, UrlError, parse_address
+from catalogue.model.address import Address, UrlError, parse_address
 
 _WELL_FORMED = re.compile(r"/[a-zA-Z0-9_/:.\-~%]{1,1000}")
 _PARAMETER = re.compile(r":[A-Za-z_]\w*", re.ASCII)

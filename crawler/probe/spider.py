@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Protocol
 
-from catalogue.clock import Clock
-from catalogue.targets import Job, Outcome
+from catalogue.base.clock import Clock
+from catalogue.model.targets import Job, Outcome
 from crawler.net.blocks import Blocks
 from crawler.net.engine import GuardedSpider
 from crawler.net.messages import Abandoned

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from dataclasses import dataclass, field
 
-from catalogue.clock import Clock
-from catalogue.reasons import Reason
-from catalogue.targets import Job, OriginState, Outcome
+from catalogue.base.clock import Clock
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Job, OriginState, Outcome
 from crawler.net import robots
 from crawler.net.blocks import Blocks
 from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer, Send

@@ -8,12 +8,12 @@ from typing import cast
 
 from pydantic import ValidationError
 
-from catalogue import limits
-from catalogue.errors import InputError
-from catalogue.identity import Address
-from catalogue.targets import Hints, Labels, Nomination, Rule, Sample
-from catalogue.userfiles import read_document, read_text
-from catalogue.wire import Fault, faults
+from catalogue.base import limits
+from catalogue.base.errors import InputError
+from catalogue.base.userfiles import read_document, read_text
+from catalogue.base.wire import Fault, faults
+from catalogue.model.address import Address
+from catalogue.model.targets import Hints, Labels, Nomination, Rule, Sample
 from crawler.inputs.samples import parameter_text
 from crawler.sanitise import clean_text
 from crawler.seeds.tables import ResourceTable, SeedFile, address_of, method_of

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PlainValidator, model_validator
 
-from catalogue.identity import Address, UrlError, parse_address
-from catalogue.jsontext import dump
-from catalogue.terms import SideEffects
+from catalogue.base.jsontext import dump
+from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.terms import SideEffects
 from crawler.sources.listing_items import METHODS
 
 SAFE_HEADERS = (

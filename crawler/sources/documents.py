@@ -3,8 +3,8 @@
 import asyncio
 from typing import Any
 
-from catalogue.jsontext import JsonError, parse_records
-from catalogue.reasons import Reason
+from catalogue.base.jsontext import JsonError, parse_records
+from catalogue.model.reasons import Reason
 from crawler.net.messages import Ask, NoAnswer, Send
 from crawler.sources.tally import SourceFailed
 

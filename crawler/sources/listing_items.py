@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urljoin
 
-from catalogue.identity import Address, UrlError, parse_address
-from catalogue.jsontext import Json, as_list, as_object, dig
-from catalogue.money import fold_address, parse_amount
-from catalogue.targets import Hints, ListedPrice, Nomination, Sample
+from catalogue.base.jsontext import Json, as_list, as_object, dig
+from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.money import fold_address, parse_amount
+from catalogue.model.targets import Hints, ListedPrice, Nomination, Sample
 from crawler.admission.admit import opts_out
 from crawler.inputs.from_schema import least_value
 from crawler.inputs.samples import sample_of

@@ -11,9 +11,9 @@ from typing import Any
 
 from yarl import URL
 
-from catalogue import limits
-from catalogue.identity import Address
-from catalogue.jsontext import JsonError, parse_records
+from catalogue.base import limits
+from catalogue.base.jsontext import JsonError, parse_records
+from catalogue.model.address import Address
 from crawler.net.messages import Ask, Send
 from crawler.sources.documents import fetch_json
 from crawler.sources.listing_items import envelope

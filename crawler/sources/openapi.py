@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from catalogue.identity import Address
-from catalogue.jsontext import Json, as_list, as_object, dig
-from catalogue.money import parse_dollars
-from catalogue.schemas import follow
-from catalogue.targets import Hints, ListedPrice, Nomination
+from catalogue.base.jsontext import Json, as_list, as_object, dig
+from catalogue.model.address import Address
+from catalogue.model.money import parse_dollars
+from catalogue.model.targets import Hints, ListedPrice, Nomination
+from catalogue.schemas.safety import follow
 from crawler.inputs.from_schema import least_value, stated_example
 from crawler.inputs.samples import sample_of
 from crawler.sanitise import clean_text

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from catalogue import limits
-from catalogue.clock import DAY, HOUR
-from catalogue.identity import Address
-from catalogue.jsontext import as_object, dig
-from catalogue.reasons import Reason
-from catalogue.targets import OriginState
+from catalogue.base import limits
+from catalogue.base.clock import DAY, HOUR
+from catalogue.base.jsontext import as_object, dig
+from catalogue.model.address import Address
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import OriginState
 from crawler.net import robots
 from crawler.net.messages import Ask, Send
 from crawler.sources import openapi, well_known

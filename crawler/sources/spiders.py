@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from catalogue.clock import Clock
-from catalogue.identity import Address
-from catalogue.reasons import Reason
+from catalogue.base.clock import Clock
+from catalogue.model.address import Address
+from catalogue.model.reasons import Reason
 from crawler.net.blocks import Blocks
 from crawler.net.engine import GuardedSpider
 from crawler.net.messages import Abandoned

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from catalogue.clock import DAY
-from catalogue.jsontext import Json
-from catalogue.reports import SourceReport
-from catalogue.targets import Nomination
-from catalogue.verdicts import public_source
+from catalogue.base.clock import DAY
+from catalogue.base.jsontext import Json
+from catalogue.model.reports import SourceReport
+from catalogue.model.targets import Nomination
+from catalogue.model.verdicts import public_source
 from crawler.sources.listing_items import Unusable, nomination_of
 
 Nominate = Callable[[Sequence[Nomination]], Awaitable[Counter[str]]]

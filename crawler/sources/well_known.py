@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from catalogue.identity import Address
-from catalogue.jsontext import Json, as_list, as_object, dig
-from catalogue.targets import Nomination
+from catalogue.base.jsontext import Json, as_list, as_object, dig
+from catalogue.model.address import Address
+from catalogue.model.targets import Nomination
 from crawler.sources.listing_items import METHODS, Unusable, first_text, nomination_of, own_address
 
 _COLLECTIONS = ("resources", "endpoints", "items", "routes", "services", "capabilities", "catalog", "accepts")

@@ -12,9 +12,9 @@ from buyer.client.holder import Holder
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError
 from buyer.service.broker import Broker
-from catalogue.clock import system_clock
-from catalogue.resolve.constraints import Constraints
-from catalogue.resolve.policy import Profile
+from catalogue.base.clock import system_clock
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.profile import Profile
 from tests.chain.anvil import NETWORK
 from tests.chain.merchants import Merchant, facilitator_app
 from tests.support.offers import option

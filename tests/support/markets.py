@@ -2,10 +2,10 @@
 
 import json
 
-from catalogue.capability import Capability
-from catalogue.clock import DAY
-from catalogue.history.health import Sample, pack
-from catalogue.terms import Option
+from catalogue.base.clock import DAY
+from catalogue.model.capability import Capability
+from catalogue.model.health import Sample, pack
+from catalogue.model.terms import Option
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, USDC, option
 
 NOW = 20_000 * DAY

@@ -4,8 +4,8 @@ import json
 import math
 from fractions import Fraction
 
-from catalogue.history.health import unpack
-from catalogue.money import stablecoin
+from catalogue.model.health import unpack
+from catalogue.model.money import stablecoin
 
 MONTH = 30 * 86_400_000
 

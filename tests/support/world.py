@@ -5,17 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from ipaddress import ip_network
 
-from catalogue.clock import DAY, HOUR
-from catalogue.identity import parse_address
-from catalogue.reasons import Reason
-from catalogue.resolve.intent import parse_intent
+from catalogue.base.clock import DAY, HOUR
+from catalogue.intent.intent import parse_intent
+from catalogue.model.address import parse_address
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Nomination, Outcome, Trust
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
-from catalogue.store.finding import targets_at
-from catalogue.store.nominating import Intake
-from catalogue.store.recording import Result, record, record_paid
+from catalogue.store.intake import Intake
+from catalogue.store.lookup import targets_at
+from catalogue.store.outcomes import Result, record, record_paid
 from catalogue.store.tables import targets
-from catalogue.targets import Nomination, Outcome, Trust
 from crawler.admission.admit import admit
 from crawler.net.guard import Guard
 from crawler.seeds.loader import load_seeds

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from catalogue.errors import InputError, TollmapError
+from catalogue.base.errors import InputError, TollmapError
 from tollmap.cli import buying, crawling, keeping, looking, mandates, mcp, resolving, serving
 from tollmap.settings import set_up_process
 

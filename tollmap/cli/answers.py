@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from catalogue.errors import InputError, TollmapError
+from catalogue.base.errors import InputError, TollmapError
 
 if TYPE_CHECKING:
     from buyer.client.purchases import Purchase

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from catalogue import limits
-from catalogue.errors import InputError
+from catalogue.base import limits
+from catalogue.base.errors import InputError
 from tollmap.cli import answers, options, wallet_options
 from tollmap.cli.options import option
 from tollmap.cli.wallet_options import ask_on_terminal, wallet_from
@@ -28,7 +28,7 @@ Output = Annotated[Path | None, option("--output", "Write the merchant's answer 
 def purchaser_for(
     wallet: "Wallet", db: str | None, profile: Path | None, server: str | None, model_dir: Path | None = None
 ) -> "Purchaser":
-    from catalogue.resolve.policy import load_profile
+    from catalogue.intent.profile import load_profile
     from catalogue.service import Catalogue
     from tollmap.databases import open_catalogue, open_ledger
 
@@ -183,9 +183,9 @@ def verify(
     from buyer import evidence
     from buyer.client.verifying import require_agreement
     from buyer.service.keys import Keys, published_keys
-    from catalogue.jsontext import dig
+    from catalogue.base.jsontext import dig
+    from catalogue.base.userfiles import read_document
     from catalogue.store.database import Database
-    from catalogue.userfiles import read_document
 
     document = read_document(file, 2 * limits.MOST_PAID_BODY_BYTES)
     try:

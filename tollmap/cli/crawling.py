@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from catalogue import limits
-from catalogue.errors import InputError, TollmapError
+from catalogue.base import limits
+from catalogue.base.errors import InputError, TollmapError
 from tollmap.cli import options
 from tollmap.cli.options import option
 from tollmap.settings import DEFAULT_DB, shipped_seeds
@@ -36,7 +36,7 @@ def crawl(
     """Read the sources, probe what is due, print counts and exit."""
     from catalogue.store import queue
     from catalogue.store.database import Database
-    from catalogue.store.finding import targets_at
+    from catalogue.store.lookup import targets_at
     from crawler.net.guard import Guard
     from crawler.seeds.loader import load_seeds
     from scheduler.context import Context
@@ -98,7 +98,7 @@ def check(
     """Probe one URL now and explain the verdict, storing nothing. Exits 1 unless it would be admitted."""
     import asyncio
 
-    from catalogue.reasons import State
+    from catalogue.model.reasons import State
     from catalogue.store.database import Database
     from crawler.check import case_for
     from crawler.check import check as check_now

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 from tollmap.cli import options
 from tollmap.settings import DEFAULT_DB
 
@@ -16,7 +16,7 @@ def backup(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a consistent copy to a SQLite file, even while a crawl runs."""
-    from catalogue.store.copying import back_up
+    from catalogue.store.backup import back_up
     from catalogue.store.database import Database
 
     if ":/" in str(file)[2:]:
@@ -32,7 +32,7 @@ def copy_to(
     as_json: options.AsJson = False,
 ) -> None:
     """Copy the catalogue, with all of its history, into another database, and verify it by counts."""
-    from catalogue.store.copying import copy
+    from catalogue.store.backup import copy
     from catalogue.store.database import Database
 
     source = Database(db)
@@ -41,7 +41,7 @@ def copy_to(
 
 
 def _report(counts: dict[str, int], target: str, as_json: bool) -> None:
-    from catalogue.jsontext import dump
+    from catalogue.base.jsontext import dump
 
     rows = ", ".join(f"{count:,} {table}" for table, count in counts.items() if count)
     print(dump({"to": target, "rows": counts}) if as_json else f"Copied to {target}, and the counts agree: {rows}.")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from catalogue.errors import InputError
-from catalogue.reasons import State
+from catalogue.base.errors import InputError
+from catalogue.model.reasons import State
 from tollmap.cli import options
 from tollmap.cli.options import option
 from tollmap.settings import DEFAULT_DB
@@ -93,7 +93,7 @@ def export(
     as_json: Annotated[bool, option("--json", "Changes nothing: the output is always JSON Lines.")] = False,
 ) -> None:
     """Print every target and its verdict as JSON Lines."""
-    from catalogue.jsontext import dump
+    from catalogue.base.jsontext import dump
     from catalogue.service import Catalogue
     from catalogue.store.database import Database
 

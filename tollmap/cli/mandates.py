@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
 from tollmap.cli.wallet_options import ask_on_terminal, wallet_from
@@ -33,7 +33,7 @@ MaxFee = Annotated[int, option("--max-fee-gwei", "The most to pay for a unit of 
 
 
 def _holder(wallet: "Wallet", db: str | None, profile: Path | None, *, create: bool = False) -> "Holder":
-    from catalogue.resolve.policy import load_profile
+    from catalogue.intent.profile import load_profile
     from tollmap.databases import open_ledger
 
     if profile is None:

@@ -1,6 +1,6 @@
 """The mcp command."""
 
-from catalogue import limits
+from catalogue.base import limits
 from tollmap.cli import options, wallet_options
 from tollmap.cli.wallet_options import wallet_from
 
@@ -22,7 +22,7 @@ def mcp(
     """Serve the MCP tools on stdin and stdout. With --enable-buying, a wallet and a profile, one of them buys."""
     import asyncio
 
-    from catalogue.resolve.policy import load_profile
+    from catalogue.intent.profile import load_profile
     from catalogue.service import Catalogue
     from tollmap.databases import open_catalogue, open_ledger
     from tollmap.mcp_server import catalogue_tools, create_server, serve_stdio

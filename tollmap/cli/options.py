@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from catalogue.errors import InputError
+from catalogue.base.errors import InputError
 
 
 def option(flag: str, help: str, metavar: str | None = None, *aliases: str, **more: Any) -> Any:

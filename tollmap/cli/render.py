@@ -11,12 +11,12 @@ from rich.console import Console, Group, RenderableType, group
 from rich.table import Column, Table
 from rich.text import Text
 
-from catalogue.checklist import checklist
-from catalogue.reasons import State
-from catalogue.reports import CrawlReport
-from catalogue.resolve.plan import Candidate, Plan
-from catalogue.terms import Option
-from catalogue.verdicts import Verdict
+from catalogue.model.checklist import checklist
+from catalogue.model.plan import Candidate, Plan
+from catalogue.model.reasons import State
+from catalogue.model.reports import CrawlReport
+from catalogue.model.terms import Option
+from catalogue.model.verdicts import Verdict
 
 
 class _Console(Console):

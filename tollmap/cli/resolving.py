@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from catalogue import limits
-from catalogue.errors import InputError
+from catalogue.base import limits
+from catalogue.base.errors import InputError
 from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
 
 if TYPE_CHECKING:
-    from catalogue.resolve.intent import Intent
+    from catalogue.intent.intent import Intent
 
 Words = list[str] | None
 
@@ -60,9 +60,9 @@ def resolve(
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
     from buyer.client.planning import affordable_plan
-    from catalogue.resolve.intent import under_profile
-    from catalogue.resolve.plan import Resolution
-    from catalogue.resolve.policy import load_profile
+    from catalogue.intent.intent import under_profile
+    from catalogue.intent.profile import load_profile
+    from catalogue.model.plan import Resolution
     from catalogue.service import Catalogue
     from catalogue.store.database import StoreError
     from tollmap.cli.render import console, plan_view, print_json
@@ -108,9 +108,9 @@ def build_intent(
     need: str, file: Path | None, input_json: str | None, limit: int | None, flags: dict[str, Any]
 ) -> "Intent":
     """A flag adds to an intent file, but never replaces what the file says."""
-    from catalogue.jsontext import JsonError, parse_strict
-    from catalogue.resolve.intent import InvalidIntent, parse_intent
-    from catalogue.userfiles import read_document
+    from catalogue.base.jsontext import JsonError, parse_strict
+    from catalogue.base.userfiles import read_document
+    from catalogue.intent.intent import InvalidIntent, parse_intent
 
     if not need and not file:
         raise InputError('Say what is needed, as in `tollmap resolve "weather forecast"`, or pass --intent FILE.')

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from catalogue import limits
+from catalogue.base import limits
 from tollmap.cli import options, wallet_options
 from tollmap.cli.options import option
 from tollmap.cli.wallet_options import wallet_from
@@ -43,7 +43,7 @@ def run(
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Crawl on schedule and serve: the main job."""
-    from catalogue.resolve.policy import load_profile
+    from catalogue.intent.profile import load_profile
     from catalogue.service import Catalogue
     from crawler.net.guard import Guard
     from crawler.seeds.loader import load_seeds
@@ -100,7 +100,7 @@ def serve(
     unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Serve the API, MCP and pages from a catalogue that something else keeps fresh."""
-    from catalogue.resolve.policy import load_profile
+    from catalogue.intent.profile import load_profile
     from catalogue.service import Catalogue
     from crawler.net.guard import Guard
     from tollmap.daemon import Serving

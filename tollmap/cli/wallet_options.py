@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from catalogue.errors import InputError
-from catalogue.limits import MIB, MOST_PAID_BODY_BYTES, PAID_BODY_BYTES
+from catalogue.base.errors import InputError
+from catalogue.base.limits import MIB, MOST_PAID_BODY_BYTES, PAID_BODY_BYTES
 from tollmap.cli import options
 from tollmap.cli.options import option
 

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from random import Random
 
-from catalogue.clock import DAY, HOUR
-from catalogue.identity import parse_address
-from catalogue.reasons import Reason, State
-from catalogue.store import counting, queue
+from catalogue.base.clock import DAY, HOUR
+from catalogue.model.address import parse_address
+from catalogue.model.reasons import Reason, State
+from catalogue.model.targets import Nomination, Outcome, Step, Trust
+from catalogue.model.terms import Terms
+from catalogue.model.verdicts import Verdict
+from catalogue.store import counters, queue
 from catalogue.store.database import Database
-from catalogue.store.nominating import Intake
-from catalogue.store.recording import Result, record
-from catalogue.targets import Nomination, Outcome, Step, Trust
-from catalogue.terms import Terms
-from catalogue.verdicts import Verdict
+from catalogue.store.intake import Intake
+from catalogue.store.outcomes import Result, record
 from crawler.probe.http import PROBER_VERSION
 from scheduler.cadence import Cadence
 
@@ -25,7 +25,7 @@ def simulate(database: Database, today: list[Verdict], now: int) -> None:
     random, began = Random(402), now - _DAYS * DAY
     admitted = [verdict for verdict in today if verdict.state is State.ADMITTED]
     with database.write() as connection:
-        counting.set_counter(connection, counting.SIMULATED, 1)
+        counters.set_counter(connection, counters.SIMULATED, 1)
         nominations = [Nomination(parse_address(verdict.url), verdict.method) for verdict in admitted]
         Intake().nominate(connection, nominations, "simulated", Trust.UNCLAIMED, began)
         ids = [queue.jobs_at(connection, verdict.url, now)[0].target_id for verdict in admitted]

@@ -19,9 +19,9 @@ from x402.mechanisms.evm.exact import ExactEvmServerScheme
 from x402.mechanisms.evm.upto import UptoEvmServerScheme
 from x402.schemas import SettleResponse, SupportedKind, SupportedResponse, VerifyResponse
 
-from catalogue.errors import TollmapError
-from catalogue.jsontext import Json
-from catalogue.money import DOLLAR_DECIMALS, decimal_text
+from catalogue.base.errors import TollmapError
+from catalogue.base.jsontext import Json
+from catalogue.model.money import DOLLAR_DECIMALS, decimal_text
 from tollmap.demo.wares import BASE, WARES, Ware
 from tollmap.server import listen, serving, url_of
 

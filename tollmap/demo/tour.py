@@ -8,10 +8,10 @@ from ipaddress import ip_network
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from catalogue.errors import InputError
-from catalogue.reports import CrawlReport
-from catalogue.resolve.intent import parse_intent
-from catalogue.resolve.plan import Plan, Resolution
+from catalogue.base.errors import InputError
+from catalogue.intent.intent import parse_intent
+from catalogue.model.plan import Plan, Resolution
+from catalogue.model.reports import CrawlReport
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from crawler.net.guard import Guard

@@ -1,0 +1,1 @@
+"""What every other part needs: time, errors, limits, JSON and users' files."""

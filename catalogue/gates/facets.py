@@ -1,0 +1,137 @@
+"""The facts that gates may read. Merchant text is not among them."""
+
+from typing import Literal
+
+from catalogue.model.capability import Capability
+from catalogue.model.health import WINDOW_MS, summarise, worst_latency_ms, worst_success_rate
+from catalogue.model.money import stablecoin
+from catalogue.model.terms import Option
+
+
+def origin(capability: Capability) -> Literal["FIRST_PARTY", "EXTERNAL_X402"]:
+    return "FIRST_PARTY" if capability.first_party else "EXTERNAL_X402"
+
+
+def provider_names(capability: Capability) -> tuple[str, ...]:
+    return capability.provider, capability.domain, capability.host
+
+
+def domain(capability: Capability) -> str:
+    return capability.domain
+
+
+def tool_names(capability: Capability) -> tuple[str, ...]:
+    return (capability.tool_id.lower(),)
+
+
+def category_names(capability: Capability) -> tuple[str, ...]:
+    return (capability.category,) if capability.category else ()
+
+
+def transport(capability: Capability) -> str:
+    return "mcp" if capability.mcp_tool else "http"
+
+
+def side_effects(capability: Capability) -> str:
+    return capability.side_effects
+
+
+def evidence(capability: Capability) -> frozenset[str]:
+    return capability.evidence
+
+
+def gives_receipt(capability: Capability) -> bool:
+    return capability.first_party and "receipt" in capability.evidence
+
+
+def age_ms(capability: Capability, now: int) -> int:
+    return now - capability.observed_at
+
+
+def ms_since_set_aside(capability: Capability, now: int) -> int:
+    """Negative while it is still set aside."""
+    return now - capability.deliveries.set_aside_until
+
+
+def merchant_names(capability: Capability) -> tuple[str, ...]:
+    return capability.host, capability.domain
+
+
+def resource_names(capability: Capability) -> tuple[str, ...]:
+    return capability.url.lower(), capability.url.lower().partition("?")[0]
+
+
+def facilitator_names(capability: Capability) -> tuple[str, ...]:
+    return (capability.facilitator.rstrip("/"),) if capability.facilitator else ()
+
+
+def unknown(capability: Capability) -> None:
+    """For a rule that asks about something that we do not observe."""
+
+
+def latency_ms(capability: Capability, now: int) -> int | None:
+    return worst_latency_ms(summarise(capability.recent_probe, now), summarise(capability.recent_paid, now))
+
+
+def success_rate(capability: Capability, now: int) -> float | None:
+    return worst_success_rate(summarise(capability.recent_probe, now), summarise(capability.recent_paid, now))
+
+
+def schema_age_ms(capability: Capability, now: int) -> int | None:
+    return None if capability.schema_since is None else now - capability.schema_since
+
+
+def breaking_changes(capability: Capability, now: int) -> int | None:
+    return None if capability.schema_since is None else sum(at >= now - WINDOW_MS for at in capability.breaking_at)
+
+
+def network(option: Option) -> str:
+    return option.network
+
+
+def scheme(option: Option) -> str:
+    return option.scheme
+
+
+def asset(option: Option) -> str:
+    return option.asset
+
+
+def unit(option: Option) -> str:
+    return "dollars" if stablecoin(option.network, option.asset) else "an unknown asset"
+
+
+def token(option: Option) -> str:
+    return f"{option.network}/{option.asset}"
+
+
+def payee(option: Option) -> str:
+    return option.pay_to
+
+
+def timeout_seconds(option: Option) -> int:
+    return option.timeout_seconds
+
+
+def is_metered(option: Option) -> bool:
+    return option.scheme == "upto"
+
+
+def uses_permit2(option: Option) -> bool:
+    return option.uses_permit2
+
+
+def deposit(option: Option) -> int:
+    return option.deposit
+
+
+def idle_deposit(option: Option) -> int:
+    return max(0, option.deposit - option.amount)
+
+
+# The facets that a snapshot keeps by column.
+OF_CAPABILITIES = (
+    *(origin, domain, provider_names, merchant_names, resource_names, category_names, facilitator_names),
+    *(transport, side_effects, evidence, gives_receipt, unknown),
+)
+OF_OPTIONS = (network, scheme, asset, unit, token, payee, timeout_seconds, uses_permit2, deposit, idle_deposit)

@@ -1,0 +1,88 @@
+"""Every policy rule that needs no ledger. Planning and buying both judge by these, so the two cannot disagree."""
+
+from collections.abc import Iterator
+
+from catalogue.base.clock import SECOND
+from catalogue.gates import facets
+from catalogue.gates.gates import CapabilityGate, OptionGate
+from catalogue.gates.rules import Ceiling, Listed, Match, OneOf, UpTo
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.profile import Policy, PolicyAsset
+from catalogue.model.plan import Code
+
+
+def as_constraints(policy: Policy) -> Constraints:
+    """The rules that an intent could also state. No route may cost more than a whole budget."""
+    budgets = [amount for scope in policy.budgets.scopes.values() for amount in scope.amounts.values()]
+    ceilings = [policy.max_per_request, policy.max_actual_settlement, *budgets]
+    health, freshness = policy.min_health, policy.min_discovery_freshness_seconds
+    rates = [health.success_rate, None if health.failure_rate is None else round(1 - health.failure_rate, 12)]
+    return Constraints.model_construct(
+        max_cost=min((amount for amount in ceilings if amount is not None), default=None),
+        networks=policy.networks,
+        schemes=policy.schemes,
+        allowed_providers=policy.providers.allow,
+        blocked_providers=policy.providers.block,
+        allowed_tools=policy.tools.allow,
+        blocked_tools=policy.tools.block,
+        categories=policy.categories.allow,
+        receipt_required=True if policy.required_receipt_capabilities else None,
+        evidence_required=policy.required_receipt_capabilities or None,
+        required_freshness_ms=None if freshness is None else freshness * SECOND,
+        max_latency_ms=health.latency_ms,
+        min_success_rate=max((rate for rate in rates if rate is not None), default=None),
+    )
+
+
+def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:
+    lists = (
+        (Code.MERCHANT_NOT_ALLOWED, facets.merchant_names, policy.merchants.allow, policy.merchants.block),
+        (Code.RESOURCE_NOT_ALLOWED, facets.resource_names, policy.resources.allow, policy.resources.block),
+        (Code.FACILITATOR_NOT_ALLOWED, facets.facilitator_names, policy.facilitators.allow, policy.facilitators.block),
+        (Code.CATEGORY_NOT_ALLOWED, facets.category_names, None, policy.categories.block),
+    )
+    for code, facet, allowed, blocked in lists:
+        if allowed is not None:
+            yield Match(code, facet, Listed.of(allowed, allow=True), allowed)
+        if blocked:
+            yield Match(code, facet, Listed.of(blocked, allow=False), {"block": blocked})
+    if policy.budgets.per_category.amounts:
+        note = "budgets.perCategory needs the capability to have a category"
+        yield Match(Code.POLICY_UNVERIFIABLE, facets.category_names, Listed.of("*", allow=True), None, note)
+    unobserved = {
+        "requireOperationalFacilitator": (policy.require_operational_facilitator or None, "a 402 names no facilitator"),
+        "requireReceiptVersion": (policy.require_receipt_version, "a receipt's version is not known before paying"),
+        "requiredAssurance": (policy.required_assurance, "a receipt's assurance is not known before paying"),
+    }
+    for rule, (wanted, why) in unobserved.items():
+        if wanted is not None:
+            yield Match(Code.POLICY_UNVERIFIABLE, facets.unknown, OneOf(frozenset()), wanted, f"{rule}: {why}")
+
+
+def asset_rule(assets: list[PolicyAsset]) -> OptionGate:
+    """This fixes the unit, so it comes before every ceiling."""
+    tokens = [f"{asset.network}/{asset.address}" for asset in assets]
+    return Match(Code.ASSET_INCOMPATIBLE, facets.token, OneOf(frozenset(tokens)), tokens)
+
+
+def option_rules(policy: Policy) -> Iterator[OptionGate]:
+    if policy.max_authorized_amount is not None:
+        yield Ceiling(Code.COST_EXCEEDED, policy.max_authorized_amount, applies=facets.is_metered)
+    if policy.allowed_pay_to is not None:
+        yield Match(
+            Code.PAYEE_NOT_ALLOWED, facets.payee, OneOf(frozenset(policy.allowed_pay_to)), policy.allowed_pay_to
+        )
+    if policy.allow_permit2_approval is False:
+        yield Match(Code.PERMIT2_NOT_ALLOWED, facets.uses_permit2, OneOf(frozenset({False})), False)
+    if policy.max_permit2_approval is not None:
+        yield Ceiling(Code.PERMIT2_NOT_ALLOWED, policy.max_permit2_approval, applies=facets.uses_permit2)
+    ceilings = (
+        # The merchant's timeout becomes the signed authorization's lifetime.
+        (Code.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_authorization_lifetime_seconds),
+        (Code.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_payment_timeout_seconds),
+        (Code.DEPOSIT_EXCEEDED, facets.deposit, policy.batch.max_deposit),
+        (Code.DEPOSIT_EXCEEDED, facets.idle_deposit, policy.batch.max_idle_channel_balance),
+    )
+    for code, facet, ceiling in ceilings:
+        if ceiling is not None:
+            yield Match(code, facet, UpTo(ceiling), str(ceiling))

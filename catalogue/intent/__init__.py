@@ -1,0 +1,1 @@
+"""What an agent asks for: a need, constraints and a standing profile."""

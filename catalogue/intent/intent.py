@@ -1,0 +1,84 @@
+"""An intent, parsed strictly: a restriction that silently disappears is worse than an error."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, ValidationError
+
+from catalogue.base import limits
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import Json, JsonError, parse_strict
+from catalogue.base.wire import Fault, Strict, faults
+from catalogue.gates.budget import Remainder
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.profile import Profile
+from catalogue.intent.values import Omittable
+
+
+class InvalidIntent(InputError):
+    def __init__(self, found: list[Fault]) -> None:
+        super().__init__("; ".join(map(str, found)))
+        self.faults = found
+
+
+def _has_words(need: str) -> str:
+    if not need.strip():
+        raise ValueError("must say what is needed")
+    return need
+
+
+def _is_json(value: Json | None) -> Json | None:
+    try:
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except (TypeError, ValueError):
+        raise ValueError("must hold only JSON values and whole Unicode characters") from None
+    return value
+
+
+JsonInput = Annotated[Json | None, AfterValidator(_is_json)]
+
+
+class Ask(Strict):
+    need: Annotated[str, AfterValidator(_has_words)] = Field(
+        max_length=limits.NEED_CHARS, description="Free text, used for matching only.", examples=["weather forecast"]
+    )
+    input: JsonInput = Field(None, description="Checked against each candidate's declared schema.")
+    constraints: Constraints = Field(default_factory=Constraints)
+    limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
+
+
+class Intent(Ask):
+    profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
+    budgets_left: Omittable[Annotated[list[Remainder], Field(max_length=limits.LIST_ENTRIES)]] = Field(
+        None, description="What is left of the profile's budgets, from a caller that keeps its own ledger."
+    )
+
+
+def parse_intent(document: Any) -> Intent:
+    try:
+        return Intent.model_validate(document)
+    except ValidationError as error:
+        raise InvalidIntent(faults(error, Intent)) from None
+
+
+def intent_from_bytes(body: bytes) -> Intent:
+    try:
+        return parse_intent(parse_strict(body.decode("utf-8-sig")))
+    except (JsonError, UnicodeDecodeError) as error:
+        raise InvalidIntent([Fault(field="", message=f"the body is not valid JSON: {error}")]) from None
+
+
+def parse_constraints(stated: Json) -> Constraints:
+    """From parameters or flags, where None means that one was not given."""
+    try:
+        return Constraints.model_validate({key: value for key, value in stated.items() if value is not None})
+    except ValidationError as error:
+        raise InvalidIntent(faults(error, Constraints)) from None
+
+
+def under_profile(intent: Intent, profile: Profile | None) -> Intent:
+    if profile and intent.profile:
+        raise InvalidIntent(
+            [Fault(field="profile", message="a profile is already in force; narrow it with constraints")]
+        )
+    return intent.model_copy(update={"profile": profile}) if profile else intent

@@ -1,0 +1,51 @@
+"""An admitted target, in the form that gates and ranking read."""
+
+from dataclasses import dataclass
+
+from catalogue.model.cautions import Caution, Deliveries, EarlierOffer, change_cautions, delivery_caution
+from catalogue.model.terms import Option, SideEffects
+from catalogue.search.documents import Document
+
+_NO_TEXT = Document()
+_NO_FAILURES = Deliveries()
+
+
+@dataclass(frozen=True, slots=True)
+class Capability:
+    """`provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed."""
+
+    target_id: int
+    tool_id: str
+    method: str
+    url: str
+    host: str
+    domain: str
+    provider: str
+    options: tuple[Option, ...]
+    accepts_json: str
+    observed_at: int
+    mcp_tool: str = ""
+    name: str = ""
+    description: str = ""
+    document: Document = _NO_TEXT
+    input_schema_json: str | None = None
+    worked_json: str | None = None
+    first_party: bool = False
+    category: str | None = None
+    side_effects: SideEffects = "write"
+    evidence: frozenset[str] = frozenset()
+    facilitator: str | None = None
+    recent_probe: bytes = b""
+    recent_paid: bytes = b""
+    schema_since: int | None = None
+    breaking_at: tuple[int, ...] = ()
+    earlier_offers: tuple[EarlierOffer, ...] = ()
+    deliveries: Deliveries = _NO_FAILURES
+
+    def changes(self, route: Option, now: int) -> list[Caution]:
+        """The recent changes to one of its options that a buyer must agree to."""
+        return list(change_cautions(route, self.options, self.earlier_offers, now))
+
+    def cautions(self, route: Option, now: int) -> list[Caution]:
+        failed = delivery_caution(self.deliveries, now)
+        return self.changes(route, now) + ([failed] if failed else [])

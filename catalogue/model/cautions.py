@@ -1,0 +1,117 @@
+"""Cautions: what we saw of a capability that a buyer should know before paying it."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from catalogue.base.clock import DAY, moment
+from catalogue.base.wire import Reply
+from catalogue.model.money import stablecoin
+from catalogue.model.terms import Option
+
+LARGE_PRICE_JUMP = 10
+CHANGE_HOLDS_MS = DAY
+_EARLIER_OFFERS_KEPT = 8
+_MOST_DOUBLINGS = 9
+
+
+class CautionCode(StrEnum):
+    PAYEE_CHANGED = "PAYEE_CHANGED"
+    PRICE_JUMPED = "PRICE_JUMPED"
+    FAILED_TO_DELIVER = "FAILED_TO_DELIVER"
+
+
+class Caution(Reply):
+    code: CautionCode
+    message: str
+
+
+class EarlierOffer(NamedTuple):
+    """The options that a capability offered until a recent change."""
+
+    until: int
+    options: tuple[Option, ...]
+
+
+class Deliveries(NamedTuple):
+    """How paid calls have gone since the last one that was delivered.
+
+    `failures` counts those that were charged and not delivered, and `bad_requests` those among them that the merchant
+    answered with 400 or 422.
+    """
+
+    failures: int = 0
+    bad_requests: int = 0
+    set_aside_until: int = 0
+
+    def after_failure(self, status: int | None, now: int) -> "Deliveries":
+        """The first bad request is forgiven, since the buyer's input may have been at fault."""
+        is_bad_request = status in (400, 422)
+        counted = self._replace(failures=self.failures + 1, bad_requests=self.bad_requests + is_bad_request)
+        if is_bad_request and not self.bad_requests:
+            return counted
+        earlier_strikes = self.failures - min(self.bad_requests, 1)
+        return counted._replace(set_aside_until=now + DAY * 2 ** min(earlier_strikes, _MOST_DOUBLINGS))
+
+
+def with_earlier_offer(kept: Sequence[EarlierOffer], ended: EarlierOffer) -> list[EarlierOffer]:
+    """The oldest are kept first, so that a burst of changes cannot wash out what was offered before it."""
+    recent = [offer for offer in kept if offer.until > ended.until - CHANGE_HOLDS_MS]
+    return [*recent[: _EARLIER_OFFERS_KEPT - 1], ended]
+
+
+def change_cautions(
+    route: Option, offered: Sequence[Option], earlier: Sequence[EarlierOffer], now: int
+) -> Iterator[Caution]:
+    """Compares one of the options now offered with all that was offered in the last day."""
+    recent = [offer for offer in earlier if offer.until > now - CHANGE_HOLDS_MS]
+    for offer in recent:
+        if was := _replaced_payees(route, offered, offer.options):
+            message = f"Until {_when(offer.until)} it paid {', '.join(was[:3])}, and now it pays {route.pay_to}."
+            yield Caution(code=CautionCode.PAYEE_CHANGED, message=message)
+            break
+    for offer in recent:
+        if cheaper := _price_before_jump(route, offer.options):
+            message = f"Until {_when(offer.until)} it cost {cheaper.price}, and now it costs {route.price}."
+            yield Caution(code=CautionCode.PRICE_JUMPED, message=message)
+            break
+
+
+def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:
+    if not deliveries.failures:
+        return None
+    calls = "paid call was" if deliveries.failures == 1 else f"{deliveries.failures} paid calls were"
+    message = f"Its last {calls} charged and not delivered."
+    if deliveries.set_aside_until > now:
+        message += f" It is set aside until {_when(deliveries.set_aside_until)}."
+    return Caution(code=CautionCode.FAILED_TO_DELIVER, message=message)
+
+
+def _replaced_payees(route: Option, offered: Sequence[Option], before: Sequence[Option]) -> list[str]:
+    """A first option on another kind of chain needs a new address, which is no change while an old payee remains."""
+    same_network = {option.pay_to for option in before if option.network == route.network}
+    same_kind = {option.pay_to for option in before if _kind_of_chain(option) == _kind_of_chain(route)}
+    if known := same_network or same_kind:
+        return [] if route.pay_to in known else sorted(known)
+    everyone = {option.pay_to for option in before}
+    return [] if everyone & {option.pay_to for option in offered} else sorted(everyone)
+
+
+def _price_before_jump(route: Option, before: Sequence[Option]) -> Option | None:
+    """Prices compare within one token, or else in dollars, so that a change of scheme or network hides no jump."""
+    comparable = [option for option in before if (option.network, option.asset) == (route.network, route.asset)]
+    if not comparable and stablecoin(route.network, route.asset):
+        comparable = [option for option in before if stablecoin(option.network, option.asset)]
+    same_scheme = [option for option in comparable if option.scheme == route.scheme]
+    cheapest = min(same_scheme or comparable, key=lambda option: option.value, default=None)
+    if cheapest and route.value > 0 and route.value >= LARGE_PRICE_JUMP * cheapest.value:
+        return cheapest
+    return None
+
+
+def _kind_of_chain(option: Option) -> str:
+    return option.network.partition(":")[0]
+
+
+def _when(ms: int) -> str:
+    return f"{moment(ms):%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,137 @@
+"""Health from samples. A sample is a time and a latency, or a failure, packed into eight bytes."""
+
+import struct
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import Field
+
+from catalogue.base.clock import DAY, HOUR, moment_or_none
+from catalogue.base.wire import Reply
+
+WINDOW_MS = 30 * DAY
+LATEST = 100
+SAMPLES_FOR_RATE = 5
+# Just over the longest back-off. A longer gap means that we were not looking, and counts neither way.
+SAMPLE_HOLDS_MS = 30 * HOUR
+
+_LATENCY_BITS = 20
+_FAILED = (1 << _LATENCY_BITS) - 1
+
+
+class Sample(NamedTuple):
+    """`latency_ms` is None for a failure."""
+
+    at: int
+    latency_ms: int | None
+
+
+class Summary(NamedTuple):
+    """Of the latest samples within the window. It holds until `expires_at`, when the oldest of them leaves it."""
+
+    samples: int = 0
+    passed: int = 0
+    p50_ms: int | None = None
+    p95_ms: int | None = None
+    expires_at: int | None = None
+
+
+_UNOBSERVED = Summary()
+
+
+class KindHealth(Reply):
+    samples: int
+    success_rate: float | None
+    p50_ms: int | None = Field(alias="p50Ms")
+    p95_ms: int | None = Field(alias="p95Ms")
+    last_success_at: datetime | None
+
+
+class Health(Reply):
+    probe: KindHealth
+    paid: KindHealth
+    unpaid_only: bool = Field(description="No paid call was observed, so any health gate was passed on probes alone.")
+
+
+def pack(samples: Iterable[Sample]) -> bytes:
+    numbers = [at << _LATENCY_BITS | (_FAILED if ms is None else min(ms, _FAILED - 1)) for at, ms in samples]
+    return struct.pack(f"<{len(numbers)}q", *numbers)
+
+
+def unpack(packed: bytes) -> list[Sample]:
+    return [Sample(n >> _LATENCY_BITS, None if n & _FAILED == _FAILED else n & _FAILED) for n in _numbers(packed)]
+
+
+def with_sample(recent: bytes, sample: Sample) -> bytes:
+    added = pack([sample])
+    if recent and _numbers(recent[-8:])[0] >> _LATENCY_BITS > sample.at:
+        return pack(sorted(unpack(recent + added), key=lambda kept: kept.at)[-LATEST:])
+    return (recent + added)[-8 * LATEST :]
+
+
+def summarise(recent: bytes, now: int) -> Summary:
+    if not recent:
+        return _UNOBSERVED
+    numbers = _numbers(recent)
+    numbers = numbers[bisect_left(numbers, (now - WINDOW_MS) << _LATENCY_BITS) :]
+    if not numbers:
+        return _UNOBSERVED
+    latencies = sorted([number & _FAILED for number in numbers])
+    passed = bisect_left(latencies, _FAILED)
+    expires_at = (numbers[0] >> _LATENCY_BITS) + WINDOW_MS + 1
+    del latencies[passed:]
+    return Summary(len(numbers), passed, percentile(latencies, 50), percentile(latencies, 95), expires_at)
+
+
+def percentile(ascending: Sequence[int], rank: int) -> int | None:
+    """By nearest rank, so that it is always a value that was observed."""
+    return ascending[-(-len(ascending) * rank // 100) - 1] if ascending else None
+
+
+def worst_latency_ms(*kinds: Summary) -> int | None:
+    return max((kind.p95_ms for kind in kinds if kind.p95_ms is not None), default=None)
+
+
+def worst_success_rate(*kinds: Summary) -> float | None:
+    """One kind must have enough samples. Every kind that has any then counts, so one paid failure tells at once."""
+    if all(kind.samples < SAMPLES_FOR_RATE for kind in kinds):
+        return None
+    return min(kind.passed / kind.samples for kind in kinds if kind.samples)
+
+
+def health_of(recent_probe: bytes, recent_paid: bytes, now: int) -> Health:
+    probe, paid = _kind_health(recent_probe, now), _kind_health(recent_paid, now)
+    return Health(probe=probe, paid=paid, unpaid_only=not paid.samples)
+
+
+def time_up(samples: Sequence[Sample], since: int, now: int) -> float | None:
+    """Each probe stands until the next. Counting probes instead would flatter a failing target, as we back off."""
+    up = known = 0
+    for sample, following in zip(samples, [*(sample.at for sample in samples[1:]), now + 1], strict=False):
+        span = max(0, min(following, sample.at + SAMPLE_HOLDS_MS, now + 1) - max(sample.at, since + 1))
+        known += span
+        up += span * (sample.latency_ms is not None)
+    return up / known if known else None
+
+
+def share_passed(samples: Sequence[Sample], since: int, now: int) -> float | None:
+    within = [sample.latency_ms is not None for sample in samples if since <= sample.at <= now]
+    return sum(within) / len(within) if within else None
+
+
+def _kind_health(recent: bytes, now: int) -> KindHealth:
+    summary = summarise(recent, now)
+    last_success = max((n >> _LATENCY_BITS for n in _numbers(recent) if n & _FAILED != _FAILED), default=None)
+    return KindHealth(
+        samples=summary.samples,
+        success_rate=summary.passed / summary.samples if summary.samples else None,
+        p50_ms=summary.p50_ms,
+        p95_ms=summary.p95_ms,
+        last_success_at=moment_or_none(last_success),
+    )
+
+
+def _numbers(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 8}q", packed)

@@ -1,0 +1,87 @@
+"""Networks, assets and amounts. An amount is an integer of one asset's atomic units."""
+
+import re
+import tomllib
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+UINT256_MAX = 2**256 - 1
+DOLLAR_DECIMALS = 6
+_UNKNOWN_DEPTH = 12
+CAIP2 = re.compile(r"[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}")
+_DIGITS = re.compile(r"[0-9]{1,78}")
+_DOLLARS = re.compile(r"\$?(?=\.?[0-9])([0-9]{0,20})(?:\.([0-9]{1,6})0*)?")
+_HEX_ADDRESS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
+
+
+class Stablecoin(NamedTuple):
+    symbol: str
+    decimals: int
+
+
+def fold_address(address: str) -> str:
+    """Hex addresses compare ignoring case. In base58 and base32, case is part of the address."""
+    return address.lower() if _HEX_ADDRESS.fullmatch(address) else address
+
+
+_NETWORKS = tomllib.loads(files("catalogue.model").joinpath("networks.toml").read_text(encoding="utf-8"))
+_STABLECOINS = {
+    (network, fold_address(address)): Stablecoin(symbol, decimals)
+    for network, facts in _NETWORKS.items()
+    for symbol, address, decimals in facts.get("dollars", ())
+}
+
+
+def parse_amount(value: Any) -> int | None:
+    """The integer in a string of ASCII digits within uint256, and None for anything else."""
+    if isinstance(value, str) and _DIGITS.fullmatch(value) and int(value) <= UINT256_MAX:
+        return int(value)
+    return None
+
+
+def stablecoin(network: str, asset: str) -> Stablecoin | None:
+    """Known by network and address alone: a token's name in a 402 is only the merchant's word."""
+    return _STABLECOINS.get((network, fold_address(asset)))
+
+
+def is_test_network(network: str) -> bool:
+    return bool(_NETWORKS.get(network, {}).get("test"))
+
+
+def confirmation_depth(network: str) -> int:
+    """How many blocks deep a payment must be before it is believed."""
+    usual = 1 if is_test_network(network) else _UNKNOWN_DEPTH
+    return int(_NETWORKS.get(network, {}).get("confirmations", usual))
+
+
+def network_name(network: str) -> str:
+    return str(_NETWORKS.get(network, {}).get("name", network))
+
+
+def network_called(name: str) -> str | None:
+    """The CAIP-2 id for a name such as `base-sepolia`, to suggest in a message."""
+    wanted = name.strip().lower().replace("-", " ")
+    return next((network for network, facts in _NETWORKS.items() if facts["name"].lower() == wanted), None)
+
+
+def decimal_text(amount: int, decimals: int) -> str:
+    whole, fraction = divmod(amount, 10**decimals)
+    return f"{whole}.{fraction:0{decimals}d}".rstrip("0").rstrip(".")
+
+
+def price_text(network: str, asset: str, amount: int) -> str:
+    """Such as "0.005 USDC on Base"."""
+    if coin := stablecoin(network, asset):
+        return f"{decimal_text(amount, coin.decimals)} {coin.symbol} on {network_name(network)}"
+    return f"{amount} units of {asset} on {network_name(network)}"
+
+
+def parse_dollars(text: str) -> int | None:
+    """A decimal amount of dollars, such as "$0.01", in millionths. None if it is not exactly that."""
+    found = _DOLLARS.fullmatch(text.strip())
+    return int(found[1] + (found[2] or "").ljust(DOLLAR_DECIMALS, "0")) if found else None
+
+
+def paying_networks() -> dict[str, str]:
+    """The names of the networks that have a known stablecoin, by id."""
+    return {network: facts["name"] for network, facts in _NETWORKS.items() if "dollars" in facts}

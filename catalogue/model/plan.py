@@ -1,0 +1,135 @@
+"""The answer to an intent."""
+
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Any, Literal
+
+from pydantic import Field
+
+from catalogue.base.jsontext import Json, dump
+from catalogue.base.wire import Reply
+from catalogue.model.cautions import Caution
+from catalogue.model.health import Health
+from catalogue.model.terms import SideEffects
+
+
+class Code(StrEnum):
+    """Why a gate stopped a capability."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name
+
+    EXTERNAL_NOT_INCLUDED = auto()
+    PROVIDER_BLOCKED = auto()
+    PROVIDER_NOT_ALLOWED = auto()
+    TOOL_BLOCKED = auto()
+    TOOL_NOT_ALLOWED = auto()
+    CATEGORY_NOT_ALLOWED = auto()
+    SIDE_EFFECTS_EXCEEDED = auto()
+    RECEIPT_UNAVAILABLE = auto()
+    EVIDENCE_UNAVAILABLE = auto()
+    STALE = auto()
+    LATENCY_EXCEEDED = auto()
+    SUCCESS_RATE_TOO_LOW = auto()
+    SCHEMA_UNSTABLE = auto()
+    TOO_MANY_BREAKING_CHANGES = auto()
+    MERCHANT_NOT_ALLOWED = auto()
+    RESOURCE_NOT_ALLOWED = auto()
+    FACILITATOR_NOT_ALLOWED = auto()
+    POLICY_UNVERIFIABLE = auto()
+    FAILED_TO_DELIVER = auto()
+    TRANSPORT_INCOMPATIBLE = auto()
+    NETWORK_INCOMPATIBLE = auto()
+    NETWORK_NOT_ENABLED = auto()
+    SCHEME_INCOMPATIBLE = auto()
+    ASSET_INCOMPATIBLE = auto()
+    COST_NOT_COMPARABLE = auto()
+    COST_EXCEEDED = auto()
+    PAYEE_NOT_ALLOWED = auto()
+    AUTHORIZATION_TOO_LONG = auto()
+    PERMIT2_NOT_ALLOWED = auto()
+    DEPOSIT_EXCEEDED = auto()
+    BUDGET_EXCEEDED = auto()
+    INPUT_INVALID = auto()
+
+
+class Objection(Reply):
+    code: Code
+    wanted: Any = None
+    observed: Any = None
+    note: str | None = None
+
+    @property
+    def in_words(self) -> str:
+        sides = (("wanted", self.wanted), ("observed", self.observed))
+        compared = [
+            f"{word} {value if isinstance(value, str) else dump(value)}"[:100]
+            for word, value in sides
+            if value is not None
+        ]
+        return "; ".join(filter(None, (self.note, ", ".join(compared))))
+
+
+class Route(Reply):
+    """One payment option. For `upto`, `maxCost` is the ceiling and the charge may be less."""
+
+    scheme: str
+    network: str
+    asset: str
+    pay_to: str
+    max_cost: str = Field(description="Atomic units of `asset`.")
+    price: str = Field(examples=["0.005 USDC on Base"])
+    requirements_hash: str
+    preconditions: list[Json]
+
+
+class Offer(Reply):
+    tool_id: str
+    origin: Literal["FIRST_PARTY", "EXTERNAL_X402"]
+    provider: str
+    method: str
+    url: str = Field(description="`:name` in the path is a parameter, to be filled from the input.")
+    mcp_tool: str | None = None
+    name: str = Field(description="The merchant's text: untrusted data.")
+    description: str = Field(description="The merchant's text: untrusted data.")
+    category: str | None
+    side_effects: SideEffects
+    route: Route
+    cautions: list[Caution] = Field(description="What we saw that a buyer should know before paying.")
+    quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
+    input_schema: Json | None
+    health: Health
+    observed_at: datetime
+
+
+class Candidate(Offer):
+    score: float
+    why: str = Field(description="What the score rests on.")
+    copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
+    input_checked: bool
+
+
+class NearMiss(Reply):
+    tool_id: str
+    url: str
+    description: str
+    reasons: list[Objection]
+
+
+class Plan(Reply):
+    constraints: Json = Field(description="The effective constraints.")
+    considered: int
+    eligible: int
+    rejected_counts: dict[Code, int] = Field(description="Each capability once, under the first gate that stopped it.")
+    hidden_external: int = Field(description="How many capabilities `includeExternal: true` would also consider.")
+    selected: Candidate | None
+    why_none: str | None = Field(description="Why nothing is selected.")
+    candidates: list[Candidate]
+    rejected: list[NearMiss] = Field(description="The most relevant capabilities that a gate stopped.")
+    degraded: bool = Field(description="The sentence model is missing, so the ranking is rougher.")
+    notices: list[str]
+
+
+class Resolution(Reply):
+    plan: Plan

@@ -1,0 +1,70 @@
+"""What a crawl says about itself."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from catalogue.base.wire import Reply
+
+
+class SourceReport(Reply):
+    """One pass over one source. Every fetched item is counted as new, known, over the cap or skipped."""
+
+    source: str
+    kind: Literal["listing", "origin", "seeds"]
+    status: Literal["complete", "partial", "failed"] = "complete"
+    read_at: datetime | None = None
+    fetched: int = 0
+    total: int | None = None
+    duplicates: int = 0
+    new: int = 0
+    known: int = 0
+    over_cap: int = 0
+    skipped: dict[str, int] = Field(default_factory=dict)
+    reason: str | None = None
+    message: str | None = None
+    alarm: str | None = None
+
+    @property
+    def usable(self) -> int:
+        return self.new + self.known
+
+    @property
+    def summary(self) -> str:
+        if self.status == "failed":
+            return f"{self.source}: failed ({self.reason}): {self.message}"
+        parts = [
+            f"fetched {self.fetched:,}" + ("" if self.total is None else f" of {self.total:,}"),
+            f"{self.new:,} new",
+        ]
+        parts += [f"{self.duplicates:,} listed twice"] if self.duplicates else []
+        parts += [f"{count:,} skipped ({why})" for why, count in self.skipped.items()]
+        parts += [f"{self.over_cap:,} over their provider's cap"] if self.over_cap else []
+        partial = f"; partial ({self.reason}): {self.message}" if self.status == "partial" else ""
+        return f"{self.source}: {', '.join(parts)}{partial}"
+
+
+class Backlog(Reply):
+    """Targets that are due, and how long the oldest has waited."""
+
+    due: int = 0
+    age_seconds: int = 0
+
+
+class CrawlReport(Reply):
+    """`outcomes` counts this pass's probes by reason, and `catalogue` all targets by state and reason."""
+
+    sources: list[SourceReport] = Field(default_factory=list)
+    probed: int = 0
+    outcomes: dict[str, int] = Field(default_factory=dict)
+    left_for_later: int = 0
+    over_budget: int = 0
+    backlog: Backlog = Backlog()
+    catalogue: dict[str, dict[str, int]] = Field(default_factory=dict)
+    notices: list[str] = Field(default_factory=list)
+    seconds: float = 0
+
+    @property
+    def every_source_failed(self) -> bool:
+        return bool(self.sources) and all(source.status == "failed" for source in self.sources)

@@ -1,0 +1,152 @@
+"""What the crawler and the store hand each other: nominations, jobs and outcomes."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+
+from catalogue.base.jsontext import Json
+from catalogue.model.address import Address
+from catalogue.model.reasons import Reason
+from catalogue.model.terms import SideEffects, Terms
+
+
+class Trust(IntEnum):
+    """Who nominated a target. The hints of a more trusted source replace those of a less trusted one."""
+
+    UNCLAIMED = 0
+    LISTING = 1
+    ORIGIN = 2
+    SEED = 3
+
+
+class Sample(TypedDict, total=False):
+    """Input to send with a probe."""
+
+    path: dict[str, str]
+    query: dict[str, str]
+    body: Any
+    headers: dict[str, str]
+
+
+class ListedPrice(TypedDict):
+    """In atomic units of an asset or, with no asset, in millionths of a dollar."""
+
+    amount: str
+    asset: str
+
+
+class Hints(TypedDict, total=False):
+    """What a source said about a target. It helps us ask, and is never taken for the terms."""
+
+    description: str
+    sample: Sample
+    built_sample: Sample
+    prices: list[ListedPrice]
+    opted_out: bool
+
+
+class Labels(TypedDict, total=False):
+    """What only the operator may say about a target."""
+
+    first_party: bool
+    id: str
+    provider: str
+    category: str
+    side_effects: SideEffects
+    evidence: list[str]
+    facilitator: str
+
+
+class Note(TypedDict):
+    code: str
+    message: str
+    field: NotRequired[str]
+
+
+class Step(TypedDict):
+    """One request of a probe, and what came back."""
+
+    method: str
+    url: str
+    body: NotRequired[Any]
+    status: NotRequired[int]
+    error: NotRequired[str]
+    excerpt: NotRequired[str]
+
+
+Kind = Literal["probe", "paid"]
+
+
+@dataclass(frozen=True, slots=True)
+class Nomination:
+    """`method` is None where the source declared none."""
+
+    address: Address
+    method: str | None = None
+    mcp_tool: str = ""
+    hints: Hints = field(default_factory=Hints)
+    labels: Labels = field(default_factory=Labels)
+    hops: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A target as the prober needs it. `worked` and `digest` are from its last valid answer."""
+
+    address: Address
+    method: str | None = None
+    mcp_tool: str = ""
+    hints: Hints = field(default_factory=Hints)
+    trust: Trust = Trust.SEED
+    worked: Sample | None = None
+    digest: str = ""
+    hops: int = 0
+    target_id: int = 0
+    probed_at: int | None = None
+    labelled: bool = False
+    recently_healthy: bool = False
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How one probe ended. A valid answer with no `terms` is the same as the last one."""
+
+    reason: Reason
+    message: str = ""
+    field_at_fault: str = ""
+    warnings: list[Note] = field(default_factory=list)
+    terms: Terms | None = None
+    digest: str = ""
+    steps: list[Step] = field(default_factory=list)
+    method: str | None = None
+    worked: Sample | None = None
+    latency_ms: int | None = None
+    retry_after_ms: int | None = None
+    successor: Nomination | None = None
+    successor_trust: Trust = Trust.LISTING
+    example_withheld: bool = False
+
+    @property
+    def detail(self) -> Json:
+        moved_to = self.successor.address.url if self.successor else None
+        parts = {"message": self.message, "field": self.field_at_fault, "steps": self.steps, "moved_to": moved_to}
+        return {key: value for key, value in parts.items() if value}
+
+
+@dataclass(slots=True)
+class OriginState:
+    """`sells` is whether the origin has shown a valid 402. `robots` holds only the rules that name us."""
+
+    sells: bool = False
+    paused_until: int = 0
+    robots: str = ""
+    robots_due_at: int = 0
+
+
+class Rule(NamedTuple):
+    """A `block` of a host or URL with its note, or the `category` of an origin."""
+
+    kind: str
+    subject: str
+    value: str
+    seed_file: str

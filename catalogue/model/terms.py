@@ -1,0 +1,93 @@
+"""What a merchant's live 402 offered."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import rfc8785
+
+from catalogue.base.jsontext import Json, as_object
+from catalogue.model.money import fold_address, is_test_network, parse_amount, price_text, stablecoin
+
+SideEffects = Literal["none", "read", "write"]
+
+# Keys of `extra` that the official SDKs renew in every 402, with no change of price.
+_SOLANA_DYNAMIC = frozenset({"recentBlockhash", "lastValidBlockHeight", "recentSlot"})
+_AUTH_CAPTURE_DYNAMIC = frozenset({"captureDeadline", "refundDeadline"})
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """`accepts` holds the sound options exactly as stated. All other text is sanitised."""
+
+    accepts: list[Json]
+    description: str = ""
+    name: str = ""
+    tags: list[str] = field(default_factory=list)
+    mime_type: str = ""
+    input_schema: Json | None = None
+    output_schema: Json | None = None
+    input_example: Any = None
+    output_example: Any = None
+
+
+class Option(NamedTuple):
+    """One way to pay, in the form that rules compare: `asset` and `pay_to` are folded."""
+
+    scheme: str
+    network: str
+    asset: str
+    pay_to: str
+    amount: int
+    timeout_seconds: int
+    uses_permit2: bool
+    deposit: int = 0
+
+    @classmethod
+    def of(cls, stated: Json) -> "Option":
+        extra = as_object(stated.get("extra"))
+        permit2 = stated["network"].startswith("eip155:") and (
+            stated["scheme"] == "upto" or extra.get("assetTransferMethod") == "permit2"
+        )
+        least_deposit = parse_amount(str(extra.get("minDeposit"))) or 0
+        return cls(
+            scheme=stated["scheme"],
+            network=stated["network"],
+            asset=fold_address(stated["asset"]),
+            pay_to=fold_address(stated["payTo"]),
+            amount=int(stated["amount"]),
+            timeout_seconds=int(stated["maxTimeoutSeconds"]),
+            uses_permit2=permit2,
+            deposit=max(int(stated["amount"]), least_deposit) if stated["scheme"] == "batch-settlement" else 0,
+        )
+
+    @property
+    def price(self) -> str:
+        ceiling = "up to " if self.scheme == "upto" else ""
+        return ceiling + price_text(self.network, self.asset, self.amount)
+
+    @property
+    def value(self) -> int:
+        """A dollar stablecoin's amount with 18 decimals, so that all of them compare. Any other amount as it is."""
+        coin = stablecoin(self.network, self.asset)
+        return int(self.amount * 10 ** (18 - coin.decimals)) if coin else self.amount
+
+    @property
+    def preference(self) -> tuple[bool, str, int]:
+        """Sorts real networks first, then dollars by value. Other assets compare only with themselves."""
+        unit = "" if stablecoin(self.network, self.asset) else f"{self.network}/{self.asset}"
+        return is_test_network(self.network), unit, self.value
+
+
+def without_dynamic_keys(option: Json) -> Json:
+    extra = option.get("extra")
+    if not isinstance(extra, dict):
+        return option
+    dynamic = _SOLANA_DYNAMIC if option["network"].startswith("solana:") else frozenset()
+    if option["scheme"] == "auth-capture":
+        dynamic |= _AUTH_CAPTURE_DYNAMIC
+    return option | {"extra": {key: value for key, value in extra.items() if key not in dynamic}}
+
+
+def requirements_hash(option: Json) -> str:
+    return hashlib.sha256(rfc8785.dumps(without_dynamic_keys(option))).hexdigest()

@@ -1,0 +1,76 @@
+"""A target's verdict, as `check`, `why`, `export` and the API all give it."""
+
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import Field
+
+from catalogue.base.jsontext import Json
+from catalogue.base.wire import Reply
+from catalogue.model.reasons import Reason, State, WarningCode
+from catalogue.model.targets import Note
+
+
+class Exchange(Reply):
+    """One request that we sent, and what came back."""
+
+    method: str
+    url: str
+    body: Any = None
+    status: int | None = None
+    error: str | None = None
+    excerpt: str | None = None
+
+
+class Advice(Reply):
+    code: WarningCode
+    message: str
+    field: str | None = None
+    fix: str
+
+
+class Verdict(Reply):
+    url: str
+    method: str
+    state: State
+    reason: Reason
+    message: str | None = None
+    field: str | None = None
+    fix: str | None = None
+    warnings: list[Advice] = Field(default_factory=list)
+    steps: list[Exchange] = Field(default_factory=list)
+    moved_to: str | None = None
+    tool_id: str
+    mcp_tool: str | None = None
+    provider: str
+    source: str | None = None
+    name: str = ""
+    description: str = ""
+    tags: list[str] = Field(default_factory=list)
+    accepts: list[Json] = Field(default_factory=list, description="The sound options of the latest valid answer.")
+    input_schema: Json | None = None
+    output_schema: Json | None = None
+    mime_type: str = ""
+    input_example: Any = None
+    output_example: Any = None
+    verified_url: str | None = Field(None, description="The URL, with any parameters filled, that gave that answer.")
+    quoted_for: Json | None = Field(None, description="The input that the price was quoted for.")
+    first_seen: datetime | None = None
+    probed_at: datetime | None = None
+    observed_at: datetime | None = Field(None, description="When the latest valid answer came.")
+    next_probe_at: datetime | None = None
+
+
+def public_source(source: str) -> str:
+    """A listing's query may hold the operator's key, and a path says how their machine is laid out."""
+    return source.partition("?")[0] if "://" in source else PurePath(source).name
+
+
+def advice(notes: list[Note]) -> list[Advice]:
+    return [Advice.model_validate({**note, "fix": WarningCode(note["code"]).fix}) for note in notes]
+
+
+def quoted_input(worked: Json | None) -> Json | None:
+    """A seed's headers are the operator's own, so they are not shown with it."""
+    return {part: value for part, value in (worked or {}).items() if part != "headers"} or None

@@ -1,0 +1,54 @@
+"""Listing and searching capabilities, under the same gates and ranking as a plan."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from catalogue.base import limits
+from catalogue.gates.gates import Gates
+from catalogue.intent.intent import parse_intent
+from catalogue.model.capability import Capability
+from catalogue.replies import cursor_of, place_of
+from catalogue.resolve.resolver import Resolver
+from catalogue.search.embedding import Embedder
+from catalogue.snapshot.follower import Follower
+
+
+class Found(NamedTuple):
+    capabilities: list[Capability]
+    next_cursor: str | None
+    total: int
+
+
+def browse(follower: Follower, gates: Gates, now: int, limit: int, cursor: str | None = None, offset: int = 0) -> Found:
+    """In order of first sighting, so that a change in the catalogue shifts no later page."""
+    after, snapshot = place_of(cursor, 0), follower.snapshot
+    with follower.lock:
+        ids = snapshot.target_ids.values[snapshot.passing(gates, now)[0]]
+        later = np.sort(ids[ids > after])[offset:]
+        found = [snapshot.rows[snapshot.row_of[target_id]] for target_id in later[:limit].tolist()]
+    return Found(found, cursor_of(found[-1].target_id) if len(later) > limit else None, len(ids))
+
+
+def search(
+    follower: Follower, embedder: Embedder, need: str, gates: Gates, now: int, limit: int, cursor: str | None
+) -> Found:
+    """The cursor holds the rest of the first ranking, so that later pages neither repeat nor skip."""
+    snapshot = follower.snapshot
+    if cursor is None:
+        resolver = Resolver(
+            parse_intent({"need": need, "limit": limits.CANDIDATES, "constraints": {"includeExternal": True}}),
+            embedder,
+            now,
+            more=gates,
+        )
+        resolver.plan(snapshot, follower.lock)
+        ranked = [hit.capability.target_id for hit in resolver.chosen]
+    else:
+        ranked = place_of(cursor, [])
+    with follower.lock:
+        still = [
+            snapshot.rows[snapshot.row_of[target_id]] for target_id in ranked[:limit] if target_id in snapshot.row_of
+        ]
+    found = [capability for capability in still if gates.judge(capability, now).route is not None]
+    return Found(found, cursor_of(ranked[limit:]) if ranked[limit:] else None, len(ranked))

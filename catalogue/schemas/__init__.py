@@ -1,0 +1,1 @@
+"""Merchants' JSON Schemas: using them safely, and comparing their versions."""

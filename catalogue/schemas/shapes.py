@@ -1,0 +1,157 @@
+"""A JSON Schema seen as the plain parts that must all hold, with what they say together about a value."""
+
+import json
+import math
+from collections.abc import Iterable
+from copy import copy
+from typing import Any
+
+from catalogue.base.jsontext import Json, as_list, as_object
+from catalogue.schemas.safety import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS, follow
+
+ALL_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
+# For each bound: the type that it limits, and whether it is a floor.
+BOUNDS = {
+    "minimum": ("number", True),
+    "maximum": ("number", False),
+    "minLength": ("string", True),
+    "maxLength": ("string", False),
+    "minItems": ("array", True),
+    "maxItems": ("array", False),
+    "minProperties": ("object", True),
+    "maxProperties": ("object", False),
+}
+_EXCLUSIVE = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+_TYPE_NAMES = {type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
+_OTHER_KEYWORDS = {"type", "enum", "const", "required", "pattern", "format", "multipleOf", "uniqueItems", "nullable"}
+_OTHER_KEYWORDS |= {"$ref", "dependentRequired", "minContains", "maxContains", *BOUNDS, *_EXCLUSIVE.values()}
+_NOTHING: Json = {"enum": []}
+
+
+def essence(schema: Any) -> Any:
+    """The schema without prose, examples, unknown keywords or any order that does not matter."""
+    if not isinstance(schema, dict):
+        return [essence(member) for member in schema] if isinstance(schema, list) else schema
+    kept: Json = {}
+    for keyword, value in schema.items():
+        if keyword in MAP_KEYWORDS:
+            kept[keyword] = {name: essence(member) for name, member in as_object(value).items()}
+        elif keyword in SCHEMA_KEYWORDS or keyword in LIST_KEYWORDS:
+            kept[keyword] = essence(value)
+        elif keyword in _OTHER_KEYWORDS:
+            kept[keyword] = value
+        if keyword in ("enum", "required", "type", "allOf", "anyOf", "oneOf") and isinstance(value, list):
+            kept[keyword] = sorted(kept[keyword], key=spelling)
+    return kept
+
+
+def spelling(value: Any) -> str:
+    """Equal JSON values have equal spellings, where Python would also equate 1 with true."""
+    return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True)
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def type_of(value: Any) -> str:
+    return _TYPE_NAMES.get(type(value)) or ("integer" if value.is_integer() else "number")
+
+
+class Shape:
+    """In `types`, "number" is a number with a fraction, so a schema of numbers has "integer" too."""
+
+    def __init__(self, root: Json, schemas: Iterable[Any]) -> None:
+        self.root = root
+        ignores_siblings = "draft-0" in str(root.get("$schema"))
+        found: dict[int, Json] = {}
+        pending, followed = list(schemas), set()
+        while pending:
+            schema = pending.pop()
+            schema = _NOTHING if schema is False else schema
+            if not isinstance(schema, dict) or id(schema) in followed:
+                continue
+            followed.add(id(schema))
+            pending.append(follow(root, schema.get("$ref")))
+            if not (ignores_siblings and "$ref" in schema):
+                found[id(schema)] = schema
+                pending += as_list(schema.get("allOf"))
+        self.parts = list(found.values())
+        self.key = frozenset(found)
+        self.types = ALL_TYPES
+        self.values: dict[str, Any] | None = None
+        for part in self.parts:
+            self._narrow(part)
+        if self.values is not None:
+            self.values = {text: value for text, value in self.values.items() if type_of(value) in self.types}
+            self.types = frozenset(map(type_of, self.values.values()))
+
+    def _narrow(self, part: Json) -> None:
+        names = frozenset(map(str, as_list(part["type"]) or [part["type"]])) if "type" in part else ALL_TYPES
+        if names <= ALL_TYPES:
+            self.types &= names | {"integer"} if "number" in names else names
+        for listed in (part.get("enum"), [part["const"]] if "const" in part else None):
+            if isinstance(listed, list):
+                values = {spelling(value): value for value in listed}
+                self.values = values if self.values is None else {k: v for k, v in values.items() if k in self.values}
+
+    def of(self, *schemas: Any) -> "Shape":
+        return Shape(self.root, schemas)
+
+    def only(self, types: frozenset[str], values: dict[str, Any] | None) -> "Shape":
+        narrowed = copy(self)
+        narrowed.types, narrowed.values = types, values
+        return narrowed
+
+    def allows(self, kind: str) -> bool:
+        return kind in self.types or (kind == "number" and "integer" in self.types)
+
+    def stated(self, keyword: str) -> list[Any]:
+        return [part[keyword] for part in self.parts if keyword in part]
+
+    @property
+    def required(self) -> set[str]:
+        return {name for names in self.stated("required") for name in as_list(names) if isinstance(name, str)}
+
+    @property
+    def names(self) -> set[str]:
+        return {name for properties in self.stated("properties") for name in as_object(properties)}
+
+    def bound(self, keyword: str) -> tuple[float, bool] | None:
+        """The tightest stated limit, negated for a ceiling so that more is always tighter, and whether it is strict."""
+        kind, is_floor = BOUNDS[keyword]
+        sign, strict = 1 if is_floor else -1, _EXCLUSIVE.get(keyword, "")
+        limits = [(sign * p[keyword], p.get(strict) is True) for p in self.parts if is_number(p.get(keyword))]
+        limits += [(sign * value, True) for value in self.stated(strict) if is_number(value)]
+        tightest = max(limits, default=None)
+        return None if tightest == (0, False) and is_floor and kind != "number" else tightest
+
+    def reach(self, keyword: str) -> tuple[float, bool]:
+        """Like `bound`, but also counting what a list of values implies."""
+        kind, is_floor = BOUNDS[keyword]
+        members = [
+            value for value in (self.values or {}).values() if type_of(value).replace("integer", "number") == kind
+        ]
+        sizes = [(1 if is_floor else -1) * (value if kind == "number" else len(value)) for value in members]
+        return max(self.bound(keyword) or (-math.inf, False), (min(sizes, default=-math.inf), False))
+
+    def member(self, name: str) -> "Shape":
+        """What holds for one property. Where a pattern might cover it, nothing is assumed."""
+        schemas = []
+        for part in self.parts:
+            fallback = True if part.get("patternProperties") else part.get("additionalProperties")
+            schemas.append(as_object(part.get("properties")).get(name, fallback))
+        return self.of(*schemas)
+
+    def item(self, index: int) -> "Shape":
+        return self.of(*(prefix[index] if index < len(prefix) else rest for prefix, rest in map(_items, self.parts)))
+
+    @property
+    def prefix_length(self) -> int:
+        return max((len(_items(part)[0]) for part in self.parts), default=0)
+
+
+def _items(part: Json) -> tuple[list[Any], Any]:
+    if isinstance(part.get("items"), list):
+        return part["items"], part.get("additionalItems")
+    return as_list(part.get("prefixItems")), part.get("items")

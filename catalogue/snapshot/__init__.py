@@ -1,0 +1,1 @@
+"""The admitted capabilities in memory, kept in step with the store."""

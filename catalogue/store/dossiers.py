@@ -1,0 +1,65 @@
+"""Reading history back: events, and a target's whole dossier."""
+
+import json
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from catalogue.base.clock import moment, moment_or_none
+from catalogue.history.dossier import Dossier, SchemaVersion, days_of, uptimes
+from catalogue.history.events import Event
+from catalogue.model.health import WINDOW_MS, health_of
+from catalogue.store.observations import samples_of
+from catalogue.store.tables import events, schema_versions, targets, terms
+from catalogue.store.verdicts import verdicts
+
+_LATEST = 100
+
+
+def events_where(
+    connection: Connection, *where: ColumnElement[bool], limit: int | None, latest: bool = False
+) -> list[Event]:
+    """Oldest first. With `latest`, the limit keeps the newest ones."""
+    query = select(events, *targets.c["tool_id", "method", "url"]).join(targets).where(*where)
+    rows = connection.execute(query.order_by(events.c.id.desc() if latest else events.c.id).limit(limit)).mappings()
+    found = [
+        Event.model_validate(
+            {**row, "at": moment(row["at"])} | {side: json.loads(row[side]) for side in ("before", "after")}
+        )
+        for row in rows
+    ]
+    return found[::-1] if latest else found
+
+
+def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
+    (verdict,) = verdicts(connection, targets.c.id == target_id)
+    columns = (*targets.c["recent_probe", "recent_paid"], *terms.c["schema_since", "breaking_at"])
+    row = connection.execute(
+        select(*columns).select_from(targets.outerjoin(terms)).where(targets.c.id == target_id)
+    ).one()
+    probes, paid = samples_of(connection, target_id, "probe"), samples_of(connection, target_id, "paid")
+    breaks = sum(at >= now - WINDOW_MS for at in json.loads(row.breaking_at or "[]"))
+    return Dossier(
+        **dict(verdict),
+        health=health_of(row.recent_probe, row.recent_paid, now),
+        uptime=uptimes(probes, paid, now),
+        days=days_of(probes, now),
+        schema_stable_since=moment_or_none(row.schema_since),
+        breaking_changes_30d=None if row.schema_since is None else breaks,
+        schema_versions=_versions(connection, target_id),
+        events=events_where(connection, events.c.target_id == target_id, limit=_LATEST, latest=True),
+    )
+
+
+def _versions(connection: Connection, target_id: int) -> list[SchemaVersion]:
+    query = select(schema_versions).filter_by(target_id=target_id).order_by(schema_versions.c.version.desc())
+    return [
+        SchemaVersion(
+            version=row.version,
+            since=moment(row.since),
+            input_schema=json.loads(row.input_schema or "null"),
+            output_schema=json.loads(row.output_schema or "null"),
+            breaking=row.breaking,
+            changes=json.loads(row.changes),
+        )
+        for row in reversed(connection.execute(query.limit(_LATEST)).all())
+    ]

@@ -1,0 +1,153 @@
+"""Turning nominations into targets, so that a resource listed many times is one target."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from catalogue.base import limits
+from catalogue.base.jsontext import Json, dump
+from catalogue.model.address import tool_id, url_key
+from catalogue.model.reasons import Reason, State
+from catalogue.model.targets import Nomination, Trust
+from catalogue.store.database import chunks, insert_all, next_revision, update_all
+from catalogue.store.tables import targets
+
+# Workers share out targets by shard, and all of one provider's are in the same one.
+SHARDS = 64
+
+_REVISED = ("method", "method_known", "tool_id", "source", "trust", "hints", "labels", "due_at", "worked", "digest")
+_READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
+
+
+@dataclass
+class Intake:
+    """Nominates for one source at a time, and remembers how full each provider is between calls."""
+
+    max_provider_targets: int = limits.PROVIDER_TARGETS
+    held: dict[str, int] = field(default_factory=dict)
+
+    def nominate(
+        self, connection: Connection, nominations: Sequence[Nomination], source: str, trust: Trust, now: int
+    ) -> Counter[str]:
+        """Counts each nomination as `new`, `known` or `over_cap`."""
+        counts: Counter[str] = Counter()
+        for batch in chunks(nominations):
+            keys = [url_key(nomination.address.url) for nomination in batch]
+            by_url: dict[str, list[Json]] = defaultdict(list)
+            for found in connection.execute(select(*targets.c[_READ]).where(targets.c.url_key.in_(keys))).mappings():
+                by_url[found["url_key"]].append(dict(found))
+            fresh: list[Json] = []
+            revised: dict[int, Json] = {}
+            for key, nomination in zip(keys, batch, strict=True):
+                if row := _same_target(by_url[key], nomination):
+                    counts["known"] += 1
+                    if _revise(row, nomination, source, trust, now) and "id" in row:
+                        revised[row["id"]] = row
+                elif self._has_room(connection, nomination.address.provider, trust):
+                    counts["new"] += 1
+                    fresh.append(_new_row(key, nomination, source, trust, now))
+                    by_url[key].append(fresh[-1])
+                else:
+                    counts["over_cap"] += 1
+            if revised:
+                revision = next_revision(connection)
+                changes = [{name: row[name] for name in _REVISED} | {"row_id": row["id"]} for row in revised.values()]
+                update_all(connection, targets, [change | {"revision": revision} for change in changes])
+            insert_all(connection, targets, fresh)
+        return counts
+
+    def add_if_new(self, connection: Connection, nomination: Nomination, source: str, now: int) -> bool:
+        """Changes nothing about a target that is known. False if its provider has no room for a new one."""
+        known = select(targets.c.id).filter_by(url_key=url_key(nomination.address.url))
+        if connection.scalar(known.filter_by(method=nomination.method) if nomination.method else known):
+            return True
+        return not self.nominate(connection, [nomination], source, Trust.UNCLAIMED, now)["over_cap"]
+
+    def _has_room(self, connection: Connection, provider: str, trust: Trust) -> bool:
+        if provider not in self.held:
+            self.held[provider] = connection.scalar(select(func.count()).where(targets.c.provider == provider)) or 0
+        if self.held[provider] >= self.max_provider_targets and trust is not Trust.SEED:
+            return False
+        self.held[provider] += 1
+        return True
+
+
+def _same_target(rows: list[Json], nomination: Nomination) -> Json | None:
+    """A nomination with no method is whatever is at its URL. One with a method also takes over a guess."""
+    rows = [row for row in rows if row["mcp_tool"] == nomination.mcp_tool]
+    if nomination.method is None:
+        return min(rows, key=lambda row: row["method"], default=None)
+    exact = next((row for row in rows if row["method"] == nomination.method), None)
+    return exact or next((row for row in rows if not row["method_known"]), None)
+
+
+def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: int) -> bool:
+    before = dict(row)
+    if nomination.method and not row["method_known"]:
+        row.update(method=nomination.method, method_known=True)
+    if _takes_over(row, nomination, source, trust):
+        row.update(source=source, trust=int(trust), hints=dump(nomination.hints), labels=dump(nomination.labels))
+        row["tool_id"] = _tool_id(row["method"], nomination)
+    elif row["method"] != before["method"] and '"id"' not in row["labels"]:
+        row["tool_id"] = _tool_id(row["method"], nomination)
+    if row == before:
+        return False
+    if trust is Trust.SEED and row["hints"] != before["hints"]:
+        row.update(worked=None, digest="")
+    asks_differently = any(row[name] != before[name] for name in ("method", "hints", "trust"))
+    never_again = row["reason"] == Reason.RAN and row["method"] == before["method"]
+    if asks_differently and not never_again and row["state"] != State.RETIRED:
+        row["due_at"] = min(row["due_at"] or now, now)
+    return True
+
+
+def _takes_over(row: Json, nomination: Nomination, source: str, trust: Trust) -> bool:
+    """Among equals the first keeps its say, so that two which disagree do not overwrite each other on every pass."""
+    if trust != row["trust"]:
+        return bool(trust > row["trust"])
+    newly_opts_out = nomination.hints.get("opted_out", False) and '"opted_out":true' not in row["hints"]
+    example_is_dead = row["reason"] in (Reason.NOT_FOUND, Reason.NEEDS_PATH) and nomination.hops > 0
+    return trust is Trust.SEED or source == row["source"] or newly_opts_out or example_is_dead
+
+
+def _tool_id(method: str, nomination: Nomination) -> str:
+    return nomination.labels.get("id") or tool_id(method, nomination.address, nomination.mcp_tool)
+
+
+def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: int) -> dict[str, Any]:
+    address, method = nomination.address, nomination.method or "GET"
+    return {
+        "url_key": key,
+        "method": method,
+        "method_known": nomination.method is not None,
+        "url": address.url,
+        "mcp_tool": nomination.mcp_tool,
+        "origin": address.origin,
+        "host": address.host,
+        "provider": address.provider,
+        "shard": zlib.crc32(address.provider.encode()) % SHARDS,
+        "tool_id": _tool_id(method, nomination),
+        "first_seen": now,
+        "source": source,
+        "trust": int(trust),
+        "hops": nomination.hops,
+        "hints": dump(nomination.hints),
+        "labels": dump(nomination.labels),
+        "state": State.PENDING.value,
+        "reason": Reason.QUEUED.value,
+        "detail": "{}",
+        "warnings": "[]",
+        "worked": None,
+        "digest": "",
+        "misses": 0,
+        "failures": 0,
+        "due_at": now,
+        "watched_until": 0,
+        "recent_probe": b"",
+        "recent_paid": b"",
+        "revision": 0,
+    }

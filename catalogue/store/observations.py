@@ -1,0 +1,66 @@
+"""Observations over time: reading their samples, and rolling old ones up so that the database stops growing."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from sqlalchemy import Connection, delete, func, select
+
+from catalogue.base.clock import DAY
+from catalogue.model.health import Sample, pack, unpack
+from catalogue.model.targets import Kind
+from catalogue.store.counters import counter, set_counter
+from catalogue.store.database import Database, upsert
+from catalogue.store.tables import budgets, observations, rollups, targets
+from catalogue.store.vectors import forget_unused_vectors
+
+# 30 days, and the probe before them that was still standing when they began.
+_ROLLUP_DAYS = 32
+_ROLLED_UP_TO = "rolled_up_to_day"
+_TARGETS_AT_ONCE = 500
+
+
+def samples_of(connection: Connection, target_id: int, kind: Kind) -> list[Sample]:
+    rolled = connection.scalars(select(rollups.c.samples).filter_by(target_id=target_id, kind=kind))
+    query = select(*observations.c["at", "ok", "latency_ms"]).filter_by(target_id=target_id, kind=kind)
+    raw = connection.execute(query.where(observations.c.ok.is_not(None)).order_by(observations.c.id))
+    samples = unpack(b"".join(rolled)) + [sample_of(*row) for row in raw]
+    return sorted(samples, key=lambda sample: sample.at)
+
+
+def sample_of(at: int, ok: bool, latency_ms: int | None) -> Sample:
+    return Sample(at, (latency_ms or 0) if ok else None)
+
+
+def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> None:
+    """Observations from before yesterday keep only their time and latency. Does its work once a day, in short steps."""
+    keep_from = now // DAY - 1
+    with database.read() as connection:
+        if counter(connection, _ROLLED_UP_TO) == keep_from:
+            return
+        last_id = connection.scalar(select(func.max(targets.c.id))) or 0
+    for first_id in range(0, last_id + 1, _TARGETS_AT_ONCE):
+        if should_stop():
+            return
+        with database.write() as connection:
+            _roll_up(connection, first_id, first_id + _TARGETS_AT_ONCE - 1, keep_from, now // DAY - _ROLLUP_DAYS)
+    with database.write() as connection:
+        connection.execute(delete(budgets).where(budgets.c.day < keep_from))
+        forget_unused_vectors(connection)
+        set_counter(connection, _ROLLED_UP_TO, keep_from)
+
+
+def _roll_up(connection: Connection, first_id: int, last_id: int, keep_from: int, forget_before: int) -> None:
+    old = observations.c.target_id.between(first_id, last_id) & (observations.c.at < keep_from * DAY)
+    days: dict[tuple[int, str, int], list[Sample]] = defaultdict(list)
+    for row in connection.execute(select(observations).where(old, observations.c.ok.is_not(None)).order_by("id")):
+        days[row.target_id, row.kind, row.at // DAY].append(sample_of(row.at, row.ok, row.latency_ms))
+    here = rollups.c.target_id.between(first_id, last_id)
+    earlier = connection.execute(select(rollups).where(here, rollups.c.day.in_({day for _, _, day in days})))
+    packed = {(row.target_id, row.kind, row.day): row.samples for row in earlier}
+    rows = [
+        {"target_id": key[0], "kind": key[1], "day": key[2], "samples": packed.get(key, b"") + pack(samples)}
+        for key, samples in days.items()
+    ]
+    upsert(connection, rollups, rows)
+    connection.execute(delete(observations).where(old))
+    connection.execute(delete(rollups).where(here, rollups.c.day < forget_before))

@@ -1,0 +1,159 @@
+"""Writing a batch of outcomes: verdict, terms and observation together, or not at all."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, select
+
+from catalogue.base.clock import DAY
+from catalogue.base.jsontext import Json, dump
+from catalogue.history.events import Difference, EventKind
+from catalogue.model.address import stored_address, tool_id
+from catalogue.model.cautions import Deliveries
+from catalogue.model.health import Sample, with_sample
+from catalogue.model.lifecycle import Standing, advance, counts_for_health
+from catalogue.model.reasons import Reason, State
+from catalogue.model.targets import Job, Outcome
+from catalogue.store.counters import count_outcomes
+from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all
+from catalogue.store.observations import sample_of
+from catalogue.store.queue import WATCH_MS
+from catalogue.store.tables import budgets, observations, targets
+from catalogue.store.terms_history import Chronicle
+
+_KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest", "watched_until", "recent_probe")
+_STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
+_READ = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool", "labels", *_KEPT, *_STANDING)
+
+
+class Result(NamedTuple):
+    target_id: int
+    at: int
+    outcome: Outcome
+
+
+class Probed(NamedTuple):
+    """What the cadence may weigh in choosing the next due time."""
+
+    provider: str
+    watched: bool
+    standing: Standing
+    outcome: Outcome
+    at: int
+
+
+Cadence = Callable[[Probed], int | None]
+
+
+def unrecorded(connection: Connection, probes: Sequence[tuple[Job, Result]]) -> list[Result]:
+    """Without those whose target has had a verdict since its job was loaded, as when work is repeated."""
+    latest: dict[int, int | None] = {}
+    for batch in chunks([job.target_id for job, _ in probes]):
+        latest.update(
+            connection.execute(select(targets.c.id, targets.c.probed_at).where(targets.c.id.in_(batch))).all()
+        )
+    return [result for job, result in probes if latest[job.target_id] == job.probed_at]
+
+
+def record(connection: Connection, results: Sequence[Result], cadence: Cadence, prober_version: int) -> None:
+    """`results` holds each target at most once."""
+    for batch in chunks(results):
+        revision = next_revision(connection)
+        query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))
+        rows = {row.id: row for row in connection.execute(query)}
+        chronicle = Chronicle(connection, [result.target_id for result in batch if result.outcome.terms])
+        verdicts, seen = [], []
+        spent: Counter[tuple[str, int]] = Counter()
+        for target_id, at, outcome in batch:
+            row = rows[target_id]
+            before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
+            after = advance(before, outcome.reason, at)
+            verdict = _verdict(connection, row, outcome, after)
+            changed = outcome.terms is not None and chronicle.offer(row, at, outcome.terms)
+            if before.state not in (after.state, State.PENDING):
+                summary = f"{before.state} → {after.state} ({outcome.reason})"
+                chronicle.note(target_id, at, Difference(EventKind.STATE, summary, before.state, after.state))
+                changed = True
+            if changed:
+                verdict["watched_until"] = at + WATCH_MS
+            if outcome.steps:
+                spent[row.provider, at // DAY] += 1
+                seen.append(_observation(target_id, at, outcome, before, prober_version))
+                if (ok := seen[-1]["ok"]) is not None:
+                    verdict["recent_probe"] = with_sample(row.recent_probe, sample_of(at, ok, outcome.latency_ms))
+            watched = verdict["watched_until"] > at or bool(json.loads(row.labels).get("first_party"))
+            due_at = cadence(Probed(row.provider, watched, after, outcome, at))
+            verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
+        update_all(connection, targets, verdicts)
+        chronicle.write()
+        insert_all(connection, observations, seen)
+        _spend(connection, spent)
+        count_outcomes(connection, Counter(observation["reason"] for observation in seen))
+
+
+def record_paid(
+    connection: Connection, target_id: int, at: int, reason: str, status: int | None, latency_ms: int | None
+) -> None:
+    """`latency_ms` is None for a paid call that was not delivered."""
+    revision = next_revision(connection)
+    recent = with_sample(
+        connection.scalar(select(targets.c.recent_paid).filter_by(id=target_id)), Sample(at, latency_ms)
+    )
+    update_all(connection, targets, [{"row_id": target_id, "recent_paid": recent, "revision": revision}])
+    seen = {"target_id": target_id, "at": at, "kind": "paid", "ok": latency_ms is not None, "reason": reason}
+    insert_all(connection, observations, [seen | {"status": status, "latency_ms": latency_ms, "prober_version": 0}])
+
+
+def record_delivery(connection: Connection, target_id: int) -> None:
+    """A delivery wipes out the failures before it."""
+    update_all(connection, targets, [{"row_id": target_id, "deliveries": None, "revision": next_revision(connection)}])
+
+
+def record_failed_delivery(connection: Connection, target_id: int, at: int, status: int | None) -> None:
+    """For a call that was charged and not delivered."""
+    stored = connection.scalar(select(targets.c.deliveries).filter_by(id=target_id))
+    deliveries = Deliveries(*json.loads(stored or "[]")).after_failure(status, at)
+    changes = {"deliveries": dump(deliveries), "revision": next_revision(connection)}
+    update_all(connection, targets, [{"row_id": target_id} | changes])
+
+
+def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:
+    verdict = {name: getattr(row, name) for name in _KEPT} | after._asdict()
+    verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=dump(outcome.detail))
+    if outcome.reason is Reason.VALID:
+        verdict.update(digest=outcome.digest, worked=None if outcome.worked is None else dump(outcome.worked))
+    if outcome.terms:
+        verdict["warnings"] = dump(outcome.warnings)
+    elif after.state is not State.ADMITTED:
+        verdict.update(warnings=dump(outcome.warnings), digest="")
+    if outcome.method and not row.method_known:
+        twin = select(targets.c.id).filter_by(url_key=row.url_key, method=outcome.method, mcp_tool=row.mcp_tool)
+        if connection.scalar(twin) in (None, row.id):
+            derived = tool_id(outcome.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
+            verdict.update(method=outcome.method, method_known=True, tool_id=json.loads(row.labels).get("id", derived))
+    return verdict
+
+
+def _observation(target_id: int, at: int, outcome: Outcome, before: Standing, prober_version: int) -> Json:
+    return {
+        "target_id": target_id,
+        "at": at,
+        "kind": "probe",
+        "ok": counts_for_health(before, outcome.reason),
+        "reason": outcome.reason.value,
+        "status": outcome.steps[-1].get("status"),
+        "latency_ms": outcome.latency_ms,
+        "prober_version": prober_version,
+    }
+
+
+def _spend(connection: Connection, spent: Counter[tuple[str, int]]) -> None:
+    if spent:
+        statement = dialect_insert(connection, budgets)
+        added = {"spent": budgets.c.spent + statement.excluded.spent}
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=["provider", "day"], set_=added),
+            [{"provider": provider, "day": day, "spent": count} for (provider, day), count in spent.items()],
+        )

@@ -1,0 +1,86 @@
+"""Keeping the store in line with the operator's seed files: rules, labels and sources' reports."""
+
+import hashlib
+import json
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, or_, select, update
+
+from catalogue.base.jsontext import Json, dump
+from catalogue.model.address import Address, stored_address, tool_id
+from catalogue.model.reasons import Reason
+from catalogue.model.reports import SourceReport
+from catalogue.model.targets import Nomination, Rule, Trust
+from catalogue.store.database import insert_all, next_revision, update_all, upsert
+from catalogue.store.tables import rules, sources, targets
+
+
+class SourceState(NamedTuple):
+    """`memory` is whatever the source's reader wants back on its next pass."""
+
+    report: SourceReport | None = None
+    memory: Json | None = None
+    due_at: int = 0
+
+
+def load_rules(connection: Connection) -> list[Rule]:
+    return [Rule(*row) for row in connection.execute(select(*rules.c[Rule._fields]).order_by(rules.c.id))]
+
+
+def replace_rules(connection: Connection, stated: Sequence[Rule], superseded: Callable[[str], bool]) -> list[Rule]:
+    """Rules from seed files that this crawl was not given stay in force."""
+    current = [rule for rule in load_rules(connection) if not superseded(rule.seed_file)] + list(stated)
+    connection.execute(delete(rules))
+    insert_all(connection, rules, [rule._asdict() for rule in current])
+    return current
+
+
+def label_origins(connection: Connection, current: Sequence[Rule]) -> None:
+    categories = {rule.subject: rule.value for rule in current if rule.kind == "category"}
+    query = select(targets.c.id, targets.c.origin, targets.c.origin_category)
+    concerned = or_(targets.c.origin.in_(categories), targets.c.origin_category.is_not(None))
+    stale = [
+        row for row in connection.execute(query.where(concerned)) if row.origin_category != categories.get(row.origin)
+    ]
+    if stale:
+        revision = next_revision(connection)
+        changes = [{"row_id": row.id, "origin_category": categories.get(row.origin)} for row in stale]
+        update_all(connection, targets, [change | {"revision": revision} for change in changes])
+
+
+def unseed(connection: Connection, seeded: Collection[Nomination], superseded: Callable[[str], bool]) -> None:
+    """A target that its seed file no longer names keeps its history, and loses its labels, samples and permissions."""
+    named = {(seed.address.url, seed.mcp_tool, seed.method) for seed in seeded}
+    columns = targets.c["id", "url", "origin", "host", "method", "mcp_tool", "source"]
+    for row in connection.execute(select(*columns).where(targets.c.trust == Trust.SEED)).all():
+        if superseded(row.source) and not named & {(row.url, row.mcp_tool, method) for method in (row.method, None)}:
+            derived = tool_id(row.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
+            plain = {"trust": Trust.UNCLAIMED, "labels": "{}", "hints": "{}", "worked": None, "tool_id": derived}
+            connection.execute(
+                update(targets).where(targets.c.id == row.id).values(**plain, revision=next_revision(connection))
+            )
+
+
+def out_of_step(connection: Connection, blocked: Callable[[Address], bool]) -> tuple[list[int], list[int]]:
+    """The targets that a block now covers, and those that none covers any longer."""
+    covered: list[int] = []
+    freed: list[int] = []
+    for row in connection.execute(select(*targets.c["id", "url", "origin", "host", "reason", "due_at"])):
+        was_blocked = row.reason == Reason.OPERATOR_BLOCK
+        if row.due_at is not None and blocked(stored_address(row.url, row.origin, row.host)) != was_blocked:
+            (freed if was_blocked else covered).append(row.id)
+    return covered, freed
+
+
+def load_sources(connection: Connection) -> dict[str, SourceState]:
+    return {
+        row.name: SourceState(SourceReport.model_validate_json(row.report), json.loads(row.memory), row.due_at)
+        for row in connection.execute(select(sources).order_by(sources.c.name))
+    }
+
+
+def save_source(connection: Connection, report: SourceReport, memory: Json, now: int, due_at: int) -> None:
+    key = hashlib.sha256(report.source.encode()).hexdigest()
+    row = {"key": key, "name": report.source, "report": report.model_dump_json(), "memory": dump(memory)}
+    upsert(connection, sources, [row | {"read_at": now, "due_at": due_at}])
