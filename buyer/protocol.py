@@ -9,7 +9,7 @@ import rfc8785
 from pydantic import Field
 
 from buyer.evidence import Evidence, digest
-from buyer.reconciling import Settlement
+from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, dump
 from catalogue.base.wire import Reply, Strict
 from catalogue.intent.intent import Intent

@@ -14,7 +14,7 @@ import tollmap
 from buyer.client.wallet import GuardedSigner, payment_payload
 from buyer.errors import BuyError
 from buyer.protocol import Payment, QuoteRequest
-from buyer.reconciling import Settlement
+from buyer.settlement import Settlement
 from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
 from tests.support.offers import OTHER_TOKEN, option

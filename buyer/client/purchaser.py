@@ -18,7 +18,7 @@ from buyer.client.wallet import payment_payload
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.protocol import Delivery, Forwarded, Payment, Service
-from buyer.reconciling import Settlement, await_settlement
+from buyer.settlement import Settlement, await_settlement
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import dig
 from catalogue.gates import facets

@@ -10,7 +10,7 @@ from buyer.errors import Stop
 from buyer.evidence import Evidence
 from buyer.journal import Operation
 from buyer.protocol import Delivery
-from buyer.reconciling import Settlement
+from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json
 from catalogue.model.money import price_text
 from catalogue.model.plan import Route

@@ -13,7 +13,7 @@ from buyer.mandates.ending import end_mandate
 from buyer.mandates.signing import SCHEME
 from buyer.mandates.spender import Spender
 from buyer.mandates.wire import MerchantCharge, Release, parse
-from buyer.watching import watching
+from buyer.watcher import watching
 from catalogue.api.errors import EXPECTED, Refusal, as_refusal, read_body
 from catalogue.base import limits
 

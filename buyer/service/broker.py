@@ -15,12 +15,12 @@ from buyer.chain import Networks
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.protocol import Delivery, Forwarded, Payment, Quote, QuoteRequest, Subject
-from buyer.reconciling import Settlement, await_settlement
 from buyer.service.delivery import Declared
 from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
 from buyer.service.live_terms import live_challenge, the_planned_option
 from buyer.service.requests import request_with, send
+from buyer.settlement import Settlement, await_settlement
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
 from catalogue.base.jsontext import as_object, dump

@@ -9,8 +9,8 @@ from buyer.authorization import Authorization
 from buyer.evidence import Evidence, Source, digest
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
-from buyer.reconciling import Settlement
 from buyer.service.delivery import Declared, delivery_of
+from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, JsonError, dig, dump, parse_strict
 from catalogue.model.terms import requirements_hash
 from crawler.net.messages import Answer, NoAnswer

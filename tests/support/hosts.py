@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.offers import challenge, encoded
-from tollmap.server import listen, serving, url_of
+from tollmap.serve.server import listen, serving, url_of
 
 
 @dataclass

@@ -23,7 +23,7 @@ from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl
 from tests.support.offers import challenge
-from tollmap.daemon import Serving
+from tollmap.serve.daemon import Serving
 
 LOOPBACK = "127.0.0.0/8"
 START = 20_000 * DAY + 6 * HOUR

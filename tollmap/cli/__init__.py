@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.base.errors import InputError, TollmapError
-from tollmap.cli import buying, crawling, keeping, looking, mandates, mcp, resolving, serving
+from tollmap.cli import backup, buy, crawl, inspect, mandates, mcp, resolve, serve
 from tollmap.settings import set_up_process
 
 app = typer.Typer(
@@ -21,24 +21,24 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    serving.run,
-    serving.demo,
-    crawling.crawl,
-    resolving.resolve,
-    crawling.check,
-    looking.why,
-    looking.show,
-    looking.changes,
-    looking.export,
-    serving.serve,
+    serve.run,
+    serve.demo,
+    crawl.crawl,
+    resolve.resolve,
+    crawl.check,
+    inspect.why,
+    inspect.show,
+    inspect.changes,
+    inspect.export,
+    serve.serve,
     mcp.mcp,
-    buying.buy,
-    buying.operations,
-    buying.spend,
-    buying.verify,
-    serving.worker,
-    keeping.backup,
-    keeping.copy_to,
+    buy.buy,
+    buy.operations,
+    buy.spend,
+    buy.verify,
+    serve.worker,
+    backup.backup,
+    backup.copy_to,
 ):
     app.command()(command)
 app.add_typer(mandates.app, name="mandates")

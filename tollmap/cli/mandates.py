@@ -283,7 +283,7 @@ def serve(
     from buyer.mandates.registry import load_registry
     from buyer.mandates.spender import Spender
     from tollmap.process import run_until_signalled
-    from tollmap.server import listen, serve_until
+    from tollmap.serve.server import listen, serve_until
 
     set_up_process(chatty=True)
     paying = {"keystore": keystore, "confirmations": confirmations, "session": session}

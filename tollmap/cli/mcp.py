@@ -25,18 +25,18 @@ def mcp(
     from catalogue.intent.profile import load_profile
     from catalogue.service import Catalogue
     from tollmap.databases import open_catalogue, open_ledger
-    from tollmap.mcp_server import catalogue_tools, create_server, serve_stdio
+    from tollmap.mcp.server import catalogue_tools, create_server, serve_stdio
 
     standing = load_profile(profile) if profile else None
     catalogue = Catalogue(open_catalogue(db), model_folder=model_dir)
     ledger = open_ledger(db) if standing else catalogue.database
     tools = catalogue_tools(catalogue, standing, ledger, session)
     if standing:
-        from tollmap.mcp_mandates import mandates_tool
+        from tollmap.mcp.mandates import mandates_tool
 
         tools.append(mandates_tool(ledger, standing.policy.agent_id))
     if enable_buying:
-        from tollmap.mcp_buying import buy_tool
+        from tollmap.mcp.buying import buy_tool
 
         wallet = wallet_from(
             rpc,

@@ -23,7 +23,7 @@ from catalogue.base.errors import TollmapError
 from catalogue.base.jsontext import Json
 from catalogue.model.money import DOLLAR_DECIMALS, decimal_text
 from tollmap.demo.wares import BASE, WARES, Ware
-from tollmap.server import listen, serving, url_of
+from tollmap.serve.server import listen, serving, url_of
 
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
 _NETWORKS = sorted({network for ware in WARES for network in ware.networks})

@@ -20,10 +20,10 @@ from scheduler.context import Context
 from scheduler.crawl import crawl
 from scheduler.jobs import crawl_on_schedule
 from tollmap.cli.render import console, crawl_report, plan_view, print_json
-from tollmap.daemon import Serving
 from tollmap.demo.history import simulate
 from tollmap.demo.market import demo_market
-from tollmap.server import url_of
+from tollmap.serve.daemon import Serving
+from tollmap.serve.server import url_of
 
 _INTENT = {"need": "weather forecast", "constraints": {"maxCost": "10000", "includeExternal": True}}
 

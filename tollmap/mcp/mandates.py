@@ -3,7 +3,7 @@
 from buyer.mandates.book import Book
 from catalogue.base.jsontext import Json
 from catalogue.store.database import Database
-from tollmap.mcp_server import Nothing, Tool
+from tollmap.mcp.server import Nothing, Tool
 
 _SHOWN = 50
 

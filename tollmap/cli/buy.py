@@ -79,7 +79,7 @@ def buy(
     """Pay for one call under a profile, and print the merchant's answer. Exits 1 unless it was delivered."""
     from buyer.client.choosing import Order
     from buyer.errors import BuyError
-    from tollmap.cli.resolving import build_intent
+    from tollmap.cli.resolve import build_intent
 
     if bool(need or intent) == bool(tool):
         raise InputError("Give a need, or --tool ID, but not both.")

@@ -49,11 +49,11 @@ def run(
     from crawler.seeds.loader import load_seeds
     from scheduler.context import Context
     from scheduler.webhooks import configure
-    from tollmap.crawler_process import run_crawler
-    from tollmap.daemon import Serving, crawl_and_serve
     from tollmap.databases import open_catalogue, open_ledger
     from tollmap.process import run_until_signalled
-    from tollmap.server import listen
+    from tollmap.serve.crawler_process import run_crawler
+    from tollmap.serve.daemon import Serving, crawl_and_serve
+    from tollmap.serve.server import listen
 
     set_up_process(chatty=True)
     guard, place = Guard(options.networks(unsafe_allow_network)), seeds or shipped_seeds()
@@ -103,10 +103,10 @@ def serve(
     from catalogue.intent.profile import load_profile
     from catalogue.service import Catalogue
     from crawler.net.guard import Guard
-    from tollmap.daemon import Serving
     from tollmap.databases import open_catalogue, open_ledger
     from tollmap.process import run_until_signalled
-    from tollmap.server import listen
+    from tollmap.serve.daemon import Serving
+    from tollmap.serve.server import listen
 
     set_up_process(chatty=True)
     standing, catalogue = (
@@ -174,7 +174,7 @@ def demo(
     """Start an invented market on loopback, crawl it, print a plan and keep serving."""
     from tollmap.demo.tour import run_demo
     from tollmap.process import run_until_signalled
-    from tollmap.server import listen
+    from tollmap.serve.server import listen
 
     listener = None if once else listen("127.0.0.1", port)
     run_until_signalled(lambda stop: run_demo(db, listener, as_json, stop))

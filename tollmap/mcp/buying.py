@@ -12,7 +12,7 @@ from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import JsonInput
-from tollmap.mcp_server import Answer, Tool, caller_left
+from tollmap.mcp.server import Answer, Tool, caller_left
 
 _OUTPUT_CHARS = 50_000
 _HEADERS, _HEADER_CHARS = 30, 4_096

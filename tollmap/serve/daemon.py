@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 
-from buyer.watching import watching
-from catalogue.api.app import create_app
+from buyer.watcher import watching
 from catalogue.api.site import Site
 from catalogue.api.submissions import Desk
 from catalogue.base import limits
@@ -23,8 +22,9 @@ from catalogue.model.address import is_loopback
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from crawler.net.guard import Guard
-from tollmap.mcp_server import catalogue_tools, create_server
-from tollmap.server import serve_until
+from tollmap.mcp.server import catalogue_tools, create_server
+from tollmap.serve.app import create_app
+from tollmap.serve.server import serve_until
 
 if TYPE_CHECKING:
     from buyer.service.broker import Broker

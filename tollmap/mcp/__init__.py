@@ -1,0 +1,1 @@
+"""tollmap as MCP tools."""
