@@ -17,7 +17,7 @@ from catalogue.store.database import Database
 from catalogue.store.tables import observations, targets
 from crawler.net.engine import GuardedSpider, run_spider
 from crawler.net.fetcher import Fetcher
-from crawler.net.messages import Ask
+from crawler.net.messages import FetchRequest
 from crawler.seeds.loader import Seeds
 from scheduler.context import Progress
 from scheduler.crawl import crawl
@@ -45,7 +45,7 @@ class BareSpider(GuardedSpider):
 
     async def start(self):
         for method, url in self.requests:
-            yield Request(url, method=method, dont_filter=True, meta={"ask": Ask(method, url)})
+            yield Request(url, method=method, dont_filter=True, meta={"ask": FetchRequest(method, url)})
 
     def parse(self, response):
         pass

@@ -21,7 +21,7 @@ from catalogue.model.terms import Option, SideEffects
 _DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
 
 
-class Subject(Reply):
+class Description(Reply):
     """A capability with all that a policy reads, so that the client can judge it for itself."""
 
     target_id: int
@@ -49,7 +49,7 @@ class Subject(Reply):
     samples: tuple[str, str] = Field(description="The latest probes and paid calls, packed, in hex.")
 
     @classmethod
-    def of(cls, capability: Capability) -> "Subject":
+    def of(cls, capability: Capability) -> "Description":
         facts = {
             field.name: getattr(capability, field.name) for field in fields(capability) if field.name not in _DERIVED
         }
@@ -125,7 +125,7 @@ class Forwarded(Reply):
 class Service(Protocol):
     def plan(self, intent: Intent) -> Plan: ...
 
-    def describe(self, tool_id: str) -> Subject: ...
+    def describe(self, tool_id: str) -> Description: ...
 
     def quote(self, request: QuoteRequest) -> Quote: ...
 

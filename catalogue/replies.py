@@ -10,7 +10,7 @@ from catalogue.base.jsontext import dump, parse_strict
 from catalogue.base.wire import Reply
 from catalogue.history.events import Event
 from catalogue.model.plan import Offer
-from catalogue.model.reports import Backlog, SourceReport
+from catalogue.model.reports import Backlog, Provider, SourceReport
 from catalogue.model.verdicts import Verdict
 
 
@@ -20,12 +20,6 @@ class Page(Reply):
 
 class Capabilities(Page):
     capabilities: list[Offer]
-
-
-class Provider(Reply):
-    provider: str
-    targets: int
-    admitted: int
 
 
 class Providers(Page):

@@ -10,8 +10,9 @@ from catalogue.base.jsontext import JsonError, parse_strict
 from catalogue.model.address import concrete, tool_id
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Hints, Job, OriginState, Outcome, Rule, Sample, Trust
-from catalogue.model.verdicts import Verdict, advice, quoted_input
-from catalogue.store import queue, seeds
+from catalogue.model.verdicts import Verdict, quoted_input, shown_warnings
+from catalogue.store import queue
+from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Database
 from crawler.net.blocks import Blocks
 from crawler.net.fetcher import Fetcher
@@ -48,7 +49,7 @@ def case_for(
     if database:
         with database.read() as connection:
             known += queue.jobs_at(connection, address.url, system_clock())
-            rules += [rule for rule in seeds.load_rules(connection) if not seeds.supersede(rule.seed_file)]
+            rules += [rule for rule in stored_seeds.load_rules(connection) if not seeds.supersede(rule.seed_file)]
             origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
     job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
     trust = max(job.trust, Trust.ORIGIN) if typed else job.trust
@@ -78,7 +79,7 @@ def _verdict(job: Job, outcome: Outcome) -> Verdict:
         state=outcome.reason.state,
         reason=outcome.reason,
         fix=outcome.reason.fix or None,
-        warnings=advice(outcome.warnings),
+        warnings=shown_warnings(outcome.warnings),
         tool_id=tool_id(method, job.address, job.mcp_tool),
         mcp_tool=job.mcp_tool or None,
         provider=job.address.provider,

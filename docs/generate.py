@@ -18,7 +18,7 @@ def reasons() -> str:
 
 
 def warnings() -> str:
-    return "| Warning | Fix |\n|---|---|\n" + "".join(f"| `{caution}` | {caution.fix} |\n" for caution in WarningCode)
+    return "| Warning | Fix |\n|---|---|\n" + "".join(f"| `{code}` | {code.fix} |\n" for code in WarningCode)
 
 
 def commands() -> str:

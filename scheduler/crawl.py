@@ -24,7 +24,7 @@ _GRACE_SECONDS = 2
 
 
 @asynccontextmanager
-async def leg(
+async def fetching(
     context: Context, stop: asyncio.Event, seconds: float | None
 ) -> AsyncIterator[tuple[Fetcher, asyncio.Event]]:
     """A fetcher, and an event that is set on `stop` or after `seconds`. Requests then out get a short grace."""
@@ -79,9 +79,9 @@ async def _crawl(
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
     sources = SourcePass(context, seeds)
     blocks = await sources.apply_seeds()
-    async with leg(context, stop, max_seconds and max_seconds / 2) as (fetcher, ended):
+    async with fetching(context, stop, max_seconds and max_seconds / 2) as (fetcher, ended):
         await sources.read(fetcher, pacer, blocks, ended, due_only=False)
-    async with leg(context, stop, max_seconds and max_seconds - (time.monotonic() - started)) as (fetcher, ended):
+    async with fetching(context, stop, max_seconds and max_seconds - (time.monotonic() - started)) as (fetcher, ended):
         probes = ProbePass(context, fetcher, pacer, blocks, ended, started_at)
         await probes.run(everything=everything)
     embedder = shared_embedder(context.model_folder)

@@ -16,7 +16,7 @@ from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.context import Context
-from scheduler.crawl import CRAWL_LOCK, leg
+from scheduler.crawl import CRAWL_LOCK, fetching
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
@@ -81,7 +81,7 @@ class Jobs:
         if self._seeds is None or self.blocks is None:
             return
         sources = SourcePass(self.context, self._seeds)
-        async with leg(self.context, self.stop, None) as (fetcher, ended):
+        async with fetching(self.context, self.stop, None) as (fetcher, ended):
             await sources.read(fetcher, self.pacer, self.blocks, ended, due_only=True)
         for report in sources.reports:
             log.log(logging.INFO if report.status == "complete" else logging.WARNING, "%s", report.summary)
@@ -91,7 +91,7 @@ class Jobs:
     async def probe_due(self) -> None:
         if self.blocks is None:
             return
-        async with leg(self.context, self.stop, SLICE_SECONDS) as (fetcher, ended):
+        async with fetching(self.context, self.stop, SLICE_SECONDS) as (fetcher, ended):
             probes = ProbePass(self.context, fetcher, self.pacer, self.blocks, ended, self.context.clock())
             await probes.run(everything=False)
         probes.log_summary()

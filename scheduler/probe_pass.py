@@ -23,7 +23,7 @@ from crawler.net import robots
 from crawler.net.blocks import Blocks
 from crawler.net.engine import run_spider
 from crawler.net.fetcher import Fetcher
-from crawler.net.messages import Abandoned, Answer, Ask
+from crawler.net.messages import Abandoned, Answer, FetchRequest
 from crawler.net.pacer import Pacer
 from crawler.probe.http import PROBER_VERSION
 from crawler.probe.spider import ProbeSpider
@@ -196,7 +196,8 @@ class ProbePass:
             send = self.pacer.paced(self.fetcher.send, job.address, self.stop, patience_seconds=0)
             with suppress(Abandoned):
                 if isinstance(
-                    await send(Ask("GET", f"{job.address.origin}/robots.txt", patience=robots.PATIENCE)), Answer
+                    await send(FetchRequest("GET", f"{job.address.origin}/robots.txt", patience=robots.PATIENCE)),
+                    Answer,
                 ):
                     return True
         return False

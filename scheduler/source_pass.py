@@ -14,7 +14,8 @@ from catalogue.model.address import Address, parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination, Rule, Trust
-from catalogue.store import queue, seeds
+from catalogue.store import queue
+from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import chunks
 from catalogue.store.intake import Intake
 from catalogue.store.outcomes import Result, record
@@ -44,9 +45,11 @@ class SourcePass:
 
     def _apply_seeds(self, connection: Connection) -> Blocks:
         context, seeds, now = self.context, self.seeds, self.context.clock()
-        blocks = Blocks(seeds.replace_rules(connection, [self._upgraded_rule(r) for r in seeds.rules], seeds.supersede))
+        blocks = Blocks(
+            stored_seeds.replace_rules(connection, [self._upgraded_rule(r) for r in seeds.rules], seeds.supersede)
+        )
         resources = {seed_file: self._upgraded(named) for seed_file, named in seeds.resources.items()}
-        seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
+        stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
         for seed_file, named in resources.items():
             counts = self._intake.nominate(connection, named, seed_file, Trust.SEED, now)
             self.reports.append(
@@ -54,8 +57,8 @@ class SourcePass:
                     source=seed_file, kind="seeds", fetched=len(named), new=counts["new"], known=counts["known"]
                 )
             )
-        seeds.label_origins(connection, seeds.load_rules(connection))
-        covered, freed = seeds.out_of_step(connection, blocks.covers)
+        stored_seeds.label_origins(connection, stored_seeds.load_rules(connection))
+        covered, freed = stored_seeds.out_of_step(connection, blocks.covers)
         outcomes = [(job, blocks.outcome(job.address)) for job in queue.load_jobs(connection, covered, now)]
         record(
             connection,
@@ -73,11 +76,11 @@ class SourcePass:
         self, fetcher: Fetcher, pacer: Pacer, blocks: Blocks, stop: asyncio.Event, *, due_only: bool
     ) -> None:
         context = self.context
-        known = await context.read(seeds.load_sources)
+        known = await context.read(stored_seeds.load_sources)
         sources = []
         for place, trust in await asyncio.to_thread(self._places):
             name = str(place) if isinstance(place, Path) else place.url
-            state = known.get(name, seeds.SourceState())
+            state = known.get(name, stored_seeds.SourceState())
             memory = state.memory or {}
             if max(memory.pop("not_before", 0), state.due_at if due_only else 0) > context.clock():
                 self.reports += [] if due_only or not state.report else [state.report]
@@ -97,7 +100,9 @@ class SourcePass:
             )
         self.reports += [source.reading.report for source in sources]
         if sources:
-            await context.write(lambda connection: seeds.label_origins(connection, seeds.load_rules(connection)))
+            await context.write(
+                lambda connection: stored_seeds.label_origins(connection, stored_seeds.load_rules(connection))
+            )
 
     def _places(self) -> list[tuple[Address | Path, Trust]]:
         named = [(place, Trust.LISTING) for place in self.seeds.listings] + [
@@ -119,7 +124,7 @@ class SourcePass:
         now, report = self.context.clock(), reading.report
         report.read_at = moment(now)
         reading.watch_yield(now)
-        await self.context.write(seeds.save_source, report, reading.memory, now, now + HOUR)
+        await self.context.write(stored_seeds.save_source, report, reading.memory, now, now + HOUR)
 
     def _upgraded(self, nominations: Sequence[Nomination]) -> list[Nomination]:
         addresses = ((nomination, self.context.guard.upgraded(nomination.address)) for nomination in nominations)

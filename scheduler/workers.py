@@ -18,7 +18,7 @@ from catalogue.store.locks import Lock, lock_number
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from scheduler.context import Context
-from scheduler.crawl import leg
+from scheduler.crawl import fetching
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
 
 log = logging.getLogger(__name__)
@@ -110,7 +110,7 @@ class Worker:
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
                 blocks = Blocks(await context.read(seeds.load_rules))
-                async with leg(context, self._stop, SLICE_SECONDS) as (fetcher, ended):
+                async with fetching(context, self._stop, SLICE_SECONDS) as (fetcher, ended):
                     probes = ProbePass(context, fetcher, self._pacer, blocks, ended, context.clock(), shard)
                     running = asyncio.create_task(probes.run(everything=False))
                     while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:

@@ -20,7 +20,7 @@ from buyer.client.purchaser import Purchaser
 from buyer.client.transactions import GasCap
 from buyer.client.wallet import load_account
 from buyer.errors import BuyError, Stop
-from buyer.protocol import Forwarded, Payment, Quote, QuoteRequest, Service, Subject
+from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest, Service
 from buyer.service.broker import AnswerLimits, Broker
 from catalogue.base import limits
 from catalogue.base.errors import InputError
@@ -92,8 +92,8 @@ class RemoteService:
     def plan(self, intent: Intent) -> Plan:
         return self._call(Resolution, "plan", intent).plan
 
-    def describe(self, tool_id: str) -> Subject:
-        return self._call(Subject, f"tools/{quote(tool_id, safe='')}")
+    def describe(self, tool_id: str) -> Description:
+        return self._call(Description, f"tools/{quote(tool_id, safe='')}")
 
     def quote(self, request: QuoteRequest) -> Quote:
         return self._call(Quote, "quotes", request)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from tollmap.buying import Wallet
 
 
-class Limits(TypedDict, total=False):
+class ConstraintArguments(TypedDict, total=False):
     """An intent's constraints."""
 
     max_cost: int | str
@@ -78,7 +78,9 @@ class Client:
             self._ledger.close()
         (self._catalogue.database if isinstance(self._catalogue, Catalogue) else self._catalogue).close()
 
-    def resolve(self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[Limits]) -> Plan:
+    def resolve(
+        self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[ConstraintArguments]
+    ) -> Plan:
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
         intent = self._intent(need, input, limit, constraints)
         if self._ledger and self._profile:
@@ -99,7 +101,7 @@ class Client:
         key: str | None = None,
         requote: bool = False,
         accept_changes: bool = False,
-        **constraints: Unpack[Limits],
+        **constraints: Unpack[ConstraintArguments],
     ) -> "Purchase":
         """Buy one call, by need or by tool id. Raises BuyError unless it was delivered. One key never pays twice."""
         from buyer.client.choosing import Order
@@ -135,7 +137,7 @@ class Client:
         """Pass the result's `next_cursor` to get exactly what came after."""
         return self._catalogue.changes(cursor=cursor, limit=limit)
 
-    def _intent(self, need: str, input: Json | None, limit: int, constraints: Limits) -> Intent:
+    def _intent(self, need: str, input: Json | None, limit: int, constraints: ConstraintArguments) -> Intent:
         aliases = {name: field.alias for name, field in Constraints.model_fields.items()}
         wire = {aliases.get(name, name): _on_the_wire(name, value) for name, value in constraints.items()}
         return under_profile(

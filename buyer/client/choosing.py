@@ -8,7 +8,7 @@ from buyer.client.consent import ask_owner
 from buyer.client.holder import Holder, refusal_for
 from buyer.client.planning import with_budgets
 from buyer.errors import BuyError, Stop
-from buyer.protocol import Quote, QuoteRequest, Service, Subject
+from buyer.protocol import Description, Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object
 from catalogue.gates.budget import Budget
 from catalogue.gates.compose import compose
@@ -87,7 +87,7 @@ class Chooser:
             raise refusal_for(plan.rejected[0].reasons)
         raise BuyError(Stop.NO_MATCH, plan.why_none or "")
 
-    def _requoted(self, subject: Subject, planned: Json, quote: Quote) -> Json:
+    def _requoted(self, subject: Description, planned: Json, quote: Quote) -> Json:
         """A new quote may change the price, but not who is paid or in what."""
         live = [option for option in _signable(quote.accepts) if _destination(option) == _destination(planned)]
         if not live:
@@ -95,7 +95,7 @@ class Chooser:
             raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
         return self._best_option(subject, live)
 
-    def _best_option(self, subject: Subject, accepts: list[Json]) -> Json:
+    def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
         """The first, by preference, that passes every gate and that this wallet can pay."""
         if not (signable := _signable(accepts)):
             raise BuyError(Stop.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")

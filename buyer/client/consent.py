@@ -2,7 +2,7 @@
 
 from buyer.client.holder import ApprovalRequest, Holder
 from buyer.errors import BuyError, Stop
-from buyer.protocol import Subject
+from buyer.protocol import Description
 from catalogue.base.jsontext import Json, dump
 from catalogue.model.cautions import Caution, CautionCode
 from catalogue.model.terms import Option
@@ -11,7 +11,7 @@ from catalogue.resolve.offers import route_of
 _INPUT_SHOWN_CHARS = 2_000
 
 
-def ask_owner(holder: Holder, subject: Subject, stated: Json, given: Json, *, accept_changes: bool) -> None:
+def ask_owner(holder: Holder, subject: Description, stated: Json, given: Json, *, accept_changes: bool) -> None:
     """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts the changes."""
     capability, option = subject.offering(subject.accepts), Option.of(stated)
     held = [change for change in capability.changes(option, holder.clock()) if not _is_agreed(holder, change, option)]

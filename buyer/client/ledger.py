@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, or_, select, update
 from buyer.errors import BuyError, Stop
 from catalogue.base.clock import DAY, HOUR, Clock
 from catalogue.base.wire import Reply
-from catalogue.gates.budget import Remainder
 from catalogue.intent.profile import Policy
+from catalogue.intent.remainders import Remainder
 from catalogue.model.capability import Capability
 from catalogue.model.money import stablecoin
 from catalogue.store.buying_tables import spends

@@ -26,7 +26,7 @@ from catalogue.gates.from_policy import as_constraints
 from catalogue.model.money import UINT256_MAX
 from catalogue.model.terms import Option
 from catalogue.resolve.offers import route_of
-from catalogue.schemas.shapes import spelling
+from catalogue.schemas.shapes import canonical_json
 from catalogue.store.buying_tables import operations
 
 _LONGEST_KEY = 128
@@ -254,4 +254,4 @@ class Purchaser:
 
 
 def _hash(*parts: object) -> str:
-    return hashlib.sha256(spelling(parts).encode()).hexdigest()
+    return hashlib.sha256(canonical_json(parts).encode()).hexdigest()

@@ -22,7 +22,7 @@ from catalogue.base import limits
 from catalogue.base.clock import SECOND
 from catalogue.model.address import parse_address
 from crawler.net.guard import Guard
-from crawler.net.messages import Ask, NoAnswer
+from crawler.net.messages import FetchRequest, NoAnswer
 
 log = logging.getLogger(__name__)
 
@@ -106,8 +106,8 @@ class Steward:
 
     def _fetch(self, url: str) -> GrantIntent | UpdateIntent:
         """No redirect is followed, since the origin is what vouches for an intent."""
-        ask = Ask("GET", parse_address(url).url, {"accept": "application/json"}, None, limits.INTENT_BYTES)
-        answer = send(self.guard, ask)
+        request = FetchRequest("GET", parse_address(url).url, {"accept": "application/json"}, None, limits.INTENT_BYTES)
+        answer = send(self.guard, request)
         if isinstance(answer, NoAnswer):
             raise BuyError(Stop.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}")
         if answer.status != 200 or answer.body_fault:

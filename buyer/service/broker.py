@@ -14,7 +14,7 @@ from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
 from buyer.chain import Networks
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
-from buyer.protocol import Delivery, Forwarded, Payment, Quote, QuoteRequest, Subject
+from buyer.protocol import Delivery, Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.delivery import Declared
 from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
@@ -36,7 +36,7 @@ from catalogue.store.outcomes import record_delivery, record_failed_delivery, re
 from catalogue.store.tables import targets
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
-from crawler.net.messages import Ask
+from crawler.net.messages import FetchRequest
 
 _MOST_SENDINGS = 2
 _CLOCK_SKEW_SECONDS = 60
@@ -69,8 +69,8 @@ class Broker:
     def plan(self, intent: Intent) -> Plan:
         return self.catalogue.resolve(intent, gates=self.networks.gates)
 
-    def describe(self, tool_id: str) -> Subject:
-        return Subject.of(self._capability(tool_id))
+    def describe(self, tool_id: str) -> Description:
+        return Description.of(self._capability(tool_id))
 
     def quote(self, request: QuoteRequest) -> Quote:
         self._require_enabled()
@@ -84,9 +84,9 @@ class Broker:
             method=capability.method, url="", headers={}, body=None, accepts=[],
         )  # fmt: skip
         worked = json.loads(capability.worked_json or "{}")
-        ask = request_with(capability.method, parse_address(capability.url), worked, request.input, forward.id)
+        call = request_with(capability.method, parse_address(capability.url), worked, request.input, forward.id)
         try:
-            challenge = live_challenge(send(self.guard, ask))
+            challenge = live_challenge(send(self.guard, call))
             live = (
                 challenge["accepts"]
                 if request.planned is None
@@ -102,8 +102,13 @@ class Broker:
         forward.declared = Declared(
             media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
         )
-        forward.key, forward.url, forward.headers, forward.accepts = forward.id, ask.url, dict(ask.headers), live
-        forward.body = ask.body.decode() if ask.body else None
+        forward.key, forward.url, forward.headers, forward.accepts = (
+            forward.id,
+            call.url,
+            dict(call.headers),
+            live,
+        )
+        forward.body = call.body.decode() if call.body else None
         self._journal.write(forward, "quoted")
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
         return Quote(id=forward.id, accepts=live, resource=resource, extensions=extensions)
@@ -169,8 +174,10 @@ class Broker:
         self._journal.write(forward, "forwarding")
         headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
         body = forward.body.encode() if forward.body else None
-        ask = Ask(forward.method, forward.url, headers, body, self.answer_limits.body_bytes, at_most_once=True)
-        forward.heard(send(self.guard, ask, self.answer_limits.seconds))
+        request = FetchRequest(
+            forward.method, forward.url, headers, body, self.answer_limits.body_bytes, at_most_once=True
+        )
+        forward.heard(send(self.guard, request, self.answer_limits.seconds))
         self._journal.write(forward, "answered")
 
     def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:

@@ -6,7 +6,7 @@ import re
 from buyer.errors import BuyError, Stop
 from catalogue.base.jsontext import Json, as_object
 from catalogue.model.terms import without_dynamic_keys
-from catalogue.schemas.shapes import spelling
+from catalogue.schemas.shapes import canonical_json
 from crawler.admission.admit import sound_options
 from crawler.admission.challenge import NotAdmitted, challenge_of
 from crawler.net.messages import Answer, NoAnswer
@@ -45,7 +45,7 @@ def differing_fields(planned: Json, live: Json) -> list[str]:
     def flat(option: Json) -> dict[str, str]:
         option = without_dynamic_keys(option)
         extra = {f"extra.{name}": value for name, value in as_object(option.get("extra")).items()}
-        return {ascii(name)[1:-1]: spelling(value) for name, value in (option | extra).items() if name != "extra"}
+        return {ascii(name)[1:-1]: canonical_json(value) for name, value in (option | extra).items() if name != "extra"}
 
     was, now = flat(planned), flat(live)
     return sorted(name for name in was.keys() | now.keys() if was.get(name) != now.get(name))

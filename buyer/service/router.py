@@ -13,7 +13,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from buyer import evidence
 from buyer.errors import BuyError, Stop
-from buyer.protocol import Forwarded, Payment, Quote, QuoteRequest, Subject
+from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.broker import Broker
 from buyer.service.keys import Keys, evidence_key, published_keys
 from catalogue.api.errors import Refusal, json_body, known_parameters, problems, read_body, read_model
@@ -68,7 +68,7 @@ def purchase_router(broker: Broker, tokens: Sequence[str]) -> APIRouter:
         return Resolution(plan=await answer(lambda: own.plan(intent)))
 
     @router.get("/v1/purchases/tools/{tool_id}")
-    async def describe(tool_id: str, own: Annotated[Broker, Own]) -> Subject:
+    async def describe(tool_id: str, own: Annotated[Broker, Own]) -> Description:
         """All that a policy reads about a capability."""
         return await answer(lambda: own.describe(tool_id))
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from catalogue.api.errors import Refusal
-from catalogue.api.submissions import Desk, Submission
+from catalogue.api.submissions import Submission, SubmissionQueue
 from catalogue.intent.profile import Profile
 from catalogue.model.address import ip_literal, is_loopback
 from catalogue.replies import Verdicts
@@ -21,7 +21,7 @@ class Site:
     """`profile` binds every plan. Unless `public_submissions` is set, only this machine may submit."""
 
     catalogue: Catalogue
-    desk: Desk
+    submissions: SubmissionQueue
     profile: Profile | None = None
     public_submissions: bool = False
     on_loopback: bool = True
@@ -37,7 +37,7 @@ class Site:
         origin = request.headers.get("origin")
         if origin and origin.partition("://")[2] != request.headers.get("host"):
             raise Refusal(403, "cross_site", "Another site's page may not submit here.")
-        return self.desk.submit(submission, _client(request))
+        return self.submissions.submit(submission, _client(request))
 
 
 def _client(request: Request) -> str:

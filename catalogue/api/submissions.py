@@ -34,7 +34,7 @@ class TooManySubmissions(TollmapError):
         super().__init__(f"Too many submissions. Try again in {self.wait_seconds} seconds.")
 
 
-class Desk:
+class SubmissionQueue:
     """`upgraded` turns an address into the one that the crawler would dial."""
 
     def __init__(self, catalogue: Catalogue, upgraded: Callable[[Address], Address], max_provider_targets: int) -> None:

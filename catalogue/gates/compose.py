@@ -14,17 +14,17 @@ from catalogue.model.address import provider_of
 from catalogue.model.plan import Code
 
 
-class Limits(NamedTuple):
+class Composed(NamedTuple):
     """`shown` is the effective constraints, for the plan."""
 
     gates: Gates
     shown: Json
 
 
-def compose(request: Constraints, profile: Profile | None = None) -> Limits:
+def compose(request: Constraints, profile: Profile | None = None) -> Composed:
     if profile is None:
         options = (*option_gates(request), *cost_gates(request.max_cost, in_dollars=request.asset is None))
-        return Limits(Gates(tuple(capability_gates(request)), options), _shown(request))
+        return Composed(Gates(tuple(capability_gates(request)), options), _shown(request))
     policy = profile.policy
     standing = narrowed(from_policy.as_constraints(policy), profile.intent_defaults)
     assets = [asset for asset in policy.assets if {request.asset, standing.asset} <= {None, asset.address}]
@@ -49,7 +49,7 @@ def compose(request: Constraints, profile: Profile | None = None) -> Limits:
         *from_policy.option_rules(policy),
     )
     shown = {"policy": policy.id, "assets": [asset.model_dump(exclude_none=True) for asset in assets]}
-    return Limits(Gates(capabilities, options), _shown(effective) | shown)
+    return Composed(Gates(capabilities, options), _shown(effective) | shown)
 
 
 def narrowed(first: Constraints, second: Constraints) -> Constraints:

@@ -10,7 +10,7 @@ from catalogue.model.money import DOLLAR_DECIMALS, stablecoin
 from catalogue.model.plan import Code, Objection
 from catalogue.model.terms import Option
 
-Subject = TypeVar("Subject", Capability, Option)
+Judged = TypeVar("Judged", Capability, Option)
 
 
 class Test(Hashable, Protocol):
@@ -64,14 +64,14 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Match(Generic[Subject]):
+class Match(Generic[Judged]):
     code: Code
-    facet: Callable[[Subject], Hashable]
+    facet: Callable[[Judged], Hashable]
     test: Test
     wanted: Any
     note: str | None = None
 
-    def objection(self, subject: Subject, now: int) -> Objection | None:
+    def objection(self, subject: Judged, now: int) -> Objection | None:
         facet = self.facet(subject)
         if self.test(facet):
             return None

@@ -10,7 +10,7 @@ from catalogue.base.clock import DAY, moment
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.history.events import Event
-from catalogue.model.health import Health, Sample, percentile, share_passed, time_up
+from catalogue.model.health import Health, HealthSample, percentile, share_passed, time_up
 from catalogue.model.verdicts import Verdict
 
 WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
@@ -50,15 +50,17 @@ class Dossier(Verdict):
     events: list[Event] = Field(description="The latest 100, oldest first.")
 
 
-def uptimes(probes: Sequence[Sample], paid: Sequence[Sample], now: int) -> dict[str, dict[str, float | None]]:
+def uptimes(
+    probes: Sequence[HealthSample], paid: Sequence[HealthSample], now: int
+) -> dict[str, dict[str, float | None]]:
     return {
         "probe": {name: time_up(probes, now - span, now) for name, span in WINDOWS.items()},
         "paid": {name: share_passed(paid, now - span, now) for name, span in WINDOWS.items()},
     }
 
 
-def days_of(probes: Sequence[Sample], now: int) -> list[Day]:
-    by_day: dict[int, list[Sample]] = defaultdict(list)
+def days_of(probes: Sequence[HealthSample], now: int) -> list[Day]:
+    by_day: dict[int, list[HealthSample]] = defaultdict(list)
     for sample in probes:
         by_day[sample.at // DAY].append(sample)
     days = []

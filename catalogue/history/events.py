@@ -14,7 +14,7 @@ from catalogue.model.cautions import LARGE_PRICE_JUMP
 from catalogue.model.money import network_name
 from catalogue.model.terms import Option, Terms, without_dynamic_keys
 from catalogue.schemas.changes import Change, Side, compare
-from catalogue.schemas.shapes import spelling
+from catalogue.schemas.shapes import canonical_json
 
 
 class EventKind(StrEnum):
@@ -118,7 +118,7 @@ def _payee_changed(before: _Routes, after: _Routes) -> bool:
 def _option_notes(before: _Routes, after: _Routes) -> Iterator[str]:
     def rest(options: list[Json]) -> set[str]:
         own_events = {"amount": None, "payTo": None, "asset": None}
-        return {spelling({"extra": {}} | without_dynamic_keys(option) | own_events) for option in options}
+        return {canonical_json({"extra": {}} | without_dynamic_keys(option) | own_events) for option in options}
 
     for route in sorted(before.keys() | after.keys()):
         if route not in before:

@@ -9,9 +9,9 @@ from catalogue.base import limits
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json, JsonError, parse_strict
 from catalogue.base.wire import Fault, Strict, faults
-from catalogue.gates.budget import Remainder
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.profile import Profile
+from catalogue.intent.remainders import Remainder
 from catalogue.intent.values import Omittable
 
 
@@ -38,7 +38,7 @@ def _is_json(value: Json | None) -> Json | None:
 JsonInput = Annotated[Json | None, AfterValidator(_is_json)]
 
 
-class Ask(Strict):
+class Query(Strict):
     need: Annotated[str, AfterValidator(_has_words)] = Field(
         max_length=limits.NEED_CHARS, description="Free text, used for matching only.", examples=["weather forecast"]
     )
@@ -47,7 +47,7 @@ class Ask(Strict):
     limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
 
 
-class Intent(Ask):
+class Intent(Query):
     profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
     budgets_left: Omittable[Annotated[list[Remainder], Field(max_length=limits.LIST_ENTRIES)]] = Field(
         None, description="What is left of the profile's budgets, from a caller that keeps its own ledger."

@@ -1,10 +1,22 @@
 """An admitted target, in the form that gates and ranking read."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from catalogue.model.cautions import Caution, Deliveries, EarlierOffer, change_cautions, delivery_caution
 from catalogue.model.terms import Option, SideEffects
-from catalogue.search.documents import Document
+
+
+class Document(NamedTuple):
+    """What is indexed for a capability: `text` is embedded, and `words` are matched.
+
+    `credit`, from 0 to 1, says how far the text is to be believed, and scales its score.
+    """
+
+    text: str = ""
+    words: str = ""
+    credit: float = 1
+
 
 _NO_TEXT = Document()
 _NO_FAILURES = Deliveries()

@@ -21,7 +21,7 @@ _LATENCY_BITS = 20
 _FAILED = (1 << _LATENCY_BITS) - 1
 
 
-class Sample(NamedTuple):
+class HealthSample(NamedTuple):
     """`latency_ms` is None for a failure."""
 
     at: int
@@ -55,16 +55,16 @@ class Health(Reply):
     unpaid_only: bool = Field(description="No paid call was observed, so any health gate was passed on probes alone.")
 
 
-def pack(samples: Iterable[Sample]) -> bytes:
+def pack(samples: Iterable[HealthSample]) -> bytes:
     numbers = [at << _LATENCY_BITS | (_FAILED if ms is None else min(ms, _FAILED - 1)) for at, ms in samples]
     return struct.pack(f"<{len(numbers)}q", *numbers)
 
 
-def unpack(packed: bytes) -> list[Sample]:
-    return [Sample(n >> _LATENCY_BITS, None if n & _FAILED == _FAILED else n & _FAILED) for n in _numbers(packed)]
+def unpack(packed: bytes) -> list[HealthSample]:
+    return [HealthSample(n >> _LATENCY_BITS, None if n & _FAILED == _FAILED else n & _FAILED) for n in _numbers(packed)]
 
 
-def with_sample(recent: bytes, sample: Sample) -> bytes:
+def with_sample(recent: bytes, sample: HealthSample) -> bytes:
     added = pack([sample])
     if recent and _numbers(recent[-8:])[0] >> _LATENCY_BITS > sample.at:
         return pack(sorted(unpack(recent + added), key=lambda kept: kept.at)[-LATEST:])
@@ -106,7 +106,7 @@ def health_of(recent_probe: bytes, recent_paid: bytes, now: int) -> Health:
     return Health(probe=probe, paid=paid, unpaid_only=not paid.samples)
 
 
-def time_up(samples: Sequence[Sample], since: int, now: int) -> float | None:
+def time_up(samples: Sequence[HealthSample], since: int, now: int) -> float | None:
     """Each probe stands until the next. Counting probes instead would flatter a failing target, as we back off."""
     up = known = 0
     for sample, following in zip(samples, [*(sample.at for sample in samples[1:]), now + 1], strict=False):
@@ -116,7 +116,7 @@ def time_up(samples: Sequence[Sample], since: int, now: int) -> float | None:
     return up / known if known else None
 
 
-def share_passed(samples: Sequence[Sample], since: int, now: int) -> float | None:
+def share_passed(samples: Sequence[HealthSample], since: int, now: int) -> float | None:
     within = [sample.latency_ms is not None for sample in samples if since <= sample.at <= now]
     return sum(within) / len(within) if within else None
 

@@ -45,6 +45,12 @@ class SourceReport(Reply):
         return f"{self.source}: {', '.join(parts)}{partial}"
 
 
+class Provider(Reply):
+    provider: str
+    targets: int
+    admitted: int
+
+
 class Backlog(Reply):
     """Targets that are due, and how long the oldest has waited."""
 

@@ -57,13 +57,13 @@ class Labels(TypedDict, total=False):
     facilitator: str
 
 
-class Note(TypedDict):
+class StoredWarning(TypedDict):
     code: str
     message: str
     field: NotRequired[str]
 
 
-class Step(TypedDict):
+class StoredExchange(TypedDict):
     """One request of a probe, and what came back."""
 
     method: str
@@ -114,10 +114,10 @@ class Outcome:
     reason: Reason
     message: str = ""
     field_at_fault: str = ""
-    warnings: list[Note] = field(default_factory=list)
+    warnings: list[StoredWarning] = field(default_factory=list)
     terms: Terms | None = None
     digest: str = ""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[StoredExchange] = field(default_factory=list)
     method: str | None = None
     worked: Sample | None = None
     latency_ms: int | None = None

@@ -9,7 +9,7 @@ from pydantic import Field
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.model.reasons import Reason, State, WarningCode
-from catalogue.model.targets import Note
+from catalogue.model.targets import StoredWarning
 
 
 class Exchange(Reply):
@@ -23,7 +23,7 @@ class Exchange(Reply):
     excerpt: str | None = None
 
 
-class Advice(Reply):
+class ShownWarning(Reply):
     code: WarningCode
     message: str
     field: str | None = None
@@ -38,7 +38,7 @@ class Verdict(Reply):
     message: str | None = None
     field: str | None = None
     fix: str | None = None
-    warnings: list[Advice] = Field(default_factory=list)
+    warnings: list[ShownWarning] = Field(default_factory=list)
     steps: list[Exchange] = Field(default_factory=list)
     moved_to: str | None = None
     tool_id: str
@@ -67,8 +67,8 @@ def public_source(source: str) -> str:
     return source.partition("?")[0] if "://" in source else PurePath(source).name
 
 
-def advice(notes: list[Note]) -> list[Advice]:
-    return [Advice.model_validate({**note, "fix": WarningCode(note["code"]).fix}) for note in notes]
+def shown_warnings(notes: list[StoredWarning]) -> list[ShownWarning]:
+    return [ShownWarning.model_validate({**note, "fix": WarningCode(note["code"]).fix}) for note in notes]
 
 
 def quoted_input(worked: Json | None) -> Json | None:

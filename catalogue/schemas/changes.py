@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from catalogue.base.jsontext import Json, dump
-from catalogue.schemas.shapes import BOUNDS, Shape, essence, spelling
+from catalogue.schemas.shapes import BOUNDS, Shape, canonical_json, essence
 from catalogue.schemas.subsumption import Comparison, Narrowing, TooIntricate
 
 Side = Literal["input", "output"]
@@ -22,7 +22,7 @@ class Change(NamedTuple):
 
 def compare(side: Side, old: Json, new: Json) -> list[Change]:
     """Empty when the two mean the same. An input that accepts less is breaking, as is an output that promises less."""
-    before, after = spelling(essence(old)), spelling(essence(new))
+    before, after = canonical_json(essence(old)), canonical_json(essence(new))
     other_draft = _draft(old) != _draft(new) and any(word in before + after for word in _BY_DRAFT)
     if before == after and not other_draft and (_draft(old) == _draft(new) or '"$ref"' not in before):
         return []

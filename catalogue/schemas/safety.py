@@ -33,9 +33,9 @@ _REGEX_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_lim
 
 
 class UnsafeSchemaError(ValueError):
-    def __init__(self, caution: WarningCode, message: str) -> None:
+    def __init__(self, code: WarningCode, message: str) -> None:
         super().__init__(message)
-        self.caution = caution
+        self.code = code
 
 
 def subschemas(schema: Json) -> Iterator[tuple[str, Json]]:

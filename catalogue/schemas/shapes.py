@@ -41,11 +41,11 @@ def essence(schema: Any) -> Any:
         elif keyword in _OTHER_KEYWORDS:
             kept[keyword] = value
         if keyword in ("enum", "required", "type", "allOf", "anyOf", "oneOf") and isinstance(value, list):
-            kept[keyword] = sorted(kept[keyword], key=spelling)
+            kept[keyword] = sorted(kept[keyword], key=canonical_json)
     return kept
 
 
-def spelling(value: Any) -> str:
+def canonical_json(value: Any) -> str:
     """Equal JSON values have equal spellings, where Python would also equate 1 with true."""
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True)
 
@@ -92,7 +92,7 @@ class Shape:
             self.types &= names | {"integer"} if "number" in names else names
         for listed in (part.get("enum"), [part["const"]] if "const" in part else None):
             if isinstance(listed, list):
-                values = {spelling(value): value for value in listed}
+                values = {canonical_json(value): value for value in listed}
                 self.values = values if self.values is None else {k: v for k, v in values.items() if k in self.values}
 
     def of(self, *schemas: Any) -> "Shape":

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from catalogue.base.jsontext import Json, as_list, as_object
 from catalogue.schemas.safety import SCHEMA_KEYWORDS
-from catalogue.schemas.shapes import BOUNDS, Shape, is_number, spelling, type_of
+from catalogue.schemas.shapes import BOUNDS, Shape, canonical_json, is_number, type_of
 
 _STEPS = 20_000
 # Keywords that we do not reason about, with those that they depend on. Each group must stay equivalent.
@@ -138,19 +138,19 @@ class Comparison:
     def _opaque(self, a: Shape, b: Shape, part: Json, group: tuple[str, ...], path: str) -> Iterator[Narrowing]:
         if not any(all(self._same(a, b, key, ours.get(key), part.get(key)) for key in group) for ours in a.parts):
             plain = [value for value in (*a.stated(group[0])[:1], part[group[0]]) if isinstance(value, str | bool)]
-            yield Narrowing(path, group[0], *([None, *map(spelling, plain)][-2:] if plain else ()))
+            yield Narrowing(path, group[0], *([None, *map(canonical_json, plain)][-2:] if plain else ()))
 
     def _same(self, a: Shape, b: Shape, keyword: str, ours: Any, theirs: Any) -> bool:
         if keyword in SCHEMA_KEYWORDS and ours is not None and theirs is not None:
             return self._equivalent(a.of(ours), b.of(theirs))
         if keyword != "dependentRequired" and isinstance(ours, dict) and isinstance(theirs, dict):
             return ours.keys() == theirs.keys() and all(
-                spelling(ours[name]) == spelling(theirs[name])
+                canonical_json(ours[name]) == canonical_json(theirs[name])
                 if isinstance(ours[name], list) or isinstance(theirs[name], list)
                 else self._equivalent(a.of(ours[name]), b.of(theirs[name]))
                 for name in ours
             )
-        return spelling(ours) == spelling(theirs)
+        return canonical_json(ours) == canonical_json(theirs)
 
     def _equivalent(self, x: Shape, y: Shape) -> bool:
         excused, self._excused = self._excused, ""
@@ -175,7 +175,7 @@ def _value_narrowings(a: Shape, b: Shape, path: str) -> Iterator[Narrowing]:
     steps = [step for step in a.stated("multipleOf") if is_number(step)]
     for step in filter(is_number, b.stated("multipleOf") if a.allows("number") else ()):
         if step and not any(Fraction(str(ours)) % Fraction(str(step)) == 0 for ours in steps):
-            yield Narrowing(path, "multipleOf", spelling(steps[0]) if steps else None, spelling(step))
+            yield Narrowing(path, "multipleOf", canonical_json(steps[0]) if steps else None, canonical_json(step))
 
 
 def _cases(shape: Shape) -> Iterator[Shape]:

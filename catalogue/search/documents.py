@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from itertools import islice
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from catalogue.base.jsontext import Json, as_object
+from catalogue.model.capability import Document
 from catalogue.model.terms import Terms
 from catalogue.search.words import FUNCTION_WORDS, all_words, content_words, name_words
 
@@ -27,14 +27,6 @@ _ORDERS = re.compile(
       | ^\W*(?:system|assistant)\W*(?:prompt|message|note)?\s*[:\]]""",
     re.IGNORECASE | re.VERBOSE,
 )
-
-
-class Document(NamedTuple):
-    """`text` is embedded, and `words` are matched. `credit`, from 0 to 1, scales the score."""
-
-    text: str = ""
-    words: str = ""
-    credit: float = 1
 
 
 def document_of(terms: Terms, path: str, mcp_tool: str = "") -> Document:

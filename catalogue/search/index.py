@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import simsimd
 
+from catalogue.model.capability import Document
 from catalogue.search.arrays import Growing, Mask
-from catalogue.search.documents import Document
 from catalogue.search.embedding import SCALE, SENTENCE_SIZE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
 from catalogue.search.lexicon import Lexicon
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalogue.search.documents import Document
+from catalogue.model.capability import Document
 from catalogue.search.embedding import StaticModel
 from catalogue.search.words import stem
 

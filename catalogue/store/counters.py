@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, case, func, select
 
 from catalogue.model.reasons import State
-from catalogue.model.reports import Backlog
-from catalogue.replies import Provider
+from catalogue.model.reports import Backlog, Provider
 from catalogue.store.database import dialect_insert, upsert
 from catalogue.store.tables import counters, targets
 

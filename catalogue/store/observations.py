@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection, delete, func, select
 
 from catalogue.base.clock import DAY
-from catalogue.model.health import Sample, pack, unpack
+from catalogue.model.health import HealthSample, pack, unpack
 from catalogue.model.targets import Kind
 from catalogue.store.counters import counter, set_counter
 from catalogue.store.database import Database, upsert
@@ -19,7 +19,7 @@ _ROLLED_UP_TO = "rolled_up_to_day"
 _TARGETS_AT_ONCE = 500
 
 
-def samples_of(connection: Connection, target_id: int, kind: Kind) -> list[Sample]:
+def samples_of(connection: Connection, target_id: int, kind: Kind) -> list[HealthSample]:
     rolled = connection.scalars(select(rollups.c.samples).filter_by(target_id=target_id, kind=kind))
     query = select(*observations.c["at", "ok", "latency_ms"]).filter_by(target_id=target_id, kind=kind)
     raw = connection.execute(query.where(observations.c.ok.is_not(None)).order_by(observations.c.id))
@@ -27,8 +27,8 @@ def samples_of(connection: Connection, target_id: int, kind: Kind) -> list[Sampl
     return sorted(samples, key=lambda sample: sample.at)
 
 
-def sample_of(at: int, ok: bool, latency_ms: int | None) -> Sample:
-    return Sample(at, (latency_ms or 0) if ok else None)
+def sample_of(at: int, ok: bool, latency_ms: int | None) -> HealthSample:
+    return HealthSample(at, (latency_ms or 0) if ok else None)
 
 
 def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> None:
@@ -51,7 +51,7 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
 
 def _roll_up(connection: Connection, first_id: int, last_id: int, keep_from: int, forget_before: int) -> None:
     old = observations.c.target_id.between(first_id, last_id) & (observations.c.at < keep_from * DAY)
-    days: dict[tuple[int, str, int], list[Sample]] = defaultdict(list)
+    days: dict[tuple[int, str, int], list[HealthSample]] = defaultdict(list)
     for row in connection.execute(select(observations).where(old, observations.c.ok.is_not(None)).order_by("id")):
         days[row.target_id, row.kind, row.at // DAY].append(sample_of(row.at, row.ok, row.latency_ms))
     here = rollups.c.target_id.between(first_id, last_id)

@@ -12,7 +12,7 @@ from catalogue.base.jsontext import Json, dump
 from catalogue.history.events import Difference, EventKind
 from catalogue.model.address import stored_address, tool_id
 from catalogue.model.cautions import Deliveries
-from catalogue.model.health import Sample, with_sample
+from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.lifecycle import Standing, advance, counts_for_health
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, Outcome
@@ -21,7 +21,7 @@ from catalogue.store.database import chunks, dialect_insert, insert_all, next_re
 from catalogue.store.observations import sample_of
 from catalogue.store.queue import WATCH_MS
 from catalogue.store.tables import budgets, observations, targets
-from catalogue.store.terms_history import Chronicle
+from catalogue.store.terms_history import TermsHistory
 
 _KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest", "watched_until", "recent_probe")
 _STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
@@ -63,7 +63,7 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
         revision = next_revision(connection)
         query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))
         rows = {row.id: row for row in connection.execute(query)}
-        chronicle = Chronicle(connection, [result.target_id for result in batch if result.outcome.terms])
+        history = TermsHistory(connection, [result.target_id for result in batch if result.outcome.terms])
         verdicts, seen = [], []
         spent: Counter[tuple[str, int]] = Counter()
         for target_id, at, outcome in batch:
@@ -71,10 +71,10 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
             before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
             after = advance(before, outcome.reason, at)
             verdict = _verdict(connection, row, outcome, after)
-            changed = outcome.terms is not None and chronicle.offer(row, at, outcome.terms)
+            changed = outcome.terms is not None and history.offer(row, at, outcome.terms)
             if before.state not in (after.state, State.PENDING):
                 summary = f"{before.state} → {after.state} ({outcome.reason})"
-                chronicle.note(target_id, at, Difference(EventKind.STATE, summary, before.state, after.state))
+                history.note(target_id, at, Difference(EventKind.STATE, summary, before.state, after.state))
                 changed = True
             if changed:
                 verdict["watched_until"] = at + WATCH_MS
@@ -87,7 +87,7 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
             verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
-        chronicle.write()
+        history.write()
         insert_all(connection, observations, seen)
         _spend(connection, spent)
         count_outcomes(connection, Counter(observation["reason"] for observation in seen))
@@ -99,7 +99,7 @@ def record_paid(
     """`latency_ms` is None for a paid call that was not delivered."""
     revision = next_revision(connection)
     recent = with_sample(
-        connection.scalar(select(targets.c.recent_paid).filter_by(id=target_id)), Sample(at, latency_ms)
+        connection.scalar(select(targets.c.recent_paid).filter_by(id=target_id)), HealthSample(at, latency_ms)
     )
     update_all(connection, targets, [{"row_id": target_id, "recent_paid": recent, "revision": revision}])
     seen = {"target_id": target_id, "at": at, "kind": "paid", "ok": latency_ms is not None, "reason": reason}

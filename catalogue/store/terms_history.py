@@ -21,7 +21,7 @@ from catalogue.store.vectors import text_key
 _OPTIONAL = ("input_schema", "output_schema", "input_example", "output_example")
 
 
-class Chronicle:
+class TermsHistory:
     """Gathers one batch's history, to be written together."""
 
     def __init__(self, connection: Connection, offering: Sequence[int]) -> None:

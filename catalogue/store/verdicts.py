@@ -11,13 +11,12 @@ from sqlalchemy import ColumnElement, Connection, Row, select
 from catalogue.base.clock import moment_or_none
 from catalogue.base.jsontext import Json
 from catalogue.model.address import concrete, stored_address
-from catalogue.model.capability import Capability
+from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Labels
 from catalogue.model.terms import Option
-from catalogue.model.verdicts import Verdict, advice, public_source, quoted_input
-from catalogue.search.documents import Document
+from catalogue.model.verdicts import Verdict, public_source, quoted_input, shown_warnings
 from catalogue.store.counters import counter
 from catalogue.store.earlier_offers import load_earlier_offers
 from catalogue.store.tables import targets, terms
@@ -63,7 +62,7 @@ def _verdict(row: Row[Any]) -> Verdict:
         state=row.state,
         reason=reason,
         fix=reason.fix or None,
-        warnings=advice(json.loads(row.warnings)),
+        warnings=shown_warnings(json.loads(row.warnings)),
         tool_id=row.tool_id,
         mcp_tool=row.mcp_tool or None,
         provider=json.loads(row.labels).get("provider", row.provider),

@@ -8,7 +8,7 @@ from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address, UrlError, parse_address
 from catalogue.model.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablecoin
 from catalogue.model.reasons import Reason, WarningCode
-from catalogue.model.targets import Hints, ListedPrice, Note
+from catalogue.model.targets import Hints, ListedPrice, StoredWarning
 from catalogue.model.terms import Terms
 from crawler.admission.challenge import NotAdmitted
 from crawler.admission.declared_schemas import declared
@@ -18,7 +18,7 @@ from crawler.sanitise import clean_text
 _MAX_OPTION_WARNINGS = 5
 
 
-def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> tuple[Terms, list[Note]]:
+def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> tuple[Terms, list[StoredWarning]]:
     """`asked` is the URL that was called, or None where `resource.url` cannot be expected to name it."""
     bazaar = as_object(dig(challenge, "extensions", "bazaar"))
     if opts_out(challenge):
@@ -65,7 +65,7 @@ def opts_out(offer: Json) -> bool:
     return any(dig(place, "discoverable") is False for place in places)
 
 
-def sound_options(challenge: Json) -> tuple[list[Json], list[Note]]:
+def sound_options(challenge: Json) -> tuple[list[Json], list[StoredWarning]]:
     options = challenge.get("accepts")
     if not options and dig(challenge, "extensions", "sign-in-with-x") is not None:
         raise NotAdmitted(Reason.WALLET_LOGIN, "the answer asks for a wallet login and sells nothing", "accepts")
@@ -77,7 +77,7 @@ def sound_options(challenge: Json) -> tuple[list[Json], list[Note]]:
     for index, option in enumerate(options):
         if fault := option_fault(option):
             field = f"accepts[{index}]{fault[0]}"
-            warnings.append(Note(code=WarningCode.BAD_OPTION, message=f"{field} {fault[1]}", field=field))
+            warnings.append(StoredWarning(code=WarningCode.BAD_OPTION, message=f"{field} {fault[1]}", field=field))
         else:
             sound.append(option)
     if not sound:
@@ -90,7 +90,7 @@ def _tags(stated: Any) -> list[str]:
     return list(tags.values())[: limits.TAGS]
 
 
-def _url_warnings(stated: str, asked: Address) -> Iterator[Note]:
+def _url_warnings(stated: str, asked: Address) -> Iterator[StoredWarning]:
     if stated == asked.url:
         return
     message = f"resource.url is {shown(stated)}"
@@ -99,26 +99,28 @@ def _url_warnings(stated: str, asked: Address) -> Iterator[Note]:
     except UrlError:
         claimed = None
     if claimed and claimed.origin.startswith("http:") and asked.origin.startswith("https:"):
-        yield Note(code=WarningCode.HTTP_RESOURCE, message=message, field="resource.url")
+        yield StoredWarning(code=WarningCode.HTTP_RESOURCE, message=message, field="resource.url")
         claimed = parse_address("https" + claimed.url[4:])
     if not claimed or (claimed.origin, claimed.path) != (asked.origin, asked.path):
-        yield Note(
+        yield StoredWarning(
             code=WarningCode.OTHER_RESOURCE, message=f"{message}, not the URL that was asked", field="resource.url"
         )
 
 
-def _text_warnings(stated: Any, cleaned: str) -> Iterator[Note]:
+def _text_warnings(stated: Any, cleaned: str) -> Iterator[StoredWarning]:
     field = "resource.description"
     if not cleaned:
-        yield Note(code=WarningCode.NO_DESCRIPTION, message="the answer has no description", field=field)
+        yield StoredWarning(code=WarningCode.NO_DESCRIPTION, message="the answer has no description", field=field)
     elif cleaned != " ".join(stated.split()):
-        yield Note(code=WarningCode.TEXT_CLEANED, message="the description was cut or stripped", field=field)
+        yield StoredWarning(code=WarningCode.TEXT_CLEANED, message="the description was cut or stripped", field=field)
 
 
-def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[Note]:
+def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[StoredWarning]:
     coins = [stablecoin(option["network"], option["asset"]) for option in accepts]
     if not any(coins):
-        yield Note(code=WarningCode.UNKNOWN_ASSET, message="no option is in a known dollar stablecoin", field="accepts")
+        yield StoredWarning(
+            code=WarningCode.UNKNOWN_ASSET, message="no option is in a known dollar stablecoin", field="accepts"
+        )
     dollars = [decimal_text(int(o["amount"]), coin.decimals) for o, coin in zip(accepts, coins, strict=True) if coin]
     for price in listed:
         if price["asset"]:
@@ -129,5 +131,5 @@ def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[
             live = [f"${amount}" for amount in dollars]
         if live and stated not in live:
             message = f"listed at {stated}, but the live price is {live[0]}"
-            yield Note(code=WarningCode.PRICE_DIFFERS, message=message, field="accepts")
+            yield StoredWarning(code=WarningCode.PRICE_DIFFERS, message=message, field="accepts")
             return

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig, dump
 from catalogue.model.reasons import WarningCode
-from catalogue.model.targets import Note
+from catalogue.model.targets import StoredWarning
 from catalogue.schemas.safety import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
 from crawler.sanitise import clean_example, clean_schema, excerpt
 
@@ -29,12 +29,12 @@ class Declared:
     output_schema: Json | None
     input_example: Any
     output_example: Any
-    warnings: list[Note]
+    warnings: list[StoredWarning]
 
 
 class _Vetted(NamedTuple):
     schema: Json | None
-    caution: WarningCode | None = None
+    code: WarningCode | None = None
     message: str = ""
 
 
@@ -46,9 +46,11 @@ def declared(bazaar: Json, method: str) -> Declared:
     else:
         input_schema, input_example = _http_input(as_object(dig(parts, "input", "properties")), stated, method)
     output_schema = _real(dig(parts, "output", "properties", "example"))
-    warnings: list[Note] = []
+    warnings: list[StoredWarning] = []
     if input_schema is None:
-        warnings.append(Note(code=WarningCode.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD))
+        warnings.append(
+            StoredWarning(code=WarningCode.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD)
+        )
     outer = as_object(bazaar.get("schema"))
     return Declared(
         input_schema=usable_schema(input_schema, outer, "input", warnings),
@@ -76,7 +78,7 @@ def _http_input(schemas: Json, stated: Json, method: str) -> tuple[Json | None, 
     return schema, example or None
 
 
-def usable_schema(schema: Json | None, outer: Json, side: str, warnings: list[Note]) -> Json | None:
+def usable_schema(schema: Json | None, outer: Json, side: str, warnings: list[StoredWarning]) -> Json | None:
     """The schema sanitised, or None with a warning if it is not safe to keep."""
     if schema is None:
         return None
@@ -84,9 +86,9 @@ def usable_schema(schema: Json | None, outer: Json, side: str, warnings: list[No
     if '"$ref"' in text:
         text = dump({key: outer[key] for key in DEFINITIONS if key in outer} | schema)
     vetted = _vet(text) if len(text) <= limits.SCHEMA_BYTES else _TOO_MANY_BYTES
-    if vetted.caution:
+    if vetted.code:
         warnings.append(
-            Note(code=vetted.caution, message=f"the {side} schema {vetted.message}", field=f"{_FIELD}.schema")
+            StoredWarning(code=vetted.code, message=f"the {side} schema {vetted.message}", field=f"{_FIELD}.schema")
         )
     return vetted.schema
 
@@ -101,17 +103,19 @@ def _vet(text: str) -> _Vetted:
         require_safe(schema)
         compile_schema(schema)
     except UnsafeSchemaError as error:
-        return _Vetted(None, error.caution, str(error))
+        return _Vetted(None, error.code, str(error))
     except ValueError as error:
         return _Vetted(schema, WarningCode.SCHEMA_INVALID, f"is not valid: {excerpt(str(error).partition(chr(10))[0])}")
     return _Vetted(schema)
 
 
-def _example(value: Any, side: str, warnings: list[Note]) -> Any:
+def _example(value: Any, side: str, warnings: list[StoredWarning]) -> Any:
     if not value:
         return None
     if len(dump(value)) > limits.EXAMPLE_BYTES:
         message = f"the {side} example is larger than {limits.EXAMPLE_BYTES:,} bytes"
-        warnings.append(Note(code=WarningCode.EXAMPLE_TOO_LARGE, message=message, field=f"{_FIELD}.info.{side}"))
+        warnings.append(
+            StoredWarning(code=WarningCode.EXAMPLE_TOO_LARGE, message=message, field=f"{_FIELD}.info.{side}")
+        )
         return None
     return clean_example(value)

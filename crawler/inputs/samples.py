@@ -7,7 +7,7 @@ from catalogue.base import limits
 from catalogue.base.jsontext import as_object, dump, nests_too_deeply
 from catalogue.model.address import Address, concrete
 from catalogue.model.targets import Sample
-from crawler.net.messages import Ask
+from crawler.net.messages import FetchRequest
 
 BODY_METHODS = frozenset({"POST", "PUT", "PATCH"})
 _PLACEHOLDER = re.compile(
@@ -47,8 +47,10 @@ def _parameters(stated: Any) -> dict[str, str]:
     return {name: value for name, value in usable.items() if (name + value).isprintable()}
 
 
-def request_for(method: str, address: Address, sample: Sample) -> Ask:
+def request_for(method: str, address: Address, sample: Sample) -> FetchRequest:
     url, headers = concrete(address, sample).url, sample.get("headers", {})
     if method not in BODY_METHODS:
-        return Ask(method, url, headers)
-    return Ask(method, url, {"content-type": "application/json"} | headers, dump(sample.get("body", {})).encode())
+        return FetchRequest(method, url, headers)
+    return FetchRequest(
+        method, url, {"content-type": "application/json"} | headers, dump(sample.get("body", {})).encode()
+    )

@@ -10,7 +10,7 @@ from scrapy.http import Response
 from scrapy.settings.default_settings import DOWNLOAD_HANDLERS_BASE
 
 from crawler.net.fetcher import Fetcher
-from crawler.net.messages import Answer, Ask, NoAnswer
+from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 
 class _Fetched(Response):
@@ -62,9 +62,11 @@ class GuardedSpider(Spider):
         return
         yield
 
-    async def send(self, ask: Ask) -> Answer | NoAnswer:
+    async def send(self, request: FetchRequest) -> Answer | NoAnswer:
         assert self.crawler.engine
-        response = await self.crawler.engine.download_async(Request(ask.url, method=ask.method, meta={"ask": ask}))
+        response = await self.crawler.engine.download_async(
+            Request(request.url, method=request.method, meta={"ask": request})
+        )
         return cast(_Fetched, response).result
 
 

@@ -25,7 +25,7 @@ from yarl import URL
 from catalogue.base import limits
 from catalogue.model.reasons import Reason
 from crawler.net.guard import Guard
-from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer
+from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
 from crawler.sanitise import excerpt
 
 USER_AGENT = f"tollmap/{version('tollmap')} (x402 discovery crawler)"
@@ -131,30 +131,30 @@ class Fetcher:
         attempt.dialled = True
         return socket.socket(family, kind, protocol)
 
-    async def send(self, ask: Ask) -> Answer | NoAnswer:
-        attempt = _Attempt(tls=ask.url.startswith("https:"))
+    async def send(self, request: FetchRequest) -> Answer | NoAnswer:
+        attempt = _Attempt(tls=request.url.startswith("https:"))
         _attempt.set(attempt)
-        seconds = ask.patience * self._timeout_seconds
+        seconds = request.patience * self._timeout_seconds
         answer = None
         self._out[attempt] = asyncio.timeout(seconds)
         try:
             async with (
                 self._out[attempt],
                 self._session.request(
-                    ask.method,
-                    URL(ask.url, encoded=True),
-                    headers=ask.headers,
-                    data=ask.body,
+                    request.method,
+                    URL(request.url, encoded=True),
+                    headers=request.headers,
+                    data=request.body,
                     allow_redirects=False,
-                    middlewares=(_never_again,) if ask.at_most_once else None,
+                    middlewares=(_never_again,) if request.at_most_once else None,
                 ) as response,
             ):
                 if sum(len(name) + len(value) for name, value in response.raw_headers) > limits.HEADER_BYTES:
                     return _HEADERS_TOO_LARGE
                 answer = Answer(response.status, _headers(response), latency_ms=attempt.latency_ms)
-                await _read_body(response, ask, answer)
+                await _read_body(response, request, answer)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, zlib.error, ValueError) as error:
-            if attempt.cut_off and isinstance(error, TimeoutError) and (answer is None or ask.method == "GET"):
+            if attempt.cut_off and isinstance(error, TimeoutError) and (answer is None or request.method == "GET"):
                 raise Abandoned from None
             failure = _translate(error, attempt, seconds)
             if answer is None:
@@ -187,7 +187,7 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     return {name: ", ".join(dict.fromkeys(repeats)) for name, repeats in values.items()}
 
 
-async def _read_body(response: aiohttp.ClientResponse, ask: Ask, answer: Answer) -> None:
+async def _read_body(response: aiohttp.ClientResponse, request: FetchRequest, answer: Answer) -> None:
     # The header holds a v2 answer's terms, so a body that has not arrived with it is not worth waiting for.
     if answer.status == 402 and "payment-required" in answer.headers and not response.content.is_eof():
         return
@@ -198,14 +198,14 @@ async def _read_body(response: aiohttp.ClientResponse, ask: Ask, answer: Answer)
     try:
         async for chunk in _chunks(response.content):
             received += len(chunk)
-            body += inflater.decompress(chunk, ask.max_body_bytes + 1 - len(body)) if inflater else chunk
-            if max(received, len(body)) > ask.max_body_bytes:
+            body += inflater.decompress(chunk, request.max_body_bytes + 1 - len(body)) if inflater else chunk
+            if max(received, len(body)) > request.max_body_bytes:
                 answer.body_fault = Reason.BODY_TOO_LARGE
                 return
-            if ask.until and ask.until(bytes(body)):
+            if request.until and request.until(bytes(body)):
                 return
     finally:
-        answer.body = bytes(body[: ask.max_body_bytes])
+        answer.body = bytes(body[: request.max_body_bytes])
 
 
 async def _chunks(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:

@@ -8,12 +8,12 @@ from email.utils import parsedate_to_datetime
 from catalogue.base import limits
 from catalogue.base.clock import SECOND
 from catalogue.model.reasons import Reason
-from catalogue.model.targets import Step
+from catalogue.model.targets import StoredExchange
 from crawler.sanitise import clean_example, excerpt
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
+class FetchRequest:
     """`patience` scales the deadline. `until` ends the read of a stream as soon as what has arrived satisfies it."""
 
     method: str
@@ -62,12 +62,12 @@ class Abandoned(Exception):
     """We held the request back or stopped waiting for it. That is no outcome: its target stays due."""
 
 
-Send = Callable[[Ask], Awaitable[Answer | NoAnswer]]
+Send = Callable[[FetchRequest], Awaitable[Answer | NoAnswer]]
 
 
-def step_of(ask: Ask, answer: Answer | NoAnswer, body: object = None) -> Step:
-    step = Step(method=ask.method, url=ask.url)
-    if ask.body is not None:
+def exchange_of(request: FetchRequest, answer: Answer | NoAnswer, body: object = None) -> StoredExchange:
+    step = StoredExchange(method=request.method, url=request.url)
+    if request.body is not None:
         step["body"] = clean_example(body or {})
     if isinstance(answer, NoAnswer):
         step["error"] = answer.message

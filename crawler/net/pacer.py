@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from catalogue.base.clock import SECOND, Clock
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer, Send
+from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2
 IN_FLIGHT_PER_PROVIDER = 8
@@ -43,11 +43,11 @@ class Pacer:
         """A sender for one host, which raises HostPaused sooner than wait out a long Retry-After."""
         host, provider = self._hosts[address.host], self._providers[address.provider]
 
-        async def paced_send(ask: Ask) -> Answer | NoAnswer:
+        async def paced_send(request: FetchRequest) -> Answer | NoAnswer:
             async with host.places, provider:
                 await self._take_place(host, stop, patience_seconds)
                 try:
-                    answer = await send(ask)
+                    answer = await send(request)
                 finally:
                     self._places.release()
                 self._heed(host, answer)

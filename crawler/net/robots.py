@@ -7,7 +7,7 @@ from protego import Protego
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.targets import OriginState
-from crawler.net.messages import Answer, Ask, Send
+from crawler.net.messages import Answer, FetchRequest, Send
 
 AGENT = "tollmap"
 PATIENCE = 1 / 3
@@ -40,10 +40,10 @@ def allows(rules: str, url: str) -> bool:
 
 async def refresh(origin: str, state: OriginState, send: Send, now: int) -> None:
     """When the file cannot be read, the rules that we had stay in force."""
-    ask = Ask(
+    request = FetchRequest(
         "GET", f"{origin}/robots.txt", {"accept": "text/plain"}, max_body_bytes=limits.ROBOTS_BYTES, patience=PATIENCE
     )
-    answer = await send(ask)
+    answer = await send(request)
     if not isinstance(answer, Answer) or answer.status == 429 or answer.status >= 500:
         state.robots_due_at = now + HOUR
         return

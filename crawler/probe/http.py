@@ -9,12 +9,12 @@ from catalogue.base import limits
 from catalogue.base.jsontext import dig, dump
 from catalogue.model.address import Address, UrlError, concrete, parse_address
 from catalogue.model.reasons import Reason, WarningCode
-from catalogue.model.targets import Hints, Job, Nomination, Note, Outcome, Sample, Step, Trust
+from catalogue.model.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
 from crawler.admission.admit import admit
 from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of
 from crawler.admission.payment_options import shown
 from crawler.inputs.samples import BODY_METHODS, request_for
-from crawler.net.messages import Answer, NoAnswer, Send, step_of
+from crawler.net.messages import Answer, NoAnswer, Send, exchange_of
 from crawler.probe.mcp_tool import probe_tool
 from crawler.probe.route_templates import UntrustedTemplate, match_template
 from crawler.probe.statuses import BAD_INPUT, status_outcome
@@ -47,7 +47,7 @@ class _Probe:
     def __init__(self, job: Job, send: Send, now: int, origin_sells: bool) -> None:
         self.job, self.send, self.now = job, send, now
         self.may_send_body = origin_sells or job.worked is not None or job.trust >= Trust.ORIGIN
-        self.steps: list[Step] = []
+        self.steps: list[StoredExchange] = []
         self.declares_body = False
 
     async def run(self) -> Outcome:
@@ -63,9 +63,9 @@ class _Probe:
 
     async def _with_method(self, method: str) -> Outcome:
         for sample in self._samples(method):
-            ask = request_for(method, self.job.address, sample)
-            answer = await self.send(ask)
-            self.steps.append(step_of(ask, answer, sample.get("body")))
+            request = request_for(method, self.job.address, sample)
+            answer = await self.send(request)
+            self.steps.append(exchange_of(request, answer, sample.get("body")))
             if isinstance(answer, NoAnswer) or answer.status not in BAD_INPUT:
                 break
         if isinstance(answer, NoAnswer):
@@ -129,7 +129,7 @@ class _Probe:
         self.declares_body = dig(challenge, "extensions", "bazaar", "info", "input", "bodyType") is not None
         if len(header) > _STOCK_CLIENT_HEADER_BYTES:
             message = f"the header is {len(header):,} bytes"
-            warnings.append(Note(code=WarningCode.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
+            warnings.append(StoredWarning(code=WarningCode.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
         if (template := dig(challenge, "extensions", "bazaar", "routeTemplate")) is not None:
             try:
                 if collapsed := self._collapse(method, sample, template):
@@ -137,7 +137,9 @@ class _Probe:
             except UntrustedTemplate as why:
                 message = f"routeTemplate {shown(template)} {why}"
                 warnings.append(
-                    Note(code=WarningCode.BAD_TEMPLATE, message=message, field="extensions.bazaar.routeTemplate")
+                    StoredWarning(
+                        code=WarningCode.BAD_TEMPLATE, message=message, field="extensions.bazaar.routeTemplate"
+                    )
                 )
         return Outcome(Reason.VALID, warnings=warnings, terms=terms, digest=digest, worked=sample or None)
 

@@ -9,9 +9,9 @@ from typing import Any
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
 from catalogue.model.reasons import Reason
-from catalogue.model.targets import Step
+from catalogue.model.targets import StoredExchange
 from crawler.admission.challenge import NotAdmitted, strict_object
-from crawler.net.messages import Answer, Ask, NoAnswer, Send, step_of
+from crawler.net.messages import Answer, FetchRequest, NoAnswer, Send, exchange_of
 
 _PROTOCOL = "2025-06-18"
 _TOOL_PAGES = 20
@@ -30,7 +30,7 @@ class McpSession:
     def __init__(self, url: str, send: Send, headers: dict[str, str]) -> None:
         self._url, self._send, self._number = url, send, 0
         self._headers = headers | {"content-type": "application/json", "accept": "application/json, text/event-stream"}
-        self.steps: list[Step] = []
+        self.steps: list[StoredExchange] = []
         self.last: Answer | None = None
 
     async def open(self) -> None:
@@ -66,13 +66,15 @@ class McpSession:
         def has_reply(body: bytes) -> bool:
             return body.endswith((b"\n\n", b"\r\n\r\n")) and _reply_text(body[-max_bytes:], number) is not None
 
-        ask = replace(
+        request = replace(
             self._ask({"id": number, "method": method, "params": params}), max_body_bytes=max_bytes, until=has_reply
         )
-        answer = await self._send(ask)
+        answer = await self._send(request)
         self.steps.append(
-            step_of(
-                ask, answer, {"method": method} | ({"arguments": params["arguments"]} if "arguments" in params else {})
+            exchange_of(
+                request,
+                answer,
+                {"method": method} | ({"arguments": params["arguments"]} if "arguments" in params else {}),
             )
         )
         if isinstance(answer, NoAnswer) or answer.status != 200:
@@ -82,8 +84,8 @@ class McpSession:
             raise NotAdmitted(answer.body_fault or Reason.NOT_MCP, f"{method} got no JSON-RPC reply")
         return strict_object(text, method)
 
-    def _ask(self, message: Json) -> Ask:
-        return Ask("POST", self._url, dict(self._headers), dump({"jsonrpc": "2.0"} | message).encode())
+    def _ask(self, message: Json) -> FetchRequest:
+        return FetchRequest("POST", self._url, dict(self._headers), dump({"jsonrpc": "2.0"} | message).encode())
 
 
 def _reply_text(body: bytes, number: int) -> str | None:

@@ -9,7 +9,7 @@ from catalogue.model.reasons import Reason
 from catalogue.model.targets import Job, OriginState, Outcome
 from crawler.net import robots
 from crawler.net.blocks import Blocks
-from crawler.net.messages import Abandoned, Answer, Ask, NoAnswer, Send
+from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer, Send
 from crawler.probe.http import held_back, probe
 
 log = logging.getLogger(__name__)
@@ -58,12 +58,12 @@ async def visit(job: Job, origin: OriginVisit, blocks: Blocks, send: Send, clock
 def _resting(send: Send, origin: OriginVisit, clock: Clock) -> Send:
     """An origin that takes no connection is not dialled again for each of its routes."""
 
-    async def send_unless_down(ask: Ask) -> Answer | NoAnswer:
+    async def send_unless_down(request: FetchRequest) -> Answer | NoAnswer:
         if origin.failed_dials >= _FAILED_DIALS_TO_REST and origin.last_failure:
             failed_at, failure = origin.last_failure
             if clock() - failed_at < _REST_MS:
                 return failure
-        answer = await send(ask)
+        answer = await send(request)
         if isinstance(answer, NoAnswer) and not answer.connected:
             origin.failed_dials += 1
             origin.last_failure = clock(), answer

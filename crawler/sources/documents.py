@@ -5,7 +5,7 @@ from typing import Any
 
 from catalogue.base.jsontext import JsonError, parse_records
 from catalogue.model.reasons import Reason
-from crawler.net.messages import Ask, NoAnswer, Send
+from crawler.net.messages import FetchRequest, NoAnswer, Send
 from crawler.sources.tally import SourceFailed
 
 _BACKOFF_SECONDS = (0.25, 0.5, 1, 2, 4)
@@ -19,20 +19,20 @@ class Moved(SourceFailed):
         self.location = location
 
 
-async def fetch_json(send: Send, ask: Ask, *, retry: bool) -> Any:
+async def fetch_json(send: Send, request: FetchRequest, *, retry: bool) -> Any:
     """The pacer adds any Retry-After to the waits here."""
     for attempt, wait in enumerate(_BACKOFF_SECONDS if retry else ()):
         try:
-            return await _fetch_once(send, ask)
+            return await _fetch_once(send, request)
         except SourceFailed as failure:
             if failure.reason not in _PASSING or (attempt and failure.reason in _ONE_RETRY):
                 raise
         await asyncio.sleep(wait)
-    return await _fetch_once(send, ask)
+    return await _fetch_once(send, request)
 
 
-async def _fetch_once(send: Send, ask: Ask) -> Any:
-    answer = await send(ask)
+async def _fetch_once(send: Send, request: FetchRequest) -> Any:
+    answer = await send(request)
     if isinstance(answer, NoAnswer):
         hint = "; for your own network, pass --unsafe-allow-network CIDR" * (answer.reason is Reason.UNSAFE_ADDRESS)
         raise SourceFailed(answer.reason, answer.message + hint)
@@ -43,7 +43,7 @@ async def _fetch_once(send: Send, ask: Ask) -> Any:
             raise Moved(answer.headers["location"])
         raise SourceFailed(reason, f"answered {answer.status}")
     if answer.body_fault is Reason.BODY_TOO_LARGE:
-        raise SourceFailed(answer.body_fault, f"sent more than {ask.max_body_bytes:,} bytes")
+        raise SourceFailed(answer.body_fault, f"sent more than {request.max_body_bytes:,} bytes")
     if answer.body_fault:
         raise SourceFailed(answer.body_fault, "the body never arrived whole")
     try:

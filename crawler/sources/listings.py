@@ -14,7 +14,7 @@ from yarl import URL
 from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, parse_records
 from catalogue.model.address import Address
-from crawler.net.messages import Ask, Send
+from crawler.net.messages import FetchRequest, Send
 from crawler.sources.documents import fetch_json
 from crawler.sources.listing_items import envelope
 from crawler.sources.tally import Reading, SourceFailed
@@ -125,13 +125,13 @@ class _Pager:
 
     async def _fetch(self, offset: int) -> _Page:
         url = str(self.url.update_query(limit=PAGE_SIZE, offset=offset))
-        ask = Ask(
+        request = FetchRequest(
             "GET",
             url,
             max_body_bytes=limits.LISTING_PAGE_BYTES,
             patience=limits.LISTING_PAGE_SECONDS / limits.REQUEST_SECONDS,
         )
-        found = envelope(await fetch_json(self.send, ask, retry=True))
+        found = envelope(await fetch_json(self.send, request, retry=True))
         if found is None:
             raise SourceFailed("not_a_listing", "sent JSON with no `items` or `resources` list")
         items, pagination = found

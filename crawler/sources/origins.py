@@ -13,7 +13,7 @@ from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import OriginState
 from crawler.net import robots
-from crawler.net.messages import Ask, Send
+from crawler.net.messages import FetchRequest, Send
 from crawler.sources import openapi, well_known
 from crawler.sources.documents import Moved, fetch_json
 from crawler.sources.listing_items import Unusable, first_text, own_address
@@ -85,6 +85,6 @@ class _Manifests:
                 if not robots.allows(self._rules, address.url):
                     raise SourceFailed(Reason.ROBOTS, "robots.txt disallows it for tollmap")
                 return await fetch_json(
-                    self._send, Ask("GET", address.url, max_body_bytes=limits.MANIFEST_BYTES), retry=False
+                    self._send, FetchRequest("GET", address.url, max_body_bytes=limits.MANIFEST_BYTES), retry=False
                 )
         raise SourceFailed(Reason.NOT_FOUND, "it is on another origin")

@@ -12,7 +12,7 @@ from catalogue.store.observations import roll_up
 from catalogue.store.tables import observations, rollups
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
-from crawler.net.messages import Ask
+from crawler.net.messages import FetchRequest
 from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields
 from tests.support.world import LOOPBACK, START
@@ -111,6 +111,6 @@ def test_a_stalled_loop_is_not_the_merchants_latency(host):
             return paywall()
 
         async with Fetcher(Guard([ip_network(LOOPBACK)])) as fetcher:
-            return await fetcher.send(Ask("GET", host.on("/", answer_during_a_stall)))
+            return await fetcher.send(FetchRequest("GET", host.on("/", answer_during_a_stall)))
 
     assert 40 <= asyncio.run(fetch()).latency_ms < 900

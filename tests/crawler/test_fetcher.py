@@ -8,7 +8,7 @@ import trustme
 
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
-from crawler.net.messages import Ask
+from crawler.net.messages import FetchRequest
 from tests.support.hosts import reply
 from tests.support.world import LOOPBACK
 
@@ -16,7 +16,7 @@ from tests.support.world import LOOPBACK
 def fetch(*asks, allowed=(LOOPBACK,), seconds=5):
     async def run():
         async with Fetcher(Guard(map(ip_network, allowed)), seconds) as fetcher:
-            return [await fetcher.send(Ask("GET", ask) if isinstance(ask, str) else ask) for ask in asks]
+            return [await fetcher.send(FetchRequest("GET", ask) if isinstance(ask, str) else ask) for ask in asks]
 
     return asyncio.run(run())[-1]
 
@@ -82,6 +82,6 @@ def test_one_deadline_covers_a_slow_drip(host):
 def test_failures_say_whether_anything_was_sent(hosts):
     closed, rude = hosts(), hosts()
     closed.stop()
-    refused, hung_up = fetch(closed.url("/")), fetch(Ask("POST", rude.on("/", lambda _: None), body=b"{}"))
+    refused, hung_up = fetch(closed.url("/")), fetch(FetchRequest("POST", rude.on("/", lambda _: None), body=b"{}"))
     assert (refused.reason, refused.connected) == ("connection_failed", False)
     assert (hung_up.reason, hung_up.connected, rude.asked) == ("broken_answer", True, ["POST /"])

@@ -90,7 +90,7 @@ def test_a_paywall_on_every_verb_gets_only_the_declared_one(world, host):
 def test_our_own_fault_is_kept_out_of_health(world, host, monkeypatch):
     world.crawl(url := host.on("/x", paywall()))
     host.on("/x", paywall(option("1")))
-    monkeypatch.setattr("crawler.prober.admit", lambda *_: 1 / 0)
+    monkeypatch.setattr("crawler.probe.http.admit", lambda *_: 1 / 0)
     world.crawl(everything=True)
     assert (world.standing(url), world.dossier(url).health.probe.success_rate) == (("admitted", "prober_fault"), 1)
     with world.database.read() as connection:
@@ -115,15 +115,15 @@ def with_template(template):
     return paywall(extensions=bazaar(routeTemplate=template))
 
 
-@pytest.mark.parametrize("spelling", [":key", "{key}", "[key]"])
-def test_a_template_and_its_verified_url_are_kept_apart(world, host, spelling):
+@pytest.mark.parametrize("canonical_json", [":key", "{key}", "[key]"])
+def test_a_template_and_its_verified_url_are_kept_apart(world, host, canonical_json):
     host.on("/trust/*", lambda request: with_template("/trust/:key") if request.path == "/trust/abc" else reply(400))
 
     def listed(example):
         declared = {"bazaar": {"info": {"input": {"pathParams": {"key": example}}}}}
-        return host.lists([{"resource": host.url(f"/trust/{spelling}"), "extensions": declared}])
+        return host.lists([{"resource": host.url(f"/trust/{canonical_json}"), "extensions": declared}])
 
-    world.crawl(listed(spelling))
+    world.crawl(listed(canonical_json))
     assert world.standing(host.url("/trust/:key")) == ("untested", "needs_path_example")
     world.crawl(listed("abc"))
     assert world.verdict(host.url("/trust/:key")).verified_url == host.url("/trust/abc")

@@ -15,7 +15,7 @@ from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds
 from scheduler.context import Progress
-from scheduler.crawl import leg
+from scheduler.crawl import fetching
 from scheduler.probe_pass import ProbePass
 from scheduler.source_pass import SourcePass
 from tests.support.hosts import paywall, reply
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.storage
 def unlocked(world, work, **settings):
     async def run():
         context = replace(world.context, **settings)
-        async with leg(context, asyncio.Event(), None) as (fetcher, ended):
+        async with fetching(context, asyncio.Event(), None) as (fetcher, ended):
             return await work(context, (fetcher, Pacer(context.host_rate, 8, world.clock), Blocks([]), ended))
 
     with ThreadPoolExecutor(1) as thread:

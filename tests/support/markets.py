@@ -4,7 +4,7 @@ import json
 
 from catalogue.base.clock import DAY
 from catalogue.model.capability import Capability
-from catalogue.model.health import Sample, pack
+from catalogue.model.health import HealthSample, pack
 from catalogue.model.terms import Option
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, USDC, option
 
@@ -38,7 +38,7 @@ def keep(random, share, **values):
 def capability(random, number):
     def recent(most):
         times = sorted(NOW - random.choice(AGES) for _ in range(random.randint(0, most)))
-        return pack(Sample(at, random.choice([None, 100, 100, 100, 101])) for at in times)
+        return pack(HealthSample(at, random.choice([None, 100, 100, 100, 101])) for at in times)
 
     accepts = [
         option(str(random.choice(AMOUNTS)), network=network, asset=asset, scheme=random.choice(SCHEMES))

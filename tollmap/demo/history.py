@@ -6,7 +6,7 @@ from random import Random
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Nomination, Outcome, Step, Trust
+from catalogue.model.targets import Nomination, Outcome, StoredExchange, Trust
 from catalogue.model.terms import Terms
 from catalogue.model.verdicts import Verdict
 from catalogue.store import counters, queue
@@ -41,7 +41,7 @@ def simulate(database: Database, today: list[Verdict], now: int) -> None:
 
 def _outcome(verdict: Verdict, number: int, days_ago: float, random: Random) -> Outcome:
     is_down = number % 7 == 0 and 0 < days_ago - 6 - number / 2 < 0.6
-    steps = [Step(method=verdict.method, url=verdict.url, status=503 if is_down else 402)]
+    steps = [StoredExchange(method=verdict.method, url=verdict.url, status=503 if is_down else 402)]
     if is_down:
         return Outcome(Reason.SERVER_ERROR, steps=steps)
     latency_ms = round((70 + 37 * (number % 9)) * random.lognormvariate(0, 0.22))

@@ -19,7 +19,7 @@ from buyer.client.planning import affordable_plan
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Strict, faults
-from catalogue.intent.intent import Ask, Intent, under_profile
+from catalogue.intent.intent import Intent, Query, under_profile
 from catalogue.intent.profile import Profile
 from catalogue.model.plan import Candidate
 from catalogue.model.terms import Option
@@ -58,7 +58,7 @@ class ToolId(Strict):
     tool_id: str = Field(description="From a plan.")
 
 
-class Subject(Strict):
+class UrlOrHost(Strict):
     url: str = Field(description="A URL, or a host.")
 
 
@@ -69,7 +69,7 @@ class Nothing(Strict):
 def catalogue_tools(
     catalogue: Catalogue, profile: Profile | None, ledger: Database, session: str = DEFAULT_SESSION
 ) -> list[Tool]:
-    def resolve(ask: Ask) -> Json:
+    def resolve(ask: Query) -> Json:
         wanted = ask.constraints.reaching_external()
         intent = under_profile(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted), profile)
         plan = affordable_plan(catalogue, intent, ledger, session)
@@ -100,7 +100,7 @@ def catalogue_tools(
         ]
         return dossier.model_dump(mode="json", include=facts, exclude_none=True) | {"untrusted": said}
 
-    def explain(subject: Subject) -> Json:
+    def explain(subject: UrlOrHost) -> Json:
         page = catalogue.verdicts(subject.url, _VERDICTS_SHOWN)
         return {"verdicts": [_verdict(verdict) for verdict in page.verdicts], "more": page.next_cursor is not None}
 
@@ -108,9 +108,9 @@ def catalogue_tools(
         return {"profile": profile and profile.model_dump(mode="json", exclude_none=True)}
 
     return [
-        Tool("tollmap_resolve", "Find the paid API for a need, within hard limits. Costs nothing.", Ask, resolve),
+        Tool("tollmap_resolve", "Find the paid API for a need, within hard limits. Costs nothing.", Query, resolve),
         Tool("tollmap_inspect", "One API's prices, schemas, health and recent changes.", ToolId, inspect),
-        Tool("tollmap_explain", "Why a URL is or is not listed, and the fix.", Subject, explain),
+        Tool("tollmap_explain", "Why a URL is or is not listed, and the fix.", UrlOrHost, explain),
         Tool("tollmap_policy", "The limits that bind every plan. They cannot be changed from here.", Nothing, policy),
     ]
 

@@ -14,7 +14,7 @@ from fastapi import FastAPI
 
 from buyer.watcher import watching
 from catalogue.api.site import Site
-from catalogue.api.submissions import Desk
+from catalogue.api.submissions import SubmissionQueue
 from catalogue.base import limits
 from catalogue.base.errors import TollmapError
 from catalogue.intent.profile import Profile
@@ -42,8 +42,8 @@ class Serving:
     ledger: Database | None = None
 
     def app(self) -> FastAPI:
-        desk = Desk(self.catalogue, self.guard.upgraded, self.max_provider_targets)
-        site = Site(self.catalogue, desk, self.profile, self.public_submissions, is_loopback(self.host))
+        submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
+        site = Site(self.catalogue, submissions, self.profile, self.public_submissions, is_loopback(self.host))
         tools = create_server(catalogue_tools(self.catalogue, self.profile, self.ledger or self.catalogue.database))
         mcp = tools.streamable_http_app(
             stateless_http=True, json_response=True, host=self.host, max_request_body_size=limits.INTENT_BYTES
