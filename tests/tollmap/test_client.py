@@ -3,7 +3,7 @@ import pytest
 import tollmap
 from catalogue.intent.constraints import Constraints
 from tests.support.offers import BASE, bazaar, fields, option
-from tollmap.client import Limits
+from tollmap.client import ConstraintArguments
 
 
 @pytest.mark.parametrize("remote", [False, True])
@@ -24,4 +24,4 @@ def test_local_and_remote_answer_alike(world, serve, remote):
 
 
 def test_every_constraint_is_typed():
-    assert Limits.__annotations__.keys() == Constraints.model_fields.keys()
+    assert ConstraintArguments.__annotations__.keys() == Constraints.model_fields.keys()
