@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# How many processes run the tests. With JOBS=0 they run in pytest's own, as a debugger needs.
+JOBS ?= 2
 
-.PHONY: run demo test lint install chain playground
+.PHONY: run demo test test-fast lint docs constraints install chain playground
 
 run: install
 	$(BIN)/tollmap run $(ARGS)
@@ -10,13 +12,29 @@ demo: install
 	$(BIN)/tollmap demo $(ARGS)
 
 test: install .venv/schemathesis/installed chain
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --dist worksteal $(ARGS)
+
+# Needs no Node.js, PostgreSQL, browser or schemathesis.
+test-fast: install
+	$(BIN)/pytest -n $(JOBS) --dist worksteal -m 'not slow' $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python -m docs.generate
+
+# Pins what a fresh environment gets. It keeps today's pins; with PINS=/dev/null it takes the newest versions.
+PINS ?= constraints.txt
+constraints:
+	$(PYTHON) -m venv --clear .venv/pins
+	.venv/pins/bin/pip install --quiet --constraint $(PINS) --editable '.[dev]'
+	.venv/pins/bin/pip freeze --exclude-editable > .venv/pins/frozen
+	{ head -n 1 constraints.txt; tr 'A-Z_' 'a-z-' < .venv/pins/frozen; } > .venv/pins/constraints.txt
+	mv .venv/pins/constraints.txt constraints.txt
 
 install: .venv/installed
 

@@ -9,12 +9,24 @@ from tests.chain.rig import Rig
 from tests.chain.subscription import Subscription
 from tests.support.hosts import Hosts
 from tests.support.postgres import Postgres
+from tests.support.speed import is_slow
 from tests.support.world import World
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test-fast`; most get it from tests/support/speed.py")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if is_slow(item):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)
