@@ -1,4 +1,4 @@
-"""Merchant text as bounded plain text. It is not HTML: whatever shows it must still escape it."""
+"""Cleaning a merchant's text into bounded plain text. The result is not HTML: whatever shows it must escape it."""
 
 import html
 import re
@@ -32,12 +32,15 @@ _MARKUP_ROUNDS = 4
 def clean_text(value: Any, max_chars: int = limits.DESCRIPTION_CHARS) -> str:
     if not isinstance(value, str):
         return ""
-    text = visible(" ".join(_TERMINAL_CODE.sub("", value[: max_chars * 4]).split()))
+    text = _TERMINAL_CODE.sub("", value[: max_chars * 4])
+    text = visible(" ".join(text.split()))
     if "<" in text:
         text = _without_markup(text)
     text = " ".join(text.split())
-    # Cutting can leave a joiner or a half-written tag at the end.
-    return text if len(text) <= max_chars else clean_text(text[: max_chars - 1], max_chars) + "…"
+    if len(text) <= max_chars:
+        return text
+    # Cutting can leave a joiner or a half-written tag at the end, so what is left is cleaned again.
+    return clean_text(text[: max_chars - 1], max_chars) + "…"
 
 
 def visible(text: str) -> str:
@@ -64,17 +67,20 @@ def _strip_tags(text: str) -> str:
     """bleach takes `List<int>` and `a<b and c>d` for tags, so all that is not clearly markup is escaped first."""
     tags = list(_TAG_START.finditer(text))
     closed = {tag[2].lower() for tag in tags if tag[1]}
-    markup = {
-        tag.start()
-        for tag in tags
-        if tag[3] and (tag[3][-1] == "=" or tag[2].lower() in closed or _ALWAYS_MARKUP.fullmatch(tag[2]))
-    }
+    markup = set()
+    for tag in tags:
+        name, ending = tag[2], tag[3]
+        has_attribute = ending.endswith("=")
+        if ending and (has_attribute or name.lower() in closed or _ALWAYS_MARKUP.fullmatch(name)):
+            markup.add(tag.start())
     if not markup:
         return text
     escaped = re.sub("[<&]", lambda match: match[0] if match.start() in markup else html.escape(match[0]), text)
     if max(markup) > text.rfind(">"):
         escaped += ">"  # bleach would keep an unfinished tag as text
-    return html.unescape(bleach.clean(re.sub(r"<br\b", " <br", escaped), tags=[], strip=True)).replace("\n", " ")
+    spaced = re.sub(r"<br\b", " <br", escaped)
+    stripped = bleach.clean(spaced, tags=[], strip=True)
+    return html.unescape(stripped).replace("\n", " ")
 
 
 def clean_example(value: Any) -> Any:

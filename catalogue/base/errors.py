@@ -2,8 +2,8 @@
 
 
 class TollmapError(Exception):
-    """The job could not run."""
+    """The base of every error that tollmap raises: the job could not run."""
 
 
 class InputError(TollmapError):
-    """The call or a user's file is wrong. The message says where and how to fix it."""
+    """A mistake in the call or in a user's file. The message says where it is and how to fix it."""

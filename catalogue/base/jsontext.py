@@ -13,15 +13,15 @@ _STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOT
 
 
 class JsonError(ValueError):
-    """The text is not JSON."""
+    """The error for text that is not JSON."""
 
 
 class TooDeepError(JsonError):
-    pass
+    """The error for JSON that nests deeper than the limit."""
 
 
 class DuplicateKeyError(JsonError):
-    pass
+    """The error for a JSON object that states one key twice."""
 
 
 def dump(value: Any) -> str:
@@ -75,8 +75,13 @@ def parse_records(text: str) -> Any:
 def depth_of(value: Any) -> int:
     """Levels of nesting, counted no further than just past the limit."""
     level, depth = [value], 0
-    while depth <= limits.JSON_DEPTH and (containers := [item for item in level if isinstance(item, dict | list)]):
-        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+    while depth <= limits.JSON_DEPTH:
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            break
+        level = []
+        for container in containers:
+            level.extend(container.values() if isinstance(container, dict) else container)
         depth += 1
     return depth
 
@@ -86,6 +91,7 @@ def nests_too_deeply(value: Any) -> bool:
 
 
 def _without_deep_values(text: str) -> str:
+    """The JSON text with null in place of each value that nests past the limit."""
     kept: list[str] = []
     depth = start = 0
     for token in _STRING_OR_BRACKET.finditer(text):
@@ -114,7 +120,8 @@ def _unique(pairs: list[tuple[str, Any]]) -> Json:
 
 
 def _finite_or_none(number: str) -> float | None:
-    return value if math.isfinite(value := float(number)) else None
+    value = float(number)
+    return value if math.isfinite(value) else None
 
 
 def _finite(number: str) -> float:

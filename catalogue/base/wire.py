@@ -11,13 +11,13 @@ from pydantic_core import ErrorDetails
 
 
 class Reply(BaseModel):
-    """Something we say: snake_case in Python, camelCase on the wire."""
+    """The base of every model that we send out: snake_case in Python, camelCase on the wire."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
 
 class Strict(BaseModel):
-    """Something we are told: no unknown key, and no value converted to another type."""
+    """The base of every model that we are sent: it takes no unknown key, and converts no value to another type."""
 
     model_config = ConfigDict(
         alias_generator=to_camel, serialize_by_alias=True, extra="forbid", strict=True, frozen=True
@@ -25,6 +25,8 @@ class Strict(BaseModel):
 
 
 class Fault(Reply):
+    """One mistake in a request or a file: the field, what is wrong, and the key that was probably meant."""
+
     field: str
     message: str
     suggestion: str | None = None
@@ -46,7 +48,8 @@ def faults(error: ValidationError, model: type[BaseModel]) -> list[Fault]:
 
 
 def _fault(detail: ErrorDetails, root: type[BaseModel]) -> Fault:
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{_printable(part)}" for part in detail["loc"])[1:]
+    steps = [f"[{part}]" if isinstance(part, int) else f".{_printable(part)}" for part in detail["loc"]]
+    path = "".join(steps)[1:]  # without the leading dot
     if detail["type"] == "missing":
         return Fault(field=path, message="is required")
     if detail["type"] != "extra_forbidden":
@@ -54,6 +57,11 @@ def _fault(detail: ErrorDetails, root: type[BaseModel]) -> Fault:
         if detail["type"] in ("model_type", "dict_type"):
             message = "must be an object of keys and values"
         return Fault(field=path, message=message)
+    return _unknown_key(path, detail, root)
+
+
+def _unknown_key(path: str, detail: ErrorDetails, root: type[BaseModel]) -> Fault:
+    """Suggests the same key one level down if there is one, and otherwise the nearest spelling."""
     *parents, key = detail["loc"]
     model: type[BaseModel] | None = root
     for part in parents:

@@ -1,1 +1,1 @@
-"""What we remember: health, schema versions and change events. All of it is pure, and is handed the time."""
+"""A target's history: its health, schema versions and change events. The code is pure, and is handed the time."""

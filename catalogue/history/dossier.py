@@ -1,4 +1,4 @@
-"""Everything that is known about one target."""
+"""The dossier: everything that is known about one target."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,11 +17,15 @@ WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 
 
 class SchemaChange(Reply):
+    """One difference from the previous schema version, in words."""
+
     text: str
     breaking: bool
 
 
 class SchemaVersion(Reply):
+    """A target's input and output schemas from one time on, and how they differ from the version before."""
+
     version: int
     since: datetime
     input_schema: Json | None
@@ -31,6 +35,8 @@ class SchemaVersion(Reply):
 
 
 class Day(Reply):
+    """One UTC day of a target's probes."""
+
     day: date
     samples: int
     uptime: float | None
@@ -39,6 +45,8 @@ class Day(Reply):
 
 
 class Dossier(Verdict):
+    """A target's verdict together with its health, schema versions and change events."""
+
     health: Health
     uptime: dict[str, dict[str, float | None]] = Field(
         description="By kind and window: the share of time for `probe`, and the share of calls for `paid`."

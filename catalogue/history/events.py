@@ -18,6 +18,8 @@ from catalogue.schemas.shapes import canonical_json
 
 
 class EventKind(StrEnum):
+    """What a change event is about."""
+
     PRICE = "price"
     PAYEE = "payee"
     OPTIONS = "options"
@@ -27,6 +29,8 @@ class EventKind(StrEnum):
 
 
 class Difference(NamedTuple):
+    """A change that has been found, before it is stored as an event."""
+
     kind: EventKind
     summary: str
     before: Any
@@ -35,6 +39,8 @@ class Difference(NamedTuple):
 
 
 class Event(Reply):
+    """A stored change to one target, with the values before and after."""
+
     id: int
     at: datetime
     kind: EventKind
@@ -48,6 +54,8 @@ class Event(Reply):
 
 
 class Schemas(NamedTuple):
+    """The input and output schemas that a target declared at one time."""
+
     input: Json | None = None
     output: Json | None = None
 
@@ -56,19 +64,21 @@ def term_differences(old: Terms, new: Terms) -> Iterator[Difference]:
     """The order of options, and the keys that SDKs renew in every answer, make no difference."""
     before, after = _by_route(old), _by_route(new)
     for route in sorted(before.keys() & after.keys()):
-        was, now = (sorted(map(Option.of, side[route]), key=lambda option: option.amount) for side in (before, after))
+        was, now = _cheapest_first(before[route]), _cheapest_first(after[route])
         if {option.amount for option in was} != {option.amount for option in now}:
             summary = f"{', '.join(option.price for option in was)} → {', '.join(option.price for option in now)}"
             jump = now[0].amount >= LARGE_PRICE_JUMP * was[0].amount and now[0].amount > 0
             yield Difference(EventKind.PRICE, summary, _priced(before[route]), _priced(after[route]), jump)
     if _payee_changed(before, after):
-        paid, to_pay = (sorted({option["payTo"] for option in terms.accepts}) for terms in (old, new))
+        paid = sorted({option["payTo"] for option in old.accepts})
+        to_pay = sorted({option["payTo"] for option in new.accepts})
         yield Difference(EventKind.PAYEE, f"{', '.join(paid)} → {', '.join(to_pay)}", paid, to_pay, alert=True)
     if notes := list(_option_notes(before, after)):
         yield Difference(EventKind.OPTIONS, "; ".join(notes), old.accepts, new.accepts)
-    texts = [{"description": terms.description, "name": terms.name, "tags": sorted(terms.tags)} for terms in (old, new)]
-    if changed := [key for key in texts[0] if texts[0][key] != texts[1][key]]:
-        said, says = ({key: text[key] for key in changed} for text in texts)
+    old_text, new_text = _text_of(old), _text_of(new)
+    if changed := [key for key in old_text if old_text[key] != new_text[key]]:
+        said = {key: old_text[key] for key in changed}
+        says = {key: new_text[key] for key in changed}
         yield Difference(EventKind.TEXT, f"new {' and '.join(changed)}", said, says)
 
 
@@ -82,10 +92,13 @@ def schema_changes(old: Schemas, new: Schemas, last_declared: Schemas) -> list[C
         elif was:
             changes.append(Change(f"{side} is no longer declared", True))
         elif now:
-            changes += [Change(f"{side} is now declared", False), *(compare(side, earlier, now) if earlier else ())]
+            changes.append(Change(f"{side} is now declared", False))
+            if earlier:
+                changes += compare(side, earlier, now)
     return sorted(changes, key=lambda change: not change.breaking)
 
 
+# The stated options, by network, asset and scheme.
 _Routes = dict[tuple[str, str, str], list[Json]]
 
 
@@ -97,6 +110,14 @@ def _by_route(terms: Terms) -> _Routes:
     return dict(routes)
 
 
+def _cheapest_first(options: list[Json]) -> list[Option]:
+    return sorted(map(Option.of, options), key=lambda option: option.amount)
+
+
+def _text_of(terms: Terms) -> Json:
+    return {"description": terms.description, "name": terms.name, "tags": sorted(terms.tags)}
+
+
 def _priced(options: list[Json]) -> Json:
     cheapest = min(options, key=lambda option: int(option["amount"]))
     return {key: cheapest[key] for key in ("scheme", "network", "asset", "amount")}
@@ -104,15 +125,22 @@ def _priced(options: list[Json]) -> Json:
 
 def _payee_changed(before: _Routes, after: _Routes) -> bool:
     """A first option on another kind of chain needs a new address, so that alone is not a change of payee."""
-    old, new = (
-        {route: {Option.of(o).pay_to for o in options} for route, options in side.items()} for side in (before, after)
-    )
+    old, new = _payees(before), _payees(after)
     known = set().union(*old.values())
-    families = {route[0].partition(":")[0] for route in old}
-    return not known & set().union(*new.values()) or any(
-        payees != old[route] if route in old else route[0].partition(":")[0] in families and not payees <= known
-        for route, payees in new.items()
-    )
+    if known.isdisjoint(set().union(*new.values())):
+        return True
+    kinds_of_chain = {network.partition(":")[0] for network, _, _ in old}
+    for route, payees in new.items():
+        if route in old:
+            if payees != old[route]:
+                return True
+        elif route[0].partition(":")[0] in kinds_of_chain and not payees <= known:
+            return True
+    return False
+
+
+def _payees(routes: _Routes) -> dict[tuple[str, str, str], set[str]]:
+    return {route: {Option.of(option).pay_to for option in options} for route, options in routes.items()}
 
 
 def _option_notes(before: _Routes, after: _Routes) -> Iterator[str]:

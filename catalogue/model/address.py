@@ -1,4 +1,4 @@
-"""What makes two listed resources the same target, and whose it is."""
+"""Addresses: URLs normalised so that one resource is one target, and the provider and tool id that each gives."""
 
 import hashlib
 import ipaddress
@@ -22,7 +22,7 @@ _NUMERIC_LABEL = re.compile(r"\d+|0x[0-9a-f]*")
 
 
 class UrlError(ValueError):
-    """The text is not a URL that can be probed."""
+    """The error for text that is not a URL that can be probed."""
 
 
 class Address(NamedTuple):
@@ -80,7 +80,9 @@ def parse_address(text: str) -> Address:
     host = _canonical_host(host)
     if not port:
         raise UrlError("has a malformed host or port")
-    origin = f"{url.scheme}://{f'[{host}]' if ':' in host else host}{'' if url.is_default_port() else f':{port}'}"
+    origin = f"{url.scheme}://[{host}]" if ":" in host else f"{url.scheme}://{host}"
+    if not url.is_default_port():
+        origin += f":{port}"
     path = _BRACKETED.sub(lambda match: ":" + match[1].replace("-", "_"), url.raw_path)
     pairs = sorted(filter(None, url.raw_query_string.split("&")), key=lambda pair: pair.partition("=")[0])
     address = Address(origin, host, path, "&".join(pairs))
@@ -107,7 +109,9 @@ def ip_literal(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
 
 
 def is_loopback(host: str) -> bool:
-    return ip.is_loopback if (ip := ip_literal(host)) else host == "localhost"
+    if ip := ip_literal(host):
+        return ip.is_loopback
+    return host == "localhost"
 
 
 @lru_cache(maxsize=65_536)

@@ -24,7 +24,10 @@ _NO_FAILURES = Deliveries()
 
 @dataclass(frozen=True, slots=True)
 class Capability:
-    """`provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed."""
+    """An admitted target: one paid API with its terms, the operator's labels and its recent health.
+
+    `provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed.
+    """
 
     target_id: int
     tool_id: str
@@ -59,5 +62,7 @@ class Capability:
         return list(change_cautions(route, self.options, self.earlier_offers, now))
 
     def cautions(self, route: Option, now: int) -> list[Caution]:
-        failed = delivery_caution(self.deliveries, now)
-        return self.changes(route, now) + ([failed] if failed else [])
+        cautions = self.changes(route, now)
+        if failed := delivery_caution(self.deliveries, now):
+            cautions.append(failed)
+        return cautions

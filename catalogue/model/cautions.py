@@ -16,12 +16,16 @@ _MOST_DOUBLINGS = 9
 
 
 class CautionCode(StrEnum):
+    """The kinds of caution."""
+
     PAYEE_CHANGED = "PAYEE_CHANGED"
     PRICE_JUMPED = "PRICE_JUMPED"
     FAILED_TO_DELIVER = "FAILED_TO_DELIVER"
 
 
 class Caution(Reply):
+    """One thing that a buyer should know before paying, as a stable code and a sentence."""
+
     code: CautionCode
     message: str
 
@@ -47,7 +51,9 @@ class Deliveries(NamedTuple):
     def after_failure(self, status: int | None, now: int) -> "Deliveries":
         """The first bad request is forgiven, since the buyer's input may have been at fault."""
         is_bad_request = status in (400, 422)
-        counted = self._replace(failures=self.failures + 1, bad_requests=self.bad_requests + is_bad_request)
+        counted = self._replace(failures=self.failures + 1)
+        if is_bad_request:
+            counted = counted._replace(bad_requests=self.bad_requests + 1)
         if is_bad_request and not self.bad_requests:
             return counted
         earlier_strikes = self.failures - min(self.bad_requests, 1)

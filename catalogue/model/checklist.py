@@ -21,9 +21,12 @@ _STEPS = {
     "It names its resource": (Reason.NO_RESOURCE,),
 }
 _STATUS_STEP = 4
+_HEADER_STEP = 5
 
 
 class Item(NamedTuple):
+    """One step of the checklist, and how the target did at it."""
+
     step: str
     mark: Mark
 
@@ -31,12 +34,25 @@ class Item(NamedTuple):
 def checklist(reason: Reason) -> list[Item]:
     if reason in (Reason.QUEUED, Reason.OUR_FAULT):
         return []
-    stopped = next((place for place, reasons in enumerate(_STEPS.values()) if reason in reasons), _STATUS_STEP)
-    stopped = len(_STEPS) if reason in (Reason.VALID, Reason.COLLAPSED) else stopped
-    # A v1 answer has no header, so that step is not one that it passed.
-    skipped = {_STATUS_STEP + 1} if reason is Reason.V1 else set()
-    return [
-        Item(step, "passed" if place < stopped else "failed" if place == stopped else "not reached")
-        for place, step in enumerate(_STEPS)
-        if place not in skipped
-    ]
+    stopped = _step_that_stopped(reason)
+    items = []
+    for place, step in enumerate(_STEPS):
+        if reason is Reason.V1 and place == _HEADER_STEP:
+            continue  # a v1 answer has no header, so this step is not one that it passed
+        if place < stopped:
+            items.append(Item(step, "passed"))
+        elif place == stopped:
+            items.append(Item(step, "failed"))
+        else:
+            items.append(Item(step, "not reached"))
+    return items
+
+
+def _step_that_stopped(reason: Reason) -> int:
+    """The step's place, or one past the last for a target that passed them all."""
+    if reason in (Reason.VALID, Reason.COLLAPSED):
+        return len(_STEPS)
+    for place, reasons in enumerate(_STEPS.values()):
+        if reason in reasons:
+            return place
+    return _STATUS_STEP

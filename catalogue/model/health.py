@@ -17,19 +17,20 @@ SAMPLES_FOR_RATE = 5
 # Just over the longest back-off. A longer gap means that we were not looking, and counts neither way.
 SAMPLE_HOLDS_MS = 30 * HOUR
 
+# A packed sample has its time in the high bits and its latency in the low ones, which are all set for a failure.
 _LATENCY_BITS = 20
 _FAILED = (1 << _LATENCY_BITS) - 1
 
 
 class HealthSample(NamedTuple):
-    """`latency_ms` is None for a failure."""
+    """One observation of a target. `latency_ms` is None for a failure."""
 
     at: int
     latency_ms: int | None
 
 
 class Summary(NamedTuple):
-    """Of the latest samples within the window. It holds until `expires_at`, when the oldest of them leaves it."""
+    """Counts and latencies of the latest samples. They hold until `expires_at`, when the oldest leaves the window."""
 
     samples: int = 0
     passed: int = 0
@@ -42,6 +43,8 @@ _UNOBSERVED = Summary()
 
 
 class KindHealth(Reply):
+    """The health figures from one kind of observation: probes, or paid calls."""
+
     samples: int
     success_rate: float | None
     p50_ms: int | None = Field(alias="p50Ms")
@@ -50,23 +53,33 @@ class KindHealth(Reply):
 
 
 class Health(Reply):
+    """A capability's health, with probes and paid calls counted apart."""
+
     probe: KindHealth
     paid: KindHealth
     unpaid_only: bool = Field(description="No paid call was observed, so any health gate was passed on probes alone.")
 
 
 def pack(samples: Iterable[HealthSample]) -> bytes:
-    numbers = [at << _LATENCY_BITS | (_FAILED if ms is None else min(ms, _FAILED - 1)) for at, ms in samples]
+    numbers = []
+    for at, latency_ms in samples:
+        low_bits = _FAILED if latency_ms is None else min(latency_ms, _FAILED - 1)
+        numbers.append((at << _LATENCY_BITS) | low_bits)
     return struct.pack(f"<{len(numbers)}q", *numbers)
 
 
 def unpack(packed: bytes) -> list[HealthSample]:
-    return [HealthSample(n >> _LATENCY_BITS, None if n & _FAILED == _FAILED else n & _FAILED) for n in _numbers(packed)]
+    samples = []
+    for number in _numbers(packed):
+        low_bits = number & _FAILED
+        samples.append(HealthSample(number >> _LATENCY_BITS, None if low_bits == _FAILED else low_bits))
+    return samples
 
 
 def with_sample(recent: bytes, sample: HealthSample) -> bytes:
     added = pack([sample])
-    if recent and _numbers(recent[-8:])[0] >> _LATENCY_BITS > sample.at:
+    is_out_of_order = bool(recent) and (_numbers(recent[-8:])[0] >> _LATENCY_BITS) > sample.at
+    if is_out_of_order:
         return pack(sorted(unpack(recent + added), key=lambda kept: kept.at)[-LATEST:])
     return (recent + added)[-8 * LATEST :]
 
@@ -87,7 +100,10 @@ def summarise(recent: bytes, now: int) -> Summary:
 
 def percentile(ascending: Sequence[int], rank: int) -> int | None:
     """By nearest rank, so that it is always a value that was observed."""
-    return ascending[-(-len(ascending) * rank // 100) - 1] if ascending else None
+    if not ascending:
+        return None
+    position = (len(ascending) * rank + 99) // 100  # rounded up
+    return ascending[position - 1]
 
 
 def worst_latency_ms(*kinds: Summary) -> int | None:
@@ -109,10 +125,14 @@ def health_of(recent_probe: bytes, recent_paid: bytes, now: int) -> Health:
 def time_up(samples: Sequence[HealthSample], since: int, now: int) -> float | None:
     """Each probe stands until the next. Counting probes instead would flatter a failing target, as we back off."""
     up = known = 0
-    for sample, following in zip(samples, [*(sample.at for sample in samples[1:]), now + 1], strict=False):
-        span = max(0, min(following, sample.at + SAMPLE_HOLDS_MS, now + 1) - max(sample.at, since + 1))
+    next_times = [sample.at for sample in samples[1:]] + [now + 1]
+    for sample, next_at in zip(samples, next_times, strict=False):
+        start = max(sample.at, since + 1)
+        end = min(next_at, sample.at + SAMPLE_HOLDS_MS, now + 1)
+        span = max(0, end - start)
         known += span
-        up += span * (sample.latency_ms is not None)
+        if sample.latency_ms is not None:
+            up += span
     return up / known if known else None
 
 

@@ -11,7 +11,10 @@ FAILING_MS_TO_RETIRE = 14 * DAY
 
 
 class Standing(NamedTuple):
-    """`misses` counts probes since the last valid answer; `failures` those among them that got no answer, in a row."""
+    """A target's state, with the counts that decide its next one.
+
+    `misses` counts probes since the last valid answer; `failures` those among them that got no answer, in a row.
+    """
 
     state: State
     misses: int = 0

@@ -15,6 +15,8 @@ _HEX_ADDRESS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
 
 
 class Stablecoin(NamedTuple):
+    """A token that is known to be worth a dollar."""
+
     symbol: str
     decimals: int
 

@@ -1,4 +1,4 @@
-"""The answer to an intent."""
+"""The plan, which is the answer to an intent, and its parts."""
 
 from datetime import datetime
 from enum import StrEnum, auto
@@ -14,7 +14,7 @@ from catalogue.model.terms import SideEffects
 
 
 class Code(StrEnum):
-    """Why a gate stopped a capability."""
+    """The stable code for why a gate stopped a capability."""
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
@@ -55,6 +55,8 @@ class Code(StrEnum):
 
 
 class Objection(Reply):
+    """One gate's reason for stopping a capability, with what was wanted and what was observed."""
+
     code: Code
     wanted: Any = None
     observed: Any = None
@@ -62,12 +64,11 @@ class Objection(Reply):
 
     @property
     def in_words(self) -> str:
-        sides = (("wanted", self.wanted), ("observed", self.observed))
-        compared = [
-            f"{word} {value if isinstance(value, str) else dump(value)}"[:100]
-            for word, value in sides
-            if value is not None
-        ]
+        compared = []
+        for word, value in (("wanted", self.wanted), ("observed", self.observed)):
+            if value is not None:
+                text = value if isinstance(value, str) else dump(value)
+                compared.append(f"{word} {text}"[:100])
         return "; ".join(filter(None, (self.note, ", ".join(compared))))
 
 
@@ -85,6 +86,8 @@ class Route(Reply):
 
 
 class Offer(Reply):
+    """A capability as a caller sees it, with the one route to pay it by."""
+
     tool_id: str
     origin: Literal["FIRST_PARTY", "EXTERNAL_X402"]
     provider: str
@@ -104,6 +107,8 @@ class Offer(Reply):
 
 
 class Candidate(Offer):
+    """An offer that passed every gate, with how well it matches the need."""
+
     score: float
     why: str = Field(description="What the score rests on.")
     copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
@@ -111,6 +116,8 @@ class Candidate(Offer):
 
 
 class NearMiss(Reply):
+    """A capability that matches the need, and the reasons that gates stopped it."""
+
     tool_id: str
     url: str
     description: str
@@ -118,6 +125,8 @@ class NearMiss(Reply):
 
 
 class Plan(Reply):
+    """The answer to an intent: what to call, what else would do, and what was left out."""
+
     constraints: Json = Field(description="The effective constraints.")
     considered: int
     eligible: int
@@ -132,4 +141,6 @@ class Plan(Reply):
 
 
 class Resolution(Reply):
+    """The reply that carries a plan."""
+
     plan: Plan

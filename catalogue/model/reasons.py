@@ -5,6 +5,8 @@ from typing import Self
 
 
 class State(StrEnum):
+    """Where a target stands in the catalogue. Only an admitted one can be in a plan."""
+
     PENDING = "pending"
     ADMITTED = "admitted"
     REJECTED = "rejected"

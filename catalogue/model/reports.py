@@ -1,4 +1,4 @@
-"""What a crawl says about itself."""
+"""The reports that a crawl gives of its sources, probes and backlog."""
 
 from datetime import datetime
 from typing import Literal
@@ -34,18 +34,24 @@ class SourceReport(Reply):
     def summary(self) -> str:
         if self.status == "failed":
             return f"{self.source}: failed ({self.reason}): {self.message}"
-        parts = [
-            f"fetched {self.fetched:,}" + ("" if self.total is None else f" of {self.total:,}"),
-            f"{self.new:,} new",
-        ]
-        parts += [f"{self.duplicates:,} listed twice"] if self.duplicates else []
+        fetched = f"fetched {self.fetched:,}"
+        if self.total is not None:
+            fetched += f" of {self.total:,}"
+        parts = [fetched, f"{self.new:,} new"]
+        if self.duplicates:
+            parts.append(f"{self.duplicates:,} listed twice")
         parts += [f"{count:,} skipped ({why})" for why, count in self.skipped.items()]
-        parts += [f"{self.over_cap:,} over their provider's cap"] if self.over_cap else []
-        partial = f"; partial ({self.reason}): {self.message}" if self.status == "partial" else ""
-        return f"{self.source}: {', '.join(parts)}{partial}"
+        if self.over_cap:
+            parts.append(f"{self.over_cap:,} over their provider's cap")
+        line = f"{self.source}: {', '.join(parts)}"
+        if self.status == "partial":
+            line += f"; partial ({self.reason}): {self.message}"
+        return line
 
 
 class Provider(Reply):
+    """One provider, with how many targets it has and how many of them are admitted."""
+
     provider: str
     targets: int
     admitted: int
@@ -59,7 +65,10 @@ class Backlog(Reply):
 
 
 class CrawlReport(Reply):
-    """`outcomes` counts this pass's probes by reason, and `catalogue` all targets by state and reason."""
+    """The report of one crawl.
+
+    `outcomes` counts this pass's probes by reason, and `catalogue` all targets by state and reason.
+    """
 
     sources: list[SourceReport] = Field(default_factory=list)
     probed: int = 0

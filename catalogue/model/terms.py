@@ -1,4 +1,4 @@
-"""What a merchant's live 402 offered."""
+"""Terms and payment options: what a merchant's live 402 offered."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -18,7 +18,10 @@ _AUTH_CAPTURE_DYNAMIC = frozenset({"captureDeadline", "refundDeadline"})
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """`accepts` holds the sound options exactly as stated. All other text is sanitised."""
+    """What one valid 402 offered: its payment options, text and schemas.
+
+    `accepts` holds the sound options exactly as stated. All other text is sanitised.
+    """
 
     accepts: list[Json]
     description: str = ""

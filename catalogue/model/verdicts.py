@@ -24,6 +24,8 @@ class Exchange(Reply):
 
 
 class ShownWarning(Reply):
+    """A warning as a merchant reads it, with its fix."""
+
     code: WarningCode
     message: str
     field: str | None = None
@@ -31,6 +33,8 @@ class ShownWarning(Reply):
 
 
 class Verdict(Reply):
+    """Whether a target is listed and why, with the requests that showed it and its latest terms."""
+
     url: str
     method: str
     state: State

@@ -16,6 +16,8 @@ _BY_DRAFT = ('"format"', '"const"', '"prefixItems"', '"additionalItems"', '"depe
 
 
 class Change(NamedTuple):
+    """One difference between two schemas, in words, and whether it breaks a caller."""
+
     text: str
     breaking: bool
 
@@ -23,8 +25,10 @@ class Change(NamedTuple):
 def compare(side: Side, old: Json, new: Json) -> list[Change]:
     """Empty when the two mean the same. An input that accepts less is breaking, as is an output that promises less."""
     before, after = canonical_json(essence(old)), canonical_json(essence(new))
-    other_draft = _draft(old) != _draft(new) and any(word in before + after for word in _BY_DRAFT)
-    if before == after and not other_draft and (_draft(old) == _draft(new) or '"$ref"' not in before):
+    same_draft = _draft(old) == _draft(new)
+    other_draft = not same_draft and any(word in before + after for word in _BY_DRAFT)
+    references_read_alike = same_draft or '"$ref"' not in before
+    if before == after and not other_draft and references_read_alike:
         return []
     unproven = [Change(f"{side} changed {_UNPROVEN}", True)]
     was, now = Shape(old, [old]), Shape(new, [new])
@@ -38,11 +42,13 @@ def compare(side: Side, old: Json, new: Json) -> list[Change]:
         for narrowing in found:
             subject = narrowing.path, narrowing.topic.replace("forbids", "declares")
             change = Change(_words(side, narrowing, forward), _breaks(side, narrowing, forward))
-            if subject not in changes or change.breaking > changes[subject].breaking:
+            if subject not in changes or (change.breaking and not changes[subject].breaking):
                 changes[subject] = change
     listed = sorted(changes.values(), key=lambda change: (not change.breaking, change.text.count(".")))[:_SHOWN]
     in_doubt = other_draft or any(word in before + after for word in _CONTEXTUAL)
-    return unproven + listed if in_doubt and not any(change.breaking for change in listed) else listed
+    if in_doubt and not any(change.breaking for change in listed):
+        return unproven + listed
+    return listed
 
 
 def _draft(schema: Json) -> str:
@@ -53,7 +59,8 @@ def _breaks(side: Side, narrowing: Narrowing, forward: bool) -> bool:
     if narrowing.topic in ("declares", "forbids"):
         removed = narrowing.wide if forward else narrowing.narrow
         return bool(removed) and (side == "output" or narrowing.topic == "forbids")
-    return forward == (side == "input")
+    # `forward` means that the new schema accepts less, which breaks an input. Accepting more breaks an output.
+    return forward if side == "input" else not forward
 
 
 def _words(side: Side, narrowing: Narrowing, forward: bool) -> str:
@@ -76,12 +83,11 @@ def _words(side: Side, narrowing: Narrowing, forward: bool) -> str:
         return f"{path} {_values(old, new)}"
     if old is None and new is None:
         return f"{path} changed its {topic} rule"
-    old, new = (_bound(topic, old), _bound(topic, new)) if topic in BOUNDS else (old, new)
-    return (
-        f"{path} has {topic} {str(new)[:80]} (was {str(old or 'none')[:80]})"
-        if new
-        else f"{path} no longer has {topic} {str(old)[:80]}"
-    )
+    if topic in BOUNDS:
+        old, new = _bound(topic, old), _bound(topic, new)
+    if new:
+        return f"{path} has {topic} {str(new)[:80]} (was {str(old or 'none')[:80]})"
+    return f"{path} no longer has {topic} {str(old)[:80]}"
 
 
 def _types(types: frozenset[str]) -> str:
@@ -103,4 +109,10 @@ def _some(values: frozenset[str]) -> str:
 
 
 def _bound(keyword: str, limit: Any) -> str | None:
-    return limit and f"{limit[0] if BOUNDS[keyword][1] else -limit[0]}{' exclusive' * limit[1]}"
+    """A limit from `Shape.bound` in words, with a ceiling's sign put back."""
+    if not limit:
+        return None
+    value, is_strict = limit
+    _, is_floor = BOUNDS[keyword]
+    number = value if is_floor else -value
+    return f"{number} exclusive" if is_strict else str(number)

@@ -33,6 +33,8 @@ _REGEX_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_lim
 
 
 class UnsafeSchemaError(ValueError):
+    """The error for a schema that points outside itself, or would cost too much to use."""
+
     def __init__(self, code: WarningCode, message: str) -> None:
         super().__init__(message)
         self.code = code
@@ -57,14 +59,18 @@ def follow(root: Any, reference: Any) -> Any:
     for part in unquote(reference).split("/")[1:]:
         key = part.replace("~1", "/").replace("~0", "~")
         if isinstance(root, list):
-            root = root[int(key)] if key.isascii() and key.isdigit() and len(key) < 9 and int(key) < len(root) else None
+            is_index = key.isascii() and key.isdigit() and len(key) < 9
+            root = root[int(key)] if is_index and int(key) < len(root) else None
         else:
             root = as_object(root).get(key)
     return root
 
 
 class Cost(NamedTuple):
-    """How many schemas one level of a value can meet, and how many of them start over for the level below."""
+    """The work of checking a value against a schema.
+
+    How many schemas one level of a value can meet, and how many of them start over for the level below.
+    """
 
     nodes: int
     recursions: int
@@ -80,11 +86,10 @@ def require_safe(root: Json) -> Cost:
     while pending:
         schema, visits, taken, in_place = pending.pop()
         nodes += visits
-        for pattern in map(
-            str, [*as_object(schema.get("patternProperties")), *([schema["pattern"]] if "pattern" in schema else ())]
-        ):
+        for pattern in _patterns_in(schema):
             patterns += visits * _weight(pattern)
-            backtracking += visits * bool(_BACKTRACKS.search(pattern))
+            if _BACKTRACKS.search(pattern):
+                backtracking += visits
         if nodes > limits.SCHEMA_NODES or len(taken) > limits.JSON_DEPTH:
             raise UnsafeSchemaError(WarningCode.SCHEMA_TOO_LARGE, f"expands to more than {limits.SCHEMA_NODES} schemas")
         if patterns > limits.SCHEMA_PATTERNS:
@@ -104,6 +109,13 @@ def require_safe(root: Json) -> Cost:
     return Cost(nodes, recursions, patterns, backtracking)
 
 
+def _patterns_in(schema: Json) -> list[str]:
+    patterns = list(as_object(schema.get("patternProperties")))
+    if "pattern" in schema:
+        patterns.append(schema["pattern"])
+    return [str(pattern) for pattern in patterns]
+
+
 def _weight(pattern: str) -> int:
     """A long pattern, or one with large repeat counts, takes as long to compile as several others."""
     repeats = sum(int(count) for count in re.findall(r"(\d{1,9}),?\}", pattern))
@@ -116,7 +128,11 @@ def _require_local(schema: Json) -> None:
         keyword = "$ref"
     elif dialect is not None and str(dialect).partition("://")[2].rstrip("#") not in _DRAFTS:
         keyword = "$schema"
-    elif not (keyword := next((key for key in ("$dynamicRef", "$recursiveRef") if key in schema), "")):
+    elif "$dynamicRef" in schema:
+        keyword = "$dynamicRef"
+    elif "$recursiveRef" in schema:
+        keyword = "$recursiveRef"
+    else:
         return
     raise UnsafeSchemaError(WarningCode.SCHEMA_REMOTE, f"has a {keyword} that is not a pointer within the schema")
 

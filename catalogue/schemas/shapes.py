@@ -59,7 +59,10 @@ def type_of(value: Any) -> str:
 
 
 class Shape:
-    """In `types`, "number" is a number with a fraction, so a schema of numbers has "integer" too."""
+    """What several schemas say together about one value, with `$ref` and `allOf` written out as `parts`.
+
+    In `types`, "number" is a number with a fraction, so a schema of numbers has "integer" too.
+    """
 
     def __init__(self, root: Json, schemas: Iterable[Any]) -> None:
         self.root = root
@@ -87,13 +90,23 @@ class Shape:
             self.types = frozenset(map(type_of, self.values.values()))
 
     def _narrow(self, part: Json) -> None:
-        names = frozenset(map(str, as_list(part["type"]) or [part["type"]])) if "type" in part else ALL_TYPES
+        names = ALL_TYPES
+        if "type" in part:
+            names = frozenset(map(str, as_list(part["type"]) or [part["type"]]))
+        if "number" in names:
+            names |= {"integer"}
         if names <= ALL_TYPES:
-            self.types &= names | {"integer"} if "number" in names else names
-        for listed in (part.get("enum"), [part["const"]] if "const" in part else None):
-            if isinstance(listed, list):
-                values = {canonical_json(value): value for value in listed}
-                self.values = values if self.values is None else {k: v for k, v in values.items() if k in self.values}
+            self.types &= names
+        if isinstance(part.get("enum"), list):
+            self._keep_only(part["enum"])
+        if "const" in part:
+            self._keep_only([part["const"]])
+
+    def _keep_only(self, listed: list[Any]) -> None:
+        values = {canonical_json(value): value for value in listed}
+        if self.values is not None:
+            values = {text: value for text, value in values.items() if text in self.values}
+        self.values = values
 
     def of(self, *schemas: Any) -> "Shape":
         return Shape(self.root, schemas)
@@ -120,11 +133,14 @@ class Shape:
     def bound(self, keyword: str) -> tuple[float, bool] | None:
         """The tightest stated limit, negated for a ceiling so that more is always tighter, and whether it is strict."""
         kind, is_floor = BOUNDS[keyword]
-        sign, strict = 1 if is_floor else -1, _EXCLUSIVE.get(keyword, "")
+        sign = 1 if is_floor else -1
+        strict = _EXCLUSIVE.get(keyword, "")
         limits = [(sign * p[keyword], p.get(strict) is True) for p in self.parts if is_number(p.get(keyword))]
         limits += [(sign * value, True) for value in self.stated(strict) if is_number(value)]
         tightest = max(limits, default=None)
-        return None if tightest == (0, False) and is_floor and kind != "number" else tightest
+        if tightest == (0, False) and is_floor and kind != "number":
+            return None  # every length is at least 0
+        return tightest
 
     def reach(self, keyword: str) -> tuple[float, bool]:
         """Like `bound`, but also counting what a list of values implies."""
@@ -132,8 +148,11 @@ class Shape:
         members = [
             value for value in (self.values or {}).values() if type_of(value).replace("integer", "number") == kind
         ]
-        sizes = [(1 if is_floor else -1) * (value if kind == "number" else len(value)) for value in members]
-        return max(self.bound(keyword) or (-math.inf, False), (min(sizes, default=-math.inf), False))
+        sign = 1 if is_floor else -1
+        sizes = members if kind == "number" else [len(value) for value in members]
+        implied = min((sign * size for size in sizes), default=-math.inf)
+        stated = self.bound(keyword) or (-math.inf, False)
+        return max(stated, (implied, False))
 
     def member(self, name: str) -> "Shape":
         """What holds for one property. Where a pattern might cover it, nothing is assumed."""

@@ -27,11 +27,14 @@ _OPAQUE = {
 
 
 class TooIntricate(Exception):
-    pass
+    """The error for a comparison that has used up its steps."""
 
 
 class Narrowing(NamedTuple):
-    """What the two schemas say on one topic. The topics `declares` and `forbids` are a property that only one names."""
+    """One place where a schema may refuse what another accepts.
+
+    What the two schemas say on one topic. The topics `declares` and `forbids` are a property that only one names.
+    """
 
     path: str
     topic: str
@@ -40,7 +43,10 @@ class Narrowing(NamedTuple):
 
 
 class Comparison:
-    """`excused` is a topic that does not keep a value from fitting a branch of `anyOf` or `oneOf`."""
+    """One search for narrowings between two shapes, within a bounded number of steps.
+
+    `excused` is a topic that does not keep a value from fitting a branch of `anyOf` or `oneOf`.
+    """
 
     def __init__(self, excused: str = "") -> None:
         self._excused = excused
@@ -97,7 +103,8 @@ class Comparison:
         for part in b.parts:
             patterns = as_object(part.get("patternProperties")).keys()
             alike = [p for p in a.parts if as_object(p.get("patternProperties")).keys() <= patterns]
-            ours, theirs = a.of(*(p.get("additionalProperties") for p in alike)), b.of(part.get("additionalProperties"))
+            ours = a.of(*(p.get("additionalProperties") for p in alike))
+            theirs = b.of(part.get("additionalProperties"))
             yield from self.narrowings(ours, theirs, f"{path}.*")
 
     def _array(self, a: Shape, b: Shape, path: str) -> Iterator[Narrowing]:
@@ -136,21 +143,30 @@ class Comparison:
         return not unmatched
 
     def _opaque(self, a: Shape, b: Shape, part: Json, group: tuple[str, ...], path: str) -> Iterator[Narrowing]:
-        if not any(all(self._same(a, b, key, ours.get(key), part.get(key)) for key in group) for ours in a.parts):
-            plain = [value for value in (*a.stated(group[0])[:1], part[group[0]]) if isinstance(value, str | bool)]
-            yield Narrowing(path, group[0], *([None, *map(canonical_json, plain)][-2:] if plain else ()))
+        for ours in a.parts:
+            if all(self._same(a, b, key, ours.get(key), part.get(key)) for key in group):
+                return
+        keyword = group[0]
+        stated = (*a.stated(keyword)[:1], part[keyword])
+        plain = [canonical_json(value) for value in stated if isinstance(value, str | bool)]
+        wide = plain[0] if len(plain) == 2 else None
+        narrow = plain[-1] if plain else None
+        yield Narrowing(path, keyword, wide, narrow)
 
     def _same(self, a: Shape, b: Shape, keyword: str, ours: Any, theirs: Any) -> bool:
         if keyword in SCHEMA_KEYWORDS and ours is not None and theirs is not None:
             return self._equivalent(a.of(ours), b.of(theirs))
         if keyword != "dependentRequired" and isinstance(ours, dict) and isinstance(theirs, dict):
-            return ours.keys() == theirs.keys() and all(
-                canonical_json(ours[name]) == canonical_json(theirs[name])
-                if isinstance(ours[name], list) or isinstance(theirs[name], list)
-                else self._equivalent(a.of(ours[name]), b.of(theirs[name]))
-                for name in ours
-            )
+            if ours.keys() != theirs.keys():
+                return False
+            return all(self._same_member(a, b, ours[name], theirs[name]) for name in ours)
         return canonical_json(ours) == canonical_json(theirs)
+
+    def _same_member(self, a: Shape, b: Shape, ours: Any, theirs: Any) -> bool:
+        """A member of a keyword such as `dependencies` is either a list of names or a schema."""
+        if isinstance(ours, list) or isinstance(theirs, list):
+            return canonical_json(ours) == canonical_json(theirs)
+        return self._equivalent(a.of(ours), b.of(theirs))
 
     def _equivalent(self, x: Shape, y: Shape) -> bool:
         excused, self._excused = self._excused, ""

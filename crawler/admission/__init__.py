@@ -1,1 +1,1 @@
-"""Whether a 402 answer is valid x402 v2, and the terms that it offers."""
+"""Admission: judging whether a 402 answer is valid x402 v2, and reading the terms that it offers."""

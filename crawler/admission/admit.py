@@ -76,8 +76,9 @@ def sound_options(challenge: Json) -> tuple[list[Json], list[StoredWarning]]:
     sound, warnings = [], []
     for index, option in enumerate(options):
         if fault := option_fault(option):
-            field = f"accepts[{index}]{fault[0]}"
-            warnings.append(StoredWarning(code=WarningCode.BAD_OPTION, message=f"{field} {fault[1]}", field=field))
+            path, problem = fault
+            field = f"accepts[{index}]{path}"
+            warnings.append(StoredWarning(code=WarningCode.BAD_OPTION, message=f"{field} {problem}", field=field))
         else:
             sound.append(option)
     if not sound:

@@ -23,6 +23,8 @@ _OTHER_SCHEMES = re.compile(r"(?:^|,)\s*(L402|LSAT|Payment)\b", re.IGNORECASE)
 
 
 class NotAdmitted(Exception):
+    """The error for an answer that cannot be admitted, with the reason and the field at fault."""
+
     def __init__(self, reason: Reason, message: str, field: str = "") -> None:
         super().__init__(message)
         self.reason, self.message, self.field = reason, message, field

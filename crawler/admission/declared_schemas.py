@@ -25,6 +25,8 @@ _PLACEHOLDER: tuple[tuple[str, Any], ...] = (
 
 @dataclass(frozen=True, slots=True)
 class Declared:
+    """The schemas and examples that a merchant declared, cleaned, with warnings about any that were left out."""
+
     input_schema: Json | None
     output_schema: Json | None
     input_example: Any
@@ -33,6 +35,8 @@ class Declared:
 
 
 class _Vetted(NamedTuple):
+    """A schema after checking: None if it is unsafe to keep, and a warning if anything is wrong."""
+
     schema: Json | None
     code: WarningCode | None = None
     message: str = ""
@@ -62,13 +66,15 @@ def declared(bazaar: Json, method: str) -> Declared:
 
 
 def _real(schema: Any) -> Json | None:
+    """The schema, or None if it holds only prose and an SDK's placeholders."""
     members = as_object(schema).items()
     return schema if any(key not in _PROSE and (key, value) not in _PLACEHOLDER for key, value in members) else None
 
 
 def _http_input(schemas: Json, stated: Json, method: str) -> tuple[Json | None, Any]:
     """One flat input: the body or query, with the path parameters beside its members."""
-    slot = "body" if method in ("POST", "PUT", "PATCH") and ("body" in schemas or "body" in stated) else "queryParams"
+    has_body = method in ("POST", "PUT", "PATCH") and ("body" in schemas or "body" in stated)
+    slot = "body" if has_body else "queryParams"
     schema, example = _real(schemas.get(slot)), stated.get(slot)
     path = as_object(dig(schemas, "pathParams", "properties"))
     if path and (schema or {}).get("type", "object") == "object":
@@ -105,7 +111,8 @@ def _vet(text: str) -> _Vetted:
     except UnsafeSchemaError as error:
         return _Vetted(None, error.code, str(error))
     except ValueError as error:
-        return _Vetted(schema, WarningCode.SCHEMA_INVALID, f"is not valid: {excerpt(str(error).partition(chr(10))[0])}")
+        first_line = str(error).partition("\n")[0]
+        return _Vetted(schema, WarningCode.SCHEMA_INVALID, f"is not valid: {excerpt(first_line)}")
     return _Vetted(schema)
 
 

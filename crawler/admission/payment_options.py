@@ -1,4 +1,4 @@
-"""Whether one entry of `accepts` is a payment option that a client could really use."""
+"""The checks that one entry of `accepts` is a payment option that a client could really use."""
 
 import re
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ _CHAIN_ID = re.compile(r"[1-9][0-9]*")
 
 
 class _Form(NamedTuple):
+    """How an address is written on one kind of chain, as a pattern and in words."""
+
     pattern: str
     description: str
 
@@ -88,7 +90,9 @@ def _address(value: Any, option: Json, which: int) -> str | None:
     if not isinstance(value, str) or not _WORD.fullmatch(value):
         return "an address"
     forms = _FORMS.get(option["network"].partition(":")[0])
-    return forms[which].description if forms and not re.fullmatch(forms[which].pattern, value, re.ASCII) else None
+    if forms and not re.fullmatch(forms[which].pattern, value, re.ASCII):
+        return forms[which].description
+    return None
 
 
 def _timeout(value: Any, _option: Json) -> str | None:
@@ -96,6 +100,7 @@ def _timeout(value: Any, _option: Json) -> str | None:
     return None if whole and 0 < value <= _MAX_SAFE_INTEGER else "a positive whole number"
 
 
+# Each rule gives what the field should have been, or None if it is sound.
 _RULES = (
     ("scheme", _scheme),
     ("network", _network),

@@ -36,6 +36,8 @@ def stated_example(schema: Json) -> Any:
 
 
 class _Inventor:
+    """A maker of one value for a schema, which stops at a fixed depth and number of parts."""
+
     def __init__(self, root: Any) -> None:
         self._root, self._left = root, _VALUES
 
@@ -43,8 +45,7 @@ class _Inventor:
         merged = self._merged(schema)
         if (example := stated_example(merged)) is not None:
             return example
-        kinds = [kind for kind in as_list(merged.get("type")) or [merged.get("type")] if kind != "null"]
-        kind = next(iter(kinds), None) or ("object" if merged["properties"] or merged["required"] else "string")
+        kind = _kind(merged)
         if kind == "object":
             names = merged["required"] if depth < _DEPTH else ()
             return {name: self.value(merged["properties"].get(name), depth + 1) for name in names if self._left > 0}
@@ -64,11 +65,22 @@ class _Inventor:
         while pending and self._left > 0:
             self._left -= 1
             part = as_object(pending.pop())
-            merged, properties = part | merged, as_object(part.get("properties")) | properties
+            merged = part | merged
+            properties = as_object(part.get("properties")) | properties
             required += [name for name in as_list(part.get("required"))[:_VALUES] if isinstance(name, str)]
-            pending += [follow(self._root, part["$ref"])] if "$ref" in part else []
-            pending += as_list(part.get("allOf"))[:_VALUES] + as_list(part.get("anyOf") or part.get("oneOf"))[:1]
+            if "$ref" in part:
+                pending.append(follow(self._root, part["$ref"]))
+            pending += as_list(part.get("allOf"))[:_VALUES]
+            pending += as_list(part.get("anyOf") or part.get("oneOf"))[:1]
         return merged | {"properties": properties, "required": list(dict.fromkeys(required))}
+
+
+def _kind(merged: Json) -> Any:
+    """The first stated type other than null, or else a guess from the other keywords."""
+    stated = as_list(merged.get("type")) or [merged.get("type")]
+    if first := next((kind for kind in stated if kind != "null"), None):
+        return first
+    return "object" if merged["properties"] or merged["required"] else "string"
 
 
 def _size(value: Any) -> int:
@@ -76,8 +88,11 @@ def _size(value: Any) -> int:
 
 
 def _number(schema: Json) -> float:
-    floors = [schema["minimum"]] if is_number(schema.get("minimum")) else []
-    floors += [math.floor(schema["exclusiveMinimum"]) + 1] if is_number(schema.get("exclusiveMinimum")) else []
+    floors = []
+    if is_number(schema.get("minimum")):
+        floors.append(schema["minimum"])
+    if is_number(schema.get("exclusiveMinimum")):
+        floors.append(math.floor(schema["exclusiveMinimum"]) + 1)
     value: float = max(floors, default=1)
     return min(value, schema["maximum"]) if is_number(schema.get("maximum")) else value
 
@@ -87,4 +102,6 @@ def _string(schema: Json) -> str:
         return text
     if str(schema.get("pattern")).startswith("^0x"):
         return "0x" + "1".zfill(64 if "64" in schema["pattern"] else 40)
-    return "test".ljust(min(_size(schema.get("minLength")), _LONGEST), "x")[: _size(schema.get("maxLength")) or None]
+    shortest = min(_size(schema.get("minLength")), _LONGEST)
+    longest = _size(schema.get("maxLength")) or None
+    return "test".ljust(shortest, "x")[:longest]

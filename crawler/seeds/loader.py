@@ -1,4 +1,4 @@
-"""Seed files: where a crawl starts, and what the operator says about what it finds."""
+"""The reader of seed files, which turns a file or a folder of them into `Seeds`."""
 
 import logging
 import re
@@ -27,7 +27,10 @@ _MISTAKES_SHOWN = 20
 
 @dataclass
 class Seeds:
-    """`resources` are grouped by the file that names them."""
+    """All that the seed files name: sources, resources and rules.
+
+    `resources` are grouped by the file that names them.
+    """
 
     files: list[str] = field(default_factory=list)
     listings: list[Address | Path] = field(default_factory=list)
@@ -44,18 +47,17 @@ def load_seeds(place: Path) -> Seeds:
     """Raises InputError with every mistake found: a crawl that dropped a mistyped block or label would do harm."""
     if not place.exists():
         raise InputError(f"{place}: no such seed file or folder")
-    in_folder = place.is_dir()
-    paths = (
-        [p for p in sorted(place.iterdir()) if p.suffix.lower() in _SUFFIXES and p.name[0] != "."]
-        if in_folder
-        else [place]
-    )
+    paths = [place]
+    if place.is_dir():
+        paths = [path for path in sorted(place.iterdir()) if path.suffix.lower() in _SUFFIXES and path.name[0] != "."]
     loader = _Loader()
     for path in paths:
         loader.read(path)
     if loader.mistakes:
-        more = len(loader.mistakes) - _MISTAKES_SHOWN
-        raise InputError("\n".join(loader.mistakes[:_MISTAKES_SHOWN] + [f"and {more} more"] * (more > 0)))
+        lines = loader.mistakes[:_MISTAKES_SHOWN]
+        if len(loader.mistakes) > _MISTAKES_SHOWN:
+            lines.append(f"and {len(loader.mistakes) - _MISTAKES_SHOWN} more")
+        raise InputError("\n".join(lines))
     seeds = loader.finish()
     if not (seeds.listings or seeds.origins or seeds.resources or seeds.rules):
         raise InputError(f"{place}: names nothing to crawl; put one URL on each line of a .txt file")
@@ -63,16 +65,22 @@ def load_seeds(place: Path) -> Seeds:
 
 
 class _Loader:
+    """A reader of seed files that gathers their entries and every mistake in them."""
+
     def __init__(self) -> None:
         self.seeds = Seeds()
         self.mistakes: list[str] = []
+        # By URL and MCP tool, then by method: the seed file, and what it nominates.
         self._resources: dict[tuple[str, str], dict[str | None, tuple[str, Nomination]]] = {}
         self._ids: dict[str, Nomination] = {}
 
     def read(self, path: Path) -> None:
         self.seeds.files.append(str(path.resolve()))
         try:
-            (self._read_toml if path.suffix.lower() == ".toml" else self._read_lines)(path)
+            if path.suffix.lower() == ".toml":
+                self._read_toml(path)
+            else:
+                self._read_lines(path)
         except InputError as error:
             self.mistakes.append(str(error))
 
@@ -80,6 +88,7 @@ class _Loader:
         seeds = self.seeds
         seeds.listings, seeds.origins = list(dict.fromkeys(seeds.listings)), list(dict.fromkeys(seeds.origins))
         for by_method in self._resources.values():
+            # A bare mention with no method adds nothing to one that names a method.
             plain = by_method.get(None)
             if plain and len(by_method) > 1 and not (plain[1].labels or plain[1].hints):
                 del by_method[None]
@@ -88,10 +97,14 @@ class _Loader:
         return seeds
 
     def _read_lines(self, path: Path) -> None:
-        lines = enumerate(read_text(path, limits.SEED_FILE_BYTES).split("\n"), 1)
-        entries = [(number, words) for number, line in lines if (words := re.split(r"(?:^|\s)#", line)[0].split())]
+        entries = []
+        for number, line in enumerate(read_text(path, limits.SEED_FILE_BYTES).split("\n"), 1):
+            before_comment = re.split(r"(?:^|\s)#", line)[0]
+            if words := before_comment.split():
+                entries.append((number, words))
         if len(entries) > 1 and _is_title(entries[0][1]):
-            log.warning("%s, line %d: has no URL, so it is taken for a title", path, entries.pop(0)[0])
+            number, _ = entries.pop(0)
+            log.warning("%s, line %d: has no URL, so it is taken for a title", path, number)
         for number, words in entries:
             try:
                 self._add_line(words)
@@ -105,7 +118,8 @@ class _Loader:
         if "://" not in url:
             advice = f"write it as https://{url}" if "." in url and url.isprintable() else "start a comment with #"
             raise ValueError(f"{url[:80]!r} is not a URL; {advice}")
-        address, method = address_of(url), method_of(before[0]) if before else None
+        address = address_of(url)
+        method = method_of(before[0]) if before else None
         if address.path.lower().rstrip("/").endswith("/discovery/resources") and method in (None, "GET"):
             self.seeds.listings.append(address)
         elif address.path == "/" and not address.query and method is None:
@@ -154,7 +168,11 @@ def _is_title(words: list[str]) -> bool:
 
 def _located(fault: Fault) -> str:
     if place := re.match(r"(\w+)\[(\d+)\]\.?(.*)", fault.field):
-        return f"[[{place[1]}]] {int(place[2]) + 1}{', ' if place[3] else ''}{place[3]}: {fault.message}"
+        table, index, key = place.groups()
+        where = f"[[{table}]] {int(index) + 1}"
+        if key:
+            where += f", {key}"
+        return f"{where}: {fault.message}"
     if fault.field in SeedFile.model_fields:
         return f"{fault.field}: write each as a table headed [[{fault.field}]], with two brackets"
     return str(fault)

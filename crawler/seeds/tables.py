@@ -74,10 +74,14 @@ Label = Annotated[str, AfterValidator(_label)]
 
 
 class _Table(BaseModel):
+    """The base of every table: it takes no unknown key, and converts no value."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
 class ListingTable(_Table):
+    """A `[[listing]]`: a Bazaar listing, at a URL or saved in a file."""
+
     url: Url | None = None
     file: str | None = None
 
@@ -89,6 +93,8 @@ class ListingTable(_Table):
 
 
 class OriginTable(_Table):
+    """An `[[origin]]`: a site whose manifests are read."""
+
     url: Url
     category: Label | None = None
 
@@ -100,6 +106,8 @@ class OriginTable(_Table):
 
 
 class ResourceTable(_Table):
+    """A `[[resource]]`: one route, with sample input and the operator's labels."""
+
     url: Url
     method: Annotated[str, AfterValidator(method_of)] | None = None
     mcp_tool: Annotated[str, Field(pattern=r"^[!-~]{1,128}$")] | None = None
@@ -127,6 +135,8 @@ class ResourceTable(_Table):
 
 
 class BlockTable(_Table):
+    """A `[[block]]`: a host or a path that is never probed."""
+
     host: str | None = None
     url: Url | None = None
     reason: str = ""
@@ -147,6 +157,8 @@ class BlockTable(_Table):
 
 
 class SeedFile(_Table):
+    """A whole .toml seed file."""
+
     listing: list[ListingTable] = Field(default_factory=list)
     origin: list[OriginTable] = Field(default_factory=list)
     resource: list[ResourceTable] = Field(default_factory=list)
