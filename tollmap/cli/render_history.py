@@ -40,7 +40,11 @@ def dossier_view(dossier: Dossier) -> Iterator[RenderableType]:
 def event_table(events: list[Event], *, with_urls: bool) -> RenderableType:
     rows = table("When", "Change", "What")
     for event in events:
-        label = "PAYEE CHANGED" if event.kind is EventKind.PAYEE else event.kind + " (!)" * event.alert
+        label = str(event.kind)
+        if event.kind is EventKind.PAYEE:
+            label = "PAYEE CHANGED"
+        elif event.alert:
+            label += " (!)"
         what = Text(event.summary)
         if event.kind is EventKind.TEXT and "description" in event.after:
             what.append(f": {shortened(event.before['description'], 60)} → {shortened(event.after['description'], 60)}")
