@@ -1,10 +1,14 @@
-"""Finding targets by what a person types."""
+"""Finding targets and events: the conditions that the rest of the store's queries are given."""
 
-from sqlalchemy import ColumnElement, false, or_
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, false, or_, select, true
 
 from catalogue.base.errors import InputError
+from catalogue.history.events import EventKind
 from catalogue.model.address import UrlError, ip_literal, parse_address, url_key
-from catalogue.store.tables import targets
+from catalogue.model.reasons import State
+from catalogue.store.tables import events, targets
 
 
 def targets_at(subject: str) -> ColumnElement[bool]:
@@ -26,3 +30,42 @@ def targets_named(tool: str) -> ColumnElement[bool]:
     if "://" in tool:
         return targets_at(tool)
     return targets.c.tool_id == tool.strip() if tool.isprintable() else false()
+
+
+def admitted_named(tool: str) -> ColumnElement[bool]:
+    return targets_named(tool) & targets_in_state(State.ADMITTED)
+
+
+def targets_in_state(state: State | None) -> ColumnElement[bool]:
+    """None is every state."""
+    return targets.c.state == state if state else true()
+
+
+def targets_with_ids(ids: Collection[int]) -> ColumnElement[bool]:
+    return targets.c.id.in_(ids)
+
+
+def targets_with_url(url: str) -> ColumnElement[bool]:
+    """Exactly this URL, under any method."""
+    return targets.c.url_key == url_key(url)
+
+
+def later_than(which: ColumnElement[bool], target_id: int) -> ColumnElement[bool]:
+    """Those of `which` that were first seen after this target."""
+    return which & (targets.c.id > target_id)
+
+
+def last_probed_by(which: ColumnElement[bool], at: int) -> ColumnElement[bool]:
+    """Those of `which` whose latest probe was no later than this."""
+    return which & (targets.c.probed_at <= at)
+
+
+def target_ids(connection: Connection, which: ColumnElement[bool], limit: int | None) -> list[int]:
+    """In order of first sighting."""
+    return list(connection.scalars(select(targets.c.id).where(which).order_by("id").limit(limit)))
+
+
+def events_after(event_id: int, since: int, kinds: Collection[EventKind]) -> ColumnElement[bool]:
+    """With no `kinds`, events of every kind."""
+    later = (events.c.at >= since) & (events.c.id > event_id)
+    return later & events.c.kind.in_(kinds) if kinds else later
