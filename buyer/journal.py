@@ -5,17 +5,16 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar, Unpack
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Connection, select
 
 from catalogue.base.clock import Clock, moment
 from catalogue.base.jsontext import dump, parse_records
 from catalogue.base.wire import Reply
-from catalogue.store.buying_tables import operations
-from catalogue.store.database import Database, upsert
+from catalogue.store.database import Connection, Database
 from catalogue.store.locks import Lock
+from catalogue.store.operations import Matching, find_operations, save_operation
 
 _LOCKS = 251
 
@@ -26,6 +25,8 @@ class Entry(Reply):
 
 
 class Operation(Reply):
+    """Something that moves money in steps: a purchase, a forward or a mandate's run."""
+
     KIND: ClassVar[str]
 
     id: str = Field(default_factory=lambda: f"op_{secrets.token_hex(12)}")
@@ -48,6 +49,8 @@ Record = TypeVar("Record", bound=Operation)
 
 
 class Journal(Generic[Record]):
+    """The stored operations of one kind, and the locks under which they move on."""
+
     def __init__(self, database: Database, model: type[Record], clock: Clock) -> None:
         self.database, self._model, self._clock = database, model, clock
 
@@ -69,7 +72,7 @@ class Journal(Generic[Record]):
         }
         try:
             with self.database.write() as connection:
-                upsert(connection, operations, [row | stored])
+                save_operation(connection, row | stored)
                 yield connection
         except BaseException:
             record.steps.pop()
@@ -80,27 +83,23 @@ class Journal(Generic[Record]):
             pass
 
     def find(
-        self, *where: ColumnElement[bool], limit: int | None = None, within: Connection | None = None
+        self, *, limit: int | None = None, within: Connection | None = None, **matching: Unpack[Matching]
     ) -> list[Record]:
         """Newest first."""
         if within is None:
             with self.database.read() as connection:
-                return self.find(*where, limit=limit, within=connection)
-        query = select(operations.c.record).where(operations.c.kind == self._model.KIND, *where)
-        found = within.scalars(query.order_by(operations.c.created_at.desc(), operations.c.id).limit(limit))
+                return self.find(limit=limit, within=connection, **matching)
+        found = find_operations(within, self._model.KIND, limit, **matching)
         return [self._model.model_validate(parse_records(text)) for text in found]
 
     def by_key(self, owner: str, key: str) -> Record | None:
-        return next(iter(self.find(operations.c.owner == owner, operations.c.key == key)), None)
+        return next(iter(self.find(owner=owner, key=key)), None)
 
     def by_id(self, owner: str, operation_id: str) -> Record | None:
         """Only its owner can read an operation."""
-        found = (
-            self.find(operations.c.owner == owner, operations.c.id == operation_id)
-            if operation_id.isprintable()
-            else []
-        )
-        return next(iter(found), None)
+        if not operation_id.isprintable():
+            return None
+        return next(iter(self.find(owner=owner, id=operation_id)), None)
 
     @contextmanager
     def asking(self, request_hash: str) -> Iterator[None]:

@@ -8,13 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import ColumnElement, select
-
 from catalogue.base.clock import Clock, system_clock
-from catalogue.gates.compose import compose
 from catalogue.gates.gates import Gates
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventKind
+from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
@@ -23,10 +21,8 @@ from catalogue.model.reasons import State
 from catalogue.model.verdicts import Verdict, public_source
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.resolve.offers import offer_of
-from catalogue.store import counters, dossiers, queue, seeds, verdicts
+from catalogue.store import counters, dossiers, lookup, queue, seeds, verdicts
 from catalogue.store.database import Database, StoreError
-from catalogue.store.lookup import targets_at, targets_named
-from catalogue.store.tables import events, targets
 
 if TYPE_CHECKING:
     from catalogue.resolve.browse import Found
@@ -41,10 +37,15 @@ _TEXTS_IN_BACKGROUND = 128
 
 
 class Catalogue:
-    """Ranking's libraries are slow to import, so they are loaded only by the methods that rank."""
+    """A stored catalogue, opened for questions: plans, listings, verdicts, history and counts.
+
+    Plans and listings come from a snapshot in memory that follows the store, and the rest from the store itself.
+    Ranking's libraries are slow to import, so only the methods that rank load them.
+    """
 
     def __init__(self, database: Database, clock: Clock = system_clock, model_folder: Path | None = None) -> None:
-        self.database, self.clock = database, clock
+        self.database = database
+        self.clock = clock
         self.store_is_away = False
         self._model_folder = model_folder
         self._asked_about: set[str] = set()
@@ -82,7 +83,8 @@ class Catalogue:
         """Keep up with the store in the background, so that no request waits for it."""
         self.refresh()
         self.embedder.vector("")  # loads the models
-        log.info("%s %scapabilities in %s", f"{self.size:,}", "simulated " * self.is_simulated, self.database.name)
+        kind = "simulated capabilities" if self.is_simulated else "capabilities"
+        log.info("%s %s in %s", f"{self.size:,}", kind, self.database.name)
         done = threading.Event()
         thread = threading.Thread(target=self._follow, args=[done], name="follower", daemon=True)
         thread.start()
@@ -95,7 +97,10 @@ class Catalogue:
             thread.join(3)
 
     def resolve(self, intent: Intent, *, floor: float | None = None, gates: Gates | None = None) -> Plan:
-        """`gates` are added to the intent's own. `floor` replaces the relevance floor, to measure ranking alone."""
+        """The plan for exactly this intent. Surfaces come through a `Planner`, which adds the profile and budgets.
+
+        `gates` are added to the intent's own. `floor` replaces the relevance floor, to measure ranking alone.
+        """
         from catalogue.resolve.resolver import Resolver
 
         self.refresh()
@@ -135,35 +140,33 @@ class Catalogue:
     def capability(self, tool_id: str) -> Capability | None:
         """An admitted one, as the store has it now."""
         with self.database.read() as connection:
-            admitted = targets_named(tool_id) & (targets.c.state == State.ADMITTED)
+            admitted = lookup.admitted_named(tool_id)
             found = [capability for _, capability in verdicts.capabilities_where(connection, admitted)]
         return found[0] if len(found) == 1 else None
 
     def dossiers(self, tool: str, limit: int = 20) -> list[Dossier]:
         """By tool id or URL."""
         with self.database.read() as connection:
-            found = connection.scalars(
-                select(targets.c.id).where(targets_named(tool)).order_by("id").limit(limit)
-            ).all()
+            found = lookup.target_ids(connection, lookup.targets_named(tool), limit)
             return [dossiers.dossier(connection, target_id, self.clock()) for target_id in found]
 
     def verdicts(self, subject: str, limit: int | None = None, cursor: str | None = None) -> Verdicts:
         """For a URL, or for everything on a host or provider."""
-        where = targets_at(subject) & (targets.c.id > place_of(cursor, 0))
+        where = lookup.later_than(lookup.targets_at(subject), place_of(cursor, 0))
         with self.database.read() as connection:
-            ids = connection.scalars(select(targets.c.id).where(where).order_by("id").limit(limit and limit + 1)).all()
+            ids = lookup.target_ids(connection, where, limit + 1 if limit else None)
             found = list(verdicts.verdicts(connection, where, limit=limit))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
 
     def verdicts_of(self, capabilities: Sequence[Capability]) -> list[Verdict]:
         ids = sorted(capability.target_id for capability in capabilities)
         with self.database.read() as connection:
-            found = dict(zip(ids, verdicts.verdicts(connection, targets.c.id.in_(ids)), strict=True))
+            found = dict(zip(ids, verdicts.verdicts(connection, lookup.targets_with_ids(ids)), strict=True))
         return [found[capability.target_id] for capability in capabilities]
 
     def export(self, state: State | None = None) -> Iterator[Verdict]:
         with self.database.read() as connection:
-            yield from verdicts.verdicts(connection, *([targets.c.state == state] if state else []))
+            yield from verdicts.verdicts(connection, lookup.targets_in_state(state))
 
     def changes(
         self,
@@ -176,10 +179,9 @@ class Catalogue:
     ) -> Changes:
         """Oldest first. With `latest`, the limit keeps the newest."""
         after = place_of(cursor, 0)
-        where: list[ColumnElement[bool]] = [events.c.at >= since, events.c.id > after]
-        where += [events.c.kind.in_(kinds)] if kinds else []
+        where = lookup.events_after(after, since, kinds)
         with self.database.read() as connection:
-            found = dossiers.events_where(connection, *where, limit=limit, latest=latest)
+            found = dossiers.events_where(connection, where, limit=limit, latest=latest)
         return Changes(changes=found, next_cursor=cursor_of(found[-1].id if found else after))
 
     def providers(self, limit: int, cursor: str | None = None) -> Providers:

@@ -7,18 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from buyer.client.planning import with_budgets
+from buyer.client.planning import planner_for
 from catalogue.base import limits
 from catalogue.base.clock import system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import Intent, parse_intent, under_profile
+from catalogue.intent.intent import Intent, parse_intent
 from catalogue.intent.profile import Profile, load_profile
 from catalogue.model.plan import Plan
 from catalogue.model.terms import SideEffects
 from catalogue.model.verdicts import Verdict
+from catalogue.planning import Planner
 from catalogue.replies import Changes
 from catalogue.service import Catalogue
 from catalogue.store.database import Database, StoreError
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class ConstraintArguments(TypedDict, total=False):
-    """An intent's constraints."""
+    """An intent's constraints as keyword arguments, for type checkers. A test holds it equal to `Constraints`."""
 
     max_cost: int | str
     asset: str
@@ -56,6 +57,8 @@ class ConstraintArguments(TypedDict, total=False):
 
 
 class Client:
+    """A catalogue to ask and, with a wallet, to buy from. `connect` makes one."""
+
     def __init__(
         self,
         catalogue: Catalogue | RemoteCatalogue,
@@ -64,8 +67,11 @@ class Client:
         purchaser: "Purchaser | None" = None,
         wallet: "Wallet | None" = None,
     ) -> None:
-        self._catalogue, self._profile, self._purchaser, self._wallet = catalogue, profile, purchaser, wallet
+        self._catalogue = catalogue
         self._ledger = ledger
+        self._purchaser = purchaser
+        self._wallet = wallet
+        self._planner = _planner(catalogue, profile, ledger, wallet.session if wallet else DEFAULT_SESSION)
 
     def __enter__(self) -> Self:
         return self
@@ -76,17 +82,16 @@ class Client:
     def close(self) -> None:
         if self._ledger:
             self._ledger.close()
-        (self._catalogue.database if isinstance(self._catalogue, Catalogue) else self._catalogue).close()
+        if isinstance(self._catalogue, Catalogue):
+            self._catalogue.database.close()
+        else:
+            self._catalogue.close()
 
     def resolve(
         self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[ConstraintArguments]
     ) -> Plan:
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        intent = self._intent(need, input, limit, constraints)
-        if self._ledger and self._profile:
-            session = self._wallet.session if self._wallet else DEFAULT_SESSION
-            intent = with_budgets(intent, Ledger(self._ledger, self._profile.policy, system_clock, session))
-        plan = self._catalogue.resolve(intent)
+        plan = self._planner.plan(self._intent(need, input, limit, constraints))
         if isinstance(self._catalogue, Catalogue):
             with suppress(StoreError):  # a catalogue that may only be read still gives plans
                 self._catalogue.note_interest()
@@ -140,9 +145,19 @@ class Client:
     def _intent(self, need: str, input: Json | None, limit: int, constraints: ConstraintArguments) -> Intent:
         aliases = {name: field.alias for name, field in Constraints.model_fields.items()}
         wire = {aliases.get(name, name): _on_the_wire(name, value) for name, value in constraints.items()}
-        return under_profile(
-            parse_intent({"need": need, "input": input, "limit": limit, "constraints": wire}), self._profile
-        )
+        return parse_intent({"need": need, "input": input, "limit": limit, "constraints": wire})
+
+
+def _planner(
+    catalogue: Catalogue | RemoteCatalogue, profile: Profile | None, ledger: Database | None, session: str
+) -> Planner:
+    if ledger is None:
+        return Planner(catalogue.resolve, profile)
+    if isinstance(catalogue, Catalogue):
+        return planner_for(catalogue, profile, lambda: ledger, session)
+    return Planner(
+        catalogue.resolve, profile, lambda policy: Ledger(ledger, policy, system_clock, session).remainders()
+    )
 
 
 def _on_the_wire(name: str, value: Any) -> Any:
@@ -167,7 +182,8 @@ def connect(
     standing = load_profile(Path(profile)) if profile else None
     server = named if named and named.startswith(("http://", "https://")) else None
     catalogue = RemoteCatalogue(server) if server else Catalogue(open_catalogue(named))
-    if wallet is None and (standing is None or server):
+    has_own_budgets = standing is not None and (server is None or ledger is not None)
+    if wallet is None and not has_own_budgets:
         return Client(catalogue, standing)
     books = open_ledger(fspath(ledger), create=True) if ledger else open_ledger(None if server else named)
     local = catalogue if isinstance(catalogue, Catalogue) else None

@@ -6,13 +6,12 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.client.consent import ask_owner
 from buyer.client.holder import Holder, refusal_for
-from buyer.client.planning import with_budgets
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Description, Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object
-from catalogue.gates.budget import Budget
-from catalogue.gates.compose import compose
 from catalogue.gates.gates import by_preference
+from catalogue.intent.budget import Budget
+from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
@@ -78,7 +77,7 @@ class Chooser:
         intent = Intent(
             need=self.order.need or "", input=self.order.input, constraints=wanted, limit=1, profile=self.holder.profile
         )
-        plan = self.service.plan(with_budgets(intent, self.holder.ledger))
+        plan = self.service.plan(intent.with_budgets_left(self.holder.ledger.remainders()))
         if plan.degraded:
             raise BuyError(Stop.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need.")
         if plan.selected:

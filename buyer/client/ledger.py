@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-from sqlalchemy import Connection, Row, or_, select, update
+from typing import NamedTuple
 
 from buyer.errors import BuyError, Stop
 from catalogue.base.clock import DAY, HOUR, Clock
@@ -13,9 +11,9 @@ from catalogue.intent.profile import Policy
 from catalogue.intent.remainders import Remainder
 from catalogue.model.capability import Capability
 from catalogue.model.money import stablecoin
-from catalogue.store.buying_tables import spends
-from catalogue.store.database import Database, StoreError
+from catalogue.store.database import Connection, Database, StoreError
 from catalogue.store.ledgers import has_handed_over
+from catalogue.store.spends import Spend, add_spend, held_amount, settle_spend, spends_of
 
 DEFAULT_SESSION = "default"
 _SPANS = {"hourly": HOUR, "daily": DAY}
@@ -54,6 +52,8 @@ class Usage(Reply):
 
 @dataclass(frozen=True)
 class Ledger:
+    """One agent's spending, summed against its policy's budgets."""
+
     database: Database
     policy: Policy
     clock: Clock
@@ -67,15 +67,11 @@ class Ledger:
             raise BuyError(Stop.POLICY_REJECTED, over, ["budgets"])
         named = {name: value for name, value in charge._asdict().items() if name != "amount"}
         counted = {"agent": self.policy.agent_id, "session": self.session, "counted_at": self.clock()}
-        connection.execute(
-            spends.insert(), named | counted | {"operation_id": operation_id, "reserved": str(charge.amount)}
-        )
+        add_spend(connection, named | counted | {"operation_id": operation_id, "reserved": str(charge.amount)})
 
     def settle(self, connection: Connection, operation_id: str, charged: int) -> None:
         """The charge counts from now, since a merchant may settle late."""
-        connection.execute(
-            update(spends).filter_by(operation_id=operation_id).values(charged=str(charged), counted_at=self.clock())
-        )
+        settle_spend(connection, operation_id, charged, self.clock())
 
     def shortfalls(self, charges: list[Charge]) -> list[str | None]:
         """For each, which budget could not cover it."""
@@ -85,12 +81,7 @@ class Ledger:
 
     def held(self, network: str, asset: str) -> int:
         with self.database.read() as connection:
-            return sum(
-                map(
-                    int,
-                    connection.scalars(select(spends.c.reserved).filter_by(network=network, asset=asset, charged=None)),
-                )
-            )
+            return held_amount(connection, network, asset)
 
     def usage(self) -> list[Usage]:
         with self.database.read() as connection:
@@ -109,7 +100,7 @@ class Ledger:
         stated = (usage.model_dump(include={"scope", "name", "window", "left"}) for usage in drawn_on)
         return [Remainder.model_validate(remainder) for remainder in stated]
 
-    def _short(self, rows: list[Row[Any]], charge: Charge) -> str | None:
+    def _short(self, rows: list[Spend], charge: Charge) -> str | None:
         for scope in self.policy.budgets.scopes:
             for usage in self._usage(rows, scope, None if scope == "agent" else getattr(charge, scope)):
                 if charge.amount > int(usage.left):
@@ -117,7 +108,7 @@ class Ledger:
                     return f"{budget} has {usage.left} left of {usage.limit}, not {charge.amount}."
         return None
 
-    def _usage(self, rows: list[Row[Any]], scope: str, name: str | None) -> Iterator[Usage]:
+    def _usage(self, rows: list[Spend], scope: str, name: str | None) -> Iterator[Usage]:
         windows, now = self.policy.budgets.scopes[scope].amounts, self.clock()
         own = [row for row in rows if scope == "agent" or getattr(row, scope) == name] if windows else []
         for window, limit in windows.items():
@@ -128,13 +119,12 @@ class Ledger:
             figures = {"limit": limit, "spent": spent, "held": held, "left": max(0, limit - spent - held)}
             yield Usage(scope=scope, name=name, window=window, **{key: str(value) for key, value in figures.items()})
 
-    def _rows(self, connection: Connection) -> list[Row[Any]]:
+    def _rows(self, connection: Connection) -> list[Spend]:
         """Only spends in this policy's unit: amounts in different units are never added."""
-        counts = [spends.c.charged.is_(None), spends.c.counted_at > self.clock() - DAY]
-        if any(windows.session is not None for windows in self.policy.budgets.scopes.values()):
-            counts.append(spends.c.session == self.session)
+        has_session_budget = any(windows.session is not None for windows in self.policy.budgets.scopes.values())
+        session = self.session if has_session_budget else None
+        rows = spends_of(connection, self.policy.agent_id, self.clock() - DAY, session)
         units = {_unit(asset.network, asset.address) for asset in self.policy.assets}
-        rows = connection.execute(select(spends).where(spends.c.agent == self.policy.agent_id, or_(*counts)))
         return [row for row in rows if _unit(row.network, row.asset) in units]
 
 

@@ -1,19 +1,25 @@
-"""Plans that leave out what the budgets cannot cover."""
+"""Joining the planner to the buyer's ledger, so that plans leave out what the budgets cannot cover."""
+
+from collections.abc import Callable
 
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from catalogue.base import limits
-from catalogue.intent.intent import Intent
-from catalogue.model.plan import Plan
+from catalogue.intent.profile import Policy, Profile
+from catalogue.intent.remainders import Remainder
+from catalogue.planning import Planner
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
+from catalogue.store.database import Database, StoreError
 
 
-def with_budgets(intent: Intent, ledger: Ledger) -> Intent:
-    """The intent, saying what is left of each budget that has been drawn on."""
-    return intent.model_copy(update={"budgets_left": ledger.remainders()[: limits.LIST_ENTRIES]})
+def planner_for(
+    catalogue: Catalogue, profile: Profile | None, open_ledger: Callable[[], Database], session: str = DEFAULT_SESSION
+) -> Planner:
+    """A planner over a local catalogue. `open_ledger` is called only for a plan that has budgets to allow for."""
 
+    def remainders(policy: Policy) -> list[Remainder]:
+        if not policy.budgets.amounts_in_every_scope:
+            return []
+        if catalogue.store_is_away:
+            raise StoreError("The store is away.")  # asking it again would hold up every plan
+        return Ledger(open_ledger(), policy, catalogue.clock, session).remainders()
 
-def affordable_plan(catalogue: Catalogue, intent: Intent, ledger: Database, session: str = DEFAULT_SESSION) -> Plan:
-    if intent.profile is None or catalogue.store_is_away:
-        return catalogue.resolve(intent)
-    return catalogue.resolve(with_budgets(intent, Ledger(ledger, intent.profile.policy, catalogue.clock, session)))
+    return Planner(catalogue.resolve, profile, remainders)

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from sqlalchemy import ColumnElement
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.authorization import verified
@@ -22,12 +21,11 @@ from buyer.settlement import Settlement, await_settlement
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import dig
 from catalogue.gates import facets
-from catalogue.gates.from_policy import as_constraints
 from catalogue.model.money import UINT256_MAX
 from catalogue.model.terms import Option
 from catalogue.resolve.offers import route_of
 from catalogue.schemas.shapes import canonical_json
-from catalogue.store.buying_tables import operations
+from catalogue.store.database import Connection
 
 _LONGEST_KEY = 128
 
@@ -76,19 +74,19 @@ class Purchaser:
     def require_ready(self) -> None:
         if not self.enabled:
             raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
-        if as_constraints(self.holder.profile.policy).max_cost is None:
+        if self.holder.profile.policy.most_for_one_call is None:
             said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
             raise BuyError(Stop.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
 
     def watch(self) -> None:
         """Settle what the chain has decided. It sends nothing, and leaves alone what another process is driving."""
-        for stale in self.journal.find(*self._open):
+        for stale in self._open():
             with self.journal.driving(stale.key, wait=False) as alone:
                 if alone and (purchase := self.journal.by_key(stale.owner, stale.key)):
                     self._advance(purchase, may_send=False)
 
     def latest(self, limit: int) -> list[Purchase]:
-        return self.journal.find(operations.c.owner == self.holder.agent, limit=limit)
+        return self.journal.find(owner=self.holder.agent, limit=limit)
 
     def purchase(self, name: str) -> Purchase:
         """By id or key."""
@@ -99,13 +97,12 @@ class Purchaser:
 
     def _unreceived_key(self, asked: str) -> str | None:
         """The key of the same request, if nobody got its outcome or if it may still be answered."""
-        own = operations.c.owner == self.holder.agent
         unanswered = [
             purchase
-            for purchase in self.journal.find(*self._open)
+            for purchase in self._open()
             if purchase.request_hash == asked and purchase.delivery.state != "delivered"
         ]
-        found = self.journal.find(own, operations.c.awaited == asked, limit=1) or unanswered
+        found = self.journal.find(owner=self.holder.agent, awaited=asked, limit=1) or unanswered
         return found[0].key if found else None
 
     def _earlier(self, key: str, asked: str) -> Purchase | None:
@@ -127,7 +124,7 @@ class Purchaser:
     def _begin(self, order: Order, key: str, asked: str, is_keyed: bool) -> Purchase:
         holder = self.holder
         if not is_keyed:
-            self._refuse_if_unresolved(self.journal.find(*self._open), asked)
+            self._refuse_if_unresolved(self._open(), asked)
         choice = Chooser(holder, self.service, order).choose()
         capability = choice.capability
         chain = holder.networks.paying(capability.options[0].network)
@@ -147,7 +144,7 @@ class Purchaser:
         )
         with self.journal.step(purchase, "reserved") as connection:
             if not is_keyed:
-                others = self.journal.find(*self._open, operations.c.id != purchase.id, within=connection)
+                others = [other for other in self._open(connection) if other.id != purchase.id]
                 self._refuse_if_unresolved(others, asked, purchase.call_hash)
             holder.ledger.reserve(connection, purchase.id, Charge.of(capability, 0))
         try:
@@ -156,9 +153,8 @@ class Purchaser:
             self._abandon(purchase, error.code, error.message)
         return purchase
 
-    @property
-    def _open(self) -> tuple[ColumnElement[bool], ...]:
-        return operations.c.owner == self.holder.agent, operations.c.is_open
+    def _open(self, within: Connection | None = None) -> list[Purchase]:
+        return self.journal.find(owner=self.holder.agent, is_open=True, within=within)
 
     def _refuse_if_unresolved(self, purchases: list[Purchase], *hashes: str) -> None:
         for other in purchases:

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select, update
-
 from buyer.client.holder import Holder
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
@@ -14,12 +12,14 @@ from buyer.mandates.runs import Run
 from catalogue.base.clock import SECOND, Clock, system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
-from catalogue.store.buying_tables import mandates, operations
-from catalogue.store.database import Database
+from catalogue.store.database import Connection, Database
+from catalogue.store.mandates import add_mandate, find_mandates, load_mandate, save_mandate
 
 
 @dataclass(frozen=True)
 class Book:
+    """One agent's mandates and their runs, as stored."""
+
     database: Database
     owner: str
     clock: Clock = system_clock
@@ -53,11 +53,11 @@ class Book:
         return [mandate for mandate in among if mandate.state(self.now) == "active"]
 
     def runs(self, mandate: Mandate) -> list[Run]:
-        return self.journal.find(operations.c.owner == mandate.id)
+        return self.journal.find(owner=mandate.id)
 
     def has_unfinished_run(self, mandate: Mandate) -> bool:
         """While it has one, its contracts may have an allowance."""
-        return bool(self.journal.find(operations.c.owner == mandate.id, operations.c.is_open, limit=1))
+        return bool(self.journal.find(owner=mandate.id, is_open=True, limit=1))
 
     def shown(self, mandate: Mandate) -> Json:
         return mandate.shown(self.now) | {"has_unfinished_run": self.has_unfinished_run(mandate)}
@@ -70,7 +70,7 @@ class Book:
                 return live[0]
             row = {"id": mandate.id, "owner": self.owner, "key": mandate.terms.key, "wallet": mandate.wallet}
             order = {"created_at": self.clock(), "generation": len(same_key)}
-            connection.execute(mandates.insert(), row | order | {"record": mandate.model_dump_json()})
+            add_mandate(connection, row | order | {"record": mandate.model_dump_json()})
         return mandate
 
     def end(self, name: str, how: Ending) -> Mandate:
@@ -86,19 +86,15 @@ class Book:
             current.unreported.pop(url_hash, None)
 
     def _find(self, connection: Connection, **matching: str) -> list[Mandate]:
-        query = select(mandates.c.record).filter_by(owner=self.owner, **matching)
-        newest_first = query.order_by(mandates.c.created_at.desc(), mandates.c.generation.desc())
-        return [Mandate.model_validate_json(record) for record in connection.scalars(newest_first)]
+        return [Mandate.model_validate_json(record) for record in find_mandates(connection, self.owner, **matching)]
 
 
 def stored(connection: Connection, mandate_id: str) -> Mandate:
-    return Mandate.model_validate_json(
-        connection.execute(select(mandates.c.record).filter_by(id=mandate_id)).scalar_one()
-    )
+    return Mandate.model_validate_json(load_mandate(connection, mandate_id))
 
 
 @contextmanager
 def changing(connection: Connection, mandate_id: str) -> Iterator[Mandate]:
     """Within a write, where writers take turns, so limits hold across processes."""
     yield (mandate := stored(connection, mandate_id))
-    connection.execute(update(mandates).filter_by(id=mandate_id).values(record=mandate.model_dump_json()))
+    save_mandate(connection, mandate_id, mandate.model_dump_json())

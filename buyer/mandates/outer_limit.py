@@ -8,9 +8,9 @@ from buyer.errors import BuyError, Stop
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.registry import Service
 from buyer.mandates.summaries import atomic_tokens
-from catalogue.gates.compose import compose, narrowed
-from catalogue.gates.from_policy import as_constraints
+from catalogue.intent.compose import compose, narrowed
 from catalogue.intent.constraints import Constraints
+from catalogue.intent.from_policy import as_constraints
 from catalogue.model.address import parse_address, provider_of
 from catalogue.model.capability import Capability
 from catalogue.model.terms import Option

@@ -13,7 +13,6 @@ from buyer.mandates.runs import Run
 from buyer.mandates.scope import approval, as_approval
 from buyer.mandates.wire import Call
 from catalogue.base.clock import SECOND
-from catalogue.store.buying_tables import operations
 
 
 def clearing_calls(chain: Chain, mandate: Mandate) -> list[Call]:
@@ -33,7 +32,7 @@ class Runner:
     def finish_open(self) -> None:
         """Finishes every open run of this wallet on this network, or raises as `finish` does."""
         own = self.sender.account.address.lower(), self.sender.chain.network
-        for run in self.journal.find(operations.c.is_open):
+        for run in self.journal.find(is_open=True):
             if (run.wallet, run.network) == own:
                 self.finish(run)
 

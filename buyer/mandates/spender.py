@@ -15,7 +15,6 @@ from buyer.mandates.runs import Run
 from buyer.mandates.scope import clamped, require_inside
 from buyer.mandates.simulation import outflows
 from buyer.mandates.wire import Call, GrantIntent, MerchantCharge
-from catalogue.store.buying_tables import operations
 
 log = logging.getLogger(__name__)
 
@@ -129,4 +128,4 @@ class Spender:
         return True
 
     def _open(self) -> list[Run]:
-        return [run for run in self.journal.find(operations.c.is_open) if run.wallet == self.wallet]
+        return [run for run in self.journal.find(is_open=True) if run.wallet == self.wallet]

@@ -5,9 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-
-from sqlalchemy import Connection, delete
+from functools import cached_property, partial
 
 from buyer import evidence
 from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
@@ -29,11 +27,13 @@ from catalogue.model.address import parse_address
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Plan
 from catalogue.model.terms import Option
+from catalogue.planning import Planner
 from catalogue.service import Catalogue
 from catalogue.store import queue
-from catalogue.store.buying_tables import operations
+from catalogue.store.database import Connection
+from catalogue.store.lookup import targets_with_ids
+from catalogue.store.operations import forget_unused_quotes, has_unused_quotes
 from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid
-from catalogue.store.tables import targets
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
 from crawler.net.messages import FetchRequest
@@ -67,7 +67,8 @@ class Broker:
         return Journal(self.catalogue.database, Forward, self.catalogue.clock)
 
     def plan(self, intent: Intent) -> Plan:
-        return self.catalogue.resolve(intent, gates=self.networks.gates)
+        """Only routes that this service can pay. The client holds the ledger, so its intent states the budgets."""
+        return Planner(partial(self.catalogue.resolve, gates=self.networks.gates)).plan(intent)
 
     def describe(self, tool_id: str) -> Description:
         return Description.of(self._capability(tool_id))
@@ -102,12 +103,10 @@ class Broker:
         forward.declared = Declared(
             media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
         )
-        forward.key, forward.url, forward.headers, forward.accepts = (
-            forward.id,
-            call.url,
-            dict(call.headers),
-            live,
-        )
+        forward.key = forward.id
+        forward.url = call.url
+        forward.headers = dict(call.headers)
+        forward.accepts = live
         forward.body = call.body.decode() if call.body else None
         self._journal.write(forward, "quoted")
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
@@ -140,16 +139,18 @@ class Broker:
 
     def watch(self) -> None:
         """An authorization can be settled until it expires, whatever its merchant answered."""
-        for forward in self._journal.find(operations.c.is_open):
+        for forward in self._journal.find(is_open=True):
             replace(self, owner=forward.owner).operation(forward.id)
-        unused = (operations.c.kind == Forward.KIND) & ~operations.c.is_open & (operations.c.key == operations.c.id)
-        if self._journal.find(old := unused & (operations.c.created_at < self.catalogue.clock() - DAY), limit=1):
+        a_day_ago = self.catalogue.clock() - DAY
+        with self.catalogue.database.read() as connection:
+            has_any = has_unused_quotes(connection, Forward.KIND, a_day_ago)
+        if has_any:
             with self.catalogue.database.write() as connection:
-                connection.execute(delete(operations).where(old))
+                forget_unused_quotes(connection, Forward.KIND, a_day_ago)
 
     def _probe_soon(self, capability: Capability) -> None:
         with self.catalogue.database.write() as connection:
-            queue.make_due(connection, targets.c.id == capability.target_id, self.catalogue.clock())
+            queue.make_due(connection, targets_with_ids([capability.target_id]), self.catalogue.clock())
 
     def _receive(self, forward: Forward, payment: Payment) -> None:
         accepted = payment.payload.get("accepted")
@@ -162,15 +163,13 @@ class Broker:
         forward.payload, forward.authorization, forward.since_block = payment.payload, authorization, chain.head()
         forward.key, forward.is_open = authorization.id, True
         with self._journal.database.read() as connection:
-            if self._journal.find(operations.c.key == forward.key, limit=1, within=connection):
+            if self._journal.find(key=forward.key, limit=1, within=connection):
                 raise BuyError(Stop.AUTHORIZATION_REFUSED, "This authorization belongs to another operation.")
         self._journal.write(forward, "received")
 
     def _send(self, forward: Forward) -> None:
-        forward.sendings, forward.delivery = (
-            forward.sendings + 1,
-            Delivery(state="unknown", note="no answer was recorded"),
-        )
+        forward.sendings += 1
+        forward.delivery = Delivery(state="unknown", note="no answer was recorded")
         self._journal.write(forward, "forwarding")
         headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
         body = forward.body.encode() if forward.body else None

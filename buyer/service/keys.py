@@ -8,12 +8,11 @@ from tempfile import NamedTemporaryFile
 from eth_account import Account
 from eth_account.signers.local import LocalAccount
 from platformdirs import user_data_path
-from sqlalchemy import select
 
 from catalogue.base.errors import TollmapError
 from catalogue.base.wire import Reply
-from catalogue.store.buying_tables import evidence_keys
-from catalogue.store.database import Database, dialect_insert
+from catalogue.store.database import Database
+from catalogue.store.evidence_keys import key_statuses, publish_key
 
 
 class Key(Reply):
@@ -38,18 +37,14 @@ def evidence_key(database: Database) -> LocalAccount:
             f"Cannot load the evidence key ({type(error).__name__}). Set TOLLMAP_EVIDENCE_KEY."
         ) from None
     with database.write() as connection:
-        connection.execute(
-            dialect_insert(connection, evidence_keys).on_conflict_do_nothing(),
-            {"address": key.address, "status": "active"},
-        )
+        publish_key(connection, key.address)
     return key
 
 
 def published_keys(database: Database) -> Keys:
     with database.read() as connection:
-        return Keys(
-            keys=[Key(**row) for row in connection.execute(select(evidence_keys).order_by("address")).mappings()]
-        )
+        statuses = key_statuses(connection)
+    return Keys(keys=[Key(address=address, status=status) for address, status in statuses.items()])
 
 
 def _saved_key() -> str:

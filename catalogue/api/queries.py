@@ -15,7 +15,7 @@ from catalogue.base import limits
 from catalogue.base.wire import Fault
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventKind
-from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints, under_profile
+from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
 from catalogue.model.plan import Resolution
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts
 
@@ -29,9 +29,9 @@ Need = Annotated[str | None, Query(max_length=limits.NEED_CHARS, examples=["weat
 @router.post("/resolve", openapi_extra=json_body(Intent), responses=problems(413))
 async def resolve(request: Request, site: Here) -> Resolution:
     """Plan which API to call for a need, within hard limits."""
-    intent = under_profile(intent_from_bytes(await read_body(request, limits.INTENT_BYTES)), site.profile)
+    intent = intent_from_bytes(await read_body(request, limits.INTENT_BYTES))
     started = time.perf_counter()
-    plan = await run_in_threadpool(site.catalogue.resolve, intent)
+    plan = await run_in_threadpool(site.plan, intent, request)
     RESOLVE_SECONDS.observe(time.perf_counter() - started)
     return Resolution(plan=plan)
 

@@ -8,8 +8,10 @@ from fastapi import Depends, Request
 
 from catalogue.api.errors import Refusal
 from catalogue.api.submissions import Submission, SubmissionQueue
-from catalogue.intent.profile import Profile
+from catalogue.intent.intent import Intent
 from catalogue.model.address import ip_literal, is_loopback
+from catalogue.model.plan import Plan
+from catalogue.planning import Planner
 from catalogue.replies import Verdicts
 from catalogue.service import Catalogue
 
@@ -18,18 +20,24 @@ _FORWARDED = ("forwarded", "x-forwarded-for", "x-real-ip")
 
 @dataclass(frozen=True)
 class Site:
-    """`profile` binds every plan. Unless `public_submissions` is set, only this machine may submit."""
+    """One server's catalogue, planner and submissions. Without `public_submissions`, only its machine may submit."""
 
     catalogue: Catalogue
+    planner: Planner
     submissions: SubmissionQueue
-    profile: Profile | None = None
     public_submissions: bool = False
     on_loopback: bool = True
 
-    def takes_submissions(self, request: Request) -> bool:
+    def is_from_this_machine(self, request: Request) -> bool:
         """A proxy on this machine, or a page that rebinds its name to loopback, still speaks for a stranger."""
-        direct = not any(header in request.headers for header in _FORWARDED)
-        return self.public_submissions or (self.on_loopback and direct and is_loopback(request.url.hostname or ""))
+        is_forwarded = any(header in request.headers for header in _FORWARDED)
+        return self.on_loopback and not is_forwarded and is_loopback(request.url.hostname or "")
+
+    def plan(self, intent: Intent, request: Request) -> Plan:
+        return self.planner.plan(intent, for_stranger=not self.is_from_this_machine(request))
+
+    def takes_submissions(self, request: Request) -> bool:
+        return self.public_submissions or self.is_from_this_machine(request)
 
     def submit(self, submission: Submission, request: Request) -> Verdicts:
         if not self.takes_submissions(request):

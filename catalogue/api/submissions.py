@@ -10,13 +10,12 @@ from pydantic import Field
 from catalogue.base.clock import HOUR, MINUTE
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
-from catalogue.model.address import Address, UrlError, parse_address, url_key
+from catalogue.model.address import Address, UrlError, parse_address
 from catalogue.model.targets import Nomination
 from catalogue.replies import Verdicts
 from catalogue.service import Catalogue
-from catalogue.store import queue, verdicts
+from catalogue.store import lookup, queue, verdicts
 from catalogue.store.intake import Intake
-from catalogue.store.tables import targets
 
 BURST = 10
 PER_HOUR = 60
@@ -35,7 +34,7 @@ class TooManySubmissions(TollmapError):
 
 
 class SubmissionQueue:
-    """`upgraded` turns an address into the one that the crawler would dial."""
+    """Takes submissions at a limited rate. `upgraded` turns an address into the one that the crawler would dial."""
 
     def __init__(self, catalogue: Catalogue, upgraded: Callable[[Address], Address], max_provider_targets: int) -> None:
         self._catalogue, self._upgraded, self._cap = catalogue, upgraded, max_provider_targets
@@ -50,11 +49,11 @@ class SubmissionQueue:
         now = self._catalogue.clock()
         self._charge(now, f"client {client}", f"provider {address.provider}")
         address = self._upgraded(address)
-        here = targets.c.url_key == url_key(address.url)
+        here = lookup.targets_with_url(address.url)
         with self._catalogue.database.write() as connection:
             if not Intake(self._cap).add_if_new(connection, Nomination(address, submission.method), "submission", now):
                 raise InputError(f"url: {address.provider} already has as many targets as this catalogue keeps")
-            queue.make_due(connection, here & (targets.c.probed_at <= now - MINUTE), now)
+            queue.make_due(connection, lookup.last_probed_by(here, now - MINUTE), now)
             queue.make_due(connection, here, now + MINUTE)
             return Verdicts(verdicts=list(verdicts.verdicts(connection, here, limit=100)))
 

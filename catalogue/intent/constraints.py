@@ -1,10 +1,14 @@
-"""The typed limits around a need."""
+"""The typed limits around a need. Each is declared here once, with its gate, its narrowing and its flag."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic.fields import FieldInfo
 
 from catalogue.base.wire import Strict
+from catalogue.gates import facets, makers
+from catalogue.intent import narrowing
+from catalogue.intent.declaration import Declared, Flag
 from catalogue.intent.values import (
     Amount,
     Asset,
@@ -19,31 +23,203 @@ from catalogue.intent.values import (
     Several,
     SideEffectClass,
 )
+from catalogue.model.health import SAMPLES_FOR_RATE
+from catalogue.model.plan import Code
+
+_NO_HISTORY = "no schema is declared, so there is no history"
+_TOO_FEW_SAMPLES = f"fewer than {SAMPLES_FOR_RATE} samples"
 
 
 class Constraints(Strict):
+    """Hard limits on what a plan may hold."""
+
+    # The gates run in the order of these fields, and a capability is counted under the first that stops it.
     model_config = ConfigDict(json_schema_extra={"examples": [{"maxCost": "5000", "includeExternal": True}]})
 
-    max_cost: Omittable[Amount] = Field(
-        None, description="Atomic units of `asset`, else of the policy's unit, else millionths of a dollar."
-    )
-    asset: Omittable[Asset] = Field(None, description="Pay only in the token at this address.")
-    networks: Omittable[Several[NetworkId]] = None
-    schemes: Omittable[Several[Scheme]] = None
-    allowed_providers: Omittable[Several[ProviderPattern]] = None
-    blocked_providers: Omittable[Several[ProviderPattern]] = None
-    allowed_tools: Omittable[Several[Pattern]] = None
-    blocked_tools: Omittable[Several[Pattern]] = None
-    categories: Omittable[Several[Name]] = None
-    max_side_effects: Omittable[SideEffectClass] = None
-    receipt_required: Omittable[bool] = None
-    evidence_required: Omittable[bool | Several[Name]] = Field(None, description="Any kind, or every kind listed.")
-    required_freshness_ms: Omittable[Count] = None
-    max_latency_ms: Omittable[Count] = Field(None, description="The most that the observed p95 may be.")
-    min_success_rate: Omittable[Rate] = Field(None, description="Over at least five samples.")
-    require_stable_schema_for_ms: Omittable[Count] = None
-    max_breaking_changes_30d: Omittable[Count] = Field(None, alias="maxBreakingChanges30d")
-    include_external: Omittable[bool] = Field(None, description="Also consider what discovery found.")
+    include_external: Annotated[
+        Omittable[bool],
+        Declared(
+            gate=makers.first_party_unless,
+            narrow=min,
+            flags=[
+                Flag(
+                    bool,
+                    names=["--include-external/--no-include-external"],
+                    help="Consider what discovery found. On with a NEED.",
+                )
+            ],
+            if_absent=False,
+        ),
+    ] = Field(None, description="Also consider what discovery found.")
+
+    blocked_providers: Annotated[
+        Omittable[Several[ProviderPattern]],
+        Declared(
+            gate=makers.block_list(Code.PROVIDER_BLOCKED, facets.provider_names),
+            narrow=narrowing.in_either,
+            flags=[Flag(list, "NAME,...")],
+            of_policy=lambda policy: policy.providers.block,
+        ),
+    ] = Field(None, description="Never these providers.")
+
+    allowed_providers: Annotated[
+        Omittable[Several[ProviderPattern]],
+        Declared(
+            gate=makers.allow_list(Code.PROVIDER_NOT_ALLOWED, facets.provider_names),
+            narrow=narrowing.providers_in_both,
+            flags=[Flag(list, "NAME,...")],
+            of_policy=lambda policy: policy.providers.allow,
+        ),
+    ] = Field(None, description="Only these providers.")
+
+    blocked_tools: Annotated[
+        Omittable[Several[Pattern]],
+        Declared(
+            gate=makers.block_list(Code.TOOL_BLOCKED, facets.tool_names),
+            narrow=narrowing.in_either,
+            flags=[Flag(list, "ID,...")],
+            of_policy=lambda policy: policy.tools.block,
+        ),
+    ] = Field(None, description="Never these tools.")
+
+    allowed_tools: Annotated[
+        Omittable[Several[Pattern]],
+        Declared(
+            gate=makers.allow_list(Code.TOOL_NOT_ALLOWED, facets.tool_names),
+            narrow=narrowing.in_both,
+            flags=[Flag(list, "ID,...")],
+            of_policy=lambda policy: policy.tools.allow,
+        ),
+    ] = Field(None, description="Only these tools.")
+
+    categories: Annotated[
+        Omittable[Several[Name]],
+        Declared(
+            gate=makers.allow_list(Code.CATEGORY_NOT_ALLOWED, facets.category_names),
+            narrow=narrowing.in_both,
+            flags=[Flag(list, "NAME,...", ["--categories", "--category"])],
+            of_policy=lambda policy: policy.categories.allow,
+        ),
+    ] = Field(None, description="Only these categories.")
+
+    max_side_effects: Annotated[
+        Omittable[SideEffectClass],
+        Declared(
+            gate=makers.side_effects_up_to,
+            narrow=lambda first, second: min(first, second, key=makers.SIDE_EFFECT_ORDER.index),
+            flags=[Flag(str, "CLASS")],
+        ),
+    ] = Field(None, description="At most none, read or write.")
+
+    receipt_required: Annotated[
+        Omittable[bool],
+        Declared(
+            gate=makers.receipt,
+            narrow=max,
+            flags=[Flag(bool)],
+            of_policy=lambda policy: True if policy.required_receipt_capabilities else None,
+        ),
+    ] = Field(None, description="Only those that give a receipt.")
+
+    evidence_required: Annotated[
+        Omittable[bool | Several[Name]],
+        Declared(
+            gate=makers.evidence,
+            narrow=narrowing.all_evidence,
+            flags=[
+                Flag(bool, help="Only those that give evidence."),
+                Flag(list, "KIND,...", ["--evidence"], "Only those with each kind of evidence."),
+            ],
+            of_policy=lambda policy: policy.required_receipt_capabilities or None,
+        ),
+    ] = Field(None, description="Any kind, or every kind listed.")
+
+    required_freshness_ms: Annotated[
+        Omittable[Count],
+        Declared(
+            gate=makers.at_most(Code.STALE, facets.age_ms),
+            narrow=min,
+            flags=[Flag(int, "MS")],
+            of_policy=lambda policy: policy.freshness_ms,
+        ),
+    ] = Field(None, description="Verified this lately.")
+
+    max_latency_ms: Annotated[
+        Omittable[Count],
+        Declared(
+            gate=makers.at_most(Code.LATENCY_EXCEEDED, facets.latency_ms),
+            narrow=min,
+            flags=[Flag(int, "MS")],
+            of_policy=lambda policy: policy.min_health.latency_ms,
+        ),
+    ] = Field(None, description="The most that the observed p95 may be.")
+
+    min_success_rate: Annotated[
+        Omittable[Rate],
+        Declared(
+            gate=makers.at_least(Code.SUCCESS_RATE_TOO_LOW, facets.success_rate, _TOO_FEW_SAMPLES),
+            narrow=max,
+            flags=[Flag(float, "RATE")],
+            of_policy=lambda policy: policy.min_health.least_success_rate,
+        ),
+    ] = Field(None, description="From 0 to 1, over at least five samples.")
+
+    require_stable_schema_for_ms: Annotated[
+        Omittable[Count],
+        Declared(
+            gate=makers.at_least(Code.SCHEMA_UNSTABLE, facets.schema_age_ms, _NO_HISTORY),
+            narrow=max,
+            flags=[Flag(int, "MS")],
+        ),
+    ] = Field(None, description="Schemas unchanged for this long.")
+
+    max_breaking_changes_30d: Annotated[
+        Omittable[Count],
+        Declared(
+            gate=makers.at_most(Code.TOO_MANY_BREAKING_CHANGES, facets.breaking_changes, _NO_HISTORY),
+            narrow=min,
+            flags=[Flag(int, "N")],
+        ),
+    ] = Field(None, alias="maxBreakingChanges30d", description="At most this many.")
+
+    networks: Annotated[
+        Omittable[Several[NetworkId]],
+        Declared(
+            gate=makers.option_among(Code.NETWORK_INCOMPATIBLE, facets.network),
+            narrow=narrowing.in_both,
+            flags=[Flag(list, "CAIP2,...", ["--networks", "--network"])],
+            of_policy=lambda policy: policy.networks,
+        ),
+    ] = Field(None, description="Pay only on these networks.")
+
+    schemes: Annotated[
+        Omittable[Several[Scheme]],
+        Declared(
+            gate=makers.option_among(Code.SCHEME_INCOMPATIBLE, facets.scheme),
+            narrow=narrowing.in_both,
+            flags=[Flag(list, "NAME,...", ["--schemes", "--scheme"])],
+            of_policy=lambda policy: policy.schemes,
+        ),
+    ] = Field(None, description="Among exact, upto and batch-settlement.")
+
+    asset: Annotated[
+        Omittable[Asset],
+        Declared(
+            gate=makers.option_among(Code.ASSET_INCOMPATIBLE, facets.asset),
+            narrow=lambda standing, _: standing,  # if the two differ, composition leaves no asset to pay in
+            flags=[Flag(str, "ADDRESS")],
+        ),
+    ] = Field(None, description="Pay only in the token at this address.")
+
+    max_cost: Annotated[
+        Omittable[Amount],
+        Declared(
+            gate=makers.cost_up_to,
+            narrow=min,
+            flags=[Flag(str, "AMOUNT")],
+            of_policy=lambda policy: policy.most_for_one_call,
+        ),
+    ] = Field(None, description="Atomic units of `asset`, else of the policy's unit, else millionths of a dollar.")
 
     @field_validator("evidence_required", mode="wrap")
     @classmethod
@@ -56,3 +232,13 @@ class Constraints(Strict):
     def reaching_external(self) -> Self:
         """For callers that want what discovery found, unless they or their profile say otherwise."""
         return self.model_copy(update={"include_external": self.include_external is not False})
+
+
+def _declaration(name: str, field: FieldInfo) -> Declared:
+    for note in field.metadata:
+        if isinstance(note, Declared):
+            return note
+    raise TypeError(f"The constraint {name} has no Declared(...), so nothing would enforce it.")
+
+
+DECLARED = {name: _declaration(name, field) for name, field in Constraints.model_fields.items()}

@@ -1,7 +1,7 @@
 """An intent, parsed strictly: a restriction that silently disappears is worse than an error."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -52,6 +52,10 @@ class Intent(Query):
     budgets_left: Omittable[Annotated[list[Remainder], Field(max_length=limits.LIST_ENTRIES)]] = Field(
         None, description="What is left of the profile's budgets, from a caller that keeps its own ledger."
     )
+
+    def with_budgets_left(self, remainders: list[Remainder]) -> Self:
+        """`remainders` come tightest first, since only so many are kept."""
+        return self.model_copy(update={"budgets_left": remainders[: limits.LIST_ENTRIES]})
 
 
 def parse_intent(document: Any) -> Intent:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from catalogue.base import limits
+from catalogue.base.clock import SECOND
 from catalogue.base.errors import InputError
 from catalogue.base.userfiles import read_document
 from catalogue.base.wire import Strict, faults
@@ -109,6 +110,10 @@ class Budgets(Windows):
         parts = ("merchant", "resource", "provider", "tool", "category")
         return {"agent": self} | {part: getattr(self, f"per_{part}") for part in parts}
 
+    @property
+    def amounts_in_every_scope(self) -> list[int]:
+        return [amount for windows in self.scopes.values() for amount in windows.amounts.values()]
+
 
 class Batch(Strict):
     max_deposit: Omittable[PolicyAmount] = None
@@ -119,6 +124,13 @@ class MinHealth(Strict):
     success_rate: Omittable[Rate] = None
     failure_rate: Omittable[Rate] = None
     latency_ms: Omittable[Count] = None
+
+    @property
+    def least_success_rate(self) -> float | None:
+        """The stricter of the two rates, as a rate of success."""
+        if self.failure_rate is None:
+            return self.success_rate
+        return max(self.success_rate or 0.0, round(1 - self.failure_rate, 12))
 
 
 class Policy(Strict):
@@ -157,6 +169,17 @@ class Policy(Strict):
     required_receipt_capabilities: Omittable[Several[Name]] = None
     require_receipt_version: Omittable[Count | Text] = None
     required_assurance: Omittable[Literal["l2_included", "l2_confirmed", "parent_safe", "parent_finalized"]] = None
+
+    @property
+    def most_for_one_call(self) -> int | None:
+        """The lowest ceiling. No call may cost more than a whole budget."""
+        ceilings = [self.max_per_request, self.max_actual_settlement, *self.budgets.amounts_in_every_scope]
+        return min((amount for amount in ceilings if amount is not None), default=None)
+
+    @property
+    def freshness_ms(self) -> int | None:
+        seconds = self.min_discovery_freshness_seconds
+        return None if seconds is None else seconds * SECOND
 
 
 class Defaults(Constraints):

@@ -33,7 +33,10 @@ def _kind(option: Option) -> Option:
 
 
 class Snapshot:
-    """A change of health rewrites a row's measures. Any other change adds a row, and the old one is no longer live."""
+    """The admitted capabilities, one to a row, with what gates and ranking read kept by column.
+
+    A change of health rewrites a row's measures. Any other change adds a row, and the old one is no longer live.
+    """
 
     def __init__(self) -> None:
         self.rows: list[Capability] = []
@@ -161,7 +164,7 @@ def _same_but_for_health(old: Capability, new: Capability) -> bool:
 
 
 def _tie_break(capability: Capability) -> float:
-    """Far below any difference in score. Equal matches are shortlisted by price, whatever order they were loaded in."""
+    """Far below any difference in score. Equal matches are ranked by price, whatever order they were loaded in."""
     return -1e-9 * min(map(_dearness, capability.options)) - 1e-21 * zlib.crc32(capability.tool_id.encode())
 
 

@@ -15,7 +15,7 @@ from catalogue.base.clock import DAY, HOUR, moment
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.history.events import EventKind
-from catalogue.intent.intent import parse_constraints, parse_intent, under_profile
+from catalogue.intent.intent import parse_constraints, parse_intent
 from catalogue.model.money import parse_dollars, paying_networks
 from catalogue.web import charts
 from catalogue.web.rendering import page
@@ -68,7 +68,7 @@ def search(request: Request, site: Here, cursor: str | None = None) -> HTMLRespo
         constraints = _constraints(form)
         if "q" in form:
             intent = parse_intent({"need": form["q"], "constraints": constraints, "limit": _CANDIDATES})
-            shown["plan"] = site.catalogue.resolve(under_profile(intent, site.profile))
+            shown["plan"] = site.plan(intent, request)
         else:
             shown["listed"] = site.catalogue.capabilities(None, parse_constraints(constraints), _CANDIDATES, cursor)
     except InputError as error:

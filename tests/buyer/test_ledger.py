@@ -3,7 +3,6 @@ from random import Random
 import pytest
 
 from buyer.client.ledger import Charge, Ledger
-from buyer.client.planning import with_budgets
 from buyer.errors import BuyError
 from buyer.journal import Journal, Operation
 from catalogue.base.clock import DAY, HOUR, MINUTE
@@ -88,5 +87,5 @@ def test_a_plan_leaves_out_what_the_budget_cannot_cover(world):
     other = world.stock("https://b.example/forecast", option("20"))
     reserve(ledger := ledger_for(world, {"perProvider": {"daily": 20}}), 11)
     intent = parse_intent({"need": "weather forecast", "limit": 1, "constraints": {"includeExternal": True}})
-    plan = world.catalogue.resolve(with_budgets(intent, ledger))
+    plan = world.catalogue.resolve(intent.with_budgets_left(ledger.remainders()))
     assert (plan.selected.url, plan.eligible, plan.rejected_counts) == (other, 1, {"BUDGET_EXCEEDED": 1})

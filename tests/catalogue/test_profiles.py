@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from catalogue.gates.compose import compose
+from catalogue.intent.compose import compose
 from catalogue.intent.intent import InvalidIntent, parse_intent
 from tests.support import markets, plain
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, USDC, USDG, option, policy

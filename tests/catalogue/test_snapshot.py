@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from catalogue.base.clock import DAY
-from catalogue.gates.compose import compose
+from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
 from catalogue.model.reasons import Reason
-from catalogue.search.embedding import shared_embedder
+from catalogue.search.embedding import Embedder, shared_embedder
 from catalogue.snapshot import follower
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store import vectors
@@ -68,8 +68,18 @@ def test_replaced_rows_do_not_pile_up(world, monkeypatch):
     assert len(world.catalogue.follower.snapshot.rows) <= 5
 
 
-def test_a_crawl_embeds_each_distinct_text_once(world, host):
+def test_a_crawl_embeds_each_distinct_text_once(world, host, monkeypatch):
+    embedded, embed = Counter(), Embedder.vector
+
+    def counting(self, text, **how):
+        embedded[text] += 1
+        return embed(self, text, **how)
+
+    monkeypatch.setattr(Embedder, "vector", counting)
     world.crawl(*(host.on(f"/forecast/{number}", paywall()) for number in range(5)))
+    world.crawl(everything=True)
+    world.catalogue.refresh()
+    assert (world.catalogue.size, list(embedded.values())) == (5, [1])
     with world.database.read() as connection:
         assert vectors.texts_without_vectors(connection) == []
         assert len(connection.execute(vectors.vectors.select()).all()) == 1

@@ -10,6 +10,7 @@ import typer
 
 from catalogue.base.errors import InputError, TollmapError
 from tollmap.cli import backup, buy, crawl, inspect, mandates, mcp, resolve, serve
+from tollmap.cli.late_options import Command
 from tollmap.settings import set_up_process
 
 app = typer.Typer(
@@ -40,7 +41,7 @@ for command in (
     backup.backup,
     backup.copy_to,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 app.add_typer(mandates.app, name="mandates")
 
 

@@ -1,41 +1,45 @@
 """The commands that keep a catalogue safe, or move it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from catalogue.base.errors import InputError
-from tollmap.cli import options
-from tollmap.settings import DEFAULT_DB
+from tollmap.cli import assembly, options
+from tollmap.cli.setting_flags import takes
+
+if TYPE_CHECKING:
+    from tollmap.settings.fields import Settings
 
 
+@takes("db")
 def backup(
+    settings: "Settings",
     file: Annotated[Path, typer.Argument(help="A new file.", metavar="FILE")],
-    db: options.Db = DEFAULT_DB,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a consistent copy to a SQLite file, even while a crawl runs."""
     from catalogue.store.backup import back_up
-    from catalogue.store.database import Database
 
     if ":/" in str(file)[2:]:
         raise InputError("A backup is a file. To copy into a database, use `tollmap copy-to`.")
-    _report(back_up(Database(db), file), str(file), as_json)
+    _report(back_up(assembly.database(settings), file), str(file), as_json)
 
 
+@takes("db")
 def copy_to(
+    settings: "Settings",
     url: Annotated[
         str, typer.Argument(help="An empty database, such as postgresql://user@host/tollmap.", metavar="URL")
     ],
-    db: options.Db = DEFAULT_DB,
     as_json: options.AsJson = False,
 ) -> None:
     """Copy the catalogue, with all of its history, into another database, and verify it by counts."""
     from catalogue.store.backup import copy
     from catalogue.store.database import Database
 
-    source = Database(db)
+    source = assembly.database(settings)
     target = Database(url, create=True)
     _report(copy(source, target), target.name, as_json)
 

@@ -8,41 +8,38 @@ import typer
 
 from catalogue.base import limits
 from catalogue.base.errors import InputError
-from tollmap.cli import answers, options, wallet_options
+from tollmap.cli import answers, assembly, options
+from tollmap.cli.assembly import ask_on_terminal
 from tollmap.cli.options import option
-from tollmap.cli.wallet_options import ask_on_terminal, wallet_from
+from tollmap.cli.setting_flags import BUYING, CHAIN, LEDGER, takes
 from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
+    from buyer.client.holder import Approve
     from buyer.client.purchaser import Purchaser
-    from tollmap.buying import Wallet
-
-Server = Annotated[
-    str | None, option("--server", "Use this service, with TOLLMAP_TOKEN. --db is then only the ledger.", "URL")
-]
-
+    from tollmap.settings.fields import Settings
 
 Output = Annotated[Path | None, option("--output", "Write the merchant's answer to this new file.", "FILE")]
 
 
-def purchaser_for(
-    wallet: "Wallet", db: str | None, profile: Path | None, server: str | None, model_dir: Path | None = None
-) -> "Purchaser":
-    from catalogue.intent.profile import load_profile
+def _purchaser(settings: "Settings", approve: "Approve | None" = None) -> "Purchaser":
     from catalogue.service import Catalogue
-    from tollmap.databases import open_catalogue, open_ledger
+    from tollmap.databases import open_ledger
 
-    standing = load_profile(profile) if profile else None
-    if server:
-        return wallet.purchaser(server, open_ledger(db, create=True), standing)
-    ledger = open_ledger(db)
+    wallet = assembly.wallet(settings, approve)
+    standing = assembly.profile(settings)
+    if settings.server:
+        return wallet.purchaser(settings.server, open_ledger(settings.db, create=True), standing)
+    ledger = open_ledger(settings.db)
     # Looking at the ledger needs no catalogue, so it works from any folder.
-    can_do_without = not (wallet.enable_buying or db or Path(DEFAULT_DB).is_file())
-    catalogue = Catalogue(ledger if can_do_without else open_catalogue(db), model_folder=model_dir)
+    uses_catalogue = settings.enable_buying or settings.db or Path(DEFAULT_DB).is_file()
+    catalogue = assembly.catalogue(settings) if uses_catalogue else Catalogue(ledger)
     return wallet.purchaser(catalogue, ledger, standing)
 
 
+@takes(*LEDGER, "keystore", *BUYING, "session", "server", "model_dir")
 def buy(
+    settings: "Settings",
     need: Annotated[list[str] | None, typer.Argument(help="What is needed, in plain words.", metavar="NEED")] = None,
     tool: Annotated[str | None, option("--tool", "Buy from this tool, in place of a need.", "ID")] = None,
     intent: Annotated[
@@ -61,20 +58,7 @@ def buy(
     ] = False,
     confirm: Annotated[bool, option("--confirm", "Ask before the merchant is sent anything.")] = False,
     output: Output = None,
-    answer_timeout: wallet_options.AnswerSeconds = limits.PAID_SECONDS,
-    max_answer_mib: wallet_options.AnswerSize = wallet_options.DEFAULT_ANSWER_MIB,
-    profile: options.Profile = None,
-    keystore: wallet_options.Keystore = None,
-    rpc: wallet_options.Rpc = None,
-    enable_buying: wallet_options.EnableBuying = False,
-    enable_network: wallet_options.EnableNetworks = None,
-    confirmations: wallet_options.Confirmations = None,
-    session: wallet_options.Session = "default",
-    server: Server = None,
-    db: options.SpendingDb = None,
-    model_dir: options.ModelFolder = None,
     as_json: options.AsJson = False,
-    unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     """Pay for one call under a profile, and print the merchant's answer. Exits 1 unless it was delivered."""
     from buyer.client.choosing import Order
@@ -87,20 +71,8 @@ def buy(
     asked = build_intent(" ".join(need or ()) or tool or "", intent, input_json, None, {"maxCost": max_cost})
     if asked.profile:
         raise InputError("To buy, give the profile with --profile, not inside the intent.")
-    wallet = wallet_from(
-        rpc,
-        enable_network,
-        unsafe_allow_network,
-        confirmations,
-        keystore=keystore,
-        enable_buying=enable_buying,
-        session=session,
-        approve=ask_on_terminal if confirm else None,
-        answer_seconds=answer_timeout,
-        answer_bytes=max_answer_mib * limits.MIB,
-    )
     order = Order(None if tool else asked.need, tool, asked.input or {}, asked.constraints, requote, accept_changes)
-    purchaser = purchaser_for(wallet, db, profile, server, model_dir)
+    purchaser = _purchaser(settings, ask_on_terminal if confirm else None)
     try:
         with answers.explaining_interruption() as on_key, purchaser.buying(order, key, on_key) as purchase:
             answers.hand_over(purchase, output, as_json)
@@ -112,15 +84,12 @@ def buy(
         raise BuyError(purchase.error, purchase.explanation)
 
 
+@takes(*LEDGER, *CHAIN, "server")
 def operations(
+    settings: "Settings",
     operation: Annotated[str | None, typer.Argument(help="An id or key, to show one in full.", metavar="ID")] = None,
     limit: Annotated[int, option("--limit", "How many of the latest to list.", "N", min=1)] = 20,
     output: Output = None,
-    profile: options.Profile = None,
-    rpc: wallet_options.Rpc = None,
-    confirmations: wallet_options.Confirmations = None,
-    server: Server = None,
-    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show the profile's purchases. With --rpc, open ones are first settled from the chain."""
@@ -129,7 +98,7 @@ def operations(
     if output and not operation:
         raise InputError("--output needs the id or key of one purchase.")
     answers.require_new_file(output)
-    purchaser = purchaser_for(wallet_from(rpc, None, confirmations=confirmations), db, profile, server)
+    purchaser = _purchaser(settings)
     purchaser.watch()
     if operation and output:
         answers.save(purchaser.purchase(operation), output)
@@ -144,19 +113,15 @@ def operations(
         console.print(rows)
 
 
+@takes(*LEDGER, *CHAIN, "session", "server")
 def spend(
-    profile: options.Profile = None,
-    rpc: wallet_options.Rpc = None,
-    confirmations: wallet_options.Confirmations = None,
-    session: wallet_options.Session = "default",
-    server: Server = None,
-    db: options.SpendingDb = None,
+    settings: "Settings",
     as_json: options.AsJson = False,
 ) -> None:
     """Show what is spent, held and left of each of the profile's budgets, in atomic units."""
     from tollmap.cli.render import console, table
 
-    purchaser = purchaser_for(wallet_from(rpc, None, confirmations=confirmations, session=session), db, profile, server)
+    purchaser = _purchaser(settings)
     purchaser.watch()
     budgets = purchaser.holder.ledger.usage()
     if as_json:
@@ -171,13 +136,17 @@ def spend(
     console.print(rows if budgets else "The policy sets no budget.")
 
 
+@takes("db")
 def verify(
+    settings: "Settings",
     file: Annotated[Path, typer.Argument(help="Evidence, or a purchase that holds it, as JSON.", metavar="FILE")],
     keys: Annotated[Path | None, option("--keys", "A saved /.well-known/tollmap-receipt-keys.", "FILE")] = None,
-    db: Annotated[str, option("--db", "With no --keys, trust this catalogue's own keys.", "PATH|URL")] = DEFAULT_DB,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check route evidence offline. Exits 1 unless a trusted key signed exactly what the file says."""
+    """Check route evidence offline. Exits 1 unless a trusted key signed exactly what the file says.
+
+    With no --keys, it trusts the keys of the catalogue in --db.
+    """
     from pydantic import ValidationError
 
     from buyer import evidence
@@ -185,14 +154,14 @@ def verify(
     from buyer.service.keys import Keys, published_keys
     from catalogue.base.jsontext import dig
     from catalogue.base.userfiles import read_document
-    from catalogue.store.database import Database
 
     document = read_document(file, 2 * limits.MOST_PAID_BODY_BYTES)
     try:
         stated = evidence.Evidence.model_validate(dig(document, "evidence") or document)
-        trusted = (
-            Keys.model_validate(read_document(keys, limits.INTENT_BYTES)) if keys else published_keys(Database(db))
-        )
+        if keys:
+            trusted = Keys.model_validate(read_document(keys, limits.INTENT_BYTES))
+        else:
+            trusted = published_keys(assembly.database(settings))
     except ValidationError as error:
         raise InputError(
             f"{keys if error.title == 'Keys' else file} is not {error.title.lower()} as tollmap writes it."

@@ -7,51 +7,48 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from catalogue.base.errors import InputError
-from tollmap.cli import options, wallet_options
-from tollmap.cli.options import option
-from tollmap.cli.wallet_options import ask_on_terminal, wallet_from
+from tollmap.cli import assembly, options
+from tollmap.cli.assembly import ask_on_terminal
+from tollmap.cli.late_options import Command
+from tollmap.cli.setting_flags import LEDGER, SIGNING, takes
 from tollmap.settings import DEFAULT_PORT, set_up_process
 
 if TYPE_CHECKING:
-    from buyer.client.holder import Holder
+    from buyer.client.holder import Approve, Holder
     from buyer.mandates.book import Book
     from buyer.mandates.mandate import Ending, Mandate
     from buyer.mandates.steward import Accepted
-    from tollmap.buying import Wallet
+    from tollmap.settings.fields import Settings
 
 app = typer.Typer(help="Approve a service once, and hold its later runs inside that.", no_args_is_help=True)
 
 Which = Annotated[str, typer.Argument(help="A mandate's id or key.", metavar="ID")]
-Services = Annotated[Path, option("--services", "The registry of services.", "FILE")]
-MaxGas = Annotated[int, option("--max-gas", "The most gas for one transaction.", "N", min=1)]
-MaxFee = Annotated[int, option("--max-fee-gwei", "The most to pay for a unit of gas.", "N", min=1)]
 
 
-def _holder(wallet: "Wallet", db: str | None, profile: Path | None, *, create: bool = False) -> "Holder":
-    from catalogue.intent.profile import load_profile
+def _holder(settings: "Settings", approve: "Approve | None" = None, *, create: bool = False) -> "Holder":
     from tollmap.databases import open_ledger
 
-    if profile is None:
+    standing = assembly.profile(settings)
+    if standing is None:
         raise InputError("Mandates belong to an agent, so give its --profile.")
-    standing = load_profile(profile)
-    return wallet.holder(open_ledger(db, create=create), standing)
+    return assembly.wallet(settings, approve).holder(open_ledger(settings.db, create=create), standing)
 
 
-def _wallet(rpc: list[str] | None, enabled: list[str] | None, gas: int, gwei: int, **more: Any) -> "Wallet":
-    from buyer.client.transactions import GasCap
-
-    return wallet_from(rpc, enabled, gas_cap=GasCap(gas, gwei * 10**9), **more)
-
-
-def _book(db: str | None, profile: Path | None) -> "Book":
+def _book(settings: "Settings") -> "Book":
     from buyer.mandates.book import Book
 
-    return Book.of(_holder(wallet_from(None, None), db, profile))
+    return Book.of(_holder(settings))
+
+
+def _services(settings: "Settings") -> Path:
+    if settings.services is None:
+        raise InputError("Give the registry of services with --services FILE.")
+    return settings.services
 
 
 def _tokens(flag: str, text: str) -> Fraction:
@@ -117,33 +114,24 @@ def _warn_of_unfinished_runs(book: "Book", mandates: list["Mandate"]) -> None:
         )
 
 
-@app.command("run", help="Carry out an intent under a mandate that is already approved. It never asks.")
-@app.command("approve", help="Carry out an intent, asking if it is a new mandate or a change.")
+@app.command("run", cls=Command, help="Carry out an intent under a mandate that is already approved. It never asks.")
+@app.command("approve", cls=Command, help="Carry out an intent, asking if it is a new mandate or a change.")
+@takes("services", *LEDGER, *SIGNING, "session", "unsafe_allow_network")
 def accept(
+    settings: "Settings",
     context: typer.Context,
     url: Annotated[str, typer.Argument(help="Where the service offers the intent.", metavar="URL")],
-    services: Services,
-    profile: options.Profile = None,
-    keystore: wallet_options.Keystore = None,
-    rpc: wallet_options.Rpc = None,
-    enable_network: wallet_options.EnableNetworks = None,
-    confirmations: wallet_options.Confirmations = None,
-    session: wallet_options.Session = "default",
-    max_gas: MaxGas = 1_000_000,
-    max_fee_gwei: MaxFee = 100,
-    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
-    unsafe_allow_network: options.UnsafeNetworks = None,
 ) -> None:
     advice = "Run the same command again to finish: nothing is paid twice. To stop for good, revoke the mandate."
     with _on_ctrl_c(advice), _refusal_as_json(as_json):
         from buyer.mandates.registry import load_registry
         from buyer.mandates.steward import Steward
 
-        registry, approve = load_registry(services), ask_on_terminal if context.info_name == "approve" else None
-        paying = {"keystore": keystore, "confirmations": confirmations, "session": session, "approve": approve}
-        wallet = _wallet(rpc, enable_network, max_gas, max_fee_gwei, unsafe=unsafe_allow_network, **paying)
-        steward = Steward(_holder(wallet, db, profile, create=True), registry, wallet.guard)
+        settings.require_fit_for_spending()
+        registry = load_registry(_services(settings))
+        approve = ask_on_terminal if context.info_name == "approve" else None
+        steward = Steward(_holder(settings, approve, create=True), registry, assembly.guard(settings))
         with steward.accepting(url) as accepted:
             _report_outcome(steward.book, accepted, as_json)
             # The user has the outcome, so a repeat will be a new run, and the advice above would be false.
@@ -152,13 +140,14 @@ def accept(
         raise typer.Exit(1)
 
 
-@app.command("list")
-def list_all(profile: options.Profile = None, db: options.SpendingDb = None, as_json: options.AsJson = False) -> None:
+@app.command("list", cls=Command)
+@takes(*LEDGER)
+def list_all(settings: "Settings", as_json: options.AsJson = False) -> None:
     """List the profile's mandates, newest first."""
     from buyer.mandates.summaries import day, usage_in_words
     from tollmap.cli.render import console, table
 
-    book = _book(db, profile)
+    book = _book(settings)
     _warn_of_unfinished_runs(book, book.all())
     if as_json:
         print(json.dumps({"mandates": [book.shown(mandate) for mandate in book.all()]}, indent=2))
@@ -169,14 +158,13 @@ def list_all(profile: options.Profile = None, db: options.SpendingDb = None, as_
     console.print(rows if rows.row_count else "This agent has no mandates.")
 
 
-@app.command("show")
-def show(
-    name: Which, profile: options.Profile = None, db: options.SpendingDb = None, as_json: options.AsJson = False
-) -> None:
+@app.command("show", cls=Command)
+@takes(*LEDGER)
+def show(settings: "Settings", name: Which, as_json: options.AsJson = False) -> None:
     """Show a mandate's terms, usage and runs."""
     from buyer.mandates.summaries import amount_in_words, day, in_words, quoted
 
-    book = _book(db, profile)
+    book = _book(settings)
     runs = book.runs(mandate := book.named(name))
     _warn_of_unfinished_runs(book, [mandate])
     if as_json:
@@ -189,15 +177,15 @@ def show(
         print(f"  {day(run.began)}  {run.status}  {charged}  {quoted(run.summary)}")
 
 
-@app.command("change")
+@app.command("change", cls=Command)
+@takes(*LEDGER)
 def change(
+    settings: "Settings",
     name: Which,
     add_total: Annotated[str, typer.Option(metavar="TOKENS", help="Tokens to add to the total, such as 0.25.")] = "0",
     add_calls: Annotated[int, typer.Option(metavar="N", help="Runs to add.")] = 0,
     add_days: Annotated[int, typer.Option(metavar="N", help="Days to add.")] = 0,
     per_run: Annotated[str | None, typer.Option(metavar="TOKENS", help="A higher limit for one run.")] = None,
-    profile: options.Profile = None,
-    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Raise a mandate's limits, after asking."""
@@ -211,23 +199,22 @@ def change(
         "add_days": add_days,
         "per_okrw": None if per_run is None else _tokens("--per-run", per_run),
     }
-    book = Book.of(holder := _holder(wallet_from(None, None, approve=ask_on_terminal), db, profile))
+    holder = _holder(settings, ask_on_terminal)
+    book = Book.of(holder)
     _report(book, change_mandate(holder, book.named(name), validated(Update, raised)), as_json)
 
 
-@app.command("release", help="Close a mandate that has served its purpose, and zero its allowances.")
-@app.command("revoke", help="Withdraw a mandate, and zero its allowances. Exits 1 unless the chain shows them at zero.")
+@app.command("release", cls=Command, help="Close a mandate that has served its purpose, and zero its allowances.")
+@app.command(
+    "revoke",
+    cls=Command,
+    help="Withdraw a mandate, and zero its allowances. Exits 1 unless the chain shows them at zero.",
+)
+@takes(*LEDGER, *SIGNING)
 def end(
+    settings: "Settings",
     context: typer.Context,
     name: Which,
-    profile: options.Profile = None,
-    keystore: wallet_options.Keystore = None,
-    rpc: wallet_options.Rpc = None,
-    enable_network: wallet_options.EnableNetworks = None,
-    confirmations: wallet_options.Confirmations = None,
-    max_gas: MaxGas = 1_000_000,
-    max_fee_gwei: MaxFee = 100,
-    db: options.SpendingDb = None,
     as_json: options.AsJson = False,
 ) -> None:
     advice = "The mandate or its allowances may still stand. Run the same command again."
@@ -236,45 +223,33 @@ def end(
         from buyer.mandates.ending import end_mandate
 
         how: Ending = "revoked" if context.info_name == "revoke" else "released"
-        wallet = _wallet(rpc, enable_network, max_gas, max_fee_gwei, keystore=keystore, confirmations=confirmations)
-        holder = _holder(wallet, db, profile)
+        holder = _holder(settings)
         _report(Book.of(holder), end_mandate(holder, name, how), as_json)
         if not as_json:
             print("Its contracts have no allowance.")
 
 
-@app.command("credential")
+@app.command("credential", cls=Command)
+@takes(*LEDGER, "keystore")
 def credential(
+    settings: "Settings",
     name: Which,
-    profile: options.Profile = None,
-    keystore: wallet_options.Keystore = None,
-    db: options.SpendingDb = None,
 ) -> None:
     """Print the secret with which a service charges this mandate."""
     from buyer.mandates.book import Book
     from buyer.mandates.credentials import Credential
 
-    holder = _holder(wallet_from(None, None, keystore=keystore), db, profile)
+    holder = _holder(settings)
     mandate = Book.of(holder).named(name)
     if mandate.wallet != holder.account.address.lower():
         raise InputError(f"That mandate is paid from {mandate.wallet}, which is not this wallet.")
     print(json.dumps({"mandate_id": mandate.id} | Credential.of(holder.account, mandate.id)._asdict(), indent=2))
 
 
-@app.command("serve")
+@app.command("serve", cls=Command)
+@takes("services", *LEDGER, *SIGNING, "session", "host", "port", port=DEFAULT_PORT + 1)
 def serve(
-    services: Services,
-    profile: options.Profile = None,
-    keystore: wallet_options.Keystore = None,
-    rpc: wallet_options.Rpc = None,
-    enable_network: wallet_options.EnableNetworks = None,
-    confirmations: wallet_options.Confirmations = None,
-    session: wallet_options.Session = "default",
-    max_gas: MaxGas = 1_000_000,
-    max_fee_gwei: MaxFee = 100,
-    db: options.SpendingDb = None,
-    host: options.Host = "127.0.0.1",
-    port: options.Port = DEFAULT_PORT + 1,
+    settings: "Settings",
 ) -> None:
     """Take merchants' charges, and finish interrupted runs."""
     from functools import partial
@@ -286,6 +261,7 @@ def serve(
     from tollmap.serve.server import listen, serve_until
 
     set_up_process(chatty=True)
-    paying = {"keystore": keystore, "confirmations": confirmations, "session": session}
-    holder = _holder(_wallet(rpc, enable_network, max_gas, max_fee_gwei, **paying), db, profile)
-    run_until_signalled(partial(serve_until, gateway(Spender(holder, load_registry(services))), listen(host, port)))
+    settings.require_fit_for_spending()
+    registry = load_registry(_services(settings))
+    spender = Spender(_holder(settings), registry)
+    run_until_signalled(partial(serve_until, gateway(spender), listen(settings.host, settings.port)))

@@ -1,54 +1,35 @@
 """The mcp command."""
 
-from catalogue.base import limits
-from tollmap.cli import options, wallet_options
-from tollmap.cli.wallet_options import wallet_from
+from typing import TYPE_CHECKING
+
+from tollmap.cli import assembly
+from tollmap.cli.setting_flags import BUYING, LEDGER, takes
+
+if TYPE_CHECKING:
+    from tollmap.settings.fields import Settings
 
 
+@takes(*LEDGER, "keystore", *BUYING, "session", "model_dir")
 def mcp(
-    db: options.SpendingDb = None,
-    profile: options.Profile = None,
-    keystore: wallet_options.Keystore = None,
-    enable_buying: wallet_options.EnableBuying = False,
-    rpc: wallet_options.Rpc = None,
-    enable_network: wallet_options.EnableNetworks = None,
-    confirmations: wallet_options.Confirmations = None,
-    answer_timeout: wallet_options.AnswerSeconds = limits.PAID_SECONDS,
-    max_answer_mib: wallet_options.AnswerSize = wallet_options.DEFAULT_ANSWER_MIB,
-    session: wallet_options.Session = "default",
-    model_dir: options.ModelFolder = None,
-    unsafe_allow_network: options.UnsafeNetworks = None,
+    settings: "Settings",
 ) -> None:
     """Serve the MCP tools on stdin and stdout. With --enable-buying, a wallet and a profile, one of them buys."""
     import asyncio
 
-    from catalogue.intent.profile import load_profile
-    from catalogue.service import Catalogue
-    from tollmap.databases import open_catalogue, open_ledger
+    from buyer.client.planning import planner_for
     from tollmap.mcp.server import catalogue_tools, create_server, serve_stdio
 
-    standing = load_profile(profile) if profile else None
-    catalogue = Catalogue(open_catalogue(db), model_folder=model_dir)
-    ledger = open_ledger(db) if standing else catalogue.database
-    tools = catalogue_tools(catalogue, standing, ledger, session)
+    standing = assembly.profile(settings)
+    catalogue = assembly.catalogue(settings)
+    ledger = assembly.ledger_opener(settings)
+    tools = catalogue_tools(catalogue, planner_for(catalogue, standing, ledger, settings.session))
     if standing:
         from tollmap.mcp.mandates import mandates_tool
 
-        tools.append(mandates_tool(ledger, standing.policy.agent_id))
-    if enable_buying:
+        tools.append(mandates_tool(ledger(), standing.policy.agent_id))
+    if settings.enable_buying:
         from tollmap.mcp.buying import buy_tool
 
-        wallet = wallet_from(
-            rpc,
-            enable_network,
-            unsafe_allow_network,
-            confirmations,
-            keystore=keystore,
-            enable_buying=True,
-            session=session,
-            answer_seconds=answer_timeout,
-            answer_bytes=max_answer_mib * limits.MIB,
-        )
-        tools.append(buy_tool(wallet.purchaser(catalogue, ledger, standing)))
+        tools.append(buy_tool(assembly.wallet(settings).purchaser(catalogue, ledger(), standing)))
     with catalogue.following():
         asyncio.run(serve_stdio(create_server(tools)))

@@ -14,18 +14,15 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, Field, ValidationError
 
-from buyer.client.ledger import DEFAULT_SESSION
-from buyer.client.planning import affordable_plan
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Strict, faults
-from catalogue.intent.intent import Intent, Query, under_profile
-from catalogue.intent.profile import Profile
+from catalogue.intent.intent import Intent, Query
 from catalogue.model.plan import Candidate
 from catalogue.model.terms import Option
 from catalogue.model.verdicts import Verdict
+from catalogue.planning import Planner
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -66,13 +63,12 @@ class Nothing(Strict):
     pass
 
 
-def catalogue_tools(
-    catalogue: Catalogue, profile: Profile | None, ledger: Database, session: str = DEFAULT_SESSION
-) -> list[Tool]:
+def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
+    """The tools that every server has. None of them spends."""
+
     def resolve(ask: Query) -> Json:
         wanted = ask.constraints.reaching_external()
-        intent = under_profile(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted), profile)
-        plan = affordable_plan(catalogue, intent, ledger, session)
+        plan = planner.plan(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted))
         misses = [
             {"toolId": miss.tool_id, "stoppedBy": [reason.code for reason in miss.reasons]} for miss in plan.rejected
         ]
@@ -105,7 +101,7 @@ def catalogue_tools(
         return {"verdicts": [_verdict(verdict) for verdict in page.verdicts], "more": page.next_cursor is not None}
 
     def policy(_: Nothing) -> Json:
-        return {"profile": profile and profile.model_dump(mode="json", exclude_none=True)}
+        return {"profile": planner.profile and planner.profile.model_dump(mode="json", exclude_none=True)}
 
     return [
         Tool("tollmap_resolve", "Find the paid API for a need, within hard limits. Costs nothing.", Query, resolve),

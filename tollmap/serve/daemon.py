@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 
+from buyer.client.planning import planner_for
 from buyer.watcher import watching
 from catalogue.api.site import Site
 from catalogue.api.submissions import SubmissionQueue
@@ -32,6 +33,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Serving:
+    """A server: the API, the pages and MCP, and with a `broker` the buyer's service.
+
+    `ledger` opens the database that holds the budgets, which is the catalogue's own by default.
+    """
+
     catalogue: Catalogue
     host: str
     profile: Profile | None = None
@@ -39,12 +45,13 @@ class Serving:
     guard: Guard = field(default_factory=Guard)
     max_provider_targets: int = limits.PROVIDER_TARGETS
     broker: "Broker | None" = None
-    ledger: Database | None = None
+    ledger: Callable[[], Database] | None = None
 
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
-        site = Site(self.catalogue, submissions, self.profile, self.public_submissions, is_loopback(self.host))
-        tools = create_server(catalogue_tools(self.catalogue, self.profile, self.ledger or self.catalogue.database))
+        planner = planner_for(self.catalogue, self.profile, self.ledger or (lambda: self.catalogue.database))
+        site = Site(self.catalogue, planner, submissions, self.public_submissions, is_loopback(self.host))
+        tools = create_server(catalogue_tools(self.catalogue, planner))
         mcp = tools.streamable_http_app(
             stateless_http=True, json_response=True, host=self.host, max_request_body_size=limits.INTENT_BYTES
         )

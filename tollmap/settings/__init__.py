@@ -1,4 +1,4 @@
-"""Defaults that the command line and the Python API share."""
+"""How tollmap is configured. This file has the defaults that every surface shares, and is quick to import."""
 
 import gc
 import logging
@@ -10,7 +10,7 @@ DEFAULT_PORT = 8000
 
 def shipped_seeds() -> Path:
     """Inside the package once installed, and beside it in a checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return package / "seeds" if (package / "seeds").is_dir() else package.parent / "seeds"
 
 

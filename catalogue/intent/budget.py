@@ -32,7 +32,7 @@ class Budget:
         """The ceiling that the budgets put on this capability's options."""
         binding = [self._tightest[key] for key in scope_names(capability).items() if key in self._tightest]
         if not binding:
-            return Gates((), ())
+            return Gates()
         tightest = min(binding, key=lambda remainder: remainder.left)
         note = f"the {tightest.window} budget of this {tightest.scope} has {tightest.left} left"
-        return Gates((), (Ceiling(Code.BUDGET_EXCEEDED, tightest.left, note=note),))
+        return Gates(option=(Ceiling(Code.BUDGET_EXCEEDED, tightest.left, note=note),))

@@ -2,36 +2,18 @@
 
 from collections.abc import Iterator
 
-from catalogue.base.clock import SECOND
 from catalogue.gates import facets
 from catalogue.gates.gates import CapabilityGate, OptionGate
 from catalogue.gates.rules import Ceiling, Listed, Match, OneOf, UpTo
-from catalogue.intent.constraints import Constraints
+from catalogue.intent.constraints import DECLARED, Constraints
 from catalogue.intent.profile import Policy, PolicyAsset
 from catalogue.model.plan import Code
 
 
 def as_constraints(policy: Policy) -> Constraints:
-    """The rules that an intent could also state. No route may cost more than a whole budget."""
-    budgets = [amount for scope in policy.budgets.scopes.values() for amount in scope.amounts.values()]
-    ceilings = [policy.max_per_request, policy.max_actual_settlement, *budgets]
-    health, freshness = policy.min_health, policy.min_discovery_freshness_seconds
-    rates = [health.success_rate, None if health.failure_rate is None else round(1 - health.failure_rate, 12)]
-    return Constraints.model_construct(
-        max_cost=min((amount for amount in ceilings if amount is not None), default=None),
-        networks=policy.networks,
-        schemes=policy.schemes,
-        allowed_providers=policy.providers.allow,
-        blocked_providers=policy.providers.block,
-        allowed_tools=policy.tools.allow,
-        blocked_tools=policy.tools.block,
-        categories=policy.categories.allow,
-        receipt_required=True if policy.required_receipt_capabilities else None,
-        evidence_required=policy.required_receipt_capabilities or None,
-        required_freshness_ms=None if freshness is None else freshness * SECOND,
-        max_latency_ms=health.latency_ms,
-        min_success_rate=max((rate for rate in rates if rate is not None), default=None),
-    )
+    """The rules that an intent could also state."""
+    implied = {name: declared.of_policy(policy) for name, declared in DECLARED.items() if declared.of_policy}
+    return Constraints.model_construct(**implied)
 
 
 def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:

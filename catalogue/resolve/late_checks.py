@@ -1,0 +1,73 @@
+"""The late checks: the budgets and the input. They read one match at a time, so they cannot run over columns."""
+
+import time
+from typing import NamedTuple
+
+from catalogue.gates.gates import Gates, Judgement
+from catalogue.intent.budget import Budget
+from catalogue.intent.intent import Intent
+from catalogue.model.plan import Code, Objection
+from catalogue.resolve.stream import Hit
+from catalogue.schemas.safety import check_input, input_fault
+
+# The processor time that merchants' schemas may take in one plan. Each check earns a little more, so a long run of
+# ordinary schemas never uses it up, and a run of slow ones soon does.
+_INPUT_SECONDS = 0.04
+_SECONDS_EARNED_BY_A_CHECK = 0.0005
+
+
+class Sifted(NamedTuple):
+    """How a batch fared. The `unchecked` are within the budgets, but no time was left for their schemas."""
+
+    passed: list[Hit]
+    stopped: list[Hit]
+    unchecked: list[Hit]
+
+
+class LateChecks:
+    """The budgets and the input of one intent, for matches that have already passed `gates`."""
+
+    def __init__(self, intent: Intent, gates: Gates, now: int) -> None:
+        self._gates = gates
+        self._now = now
+        self._input = intent.input
+        self._budget = Budget(intent.budgets_left) if intent.budgets_left else None
+        self._seconds_left = _INPUT_SECONDS
+
+    def sift(self, hits: list[Hit]) -> Sifted:
+        """`hits` come best first, so that if time runs out, it is the weakest that go unchecked."""
+        sifted = Sifted([], [], [])
+        for hit in hits:
+            if self._budget and self.judge(hit).route is None:
+                hit.stopped_by = Code.BUDGET_EXCEEDED
+                sifted.stopped.append(hit)
+            elif self._seconds_left <= 0:
+                sifted.unchecked.append(hit)
+            elif self._refuses_input(hit):
+                hit.stopped_by = Code.INPUT_INVALID
+                sifted.stopped.append(hit)
+            else:
+                sifted.passed.append(hit)
+        return sifted
+
+    def judge(self, hit: Hit) -> Judgement:
+        """How a match fares against the gates and the budgets together."""
+        gates = self._gates + self._budget.gates(hit.capability) if self._budget else self._gates
+        return gates.judge(hit.capability, self._now)
+
+    def objections(self, hit: Hit) -> list[Objection]:
+        """Why a gate or a late check stopped this match."""
+        objections = self.judge(hit).objections
+        schema = hit.capability.input_schema_json
+        if hit.stopped_by is Code.INPUT_INVALID and schema and self._input is not None:
+            objections.append(Objection(code=Code.INPUT_INVALID, note=input_fault(schema, self._input)))
+        return objections
+
+    def _refuses_input(self, hit: Hit) -> bool:
+        if self._input is None:
+            return False
+        started = time.thread_time()
+        fits = check_input(hit.capability.input_schema_json, self._input)
+        self._seconds_left += _SECONDS_EARNED_BY_A_CHECK - (time.thread_time() - started)
+        hit.input_checked = fits is not None
+        return fits is False

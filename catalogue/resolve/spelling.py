@@ -1,0 +1,29 @@
+"""Mending a need's misspelt words from the words that the catalogue holds."""
+
+import re
+
+from catalogue.search.embedding import Embedder
+from catalogue.search.words import FUNCTION_WORDS
+from catalogue.snapshot.snapshot import Snapshot
+
+_WORD = re.compile(r"\b[A-Za-z]{4,}\b")
+_MOST_WORDS_LOOKED_UP = 20
+
+
+def respelt(need: str, snapshot: Snapshot, embedder: Embedder) -> tuple[str, list[str]]:
+    """The need as it was probably meant, and a notice for each word that changed."""
+    model = embedder.sentences
+    meant: dict[str, str] = {}
+
+    def respell(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        is_known = word in FUNCTION_WORDS or (model is not None and model.knows(word))
+        if not is_known and len(meant) < _MOST_WORDS_LOOKED_UP:
+            meant[word] = snapshot.index.lexicon.respelt(word, snapshot.live.values)
+        if meant.get(word, word) == word:
+            return match[0]
+        return meant[word]
+
+    whole_characters = need.encode(errors="replace").decode()
+    text = _WORD.sub(respell, whole_characters)
+    return text, [f'Read "{typed}" as "{mended}".' for typed, mended in meant.items() if typed != mended]
