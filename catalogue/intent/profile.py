@@ -42,7 +42,8 @@ def _host(entry: Any) -> Any:
 
 def _resource(entry: str) -> str:
     """Spelt as targets are, so that a block is not missed over a default port or an escape."""
-    url, star = entry.removesuffix("*"), "*" * entry.endswith("*")
+    url = entry.removesuffix("*")
+    star = "*" if entry.endswith("*") else ""
     if star and (not url or (url.startswith(("https://", "http://")) and url.count("/") == 2)):
         return entry
     try:
