@@ -33,7 +33,7 @@ constraints:
 	$(PYTHON) -m venv --clear .venv/pins
 	.venv/pins/bin/pip install --quiet --constraint $(PINS) --editable '.[dev]'
 	.venv/pins/bin/pip freeze --exclude-editable > .venv/pins/frozen
-	{ head -n 1 constraints.txt; tr 'A-Z_' 'a-z-' < .venv/pins/frozen; } > .venv/pins/constraints.txt
+	{ head -n 1 constraints.txt; awk -F== '{ gsub(/[_.]/, "-", $$1); print tolower($$1) "==" $$2 }' .venv/pins/frozen; } > .venv/pins/constraints.txt
 	mv .venv/pins/constraints.txt constraints.txt
 
 install: .venv/installed
