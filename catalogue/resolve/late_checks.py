@@ -13,7 +13,7 @@ from catalogue.schemas.safety import check_input, input_fault
 # The processor time that merchants' schemas may take in one plan. Each check earns a little more, so a long run of
 # ordinary schemas never uses it up, and a run of slow ones soon does.
 _INPUT_SECONDS = 0.04
-_SECONDS_EARNED_BY_A_CHECK = 0.0005
+_SECONDS_EARNED_BY_A_CHECK = 0.0002
 
 
 class Sifted(NamedTuple):

@@ -67,6 +67,7 @@ def test_a_command_is_given_only_the_settings_that_it_names(monkeypatch):
         ('private_key = "0x1"', "unknown key"),
         ('_env_file = ".env"', "unknown key"),
         ("host_rate = 0", "tollmap.toml: host_rate: must be greater than 0"),
+        ('seeds = ""', "seeds: is empty"),
         ("concurrency = true", "must be a number"),
     ],
 )

@@ -56,6 +56,8 @@ def _read_file(path: Path) -> dict[str, Any]:
             raise InputError(f"{path}: {key[:100]}: unknown key; {advice}")
     values = _checked(document, lambda name: f"{path}: {name}")
     for name, value in values.items():
+        if document[name] == "":
+            raise InputError(f"{path}: {name}: is empty; leave the key out for the default")
         if ABOUT[name].is_path and value and "://" not in str(value):
             values[name] = str(path.parent / Path(value).expanduser())
     return values
