@@ -6,7 +6,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from scrapy import Request
 from sqlalchemy import select
 
 from benchmarks.common import loopback_context, peak_megabytes, report
@@ -15,10 +14,12 @@ from catalogue.model.address import parse_address
 from catalogue.model.health import percentile
 from catalogue.store.database import Database
 from catalogue.store.tables import observations, targets
-from crawler.net.engine import GuardedSpider, run_spider
-from crawler.net.fetcher import Fetcher
+from crawler.net.blocks import Blocks
+from crawler.net.engine import GuardedRequest, GuardedSpider, run_spider
 from crawler.net.messages import FetchRequest
+from crawler.net.pacer import Unpaced
 from crawler.seeds.loader import Seeds
+from scheduler.access import network_access
 from scheduler.context import Progress
 from scheduler.crawl import crawl
 from tollmap.settings import set_up_process
@@ -38,23 +39,23 @@ class Stopwatch(Progress):
 
 
 class BareSpider(GuardedSpider):
-    """Scrapy's usual scheduler and callbacks over the same handler, with nothing parsed or stored."""
+    """Scrapy's usual scheduler and callbacks over the same fetcher, with nothing paced, parsed or stored."""
 
     name = "bare"
-    custom_settings = {"CONCURRENT_REQUESTS": 100}  # noqa: RUF012
+    custom_settings = {"CONCURRENT_REQUESTS": 100, "CONCURRENT_ITEMS": 100}  # noqa: RUF012
 
     async def start(self):
         for method, url in self.requests:
-            yield Request(url, method=method, dont_filter=True, meta={"ask": FetchRequest(method, url)})
+            yield GuardedRequest(FetchRequest(method, url), parse_address(url), url=url)
 
     def parse(self, response):
         pass
 
 
 async def bare_rate(context, requests):
-    async with Fetcher(context.guard) as fetcher:
+    async with network_access(context, Unpaced(), Blocks(), asyncio.Event()) as access:
         started = time.perf_counter()
-        await run_spider(BareSpider, fetcher=fetcher, requests=requests)
+        await run_spider(BareSpider, access=access, requests=requests)
     return len(requests) / (time.perf_counter() - started)
 
 

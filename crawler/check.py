@@ -1,5 +1,7 @@
 """Probing one URL now, for a person, on the crawl's own code and storing nothing."""
 
+import asyncio
+from collections.abc import AsyncIterator
 from dataclasses import fields, replace
 from itertools import chain
 from typing import NamedTuple
@@ -15,9 +17,12 @@ from catalogue.store import queue
 from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Database
 from crawler.net.blocks import Blocks
+from crawler.net.engine import Access, run_spider
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
-from crawler.probe.visit import OriginVisit, visit
+from crawler.net.origins import Origins
+from crawler.net.pacer import Unpaced
+from crawler.probe.visit import VisitingSpider
 from crawler.seeds.loader import Seeds
 from crawler.seeds.tables import address_of, method_of
 
@@ -60,14 +65,33 @@ def case_for(
     )
 
 
-async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
-    job, origin, blocks = case.job, OriginVisit(case.origin), Blocks(case.rules)
-    async with Fetcher(guard, timeout_seconds) as fetcher:
-        outcome = await visit(job, origin, blocks, fetcher.send, system_clock)
+class _CheckSpider(VisitingSpider):
+    """Visits one target, and then its route template if it turns out to have one."""
+
+    name = "check"
+
+    job: Job
+    verdicts: list[Verdict]
+
+    async def start(self) -> AsyncIterator[Verdict]:
+        job = self.job
+        outcome = await self.visit(job)
         if outcome.reason is Reason.COLLAPSED and (template := outcome.successor):
             job = Job(template.address, template.method, hints=template.hints, trust=outcome.successor_trust)
-            outcome = await visit(job, origin, blocks, fetcher.send, system_clock)
-    return _verdict(job, outcome)
+            outcome = await self.visit(job)
+        self.verdicts.append(_verdict(job, outcome))
+        yield self.verdicts[-1]
+
+
+async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
+    async def load_origins(names: list[str]) -> dict[str, OriginState]:
+        return {name: replace(case.origin) for name in names}
+
+    verdicts: list[Verdict] = []
+    async with Fetcher(guard, timeout_seconds) as fetcher:
+        access = Access(fetcher, Unpaced(), Blocks(case.rules), Origins(load_origins), system_clock, asyncio.Event())
+        await run_spider(_CheckSpider, access=access, job=case.job, verdicts=verdicts)
+    return verdicts[0]
 
 
 def _verdict(job: Job, outcome: Outcome) -> Verdict:

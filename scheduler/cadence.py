@@ -7,17 +7,22 @@ from dataclasses import dataclass, field
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.model.reasons import Reason, State
 from catalogue.store.outcomes import Probed
-from catalogue.store.queue import WATCHED_EVERY_MS, Load
+from catalogue.store.queue import Load
 
 HEALTHY_EVERY_MS = HOUR
+# A target is watched after a change, while agents are asking about it, and always if it is first-party.
+WATCHED_EVERY_MS = 5 * MINUTE
 _JITTER = 0.2
 # A little under the interval, so that a cron job on the same interval finds the target due.
 _EARLY = 0.98
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cadence:
-    """Intervals count from `pass_started`, so a target probed late in one hourly pass is due at the next."""
+    """Gives each probed target its next due time.
+
+    Intervals count from `pass_started`, so a target probed late in one hourly pass is due at the next.
+    """
 
     daily_budget: int = 10_000
     loads: Mapping[str, Load] = field(default_factory=dict)
@@ -53,6 +58,6 @@ def _back_off(state: State, reason: Reason, was_selling: bool) -> tuple[int, int
         return DAY, 7 * DAY
     if reason is Reason.FREE:  # each probe may be using up a free trial
         return (HOUR if was_selling else DAY), 7 * DAY
-    return (
-        5 * MINUTE if was_selling or reason.state is State.UNREACHABLE or reason is Reason.RATE_LIMITED else HOUR
-    ), DAY
+    if was_selling or reason.state is State.UNREACHABLE or reason is Reason.RATE_LIMITED:
+        return 5 * MINUTE, DAY
+    return HOUR, DAY

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection
-
 from catalogue.base import limits
 from catalogue.base.clock import Clock, system_clock
-from catalogue.store.database import Database
+from catalogue.store.database import Connection, Database
 from crawler.net.guard import Guard
 
 P = ParamSpec("P")
@@ -35,6 +33,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class Context:
+    """A crawl's settings and its database."""
+
     database: Database
     guard: Guard = field(default_factory=Guard)
     clock: Clock = system_clock

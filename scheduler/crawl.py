@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 
 from catalogue.model.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
@@ -11,40 +10,16 @@ from catalogue.snapshot.follower import embed_new_texts
 from catalogue.store import counters
 from catalogue.store.locks import Lock
 from catalogue.store.observations import roll_up
-from crawler.net.fetcher import Fetcher
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
+from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.probe_pass import ProbePass
+from scheduler.seeding import apply_seeds
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
 
 CRAWL_LOCK = "crawl"
-_GRACE_SECONDS = 2
-
-
-@asynccontextmanager
-async def fetching(
-    context: Context, stop: asyncio.Event, seconds: float | None
-) -> AsyncIterator[tuple[Fetcher, asyncio.Event]]:
-    """A fetcher, and an event that is set on `stop` or after `seconds`. Requests then out get a short grace."""
-    ended = asyncio.Event()
-
-    async def end_in_time(fetcher: Fetcher) -> None:
-        await asyncio.wait([stopping], timeout=seconds)
-        ended.set()
-        while True:
-            fetcher.cut_off(_GRACE_SECONDS)
-            await asyncio.sleep(_GRACE_SECONDS)
-
-    async with Fetcher(context.guard, context.timeout_seconds) as fetcher:
-        stopping = asyncio.create_task(stop.wait())
-        timer = asyncio.create_task(end_in_time(fetcher))
-        try:
-            yield fetcher, ended
-        finally:
-            stopping.cancel()
-            timer.cancel()
 
 
 async def crawl(
@@ -77,18 +52,16 @@ async def _crawl(
         return stop.is_set() or (max_seconds is not None and time.monotonic() - started > max_seconds * 1.1)
 
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
-    sources = SourcePass(context, seeds)
-    blocks = await sources.apply_seeds()
-    async with fetching(context, stop, max_seconds and max_seconds / 2) as (fetcher, ended):
-        await sources.read(fetcher, pacer, blocks, ended, due_only=False)
-    async with fetching(context, stop, max_seconds and max_seconds - (time.monotonic() - started)) as (fetcher, ended):
-        probes = ProbePass(context, fetcher, pacer, blocks, ended, started_at)
-        await probes.run(everything=everything)
+    blocks, reports = await context.write(apply_seeds, context, seeds)
+    async with network_access(context, pacer, blocks, stop, max_seconds and max_seconds / 2) as access:
+        reports += await SourcePass(context, access, seeds).run(due_only=False)
+    seconds_left = max_seconds and max_seconds - (time.monotonic() - started)
+    async with network_access(context, pacer, blocks, stop, seconds_left, reread_robots=everything) as access:
+        report = await ProbePass(context, access, started_at).run(everything=everything)
     embedder = shared_embedder(context.model_folder)
     await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
-    report = probes.summary()
-    report.sources = sources.reports
+    report.sources = reports
     report.catalogue = await context.read(counters.state_counts)
     report.backlog = await context.read(counters.backlog, context.clock())
     report.seconds = round(time.monotonic() - started, 2)

@@ -15,9 +15,12 @@ from catalogue.store.observations import roll_up
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds, load_seeds
+from scheduler.access import network_access
 from scheduler.context import Context
-from scheduler.crawl import CRAWL_LOCK, fetching
+from scheduler.crawl import CRAWL_LOCK
+from scheduler.logs import log_probes, log_source
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
+from scheduler.seeding import apply_seeds
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
 
@@ -60,6 +63,8 @@ class Schedule:
 
 
 class Jobs:
+    """The jobs that the schedule repeats."""
+
     def __init__(self, context: Context, seeds: Path, stop: asyncio.Event) -> None:
         self.context, self.stop = context, stop
         self.pacer = Pacer(context.host_rate, context.concurrency, context.clock)
@@ -74,27 +79,21 @@ class Jobs:
         edited = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
         if edited != self._edited:
             seeds = await asyncio.to_thread(load_seeds, self._place)
-            self.blocks = await SourcePass(self.context, seeds).apply_seeds()
+            self.blocks, _ = await self.context.write(apply_seeds, self.context, seeds)
             self._seeds, self._edited = seeds, edited
 
     async def read_sources(self) -> None:
         if self._seeds is None or self.blocks is None:
             return
-        sources = SourcePass(self.context, self._seeds)
-        async with fetching(self.context, self.stop, None) as (fetcher, ended):
-            await sources.read(fetcher, self.pacer, self.blocks, ended, due_only=True)
-        for report in sources.reports:
-            log.log(logging.INFO if report.status == "complete" else logging.WARNING, "%s", report.summary)
-            if report.alarm:
-                log.error("%s", report.alarm)
+        async with network_access(self.context, self.pacer, self.blocks, self.stop) as access:
+            for report in await SourcePass(self.context, access, self._seeds).run(due_only=True):
+                log_source(report)
 
     async def probe_due(self) -> None:
         if self.blocks is None:
             return
-        async with fetching(self.context, self.stop, SLICE_SECONDS) as (fetcher, ended):
-            probes = ProbePass(self.context, fetcher, self.pacer, self.blocks, ended, self.context.clock())
-            await probes.run(everything=False)
-        probes.log_summary()
+        async with network_access(self.context, self.pacer, self.blocks, self.stop, SLICE_SECONDS) as access:
+            log_probes(await ProbePass(self.context, access, self.context.clock()).run())
 
     async def keep_house(self) -> None:
         await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)

@@ -9,13 +9,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import httpx
-from sqlalchemy import Connection, func, select
 
 from catalogue.base.errors import InputError
 from catalogue.history.events import Event
 from catalogue.store import counters
-from catalogue.store.dossiers import events_where
-from catalogue.store.tables import events
+from catalogue.store.database import Connection
+from catalogue.store.dossiers import events_after, last_event_id
 from scheduler.context import Context
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ class Webhook:
     def register(self, connection: Connection) -> None:
         """A new address hears of what happens from now on."""
         if counters.counter(connection, self._counter) is None:
-            counters.set_counter(connection, self._counter, connection.scalar(select(func.max(events.c.id))) or 0)
+            counters.set_counter(connection, self._counter, last_event_id(connection))
 
     async def deliver(self, context: Context, should_stop: Callable[[], bool]) -> None:
         """Its place moves only after a 2xx, so a crash repeats an event and never skips one."""
@@ -60,7 +59,7 @@ class Webhook:
                 waiting = waiting or await context.read(self._waiting)
 
     def _waiting(self, connection: Connection) -> list[Event]:
-        return events_where(connection, events.c.id > (counters.counter(connection, self._counter) or 0), limit=100)
+        return events_after(connection, counters.counter(connection, self._counter) or 0, limit=100)
 
     async def _send(self, client: httpx.AsyncClient, event: Event) -> str | None:
         name, timestamp, body = f"evt_{event.id}", str(int(time.time())), event.model_dump_json()

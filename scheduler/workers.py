@@ -8,17 +8,18 @@ import procrastinate
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
-from sqlalchemy import Connection, inspect, text
 
 from catalogue.base.errors import InputError
 from catalogue.store import queue, seeds
-from catalogue.store.database import LOCK_SPACE, Database, StoreError
+from catalogue.store.database import Connection, Database, StoreError
 from catalogue.store.engines import POSTGRES_OPTIONS
-from catalogue.store.locks import Lock, lock_number
+from catalogue.store.locks import Lock, held_lock_numbers, lock_number
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
+from scheduler.access import network_access
 from scheduler.context import Context
-from scheduler.crawl import fetching
+from scheduler.due import bring_watched_forward
+from scheduler.logs import log_probes
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
 
 log = logging.getLogger(__name__)
@@ -26,10 +27,6 @@ log = logging.getLogger(__name__)
 _TASK = "probe_shard"
 _SHARDS_AT_ONCE = 8
 _LOCK_CHECK_SECONDS = 0.25
-_HELD_LOCKS = text(
-    "SELECT objid FROM pg_locks JOIN pg_database ON pg_database.oid = database"
-    " WHERE locktype = 'advisory' AND classid = :space AND datname = current_database()"
-)
 
 
 def queue_app(database: Database) -> procrastinate.App:
@@ -37,9 +34,7 @@ def queue_app(database: Database) -> procrastinate.App:
         raise InputError(
             "Workers need PostgreSQL: pass --db postgresql://..., after `tollmap copy-to` if you have data."
         )
-    with database.write() as connection:
-        if not inspect(connection).has_table("procrastinate_jobs"):
-            connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
+    database.install("procrastinate_jobs", SchemaManager.get_schema())
     for chatty in ("procrastinate", "psycopg.pool"):  # we say once that the database is away
         logging.getLogger(chatty).setLevel(logging.CRITICAL)
     dsn = database.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
@@ -54,6 +49,7 @@ class Dispatcher:
         self._context, self._app = context, queue_app(context.database)
 
     async def dispatch(self) -> None:
+        await bring_watched_forward(self._context)
         if not (idle := await self._context.read(self._idle_shards)):
             return
         try:
@@ -67,12 +63,14 @@ class Dispatcher:
             raise StoreError(f"Cannot reach the queue in {self._context.database.name}.") from None
 
     def _idle_shards(self, connection: Connection) -> list[int]:
-        held = set(connection.scalars(_HELD_LOCKS, {"space": LOCK_SPACE}))
+        held = held_lock_numbers(connection)
         due = queue.due_shards(connection, self._context.clock(), self._context.daily_budget)
         return [shard for shard in due if lock_number(f"shard-{shard}") not in held]
 
 
 class Worker:
+    """Takes shards from the queue and probes them."""
+
     def __init__(self, context: Context, stop: asyncio.Event) -> None:
         self._context, self._stop = context, stop
         self._pacer = Pacer(context.host_rate, context.concurrency, context.clock)
@@ -110,15 +108,13 @@ class Worker:
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
                 blocks = Blocks(await context.read(seeds.load_rules))
-                async with fetching(context, self._stop, SLICE_SECONDS) as (fetcher, ended):
-                    probes = ProbePass(context, fetcher, self._pacer, blocks, ended, context.clock(), shard)
-                    running = asyncio.create_task(probes.run(everything=False))
+                async with network_access(context, self._pacer, blocks, self._stop, SLICE_SECONDS) as access:
+                    running = asyncio.create_task(ProbePass(context, access, context.clock(), shard).run())
                     while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:
                         if not await asyncio.to_thread(lock.is_held):
-                            ended.set()
-                            fetcher.cut_off(0)
-                    await running
-            probes.log_summary(f"Shard {shard}: ")
+                            access.stop.set()
+                            access.fetcher.cut_off(0)
+                    log_probes(await running, f"Shard {shard}: ")
         except StoreError as error:
             log.warning("%s", error)
         except Exception:

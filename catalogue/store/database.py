@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, bindparam, inspect, text, update
+from sqlalchemy import Connection as Connection
+from sqlalchemy import Table, bindparam, inspect, text, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
@@ -77,6 +78,12 @@ class Database:
             said = str(error.orig).strip().partition("\n")[0]
             advice = " Free some disk space; nothing that was stored is lost." if _DISK_FULL.search(said) else ""
             raise StoreError(f"Cannot use the database {self.name}: {said.rstrip('.')}.{advice}") from None
+
+    def install(self, table: str, script: str) -> None:
+        """Runs a library's own schema script, unless the table shows that this was done before."""
+        with self.write() as connection:
+            if not inspect(connection).has_table(table):
+                connection.exec_driver_sql(script.replace("%", "%%"))
 
     def close(self) -> None:
         self.engine.dispose()

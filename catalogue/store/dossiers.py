@@ -1,8 +1,6 @@
 """Reading history back: events, and a target's whole dossier."""
 
-import json
-
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from catalogue.base.clock import moment, moment_or_none
 from catalogue.history.dossier import Dossier, SchemaVersion, days_of, uptimes
@@ -21,13 +19,16 @@ def events_where(
     """Oldest first. With `latest`, the limit keeps the newest ones."""
     query = select(events, *targets.c["tool_id", "method", "url"]).join(targets).where(*where)
     rows = connection.execute(query.order_by(events.c.id.desc() if latest else events.c.id).limit(limit)).mappings()
-    found = [
-        Event.model_validate(
-            {**row, "at": moment(row["at"])} | {side: json.loads(row[side]) for side in ("before", "after")}
-        )
-        for row in rows
-    ]
+    found = [Event.model_validate({**row, "at": moment(row["at"])}) for row in rows]
     return found[::-1] if latest else found
+
+
+def events_after(connection: Connection, event_id: int, limit: int) -> list[Event]:
+    return events_where(connection, events.c.id > event_id, limit=limit)
+
+
+def last_event_id(connection: Connection) -> int:
+    return connection.scalar(select(func.max(events.c.id))) or 0
 
 
 def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
@@ -37,7 +38,7 @@ def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
         select(*columns).select_from(targets.outerjoin(terms)).where(targets.c.id == target_id)
     ).one()
     probes, paid = samples_of(connection, target_id, "probe"), samples_of(connection, target_id, "paid")
-    breaks = sum(at >= now - WINDOW_MS for at in json.loads(row.breaking_at or "[]"))
+    breaks = sum(at >= now - WINDOW_MS for at in row.breaking_at or [])
     return Dossier(
         **dict(verdict),
         health=health_of(row.recent_probe, row.recent_paid, now),
@@ -56,10 +57,10 @@ def _versions(connection: Connection, target_id: int) -> list[SchemaVersion]:
         SchemaVersion(
             version=row.version,
             since=moment(row.since),
-            input_schema=json.loads(row.input_schema or "null"),
-            output_schema=json.loads(row.output_schema or "null"),
+            input_schema=row.input_schema,
+            output_schema=row.output_schema,
             breaking=row.breaking,
-            changes=json.loads(row.changes),
+            changes=row.changes,
         )
         for row in reversed(connection.execute(query.limit(_LATEST)).all())
     ]

@@ -1,20 +1,18 @@
 """The stored form of the offers that a target recently replaced: a list of `[until, accepts]`."""
 
-import json
+from typing import Any
 
-from catalogue.base.jsontext import Json, dump
+from catalogue.base.jsontext import Json
 from catalogue.model.cautions import EarlierOffer
 from catalogue.model.terms import Option
 
 
-def load_earlier_offers(text: str | None) -> tuple[EarlierOffer, ...]:
-    if text is None:
-        return ()
-    return tuple(EarlierOffer(until, tuple(map(Option.of, accepts))) for until, accepts in json.loads(text))
+def load_earlier_offers(stored: list[Any] | None) -> tuple[EarlierOffer, ...]:
+    return tuple(EarlierOffer(until, tuple(map(Option.of, accepts))) for until, accepts in stored or ())
 
 
-def dump_earlier_offers(offers: list[EarlierOffer]) -> str:
-    return dump([[offer.until, list(map(_stated, offer.options))] for offer in offers])
+def dump_earlier_offers(offers: list[EarlierOffer]) -> list[Any]:
+    return [[offer.until, list(map(_stated, offer.options))] for offer in offers]
 
 
 def _stated(option: Option) -> Json:

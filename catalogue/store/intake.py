@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, dump
+from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Nomination, Trust
@@ -90,9 +90,9 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if nomination.method and not row["method_known"]:
         row.update(method=nomination.method, method_known=True)
     if _takes_over(row, nomination, source, trust):
-        row.update(source=source, trust=int(trust), hints=dump(nomination.hints), labels=dump(nomination.labels))
+        row.update(source=source, trust=int(trust), hints=nomination.hints, labels=nomination.labels)
         row["tool_id"] = _tool_id(row["method"], nomination)
-    elif row["method"] != before["method"] and '"id"' not in row["labels"]:
+    elif row["method"] != before["method"] and "id" not in row["labels"]:
         row["tool_id"] = _tool_id(row["method"], nomination)
     if row == before:
         return False
@@ -109,7 +109,7 @@ def _takes_over(row: Json, nomination: Nomination, source: str, trust: Trust) ->
     """Among equals the first keeps its say, so that two which disagree do not overwrite each other on every pass."""
     if trust != row["trust"]:
         return bool(trust > row["trust"])
-    newly_opts_out = nomination.hints.get("opted_out", False) and '"opted_out":true' not in row["hints"]
+    newly_opts_out = nomination.hints.get("opted_out", False) and not row["hints"].get("opted_out")
     example_is_dead = row["reason"] in (Reason.NOT_FOUND, Reason.NEEDS_PATH) and nomination.hops > 0
     return trust is Trust.SEED or source == row["source"] or newly_opts_out or example_is_dead
 
@@ -135,12 +135,12 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "source": source,
         "trust": int(trust),
         "hops": nomination.hops,
-        "hints": dump(nomination.hints),
-        "labels": dump(nomination.labels),
+        "hints": nomination.hints,
+        "labels": nomination.labels,
         "state": State.PENDING.value,
         "reason": Reason.QUEUED.value,
-        "detail": "{}",
-        "warnings": "[]",
+        "detail": {},
+        "warnings": [],
         "worked": None,
         "digest": "",
         "misses": 0,

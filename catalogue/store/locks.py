@@ -7,17 +7,29 @@ from contextlib import suppress
 from typing import Self
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 
 from catalogue.store.database import LOCK_SPACE, Database, StoreError
+
+_HELD_LOCKS = text(
+    "SELECT objid FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+    " WHERE locktype = 'advisory' AND classid = :space AND datname = current_database()"
+)
 
 
 def lock_number(name: str) -> int:
     return zlib.crc32(name.encode()) >> 1
 
 
+def held_lock_numbers(connection: Connection) -> set[int]:
+    """The locks that any session holds on this PostgreSQL database."""
+    return set(connection.scalars(_HELD_LOCKS, {"space": LOCK_SPACE}))
+
+
 class Lock:
+    """One named lock: a file lock beside a SQLite database, or an advisory lock on PostgreSQL."""
+
     def __init__(self, database: Database, name: str) -> None:
         self._database, self._name = database, name
         self._file = FileLock(f"{database.path.resolve()}-locks/{name}", thread_local=False) if database.path else None

@@ -1,6 +1,5 @@
 """Writing a batch of outcomes: verdict, terms and observation together, or not at all."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from catalogue.base.clock import DAY
-from catalogue.base.jsontext import Json, dump
+from catalogue.base.jsontext import Json
 from catalogue.history.events import Difference, EventKind
 from catalogue.model.address import stored_address, tool_id
 from catalogue.model.cautions import Deliveries
@@ -83,7 +82,7 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
                 seen.append(_observation(target_id, at, outcome, before, prober_version))
                 if (ok := seen[-1]["ok"]) is not None:
                     verdict["recent_probe"] = with_sample(row.recent_probe, sample_of(at, ok, outcome.latency_ms))
-            watched = verdict["watched_until"] > at or bool(json.loads(row.labels).get("first_party"))
+            watched = verdict["watched_until"] > at or bool(row.labels.get("first_party"))
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
             verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
@@ -114,25 +113,25 @@ def record_delivery(connection: Connection, target_id: int) -> None:
 def record_failed_delivery(connection: Connection, target_id: int, at: int, status: int | None) -> None:
     """For a call that was charged and not delivered."""
     stored = connection.scalar(select(targets.c.deliveries).filter_by(id=target_id))
-    deliveries = Deliveries(*json.loads(stored or "[]")).after_failure(status, at)
-    changes = {"deliveries": dump(deliveries), "revision": next_revision(connection)}
+    deliveries = Deliveries(*stored or ()).after_failure(status, at)
+    changes = {"deliveries": list(deliveries), "revision": next_revision(connection)}
     update_all(connection, targets, [{"row_id": target_id} | changes])
 
 
 def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:
     verdict = {name: getattr(row, name) for name in _KEPT} | after._asdict()
-    verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=dump(outcome.detail))
+    verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=outcome.detail)
     if outcome.reason is Reason.VALID:
-        verdict.update(digest=outcome.digest, worked=None if outcome.worked is None else dump(outcome.worked))
+        verdict.update(digest=outcome.digest, worked=outcome.worked)
     if outcome.terms:
-        verdict["warnings"] = dump(outcome.warnings)
+        verdict["warnings"] = outcome.warnings
     elif after.state is not State.ADMITTED:
-        verdict.update(warnings=dump(outcome.warnings), digest="")
+        verdict.update(warnings=outcome.warnings, digest="")
     if outcome.method and not row.method_known:
         twin = select(targets.c.id).filter_by(url_key=row.url_key, method=outcome.method, mcp_tool=row.mcp_tool)
         if connection.scalar(twin) in (None, row.id):
             derived = tool_id(outcome.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
-            verdict.update(method=outcome.method, method_known=True, tool_id=json.loads(row.labels).get("id", derived))
+            verdict.update(method=outcome.method, method_known=True, tool_id=row.labels.get("id", derived))
     return verdict
 
 

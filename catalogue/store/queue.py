@@ -1,32 +1,23 @@
 """Which targets are due, and what the prober needs to know about them."""
 
-import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
-from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.model.address import stored_address, url_key
+from catalogue.base.clock import DAY, HOUR
+from catalogue.model.address import parse_address, stored_address, url_key
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, OriginState, Trust
 from catalogue.store.database import chunks, upsert
+from catalogue.store.json_column import as_text
 from catalogue.store.tables import budgets, origins, targets
 
-# A watched target is probed every few minutes: after a change, or while agents are asking about it.
+# How long a target stays of interest after it changes, or after a plan returns it.
 WATCH_MS = HOUR
-WATCHED_EVERY_MS = 5 * MINUTE
 
 _JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hints", "trust", "worked", "digest")
-
-
-class Due(NamedTuple):
-    """`over_budget` counts due targets whose provider has had its probes for the day."""
-
-    target_ids: list[int]
-    over_budget: int
 
 
 class Load(NamedTuple):
@@ -40,29 +31,20 @@ def _is_due(due_by: int | None) -> ColumnElement[bool]:
     return targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
 
 
-def due_targets(
-    connection: Connection, due_by: int | None, now: int, daily_budget: int | None, shard: int | None = None
-) -> Due:
-    """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target."""
+def waiting_targets(connection: Connection, due_by: int | None, now: int, shard: int | None) -> list[tuple[int, str]]:
+    """The id and provider of each due target whose origin is not paused, oldest first. `due_by` None takes all."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
     query = select(targets.c.id, targets.c.provider).where(_is_due(due_by), targets.c.origin.not_in(paused))
-    query = query if shard is None else query.where(targets.c.shard == shard)
-    spent = dict(
+    if shard is not None:
+        query = query.where(targets.c.shard == shard)
+    return [(row.id, row.provider) for row in connection.execute(query.order_by(targets.c.due_at, targets.c.id))]
+
+
+def probes_today(connection: Connection, now: int) -> dict[str, int]:
+    """By provider."""
+    return dict(
         connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
     )
-    taken: Counter[str] = Counter()
-    turns: list[list[int]] = []
-    over_budget = 0
-    for target_id, provider in connection.execute(query.order_by(targets.c.due_at, targets.c.id)):
-        turn = taken[provider]
-        if daily_budget is not None and spent.get(provider, 0) + turn >= daily_budget:
-            over_budget += 1
-            continue
-        if turn == len(turns):
-            turns.append([])
-        turns[turn].append(target_id)
-        taken[provider] += 1
-    return Due([target_id for turn in turns for target_id in turn], over_budget)
 
 
 def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]:
@@ -100,14 +82,14 @@ def _job(row: Row[Any], now: int) -> Job:
         address=stored_address(row.url, row.origin, row.host),
         method=row.method if row.method_known else None,
         mcp_tool=row.mcp_tool,
-        hints=json.loads(row.hints),
+        hints=row.hints,
         trust=Trust(row.trust),
-        worked=None if row.worked is None else json.loads(row.worked),
+        worked=row.worked,
         digest=row.digest,
         hops=row.hops,
         target_id=row.id,
         probed_at=row.probed_at,
-        labelled=row.labels != "{}",
+        labelled=bool(row.labels),
         recently_healthy=row.state == State.ADMITTED and not row.failures and now - row.observed_at < 7 * DAY,
     )
 
@@ -135,12 +117,18 @@ def save_origins(connection: Connection, states: Mapping[str, OriginState]) -> l
     return [name for name, state in states.items() if state.sells and not stored[name].sells]
 
 
-def release_examples(connection: Connection, which: ColumnElement[bool], at: int) -> None:
-    """Make due those that wait for a listing's example, if their origin sells and so may be sent it."""
+def release_examples(connection: Connection, new_sellers: Sequence[str], withheld: Sequence[int], at: int) -> None:
+    """Makes due the targets that wait for a listing's example, if their origin sells and so may be sent it.
+
+    They are found both by origin and by id, since either fact can be learnt first.
+    """
     sells = select(origins).where(origins.c.origin == targets.c.origin, origins.c.sells).exists()
-    make_due(
-        connection, which & sells & (targets.c.reason == Reason.NEEDS_INPUT) & (targets.c.trust < Trust.ORIGIN), at
-    )
+    waits = sells & (targets.c.reason == Reason.NEEDS_INPUT) & (targets.c.trust < Trust.ORIGIN)
+    for names in chunks(new_sellers):
+        hosts = [parse_address(name).host for name in names]
+        make_due(connection, waits & targets.c.host.in_(hosts) & targets.c.origin.in_(names), at)
+    for batch in chunks(withheld):
+        make_due(connection, waits & targets.c.id.in_(batch), at)
 
 
 def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int:
@@ -153,17 +141,48 @@ def recheck(connection: Connection, which: ColumnElement[bool], at: int) -> int:
     return connection.execute(update(targets).where(which).values(due_at=at)).rowcount
 
 
+def make_targets_due(connection: Connection, target_ids: Sequence[int], at: int) -> None:
+    for batch in chunks(target_ids):
+        make_due(connection, targets.c.id.in_(batch), at)
+
+
+def make_due_by_reason(connection: Connection, reason: Reason, at: int) -> None:
+    make_due(connection, targets.c.reason == reason, at)
+
+
+def postpone(connection: Connection, target_ids: Sequence[int], until: int) -> None:
+    for batch in chunks(target_ids):
+        connection.execute(update(targets).where(targets.c.id.in_(batch), _is_due(None)).values(due_at=until))
+
+
 def watch(connection: Connection, tool_ids: Sequence[str], now: int) -> None:
-    soon = targets.c.probed_at + WATCHED_EVERY_MS
-    changes = {"watched_until": now + WATCH_MS, "due_at": case((targets.c.due_at > soon, soon), else_=targets.c.due_at)}
+    """Notes that agents are asking about these tools. The scheduler decides what follows from that."""
     for batch in chunks(tool_ids):
-        connection.execute(
-            update(targets).where(targets.c.tool_id.in_(batch), targets.c.state == State.ADMITTED).values(changes)
-        )
+        admitted = targets.c.tool_id.in_(batch) & (targets.c.state == State.ADMITTED)
+        connection.execute(update(targets).where(admitted).values(watched_until=now + WATCH_MS))
+
+
+def newly_watched(connection: Connection, now: int, interval_ms: int) -> list[int]:
+    """Targets that came to be watched after their last probe, and are not due within the interval after it."""
+    query = select(targets.c.id).where(
+        targets.c.watched_until > now,
+        targets.c.watched_until - WATCH_MS >= targets.c.probed_at,
+        targets.c.state == State.ADMITTED,
+        targets.c.due_at > targets.c.probed_at + interval_ms,
+    )
+    return list(connection.scalars(query))
+
+
+def make_due_after_last_probe(connection: Connection, target_ids: Sequence[int], interval_ms: int) -> None:
+    for batch in chunks(target_ids):
+        soon = targets.c.probed_at + interval_ms
+        connection.execute(update(targets).where(targets.c.id.in_(batch), targets.c.due_at > soon).values(due_at=soon))
 
 
 def provider_loads(connection: Connection, now: int, shard: int | None) -> dict[str, Load]:
-    watched = (targets.c.watched_until > now) | targets.c.labels.contains('"first_party":true', autoescape=True)
+    watched = (targets.c.watched_until > now) | as_text(targets.c.labels).contains(
+        '"first_party":true', autoescape=True
+    )
     query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
     query = query if shard is None else query.where(targets.c.shard == shard)
     found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))

@@ -1,13 +1,12 @@
 """Keeping the store in line with the operator's seed files: rules, labels and sources' reports."""
 
 import hashlib
-import json
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, or_, select, update
 
-from catalogue.base.jsontext import Json, dump
+from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, stored_address, tool_id
 from catalogue.model.reasons import Reason
 from catalogue.model.reports import SourceReport
@@ -36,8 +35,8 @@ def replace_rules(connection: Connection, stated: Sequence[Rule], superseded: Ca
     return current
 
 
-def label_origins(connection: Connection, current: Sequence[Rule]) -> None:
-    categories = {rule.subject: rule.value for rule in current if rule.kind == "category"}
+def label_origins(connection: Connection) -> None:
+    categories = {rule.subject: rule.value for rule in load_rules(connection) if rule.kind == "category"}
     query = select(targets.c.id, targets.c.origin, targets.c.origin_category)
     concerned = or_(targets.c.origin.in_(categories), targets.c.origin_category.is_not(None))
     stale = [
@@ -56,7 +55,7 @@ def unseed(connection: Connection, seeded: Collection[Nomination], superseded: C
     for row in connection.execute(select(*columns).where(targets.c.trust == Trust.SEED)).all():
         if superseded(row.source) and not named & {(row.url, row.mcp_tool, method) for method in (row.method, None)}:
             derived = tool_id(row.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
-            plain = {"trust": Trust.UNCLAIMED, "labels": "{}", "hints": "{}", "worked": None, "tool_id": derived}
+            plain = {"trust": Trust.UNCLAIMED, "labels": {}, "hints": {}, "worked": None, "tool_id": derived}
             connection.execute(
                 update(targets).where(targets.c.id == row.id).values(**plain, revision=next_revision(connection))
             )
@@ -75,12 +74,12 @@ def out_of_step(connection: Connection, blocked: Callable[[Address], bool]) -> t
 
 def load_sources(connection: Connection) -> dict[str, SourceState]:
     return {
-        row.name: SourceState(SourceReport.model_validate_json(row.report), json.loads(row.memory), row.due_at)
+        row.name: SourceState(SourceReport.model_validate_json(row.report), row.memory, row.due_at)
         for row in connection.execute(select(sources).order_by(sources.c.name))
     }
 
 
 def save_source(connection: Connection, report: SourceReport, memory: Json, now: int, due_at: int) -> None:
     key = hashlib.sha256(report.source.encode()).hexdigest()
-    row = {"key": key, "name": report.source, "report": report.model_dump_json(), "memory": dump(memory)}
+    row = {"key": key, "name": report.source, "report": report.model_dump_json(), "memory": memory}
     upsert(connection, sources, [row | {"read_at": now, "due_at": due_at}])

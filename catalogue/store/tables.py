@@ -1,9 +1,11 @@
-"""The tables. Times are epoch milliseconds, and JSON is kept as ASCII text so that both databases keep it exactly."""
+"""The tables. Times are epoch milliseconds."""
 
 from typing import Any
 
 from sqlalchemy import BigInteger, Index, Integer, Table, Text, UniqueConstraint
 from sqlmodel import Field, SQLModel
+
+from catalogue.store.json_column import JsonText, OptionalJsonText
 
 # SQLite numbers rows by itself only for a key declared as INTEGER.
 ROW_ID: Any = BigInteger().with_variant(Integer, "sqlite")
@@ -31,15 +33,15 @@ class TargetRow(SQLModel, table=True):
     source: str = Field(sa_type=Text)
     trust: int
     hops: int
-    hints: str = Field(sa_type=Text)
-    labels: str = Field(sa_type=Text)
+    hints: Any = Field(sa_type=JsonText, nullable=False)
+    labels: Any = Field(sa_type=JsonText, nullable=False)
     origin_category: str | None
 
     state: str
     reason: str
-    detail: str = Field(sa_type=Text)
-    warnings: str = Field(sa_type=Text)
-    worked: str | None = Field(sa_type=Text)
+    detail: Any = Field(sa_type=JsonText, nullable=False)
+    warnings: Any = Field(sa_type=JsonText, nullable=False)
+    worked: Any = Field(sa_type=OptionalJsonText, nullable=True)
     digest: str
     misses: int
     failures: int
@@ -47,10 +49,10 @@ class TargetRow(SQLModel, table=True):
     probed_at: int | None = Field(sa_type=BigInteger)
     observed_at: int | None = Field(sa_type=BigInteger)
     due_at: int | None = Field(sa_type=BigInteger, index=True)
-    watched_until: int = Field(sa_type=BigInteger)
+    watched_until: int = Field(sa_type=BigInteger, index=True)
     recent_probe: bytes
     recent_paid: bytes
-    deliveries: str | None = Field(sa_type=Text)
+    deliveries: Any = Field(sa_type=OptionalJsonText, nullable=True)
     revision: int = Field(sa_type=BigInteger, index=True)
 
 
@@ -60,19 +62,19 @@ class TermsRow(SQLModel, table=True):
     __tablename__ = "terms"
 
     target_id: int = Field(primary_key=True, foreign_key="targets.id", sa_type=ROW_ID)
-    accepts: str = Field(sa_type=Text)
+    accepts: Any = Field(sa_type=JsonText, nullable=False)
     description: str = Field(sa_type=Text)
     name: str
-    tags: str = Field(sa_type=Text)
+    tags: Any = Field(sa_type=JsonText, nullable=False)
     mime_type: str
-    input_schema: str | None = Field(sa_type=Text)
-    output_schema: str | None = Field(sa_type=Text)
-    input_example: str | None = Field(sa_type=Text)
-    output_example: str | None = Field(sa_type=Text)
+    input_schema: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    output_schema: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    input_example: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    output_example: Any = Field(sa_type=OptionalJsonText, nullable=True)
     schema_version: int
     schema_since: int | None = Field(sa_type=BigInteger)
-    breaking_at: str = Field(sa_type=Text)
-    earlier_offers: str | None = Field(sa_type=Text)
+    breaking_at: Any = Field(sa_type=JsonText, nullable=False)
+    earlier_offers: Any = Field(sa_type=OptionalJsonText, nullable=True)
     search_text: str = Field(sa_type=Text)
     search_key: str = Field(index=True)
     search_words: str = Field(sa_type=Text)
@@ -94,10 +96,10 @@ class SchemaVersionRow(SQLModel, table=True):
     target_id: int = Field(primary_key=True, foreign_key="targets.id", sa_type=BigInteger)
     version: int = Field(primary_key=True)
     since: int = Field(sa_type=BigInteger)
-    input_schema: str | None = Field(sa_type=Text)
-    output_schema: str | None = Field(sa_type=Text)
+    input_schema: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    output_schema: Any = Field(sa_type=OptionalJsonText, nullable=True)
     breaking: bool
-    changes: str = Field(sa_type=Text)
+    changes: Any = Field(sa_type=JsonText, nullable=False)
 
 
 class EventRow(SQLModel, table=True):
@@ -108,8 +110,8 @@ class EventRow(SQLModel, table=True):
     at: int = Field(sa_type=BigInteger, index=True)
     kind: str
     summary: str = Field(sa_type=Text)
-    before: str = Field(sa_type=Text)
-    after: str = Field(sa_type=Text)
+    before: Any = Field(sa_type=JsonText, nullable=False)
+    after: Any = Field(sa_type=JsonText, nullable=False)
     alert: bool
 
 
@@ -161,7 +163,7 @@ class SourceRow(SQLModel, table=True):
     key: str = Field(primary_key=True)
     name: str = Field(sa_type=Text)
     report: str = Field(sa_type=Text)
-    memory: str = Field(sa_type=Text)
+    memory: Any = Field(sa_type=JsonText, nullable=False)
     read_at: int = Field(sa_type=BigInteger)
     due_at: int = Field(sa_type=BigInteger)
 

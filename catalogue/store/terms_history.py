@@ -1,7 +1,7 @@
-"""Writing history: new terms against the old, as events and schema versions."""
+"""Writing a target's terms, and what changed in them, as events and schema versions."""
 
-import json
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -18,11 +18,12 @@ from catalogue.store.earlier_offers import dump_earlier_offers, load_earlier_off
 from catalogue.store.tables import events, schema_versions, terms
 from catalogue.store.vectors import text_key
 
-_OPTIONAL = ("input_schema", "output_schema", "input_example", "output_example")
+_OFFERED = [field.name for field in fields(Terms)]
+_CHANGES_IN_A_SUMMARY = 5
 
 
 class TermsHistory:
-    """Gathers one batch's history, to be written together."""
+    """Gathers the terms, events and schema versions of one batch of probes, to be written together."""
 
     def __init__(self, connection: Connection, offering: Sequence[int]) -> None:
         self._connection = connection
@@ -33,26 +34,21 @@ class TermsHistory:
         self._versions: list[Json] = []
 
     def note(self, target_id: int, at: int, difference: Difference) -> None:
-        kind, summary, before, after, alert = difference
-        row = {"kind": kind.value, "summary": summary, "before": dump(before), "after": dump(after), "alert": alert}
-        self._events.append(row | {"target_id": target_id, "at": at})
+        self._events.append(difference._asdict() | {"kind": difference.kind.value, "target_id": target_id, "at": at})
 
     def offer(self, target: Row[Any], at: int, offered: Terms) -> bool:
-        """Returns whether anything changed that is worth an event."""
-        target_id = target.id
-        row, old, noted = _terms_row(offered), self._before.get(target_id), len(self._events)
-        if old and all(getattr(old, name) == value for name, value in row.items()):
-            return False
+        """Takes a target's latest terms. Returns whether anything changed that is worth an event."""
+        old, noted = self._before.get(target.id), len(self._events)
+        row = {name: getattr(offered, name) for name in _OFFERED}
         if old:
-            stored = Terms(json.loads(old.accepts), old.description, old.name, json.loads(old.tags))
-            for difference in term_differences(stored, offered):
-                self.note(target_id, at, difference)
-        text, words, credit = document_of(
-            offered, stored_address(target.url, target.origin, target.host).path, target.mcp_tool
-        )
-        search = {"search_text": text, "search_key": text_key(text), "search_words": words, "search_credit": credit}
-        history = self._schema_history(target_id, at, old, row) | {"earlier_offers": _earlier_offers(old, offered, at)}
-        self._terms.append(row | search | history | {"target_id": target_id})
+            stored = {name: getattr(old, name) for name in _OFFERED}
+            if dump(stored) == dump(row):
+                return False
+            for difference in term_differences(Terms(**stored), offered):
+                self.note(target.id, at, difference)
+        row |= search_columns(target, offered)
+        row |= self._schema_history(target.id, at, old, Schemas(offered.input_schema, offered.output_schema))
+        self._terms.append(row | {"target_id": target.id, "earlier_offers": _earlier_offers(old, offered, at)})
         return len(self._events) > noted
 
     def write(self) -> None:
@@ -60,62 +56,63 @@ class TermsHistory:
         insert_all(self._connection, schema_versions, self._versions)
         insert_all(self._connection, events, self._events)
 
-    def _schema_history(self, target_id: int, at: int, old: Row[Any] | None, row: Json) -> Json:
-        texts = row["input_schema"], row["output_schema"]
-        version = old.schema_version if old else 0
-        history: Json = {
-            "schema_version": version,
-            "schema_since": old and old.schema_since,
-            "breaking_at": old.breaking_at if old else "[]",
-        }
-        if texts == ((old.input_schema, old.output_schema) if old else (None, None)):
-            return history
-        changes, breaking = [], False
-        if old and version:
-            was, now = _schemas(old.input_schema, old.output_schema), _schemas(*texts)
-            if not (changes := schema_changes(was, now, self._last_declared(target_id))):
-                return history
-            breaking = changes[0].breaking
-            summary = f"{'breaking' if breaking else 'compatible'}: {'; '.join(change.text for change in changes[:5])}"
-            self.note(target_id, at, Difference(EventKind.SCHEMA, summary, was._asdict(), now._asdict(), breaking))
+    def _schema_history(self, target_id: int, at: int, old: Row[Any] | None, now: Schemas) -> Json:
+        """Adds a schema version if one is due, and gives the columns that sum up the schemas' history."""
+        was = Schemas(old.input_schema, old.output_schema) if old else Schemas()
+        version, breaks = (old.schema_version, old.breaking_at) if old else (0, [])
+        unchanged = {"schema_version": version, "schema_since": old and old.schema_since, "breaking_at": breaks}
+        if dump(was) == dump(now):
+            return unchanged
+        changes = schema_changes(was, now, self._last_declared(target_id)) if version else []
+        if version and not changes:
+            return unchanged
+        is_breaking = any(change.breaking for change in changes)
+        if changes:
+            said = "; ".join(change.text for change in changes[:_CHANGES_IN_A_SUMMARY])
+            summary = f"{'breaking' if is_breaking else 'compatible'}: {said}"
+            self.note(target_id, at, Difference(EventKind.SCHEMA, summary, was._asdict(), now._asdict(), is_breaking))
         self._versions.append(
-            {"target_id": target_id, "version": version + 1, "since": at, "breaking": breaking}
-            | {"input_schema": texts[0], "output_schema": texts[1], "changes": dump([c._asdict() for c in changes])}
+            {
+                "target_id": target_id,
+                "version": version + 1,
+                "since": at,
+                "breaking": is_breaking,
+                "input_schema": now.input,
+                "output_schema": now.output,
+                "changes": [change._asdict() for change in changes],
+            }
         )
-        recent = [time for time in json.loads(history["breaking_at"]) if time >= at - WINDOW_MS]
+        recent_breaks = [time for time in breaks if time >= at - WINDOW_MS]
         return {
             "schema_version": version + 1,
-            "schema_since": at if any(texts) else None,
-            "breaking_at": dump(recent + [at] * breaking),
+            "schema_since": None if now == Schemas() else at,
+            "breaking_at": [*recent_breaks, at] if is_breaking else recent_breaks,
         }
 
     def _last_declared(self, target_id: int) -> Schemas:
         latest = select().where(schema_versions.c.target_id == target_id).order_by(schema_versions.c.version.desc())
         sides = schema_versions.c["input_schema", "output_schema"]
-        return _schemas(
+        return Schemas(
             *(self._connection.scalar(latest.add_columns(side).where(side.is_not(None)).limit(1)) for side in sides)
         )
 
 
-def _earlier_offers(old: Row[Any] | None, offered: Terms, at: int) -> str | None:
+def search_columns(target: Row[Any], offered: Terms) -> Json:
+    path = stored_address(target.url, target.origin, target.host).path
+    document = document_of(offered, path, target.mcp_tool)
+    return {
+        "search_text": document.text,
+        "search_key": text_key(document.text),
+        "search_words": document.words,
+        "search_credit": document.credit,
+    }
+
+
+def _earlier_offers(old: Row[Any] | None, offered: Terms, at: int) -> list[Any] | None:
     if old is None:
         return None
-    replaced = tuple(map(Option.of, json.loads(old.accepts)))
+    replaced = tuple(map(Option.of, old.accepts))
     if set(replaced) == set(map(Option.of, offered.accepts)):
-        kept: str | None = old.earlier_offers
+        kept: list[Any] | None = old.earlier_offers
         return kept
     return dump_earlier_offers(with_earlier_offer(load_earlier_offers(old.earlier_offers), EarlierOffer(at, replaced)))
-
-
-def _schemas(*texts: str | None) -> Schemas:
-    return Schemas(*(json.loads(text or "null") for text in texts))
-
-
-def _terms_row(offer: Terms) -> Json:
-    return {name: None if (value := getattr(offer, name)) is None else dump(value) for name in _OPTIONAL} | {
-        "accepts": dump(offer.accepts),
-        "description": offer.description,
-        "name": offer.name,
-        "tags": dump(offer.tags),
-        "mime_type": offer.mime_type,
-    }

@@ -19,6 +19,7 @@ from catalogue.model.terms import Option
 from catalogue.model.verdicts import Verdict, public_source, quoted_input, shown_warnings
 from catalogue.store.counters import counter
 from catalogue.store.earlier_offers import load_earlier_offers
+from catalogue.store.json_column import as_text
 from catalogue.store.tables import targets, terms
 
 _TARGET = (
@@ -40,6 +41,8 @@ _TERMS = (
     "input_example",
     "output_example",
 )
+# Only the few capabilities that a plan shows have these parsed.
+_KEPT_AS_TEXT = ("accepts", "input_schema", "worked")
 _NO_EVIDENCE: frozenset[str] = frozenset()
 _NO_FAILURES = Deliveries()
 
@@ -55,34 +58,34 @@ def verdicts(connection: Connection, *where: ColumnElement[bool], limit: int | N
 
 
 def _verdict(row: Row[Any]) -> Verdict:
-    reason, worked = Reason(row.reason), json.loads(row.worked or "{}")
+    reason, worked = Reason(row.reason), row.worked or {}
     return Verdict(
         url=row.url,
         method=row.method,
         state=row.state,
         reason=reason,
         fix=reason.fix or None,
-        warnings=shown_warnings(json.loads(row.warnings)),
+        warnings=shown_warnings(row.warnings),
         tool_id=row.tool_id,
         mcp_tool=row.mcp_tool or None,
-        provider=json.loads(row.labels).get("provider", row.provider),
+        provider=row.labels.get("provider", row.provider),
         source=public_source(row.source),
         name=row.name or "",
         description=row.description or "",
-        tags=json.loads(row.tags or "[]"),
-        accepts=json.loads(row.accepts or "[]"),
-        input_schema=json.loads(row.input_schema or "null"),
-        output_schema=json.loads(row.output_schema or "null"),
+        tags=row.tags or [],
+        accepts=row.accepts or [],
+        input_schema=row.input_schema,
+        output_schema=row.output_schema,
         mime_type=row.mime_type or "",
-        input_example=json.loads(row.input_example or "null"),
-        output_example=json.loads(row.output_example or "null"),
+        input_example=row.input_example,
+        output_example=row.output_example,
         verified_url=row.accepts and concrete(stored_address(row.url, row.origin, row.host), worked).url,
         quoted_for=quoted_input(worked),
         first_seen=moment_or_none(row.first_seen),
         probed_at=moment_or_none(row.probed_at),
         observed_at=moment_or_none(row.observed_at),
         next_probe_at=moment_or_none(row.due_at),
-        **json.loads(row.detail),
+        **row.detail,
     )
 
 
@@ -94,7 +97,9 @@ def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[
 
 
 def capabilities_where(connection: Connection, which: ColumnElement[bool]) -> Iterator[tuple[int, Capability | None]]:
-    query = select(*targets.c[_TARGET], *terms.c[_SEARCHED]).select_from(targets.join(terms)).where(which)
+    columns = (*targets.c[_TARGET], *terms.c[_SEARCHED])
+    query = select(*(as_text(column) if column.key in _KEPT_AS_TEXT else column for column in columns))
+    query = query.select_from(targets.join(terms)).where(which)
     for row in connection.execute(query.execution_options(yield_per=1_000)):
         fields = dict(zip(_TARGET + _SEARCHED, row, strict=True))
         yield fields["id"], _capability(fields) if fields["state"] == State.ADMITTED else None
@@ -107,7 +112,7 @@ def _options(accepts: str) -> tuple[str, tuple[Option, ...]]:
 
 def _capability(row: Json) -> Capability:
     """Hosts, schemas and texts repeat across a provider's routes, so one copy of each is kept."""
-    labels: Labels = {} if row["labels"] == "{}" else json.loads(row["labels"])
+    labels: Labels = row["labels"]
     accepts, options = _options(row["accepts"])
     return Capability(
         target_id=row["id"],
@@ -134,7 +139,7 @@ def _capability(row: Json) -> Capability:
         recent_probe=row["recent_probe"],
         recent_paid=row["recent_paid"],
         schema_since=row["schema_since"],
-        breaking_at=() if row["breaking_at"] == "[]" else tuple(json.loads(row["breaking_at"])),
+        breaking_at=tuple(row["breaking_at"]),
         earlier_offers=load_earlier_offers(row["earlier_offers"]),
-        deliveries=Deliveries(*json.loads(row["deliveries"])) if row["deliveries"] else _NO_FAILURES,
+        deliveries=Deliveries(*row["deliveries"]) if row["deliveries"] else _NO_FAILURES,
     )

@@ -14,7 +14,10 @@ from crawler.sanitise import clean_example, excerpt
 
 @dataclass(frozen=True, slots=True)
 class FetchRequest:
-    """`patience` scales the deadline. `until` ends the read of a stream as soon as what has arrived satisfies it."""
+    """One request, as it will be sent.
+
+    `patience` scales the deadline, and `until` ends the read of a stream as soon as what has arrived satisfies it.
+    """
 
     method: str
     url: str

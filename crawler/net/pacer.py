@@ -29,7 +29,7 @@ class _Host:
 
 
 class Pacer:
-    """Belongs to one event loop. Once `stop` is set, nothing more is sent."""
+    """Spaces out requests by host and by provider, and heeds Retry-After. It belongs to one event loop."""
 
     def __init__(self, host_rate: float, concurrency: int, clock: Clock) -> None:
         self._interval = 1 / host_rate
@@ -85,8 +85,17 @@ class Pacer:
             return
         # A host that keeps refusing gets longer pauses than it asks for.
         host.refusals += 1
-        floor = (
-            _UNSTATED_PAUSE_SECONDS * 2 ** min(host.refusals - 1, 10) if stated_ms is None or host.refusals > 3 else 0
-        )
-        pause = max(floor, (stated_ms or 0) / SECOND)
+        pause = (stated_ms or 0) / SECOND
+        if stated_ms is None or host.refusals > 3:
+            pause = max(pause, _UNSTATED_PAUSE_SECONDS * 2 ** min(host.refusals - 1, 10))
         host.paused_until = max(host.paused_until, asyncio.get_running_loop().time() + pause)
+
+
+class Unpaced(Pacer):
+    """For the few requests that a person asks for and waits on."""
+
+    def __init__(self) -> None:
+        pass
+
+    def paced(self, send: Send, address: Address, stop: asyncio.Event, patience_seconds: float) -> Send:
+        return send

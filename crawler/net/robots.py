@@ -6,11 +6,12 @@ from protego import Protego
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
+from catalogue.model.address import Address
 from catalogue.model.targets import OriginState
-from crawler.net.messages import Answer, FetchRequest, Send
+from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 AGENT = "tollmap"
-PATIENCE = 1 / 3
+_PATIENCE = 1 / 3
 _MAX_RULES = 1_000
 
 
@@ -38,12 +39,15 @@ def allows(rules: str, url: str) -> bool:
     return not rules or _parsed(rules).can_fetch(url, AGENT)
 
 
-async def refresh(origin: str, state: OriginState, send: Send, now: int) -> None:
+def request_for(place: Address) -> tuple[Address, FetchRequest]:
+    """The address of an origin's robots.txt, and the request for it."""
+    address = place._replace(path="/robots.txt", query="")
+    headers = {"accept": "text/plain"}
+    return address, FetchRequest("GET", address.url, headers, max_body_bytes=limits.ROBOTS_BYTES, patience=_PATIENCE)
+
+
+def take_answer(state: OriginState, answer: Answer | NoAnswer, now: int) -> None:
     """When the file cannot be read, the rules that we had stay in force."""
-    request = FetchRequest(
-        "GET", f"{origin}/robots.txt", {"accept": "text/plain"}, max_body_bytes=limits.ROBOTS_BYTES, patience=PATIENCE
-    )
-    answer = await send(request)
     if not isinstance(answer, Answer) or answer.status == 429 or answer.status >= 500:
         state.robots_due_at = now + HOUR
         return

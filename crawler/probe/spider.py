@@ -2,45 +2,74 @@
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from catalogue.base.clock import Clock
 from catalogue.model.targets import Job, Outcome
-from crawler.net.blocks import Blocks
-from crawler.net.engine import GuardedSpider
 from crawler.net.messages import Abandoned
-from crawler.net.pacer import IN_FLIGHT_PER_HOST, HostPaused, Pacer
-from crawler.probe.visit import OriginVisit, visit
+from crawler.net.pacer import IN_FLIGHT_PER_HOST
+from crawler.probe.visit import VisitingSpider
 
 _WAITING_JOBS = 10_000
-_PATIENCE_SECONDS = 10
+_GATHERING_SECONDS = 0.05
 
 
-class Work(Protocol):
-    def batches(self) -> AsyncIterator[list[Job]]: ...
+class Probe(NamedTuple):
+    """A job, and how and when it ended."""
 
-    def origin(self, job: Job) -> OriginVisit: ...
+    job: Job
+    at: int
+    outcome: Outcome
 
-    async def report(self, job: Job, outcome: Outcome) -> None: ...
+
+@dataclass
+class Probes:
+    """The spider's item: the probes that ended since the last one."""
+
+    probes: list[Probe]
 
 
-class ProbeSpider(GuardedSpider):
+class ProbeSpider(VisitingSpider):
+    """Probes `jobs`, which come in batches. The pipeline hands the results to `save`, and may clear `may_go_on`."""
+
     name = "probes"
+    custom_settings: dict[Any, Any] = VisitingSpider.custom_settings | {
+        "ITEM_PIPELINES": {"crawler.probe.pipeline.ProbePipeline": 100}
+    }
 
-    jobs: Work
-    pacer: Pacer
-    blocks: Blocks
-    clock: Clock
-    stop: asyncio.Event
+    jobs: AsyncIterator[list[Job]]
+    save: Callable[[list[Probe]], Awaitable[None]]
 
-    async def work(self) -> None:
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.may_go_on = asyncio.Event()
+        self.may_go_on.set()
         self._lanes: dict[str, deque[Job]] = {}
         self._workers: Counter[str] = Counter()
         self._waiting = 0
+        self._ended: list[Probe] = []
+
+    async def start(self) -> AsyncIterator[Probes]:
+        probing = asyncio.create_task(self._probe_all())
+        while not probing.done():
+            await asyncio.wait([probing], timeout=_GATHERING_SECONDS)
+            if self._ended:
+                yield self._take_ended()
+        yield self._take_ended()
+        if error := probing.exception():
+            self.fail(error)
+
+    def _take_ended(self) -> Probes:
+        ended, self._ended = self._ended, []
+        return Probes(ended)
+
+    async def _probe_all(self) -> None:
+        stop = self.access.stop
         async with asyncio.TaskGroup() as workers:
-            async for batch in self.jobs.batches():
+            async for batch in self.jobs:
+                await self.access.origins.refresh(job.address.origin for job in batch)
                 self._waiting += len(batch)
                 for job in batch:
                     host = job.address.host
@@ -48,27 +77,18 @@ class ProbeSpider(GuardedSpider):
                     if self._workers[host] < IN_FLIGHT_PER_HOST:
                         self._workers[host] += 1
                         workers.create_task(self._drain(host))
-                while self._waiting >= _WAITING_JOBS and not self.stop.is_set():
+                while self._waiting >= _WAITING_JOBS and not stop.is_set():
                     await asyncio.sleep(0.05)
-                if self.stop.is_set():
+                if stop.is_set():
                     break
 
     async def _drain(self, host: str) -> None:
         lane = self._lanes[host]
-        while lane and not self.stop.is_set():
+        while lane and not self.access.stop.is_set():
+            job = lane.popleft()
             self._waiting -= 1
+            await self.may_go_on.wait()
             with suppress(Abandoned):
-                await self._probe(lane.popleft())
+                outcome = await self.visit(job)
+                self._ended.append(Probe(job, self.access.clock(), outcome))
         self._workers[host] -= 1
-
-    async def _probe(self, job: Job) -> None:
-        origin = self.jobs.origin(job)
-        send = self.pacer.paced(self.send, job.address, self.stop, _PATIENCE_SECONDS)
-        try:
-            outcome = await visit(job, origin, self.blocks, send, self.clock)
-        except HostPaused as pause:
-            origin.pause(pause.until)
-            raise
-        if outcome.retry_after_ms:
-            origin.pause(self.clock() + outcome.retry_after_ms)
-        await self.jobs.report(job, outcome)

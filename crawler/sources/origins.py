@@ -1,7 +1,6 @@
-"""Reading an origin's own manifests, and backing off from those that it does not have."""
+"""An origin's own manifests: which to ask for next, and backing off from those that it does not have."""
 
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -11,80 +10,93 @@ from catalogue.base.clock import DAY, HOUR
 from catalogue.base.jsontext import as_object, dig
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from catalogue.model.targets import OriginState
-from crawler.net import robots
-from crawler.net.messages import FetchRequest, Send
 from crawler.sources import openapi, well_known
-from crawler.sources.documents import Moved, fetch_json
+from crawler.sources.documents import Moved
 from crawler.sources.listing_items import Unusable, first_text, own_address
-from crawler.sources.tally import Reading, SourceFailed
+from crawler.sources.tally import Nominations, SourceFailed, Tally
 
-_OPENAPI, _WELL_KNOWN = "/openapi.json", ("/.well-known/x402", "/.well-known/x402.json")
+_OPENAPI, _WELL_KNOWN, _WELL_KNOWN_JSON = "/openapi.json", "/.well-known/x402", "/.well-known/x402.json"
 _ABSENT = frozenset({Reason.NOT_FOUND, Reason.ODD_STATUS, "not_json"})
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2 * HOUR, 7 * DAY
 
 
-async def read_origin(origin: Address, send: Send, reading: Reading, now: int) -> None:
-    state = OriginState(**reading.memory.get("origin", {}))
-    if state.robots_due_at <= now:
-        await robots.refresh(origin.origin, state, send, now)
-        reading.memory["origin"] = asdict(state)
-    manifests = _Manifests(origin, send, reading, state.robots, now)
-    document = await manifests.fetch(_WELL_KNOWN[0])
-    if not next(well_known.entries(document), None):
-        document = await manifests.fetch(_WELL_KNOWN[1]) or document
-    described = await manifests.fetch(_OPENAPI)
-    if described is None and (elsewhere := first_text(dig(document, "openapi"))):
-        described = await manifests.fetch(elsewhere)
-    described = as_object(described)
-    # OpenAPI goes first, since it gives each route's method and examples.
-    operations = list(islice(openapi.paid_operations(described), limits.MANIFEST_ITEMS + 1))
-    entries = list(islice(well_known.entries(document), limits.MANIFEST_ITEMS + 1))
-    if max(len(operations), len(entries)) > limits.MANIFEST_ITEMS:
-        raise SourceFailed("manifest_too_long", f"a manifest has more than {limits.MANIFEST_ITEMS:,} entries")
-    await reading.take(operations, partial(openapi.operation_nomination, document=described, origin=origin))
-    await reading.take(entries, partial(well_known.entry_nomination, document=document, origin=origin))
-    if manifests.failure:
-        raise manifests.failure
-    if not operations and not entries:
-        raise SourceFailed("no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN[0]}")
+class Manifests:
+    """Where one pass over an origin has got to. Ask `next_address`, then say what came of it, until there is none."""
 
+    def __init__(self, origin: Address, tally: Tally, now: int) -> None:
+        self.origin, self.tally, self._now = origin, tally, now
+        self._missing: dict[str, list[int]] = tally.memory.setdefault("missing", {})
+        self._documents: dict[str, Any] = {}
+        self._failure: SourceFailed | None = None
+        self._places = self._places_in_order()
+        self._place = self._elsewhere = ""
+        self._redirect: str | None = None
+        self._was_redirected = False
 
-class _Manifests:
-    def __init__(self, origin: Address, send: Send, reading: Reading, robots_rules: str, now: int) -> None:
-        self._origin, self._send, self._rules, self._now = origin, send, robots_rules, now
-        self._missing: dict[str, list[int]] = reading.memory.setdefault("missing", {})
-        self.failure: SourceFailed | None = None
+    def next_address(self) -> Address | None:
+        if self._redirect is not None:
+            location, self._redirect = self._redirect, None
+            if address := self._on_this_origin(location):
+                return address
+        for place in self._places:
+            self._place, self._was_redirected = place, False
+            _, not_before = self._missing.get(self._place, (0, 0))
+            if not_before <= self._now and (address := self._on_this_origin(self._place)):
+                return address
+        return None
 
-    async def fetch(self, place: str) -> Any:
-        """None if it is missing, or if it failed, which is then kept in `failure`."""
-        misses, not_before = self._missing.get(place, (0, 0))
-        if not_before > self._now:
-            return None
+    def take_document(self, document: Any) -> None:
+        self._documents[self._place] = document
+        self._missing.pop(self._place, None)
+
+    def take_failure(self, failure: SourceFailed) -> None:
+        """One redirect is followed. A manifest that is absent is asked for less and less often."""
+        if isinstance(failure, Moved) and not self._was_redirected:
+            self._redirect, self._was_redirected = failure.location, True
+        elif failure.reason in _ABSENT:
+            misses, _ = self._missing.get(self._place, (0, 0))
+            wait = min(_FIRST_WAIT_MS * 2 ** min(misses, 10), _LONGEST_WAIT_MS)
+            self._missing[self._place] = [misses + 1, self._now + wait]
+        else:
+            self._failure = SourceFailed(failure.reason, f"{self._place[:100]!a}: {failure.message}")
+
+    def nominations(self) -> Iterator[Nominations]:
+        """What the manifests name. Any failure is raised after that, so that one manifest costs no other."""
+        listed = self._listed
+        described = as_object(self._documents.get(_OPENAPI) or self._documents.get(self._elsewhere))
+        operations = list(islice(openapi.paid_operations(described), limits.MANIFEST_ITEMS + 1))
+        entries = list(islice(well_known.entries(listed), limits.MANIFEST_ITEMS + 1))
+        if max(len(operations), len(entries)) > limits.MANIFEST_ITEMS:
+            raise SourceFailed("manifest_too_long", f"a manifest has more than {limits.MANIFEST_ITEMS:,} entries")
+        # OpenAPI goes first, since it gives each route's method and examples.
+        read_operation = partial(openapi.operation_nomination, document=described, origin=self.origin)
+        yield from self.tally.take(operations, read_operation)
+        yield from self.tally.take(entries, partial(well_known.entry_nomination, document=listed, origin=self.origin))
+        if self._failure:
+            raise self._failure
+        if not operations and not entries:
+            raise SourceFailed("no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}")
+
+    @property
+    def _listed(self) -> Any:
+        return self._documents.get(_WELL_KNOWN_JSON) or self._documents.get(_WELL_KNOWN)
+
+    def _places_in_order(self) -> Iterator[str]:
+        yield _WELL_KNOWN
+        if not next(well_known.entries(self._listed), None):
+            yield _WELL_KNOWN_JSON
+        yield _OPENAPI
+        self._elsewhere = first_text(dig(self._listed, "openapi"))
+        if self._documents.get(_OPENAPI) is None and self._elsewhere:
+            yield self._elsewhere
+
+    def _on_this_origin(self, place: str) -> Address | None:
+        """A manifest that is anywhere else counts as absent."""
         try:
-            try:
-                document = await self._fetch(place)
-            except Moved as moved:
-                document = await self._fetch(moved.location)
-        except SourceFailed as failure:
-            if failure.reason in _ABSENT:
-                self._missing[place] = [
-                    misses + 1,
-                    self._now + min(_FIRST_WAIT_MS << min(misses, 10), _LONGEST_WAIT_MS),
-                ]
-            else:
-                self.failure = SourceFailed(failure.reason, f"{place[:100]!a}: {failure.message}")
-            return None
-        self._missing.pop(place, None)
-        return document
-
-    async def _fetch(self, place: str) -> Any:
-        """Only on this origin, which is the one that the pacer and robots.txt were asked about."""
-        with suppress(Unusable):
-            if (address := own_address(place, self._origin)).origin == self._origin.origin:
-                if not robots.allows(self._rules, address.url):
-                    raise SourceFailed(Reason.ROBOTS, "robots.txt disallows it for tollmap")
-                return await fetch_json(
-                    self._send, FetchRequest("GET", address.url, max_body_bytes=limits.MANIFEST_BYTES), retry=False
-                )
-        raise SourceFailed(Reason.NOT_FOUND, "it is on another origin")
+            address = own_address(place, self.origin)
+        except Unusable:
+            address = None
+        if address and address.origin == self.origin.origin:
+            return address
+        self.take_failure(SourceFailed(Reason.NOT_FOUND, "it is on another origin"))
+        return None

@@ -1,70 +1,160 @@
-"""The spider that reads listings and origins."""
+"""The spiders that read listings and origins. They yield requests, nominations, and the end of each source."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from pathlib import Path
-from typing import NamedTuple
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from typing import Any, NamedTuple, cast
 
-from catalogue.base.clock import Clock
+from twisted.python.failure import Failure
+
+from catalogue.base import limits
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from crawler.net.blocks import Blocks
-from crawler.net.engine import GuardedSpider
-from crawler.net.messages import Abandoned
-from crawler.net.pacer import HostPaused, Pacer
-from crawler.sources.listings import read_listing, read_saved_listing
-from crawler.sources.origins import read_origin
-from crawler.sources.tally import Reading, SourceFailed
+from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
+from crawler.net.messages import Abandoned, FetchRequest
+from crawler.net.middlewares import BlocksMiddleware, Refused, RetryMiddleware, RobotsMiddleware
+from crawler.net.pacer import HostPaused
+from crawler.sources.documents import document_in
+from crawler.sources.listings import Pager
+from crawler.sources.origins import Manifests
+from crawler.sources.tally import Finished, Nominations, SourceFailed, Tally
 
-_PATIENCE_SECONDS = 120
 _AT_ONCE = 16
+_PIPELINE = {"ITEM_PIPELINES": {"crawler.sources.pipeline.NominationPipeline": 100}}
+
+Output = Iterator[GuardedRequest | Nominations | Finished]
 
 
 class Source(NamedTuple):
-    place: Address | Path
-    reading: Reading
+    place: Address
+    tally: Tally
 
 
 class SourceSpider(GuardedSpider):
-    name = "sources"
+    """Reads a few of `sources` at a time. The pipeline hands its items to `nominate` and `finish`."""
 
-    sources: list[Source]
-    finished: Callable[[Reading], Awaitable[None]]
-    pacer: Pacer
-    blocks: Blocks
-    clock: Clock
-    stop: asyncio.Event
+    pause_seconds = 120
 
-    async def work(self) -> None:
-        waiting = iter(self.sources)
+    sources: deque[Source]
+    nominate: Callable[[Nominations], Awaitable[Counter[str]]]
+    finish: Callable[[Tally], Awaitable[None]]
 
-        async def read_in_turn() -> None:
-            for source in waiting:
-                await self._read(source)
-                await self.finished(source.reading)
+    def read(self, source: Source) -> Output:
+        """The first output for a source."""
+        raise NotImplementedError
 
-        async with asyncio.TaskGroup() as readers:
-            for _ in range(_AT_ONCE):
-                readers.create_task(read_in_turn())
+    async def start(self) -> AsyncIterator[Any]:
+        for _ in range(_AT_ONCE):
+            for output in self._next_source():
+                yield output
 
-    async def _read(self, source: Source) -> None:
-        place, reading = source
+    def contained(self, tally: Tally, work: Output) -> Output:
+        """All of `work`. If that leaves no request out, the source is finished and the next one begins."""
+        if not (yield from self._until_finished(tally, work)):
+            yield from self._next_source()
+
+    def on_error(self, failure: Failure) -> Output:
+        (progress,) = failure.request.cb_kwargs.values()  # type: ignore[attr-defined]
+        return self.contained(progress.tally, self.recover(progress, cast(BaseException, failure.value)))
+
+    def recover(self, progress: Any, error: BaseException) -> Output:
+        """The output that follows a request which was not sent. By default its source ends there."""
+        yield from ()
+        raise error
+
+    def _next_source(self) -> Output:
+        while self.sources:
+            source = self.sources.popleft()
+            if (yield from self._until_finished(source.tally, self.read(source))):
+                return
+
+    def _until_finished(self, tally: Tally, work: Output) -> Generator[Any, None, bool]:
+        """Returns whether the source goes on. Whatever stops it costs that source alone."""
+        goes_on = False
         try:
-            if isinstance(place, Path):
-                await read_saved_listing(place, reading)
-            elif self.blocks.covers(place):
-                reading.fail(Reason.OPERATOR_BLOCK, "a [[block]] covers it")
-            else:
-                send = self.pacer.paced(self.send, place, self.stop, _PATIENCE_SECONDS)
-                is_origin = reading.report.kind == "origin"
-                await (
-                    read_origin(place, send, reading, self.clock()) if is_origin else read_listing(place, send, reading)
-                )
+            for output in work:
+                goes_on = isinstance(output, GuardedRequest)
+                yield output
         except SourceFailed as failure:
-            reading.fail(failure.reason, failure.message)
+            tally.fail(failure.reason, failure.message)
+        except Refused as refusal:
+            tally.fail(refusal.outcome.reason, "a [[block]] covers it")
         except HostPaused as pause:
-            reading.fail(Reason.RATE_LIMITED, "it asked us to come back later")
-            reading.memory["not_before"] = pause.until
+            tally.fail(Reason.RATE_LIMITED, "it asked us to come back later")
+            tally.memory["not_before"] = pause.until
         except Abandoned:
-            reading.fail("stopped", "the pass ended first; the next one goes on from here")
-            reading.report.status = "partial"
+            tally.fail("stopped", "the pass ended first; the next one goes on from here")
+            tally.report.status = "partial"
+        if not goes_on:
+            yield Finished(tally)
+        return goes_on
+
+
+class ListingSpider(SourceSpider):
+    """Pages each listing to its end."""
+
+    name = "listings"
+    custom_settings: dict[Any, Any] = _PIPELINE | {
+        "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RetryMiddleware: 200}
+    }
+
+    def read(self, source: Source) -> Output:
+        yield self._request(Pager(source.place, source.tally))
+
+    def parse_page(self, response: Fetched, pager: Pager) -> Output:
+        return self.contained(pager.tally, self._read_page(response, pager))
+
+    def _read_page(self, response: Fetched, pager: Pager) -> Output:
+        try:
+            page = pager.page_of(document_in(response.result))
+        except SourceFailed as failure:
+            pager.take_failure(failure)
+        else:
+            fetched = pager.tally.report.fetched
+            yield from pager.tally.take(page.items)
+            pager.take_page(page, fresh=pager.tally.report.fetched - fetched)
+        if not pager.is_done:
+            yield self._request(pager)
+
+    def _request(self, pager: Pager) -> GuardedRequest:
+        return GuardedRequest(
+            pager.request(), pager.address, callback=self.parse_page, errback=self.on_error, cb_kwargs={"pager": pager}
+        )
+
+
+class ManifestSpider(SourceSpider):
+    """Reads each origin's /.well-known/x402 and OpenAPI document."""
+
+    name = "manifests"
+    custom_settings: dict[Any, Any] = _PIPELINE | {
+        "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RobotsMiddleware: 200}
+    }
+
+    def read(self, source: Source) -> Output:
+        if outcome := self.access.blocks.outcome(source.place):
+            raise Refused(outcome)
+        yield from self._go_on(Manifests(source.place, source.tally, self.access.clock()))
+
+    def parse_manifest(self, response: Fetched, manifests: Manifests) -> Output:
+        return self.contained(manifests.tally, self._read_manifest(response, manifests))
+
+    def recover(self, progress: Manifests, error: BaseException) -> Output:
+        if not isinstance(error, Refused):
+            raise error
+        progress.take_failure(SourceFailed(error.outcome.reason, error.outcome.message))
+        yield from self._go_on(progress)
+
+    def _read_manifest(self, response: Fetched, manifests: Manifests) -> Output:
+        try:
+            manifests.take_document(document_in(response.result))
+        except SourceFailed as failure:
+            manifests.take_failure(failure)
+        yield from self._go_on(manifests)
+
+    def _go_on(self, manifests: Manifests) -> Output:
+        if (address := manifests.next_address()) is None:
+            yield from manifests.nominations()
+            return
+        fetch = FetchRequest("GET", address.url, max_body_bytes=limits.MANIFEST_BYTES)
+        yield GuardedRequest(
+            fetch, address, callback=self.parse_manifest, errback=self.on_error, cb_kwargs={"manifests": manifests}
+        )

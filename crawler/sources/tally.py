@@ -1,8 +1,8 @@
-"""One pass over one source: its nominations go to the store as they come, and every item is counted."""
+"""Counting one pass over one source, and turning its items into nominations."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from catalogue.base.clock import DAY
@@ -12,10 +12,8 @@ from catalogue.model.targets import Nomination
 from catalogue.model.verdicts import public_source
 from crawler.sources.listing_items import Unusable, nomination_of
 
-Nominate = Callable[[Sequence[Nomination]], Awaitable[Counter[str]]]
-
-
 _ALARMING_FROM = 4
+_ITEMS_AT_ONCE = 500
 
 
 class SourceFailed(Exception):
@@ -24,25 +22,39 @@ class SourceFailed(Exception):
         self.reason, self.message = reason, message
 
 
-class Reading:
-    """`memory` is kept until the source's next pass."""
+@dataclass
+class Nominations:
+    """A spider's item: some of what a source names."""
 
-    def __init__(self, report: SourceReport, memory: Json, nominate: Nominate) -> None:
+    tally: "Tally"
+    nominations: list[Nomination]
+
+
+@dataclass
+class Finished:
+    """A spider's item: the pass over a source has ended, well or not."""
+
+    tally: "Tally"
+
+
+class Tally:
+    """One pass over one source. Every item is counted in `report`, and `memory` is kept for the next pass."""
+
+    def __init__(self, report: SourceReport, memory: Json) -> None:
         self.report, self.memory = report, memory
-        self._nominate = nominate
         self._seen: set[int] = set()
 
-    async def take(self, items: Sequence[Any], read: Callable[[Any], Nomination] = nomination_of) -> int:
-        """Returns how many of the items were not seen before in this pass."""
-        before = self.report.fetched
-        for start in range(0, len(items), 500):
-            nominations = [found for item in items[start : start + 500] if (found := self._read(item, read))]
-            counts = await self._nominate(nominations) if nominations else Counter()
-            self.report.new += counts["new"]
-            self.report.known += counts["known"]
-            self.report.over_cap += counts["over_cap"]
-            await asyncio.sleep(0)
-        return self.report.fetched - before
+    def take(self, items: Sequence[Any], read: Callable[[Any], Nomination] = nomination_of) -> Iterator[Nominations]:
+        """The items that are usable and new to this pass, in batches."""
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            found = (self._read(item, read) for item in items[start : start + _ITEMS_AT_ONCE])
+            if nominations := [nomination for nomination in found if nomination]:
+                yield Nominations(self, nominations)
+
+    def count_stored(self, counts: Counter[str]) -> None:
+        self.report.new += counts["new"]
+        self.report.known += counts["known"]
+        self.report.over_cap += counts["over_cap"]
 
     def skip(self, why: str) -> None:
         self.report.fetched += 1

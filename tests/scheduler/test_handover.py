@@ -14,8 +14,8 @@ from catalogue.store.tables import observations, targets
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds
+from scheduler.access import network_access
 from scheduler.context import Progress
-from scheduler.crawl import fetching
 from scheduler.probe_pass import ProbePass
 from scheduler.source_pass import SourcePass
 from tests.support.hosts import paywall, reply
@@ -27,8 +27,9 @@ pytestmark = pytest.mark.storage
 def unlocked(world, work, **settings):
     async def run():
         context = replace(world.context, **settings)
-        async with fetching(context, asyncio.Event(), None) as (fetcher, ended):
-            return await work(context, (fetcher, Pacer(context.host_rate, 8, world.clock), Blocks([]), ended))
+        pacer = Pacer(context.host_rate, 8, world.clock)
+        async with network_access(context, pacer, Blocks([]), asyncio.Event()) as access:
+            return await work(context, access)
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, run()).result()
@@ -36,15 +37,11 @@ def unlocked(world, work, **settings):
 
 def nominate(world, listing):
     world.seed(listing)
-    unlocked(world, lambda context, parts: SourcePass(context, load_seeds(world.seeds)).read(*parts, due_only=False))
+    unlocked(world, lambda context, access: SourcePass(context, access, load_seeds(world.seeds)).run(due_only=False))
 
 
 def probe(world, **settings):
-    async def work(context, parts):
-        await (probes := ProbePass(context, *parts, world.now)).run(everything=False)
-        return probes.summary()
-
-    return unlocked(world, work, **settings)
+    return unlocked(world, lambda context, access: ProbePass(context, access, world.now).run(), **settings)
 
 
 def observed(world, url):

@@ -9,6 +9,7 @@ from catalogue.model.targets import Outcome
 from catalogue.store.outcomes import Probed
 from catalogue.store.queue import Load
 from scheduler.cadence import Cadence
+from scheduler.due import bring_watched_forward
 from tests.support.commands import LOCAL, started, tollmap, wait_for
 from tests.support.hosts import paywall
 from tests.support.offers import option
@@ -36,6 +37,7 @@ def test_a_plan_brings_forward_what_it_returned_or_rejected_only_as_stale(world)
     fresh = world.stock("https://c.example/forecast")
     assert world.urls(requiredFreshnessMs=10, maxCost="5000") == [fresh]
     world.catalogue.note_interest()
+    asyncio.run(bring_watched_forward(world.context))
     assert [minutes_to_next(world, url) for url in (fresh, stale, dear)] == [5, 4, 58]
 
 

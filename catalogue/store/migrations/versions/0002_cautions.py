@@ -17,6 +17,7 @@ def upgrade() -> None:
     op.add_column("terms", sa.Column("earlier_offers", sa.Text()))
     op.add_column("operations", sa.Column("awaited", sa.String()))
     op.create_index("ix_operations_awaited", "operations", ["awaited"])
+    op.create_index("ix_targets_watched_until", "targets", ["watched_until"])
     _recall_earlier_offers(op.get_bind())
 
 

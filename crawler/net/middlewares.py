@@ -1,0 +1,108 @@
+"""Scrapy's downloader middlewares. Each sees the URL that is really sent, with its parameters filled in."""
+
+import asyncio
+from functools import cached_property
+from typing import Self, cast
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Outcome
+from crawler.net import robots
+from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
+from crawler.net.messages import NoAnswer
+
+_FAILED_DIALS_TO_REST = 3
+_REST_MS = 60_000
+_RETRY_WAITS_SECONDS = (0.25, 0.5, 1, 2, 4)
+
+
+class Refused(IgnoreRequest):
+    """A rule forbids the request, so it was not sent."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+class _Middleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @cached_property
+    def spider(self) -> GuardedSpider:
+        return cast(GuardedSpider, self._crawler.spider)
+
+
+class BlocksMiddleware(_Middleware):
+    """Refuses what the operator has blocked."""
+
+    def process_request(self, request: GuardedRequest) -> None:
+        if outcome := self.spider.access.blocks.outcome(request.address):
+            raise Refused(outcome)
+
+
+class RobotsMiddleware(_Middleware):
+    """Refuses what an origin's robots.txt disallows, and reads that file when it is due."""
+
+    async def process_request(self, request: GuardedRequest) -> None:
+        if request.meta.get("is_robots"):
+            return
+        access = self.spider.access
+        origin = await access.origins.get(request.address.origin)
+        if origin.state.robots_due_at <= access.clock():
+            async with origin.robots_turn:
+                if origin.state.robots_due_at <= access.clock():
+                    address, fetch = robots.request_for(request.address)
+                    answer = await self.spider.download(GuardedRequest(fetch, address, meta={"is_robots": True}))
+                    robots.take_answer(origin.state, answer, access.clock())
+                    origin.changed = True
+        if not robots.allows(origin.state.robots, request.fetch.url):
+            raise Refused(Outcome(Reason.ROBOTS, "robots.txt disallows it for tollmap"))
+
+
+class DeadOriginMiddleware(_Middleware):
+    """An origin that takes no connection is not dialled again for each of its routes."""
+
+    async def process_request(self, request: GuardedRequest) -> Fetched | None:
+        origin = await self.spider.access.origins.get(request.address.origin)
+        if origin.failed_dials >= _FAILED_DIALS_TO_REST and origin.last_failure:
+            failed_at, failure = origin.last_failure
+            if self.spider.access.clock() - failed_at < _REST_MS:
+                request.meta["was_spared"] = True
+                return Fetched(request, failure)
+        return None
+
+    async def process_response(self, request: GuardedRequest, response: Fetched) -> Fetched:
+        origin = await self.spider.access.origins.get(request.address.origin)
+        if not isinstance(response.result, NoAnswer) or response.result.connected:
+            origin.failed_dials = 0
+        elif not request.meta.get("was_spared"):
+            origin.failed_dials += 1
+            origin.last_failure = self.spider.access.clock(), response.result
+        return response
+
+
+class RetryMiddleware(_Middleware):
+    """Asks again after a passing failure. The pacer adds any Retry-After to these waits. Probes never use it."""
+
+    async def process_response(self, request: GuardedRequest, response: Fetched) -> Fetched | Request:
+        retries = request.meta.get("retry_times", 0)
+        if retries >= _retries_allowed(response):
+            return response
+        await asyncio.sleep(_RETRY_WAITS_SECONDS[retries])
+        return request.replace(meta=request.meta | {"retry_times": retries + 1})
+
+
+def _retries_allowed(response: Fetched) -> int:
+    result = response.result
+    reason = result.reason if isinstance(result, NoAnswer) else result.body_fault
+    if reason in (Reason.CONNECT, Reason.TIMEOUT):
+        return 1
+    is_passing = reason is Reason.BROKEN or response.status == 429 or response.status >= 500
+    return len(_RETRY_WAITS_SECONDS) if is_passing else 0
