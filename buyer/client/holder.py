@@ -66,9 +66,9 @@ class Holder:
             raise refusal_for(objections)
         return route
 
-    def ask(self, request: ApprovalRequest, *, required: bool = False) -> None:
-        """Anything but True is a refusal. With no hook, only what is not `required` goes ahead."""
-        if (self.approve(request) if self.approve else not required) is not True:
+    def ask(self, request: ApprovalRequest) -> None:
+        """Asks the approval hook, if there is one. Anything but True is a refusal."""
+        if self.approve and self.approve(request) is not True:
             raise BuyError(Stop.NOT_APPROVED, "The owner did not approve it.")
 
 

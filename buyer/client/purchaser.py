@@ -28,6 +28,7 @@ from catalogue.schemas.shapes import canonical_json
 from catalogue.store.database import Connection
 
 _LONGEST_KEY = 128
+_ELSEWHERE = "another service holds its answer, so repeat it with the --server or catalogue that it began with"
 
 
 class Purchaser:
@@ -220,8 +221,9 @@ class Purchaser:
             else:
                 self._hear(purchase, self.service.operation(purchase.quote_id))
         except TollmapError as error:
-            purchase.delivery = Delivery(state="unknown", note=str(error).rstrip("."))
-            purchase.service_is_away = not isinstance(error, BuyError)
+            is_elsewhere = isinstance(error, BuyError) and error.code is Stop.UNKNOWN_OPERATION
+            purchase.delivery = Delivery(state="unknown", note=_ELSEWHERE if is_elsewhere else str(error).rstrip("."))
+            purchase.service_is_away = is_elsewhere or not isinstance(error, BuyError)
         self.journal.write(purchase, "answered")
 
     def _settle(self, purchase: Purchase, *, wait: bool) -> None:

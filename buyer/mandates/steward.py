@@ -158,6 +158,11 @@ def change_mandate(holder: Holder, mandate: Mandate, update: Update, offer: Offe
 
 
 def _ask(holder: Holder, kind: str, mandate: Mandate, lines: list[str]) -> None:
+    if holder.approve is None:
+        said = (
+            "No live mandate covers it. Its owner can approve it with `tollmap mandates approve`, or an approve hook."
+        )
+        raise BuyError(Stop.NOT_APPROVED, said)
     warnings = policy_warnings(holder, mandate)
     details = mandate.shown(holder.clock() // SECOND) | {"warnings": warnings}
-    holder.ask(ApprovalRequest(kind=kind, summary="\n".join(lines + warnings), details=details), required=True)
+    holder.ask(ApprovalRequest(kind=kind, summary="\n".join(lines + warnings), details=details))

@@ -4,6 +4,7 @@ import base64
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from eth_account import Account
@@ -119,3 +120,21 @@ def test_a_remote_service_needs_a_token_and_shows_an_operation_only_to_its_owner
         {"address": purchase.evidence.signer, "status": "active"}
     ]
     assert "/v1/purchases/quotes" in server.get("/openapi.json").json()["paths"]
+
+
+def test_a_repeat_through_another_service_does_not_give_up_on_the_answer(rig):
+    rig.crawl()
+
+    class Interrupted:
+        def __getattr__(self, name):
+            return getattr(rig.broker, name)
+
+        def execute(self, *arguments):
+            rig.broker.execute(*arguments)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rig.buy(using=rig.purchaser(service=Interrupted()))
+    with pytest.raises(BuyError, match="another service"):
+        rig.buy(using=rig.purchaser(service=replace(rig.broker, owner="another")))
+    assert (rig.buy().delivery.state, rig.paid) == ("delivered", PRICE)

@@ -36,6 +36,14 @@ def save(purchase: "Purchase", output: Path) -> None:
 
 def hand_over(purchase: "Purchase", output: Path | None, as_json: bool) -> None:
     """Whatever the merchant sent is handed over, even if it does not count as delivered."""
+    try:
+        _write_out(purchase, output, as_json)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would fail to flush it again
+        raise TollmapError(f"Cannot write the answer: {error.strerror}. {_where_it_is_kept(purchase)}") from None
+
+
+def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None:
     from tollmap.cli.render import inert, when
 
     body = purchase.delivery.body

@@ -108,8 +108,8 @@ def _report_outcome(book: "Book", accepted: "Accepted", as_json: bool) -> None:
 def _warn_of_unfinished_runs(book: "Book", mandates: list["Mandate"]) -> None:
     for mandate in filter(book.has_unfinished_run, mandates):
         print(
-            f"{mandate.id} has an unfinished run, which may hold an allowance. Repeat its command to finish it, "
-            f"or end the mandate with `tollmap mandates revoke {mandate.id}`.",
+            f"{mandate.id} has an unfinished run, which counts as used and may hold an allowance. "
+            f"Repeat its command to finish it, or end the mandate with `tollmap mandates revoke {mandate.id}`.",
             file=sys.stderr,
         )
 
