@@ -81,6 +81,7 @@ class _CheckSpider(VisitingSpider):
             outcome = await self.visit(job)
         self.verdicts.append(_verdict(job, outcome))
         yield self.verdicts[-1]
+        await self.items_handled()
 
 
 async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:

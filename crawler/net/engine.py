@@ -84,6 +84,12 @@ class GuardedSpider(Spider):
         assert self.crawler.engine
         return cast(Fetched, await self.crawler.engine.download_async(request)).result
 
+    async def items_handled(self) -> None:
+        """For the end of `start`. If its last item were still being handled, Scrapy would idle for five seconds."""
+        assert self.crawler.engine
+        while (slot := self.crawler.engine.scraper.slot) and not slot.is_idle():
+            await asyncio.sleep(0.002)
+
     def fail(self, error: BaseException) -> None:
         """Ends the run with this error, which Scrapy would only log."""
         self.error = self.error or error

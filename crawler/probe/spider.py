@@ -60,6 +60,7 @@ class ProbeSpider(VisitingSpider):
         yield self._take_ended()
         if error := probing.exception():
             self.fail(error)
+        await self.items_handled()
 
     def _take_ended(self) -> Probes:
         ended, self._ended = self._ended, []

@@ -46,6 +46,7 @@ class SourceSpider(GuardedSpider):
         for _ in range(_AT_ONCE):
             for output in self._next_source():
                 yield output
+        await self.items_handled()
 
     def contained(self, tally: Tally, work: Output) -> Output:
         """All of `work`. If that leaves no request out, the source is finished and the next one begins."""
