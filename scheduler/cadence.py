@@ -1,17 +1,23 @@
-"""When a target is next due."""
+"""When a target, an origin or a source is next due."""
 
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from catalogue.base.clock import DAY, HOUR, MINUTE
+from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
+from catalogue.model.origin_standing import OriginStanding
 from catalogue.model.reasons import Reason, State
+from catalogue.model.reports import SourceReport
 from catalogue.store.outcomes import Probed
 from catalogue.store.queue import Load
 
 HEALTHY_EVERY_MS = HOUR
 # A target is watched after a change, while agents are asking about it, and always if it is first-party.
 WATCHED_EVERY_MS = 5 * MINUTE
+# The routes of an origin that is down wait this long before each is tried, and retired, by itself.
+ORIGIN_DOWN_MS = 14 * DAY
+# Reading such a source again at once would only end the same way.
+_LASTING_FAULTS = ("ended_early", "repeated_pages", "listing_too_long", "manifest_too_long", "no_manifest")
 _JITTER = 0.2
 # A little under the interval, so that a cron job on the same interval finds the target due.
 _EARLY = 0.98
@@ -61,3 +67,24 @@ def _back_off(state: State, reason: Reason, was_selling: bool) -> tuple[int, int
     if was_selling or reason.state is State.UNREACHABLE or reason is Reason.RATE_LIMITED:
         return 5 * MINUTE, DAY
     return HOUR, DAY
+
+
+def next_origin_check(standing: OriginStanding) -> int | None:
+    """When to try one of an origin's routes, if no other probe has shown by then whether it is answering."""
+    now = standing.probed_at
+    if standing.failing_since is None:
+        return None if standing.answered_at is None else now + 2 * HOUR
+    failing_for = now - standing.failing_since
+    waits = ((HOUR, 7 * MINUTE), (DAY, 30 * MINUTE), (ORIGIN_DOWN_MS, 2 * HOUR), (90 * DAY, DAY))
+    return next((now + wait for up_to, wait in waits if failing_for < up_to), None)
+
+
+def next_source_read(report: SourceReport, failures: int, started: int, now: int, *, is_seeded: bool) -> int:
+    """`failures` counts the passes in a row that have failed, this one included."""
+    if report.reason == "stopped":
+        return now
+    if not is_seeded:
+        return now + (7 * DAY if report.reason == "no_manifest" else DAY)
+    if report.status == "complete" or report.reason in _LASTING_FAULTS:
+        return started + int(HOUR * _EARLY)
+    return now + min(30 * SECOND * 2 ** min(failures - 1, 10), HOUR)

@@ -24,6 +24,9 @@ class Progress:
     def planned(self, count: int) -> None:
         pass
 
+    def bounded(self, notice: str) -> None:
+        pass
+
     def probed(self) -> None:
         pass
 

@@ -14,6 +14,7 @@ from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Context
+from scheduler.notices import proxy_notice
 from scheduler.probe_pass import ProbePass
 from scheduler.seeding import apply_seeds
 from scheduler.source_pass import SourcePass
@@ -54,7 +55,7 @@ async def _crawl(
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
     blocks, reports = await context.write(apply_seeds, context, seeds)
     async with network_access(context, pacer, blocks, stop, max_seconds and max_seconds / 2) as access:
-        reports += await SourcePass(context, access, seeds).run(due_only=False)
+        reports += await SourcePass(context, access, seeds).run("all" if everything else "once")
     seconds_left = max_seconds and max_seconds - (time.monotonic() - started)
     async with network_access(context, pacer, blocks, stop, seconds_left, reread_robots=everything) as access:
         report = await ProbePass(context, access, started_at).run(everything=everything)
@@ -62,6 +63,8 @@ async def _crawl(
     await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
     report.sources = reports
+    if report.every_source_failed and (hint := proxy_notice(context.guard)):
+        report.notices.append(hint)
     report.catalogue = await context.read(counters.state_counts)
     report.backlog = await context.read(counters.backlog, context.clock())
     report.seconds = round(time.monotonic() - started, 2)

@@ -1,39 +1,76 @@
 """Which targets to probe now, and in what order."""
 
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
-from catalogue.store import queue
+from catalogue.base.clock import MINUTE
+from catalogue.store import origin_health, queue
 from catalogue.store.database import Connection
 from scheduler.cadence import WATCHED_EVERY_MS
 from scheduler.context import Context
 
+# Checks on whether origins are answering may take a provider this far past its budget for the day.
+_OVERDRAFT, _LEAST_OVERDRAFT = 0.1, 100
+_CHECK_AGAIN_MS = 5 * MINUTE
+
 
 class Due(NamedTuple):
-    """`over_budget` counts due targets whose provider has had its probes for the day."""
+    """`over_budget` counts due targets whose provider has had its probes for the day, and `by_host` all the rest."""
 
     target_ids: list[int]
     over_budget: int
+    by_host: Counter[str]
 
 
 def due_targets(
     connection: Connection, due_by: int | None, now: int, daily_budget: int | None, shard: int | None = None
 ) -> Due:
-    """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target."""
+    """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target.
+
+    The provider that has waited longest for any probe leads each turn, so that short crawls reach them all.
+    """
     spent = queue.probes_today(connection, now)
-    taken: Counter[str] = Counter()
-    turns: list[list[int]] = []
+    lanes: dict[str, list[int]] = {}
+    by_host: Counter[str] = Counter()
     over_budget = 0
-    for target_id, provider in queue.waiting_targets(connection, due_by, now, shard):
-        turn = taken[provider]
-        if daily_budget is not None and spent.get(provider, 0) + turn >= daily_budget:
+    for target_id, provider, host in queue.waiting_targets(connection, due_by, now, shard):
+        lane = lanes.setdefault(provider, [])
+        if daily_budget is not None and spent.get(provider, 0) + len(lane) >= daily_budget:
             over_budget += 1
-            continue
-        if turn == len(turns):
-            turns.append([])
-        turns[turn].append(target_id)
-        taken[provider] += 1
-    return Due([target_id for turn in turns for target_id in turn], over_budget)
+        else:
+            lane.append(target_id)
+            by_host[host] += 1
+    last_probed = origin_health.providers_last_probed(connection) if by_host else {}
+    in_order = sorted(lanes, key=lambda provider: last_probed.get(provider, 0))
+    turns: list[list[int]] = []
+    for provider in in_order:
+        for turn, target_id in enumerate(lanes[provider]):
+            if turn == len(turns):
+                turns.append([])
+            turns[turn].append(target_id)
+    return Due(list(chain.from_iterable(turns)), over_budget, by_host)
+
+
+async def origin_checks(context: Context, now: int, shard: int | None) -> list[int]:
+    """Makes due one route of each origin that should be checked, and gives their ids."""
+    if not (sentinels := await context.read(origin_health.due_sentinels, now, shard)):
+        return []
+    spent = Counter(await context.read(queue.probes_today, now))
+    most = context.daily_budget + max(_LEAST_OVERDRAFT, int(context.daily_budget * _OVERDRAFT))
+    chosen = []
+    for sentinel in sentinels:
+        if sentinel.target_id is not None and spent[sentinel.provider] < most:
+            spent[sentinel.provider] += 1
+            chosen.append(sentinel.target_id)
+
+    def schedule(connection: Connection) -> None:
+        queue.make_targets_due(connection, chosen, now)
+        origin_health.set_next_check(connection, [sentinel.origin for sentinel in sentinels], now + _CHECK_AGAIN_MS)
+        origin_health.set_next_check(connection, [one.origin for one in sentinels if one.target_id is None], None)
+
+    await context.write(schedule)
+    return chosen
 
 
 async def bring_watched_forward(context: Context) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -9,22 +10,29 @@ from pathlib import Path
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from catalogue.base.clock import MINUTE
 from catalogue.base.errors import TollmapError
+from catalogue.store.database import StoreError
 from catalogue.store.locks import Lock
 from catalogue.store.observations import roll_up
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
+from crawler.probe.spider import Probe
 from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.crawl import CRAWL_LOCK
 from scheduler.logs import log_probes, log_source
+from scheduler.notices import proxy_notice
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
 from scheduler.seeding import apply_seeds
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
 
 log = logging.getLogger(__name__)
+
+_FIND_SELLERS_EVERY_MS = 5 * MINUTE
+_LONGEST_REST_SECONDS = 60
 
 
 class Schedule:
@@ -38,14 +46,26 @@ class Schedule:
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns whenever a job outlasts its interval
 
     def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+        """A job whose store fails rests for twice as long each time, and a failure is logged once."""
+        rest_seconds = rests_until = 0.0
+
         async def guarded() -> None:
+            nonlocal rest_seconds, rests_until
+            if self._stop.is_set() or time.monotonic() < rests_until:
+                return
             self._running += 1
             try:
-                if not self._stop.is_set() and await asyncio.to_thread(self._lock.take):
+                if await asyncio.to_thread(self._lock.take):
                     await job()
+                if rest_seconds:
+                    log.info("The catalogue can be written again.")
+                    rest_seconds, self._last_error = 0, ""
             except TollmapError as error:
+                if isinstance(error, StoreError):
+                    rest_seconds = min(max(2 * rest_seconds, 1), _LONGEST_REST_SECONDS)
+                    rests_until = time.monotonic() + rest_seconds
                 if str(error) != self._last_error:
-                    log.error("%s", error)
+                    log.error("%s%s", error, " Nothing is probed meanwhile." if rest_seconds else "")
                 self._last_error = str(error)
             finally:
                 self._running -= 1
@@ -72,6 +92,8 @@ class Jobs:
         self._place = seeds
         self._edited: list[tuple[Path, int]] | None = None
         self._seeds: Seeds | None = None
+        self._sellers_found_at = 0
+        self._unwritten: list[Probe] = []
 
     async def apply_seeds(self) -> None:
         """An edit takes effect without a restart. While a file is wrong, the last good seeds stay in force."""
@@ -85,15 +107,21 @@ class Jobs:
     async def read_sources(self) -> None:
         if self._seeds is None or self.blocks is None:
             return
+        # Finding the sellers reads every target, so it is done less often.
+        with_sellers = abs(self.context.clock() - self._sellers_found_at) >= _FIND_SELLERS_EVERY_MS
+        if with_sellers:
+            self._sellers_found_at = self.context.clock()
         async with network_access(self.context, self.pacer, self.blocks, self.stop) as access:
-            for report in await SourcePass(self.context, access, self._seeds).run(due_only=True):
+            for report in await SourcePass(self.context, access, self._seeds).run(
+                "scheduled", with_sellers=with_sellers
+            ):
                 log_source(report)
 
     async def probe_due(self) -> None:
         if self.blocks is None:
             return
         async with network_access(self.context, self.pacer, self.blocks, self.stop, SLICE_SECONDS) as access:
-            log_probes(await ProbePass(self.context, access, self.context.clock()).run())
+            log_probes(await ProbePass(self.context, access, self.context.clock(), unwritten=self._unwritten).run())
 
     async def keep_house(self) -> None:
         await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)
@@ -110,6 +138,8 @@ async def crawl_on_schedule(
             schedule.every(1, partial(webhook.deliver, context, stop.is_set))
         if not lock.take():
             log.warning("Another crawl is running on this catalogue. This one takes over if it ends.")
+        if hint := proxy_notice(context.guard):
+            log.warning("%s", hint)
         schedule.every(2, jobs.apply_seeds)
         schedule.every(2, jobs.read_sources)
         schedule.every(3_600, jobs.keep_house)

@@ -1,66 +1,113 @@
 """Telling our own loss of network from merchants' downtime."""
 
+import asyncio
 from contextlib import suppress
 
 from catalogue.base.clock import SECOND
-from catalogue.model.address import Address
+from catalogue.model.address import Address, parse_address
 from catalogue.model.reasons import Reason
+from catalogue.store import origin_health, own_health
+from catalogue.store import seeds as stored_seeds
+from catalogue.store.database import Connection
 from crawler.net import robots
 from crawler.net.engine import Access
+from crawler.net.guard import is_on_the_internet
 from crawler.net.messages import Abandoned, Answer
 from crawler.probe.spider import Probe
+from scheduler.context import Context
 
-HOSTS_FOR_OUTAGE = 5
+# So many hosts that were answering do not fall silent together, unless the fault is ours.
+_SILENT_HOSTS = 3
+# In a new catalogue, where no host has ever answered, it takes more.
+_SILENT_STRANGERS = 5
 _UNREACHED = frozenset({Reason.DNS, Reason.CONNECT, Reason.TIMEOUT})
 _VOUCHING_MS = 20 * SECOND
-_WITNESSES_ASKED = 3
+_MERCHANTS_ASKED, _SOURCES_ASKED = 5, 3
+_MERCHANTS_CONSIDERED = 500
 
 
 class OutageWatch:
-    """Holds each failure to reach a host until another host's answer shows that our network was up."""
+    """Holds each failure to reach a host until another host's answer shows that our network was up.
 
-    def __init__(self, access: Access) -> None:
+    One watches the internet and another the operator's private hosts, since neither can vouch for the other.
+    """
+
+    def __init__(self, context: Context, access: Access, *, internet: bool) -> None:
         self.excused: list[Probe] = []
-        self._access = access
-        self._witnesses: dict[str, Address] = {}
+        self._context, self._access, self._internet = context, access, internet
         self._held: list[Probe] = []
+        self._is_up: bool | None = None
 
     def see(self, probe: Probe) -> list[Probe]:
         """The probes that may now be recorded."""
+        if probe.outcome.reason is Reason.OUR_NETWORK:
+            self.excused.append(probe)
+            self._is_up = False
+            return []
         if not any("status" in step for step in probe.outcome.steps):
             if probe.outcome.reason not in _UNREACHED:
                 return [probe]
             self._held.append(probe)
             return []
-        address = probe.job.address
-        self._witnesses.pop(address.host, None)
-        self._witnesses[address.host] = address
-        recent = [held for held in self._held if probe.at - held.at <= _VOUCHING_MS]
+        self._is_up = True
+        vouched_for = [held for held in self._held if probe.at - held.at <= _VOUCHING_MS]
         self._held = [held for held in self._held if probe.at - held.at > _VOUCHING_MS]
-        return [*self._release(network_is_up=False), *recent, probe]
+        return [*self._release(is_ours=len(self._healthy_hosts()) >= _SILENT_HOSTS), *vouched_for, probe]
 
     async def settle(self) -> list[Probe]:
-        """At the end of a round: those of the held probes that may be recorded."""
-        return self._release(network_is_up=self._suspects_outage and await self._network_is_up())
+        """At the end of a round, gives those of the held probes that may be recorded, and stores what it found."""
+        was_down_since = await self._context.read(own_health.down_since, internet=self._internet)
+        is_ours = bool(self._held) and await self._is_our_fault()
+        if self._held:
+            self._is_up = not is_ours
+        if self._is_up is not None and self._is_up == bool(was_down_since):
+            since = None if self._is_up else self._context.clock()
+            await self._context.write(own_health.set_down_since, since, internet=self._internet)
+        return self._release(is_ours=is_ours)
 
-    @property
-    def _suspects_outage(self) -> bool:
-        return len({held.job.address.host for held in self._held if held.job.recently_healthy}) >= HOSTS_FOR_OUTAGE
+    def _healthy_hosts(self) -> set[str]:
+        return {held.job.address.host for held in self._held if held.job.recently_healthy}
 
-    def _release(self, *, network_is_up: bool) -> list[Probe]:
-        is_ours = not network_is_up and self._suspects_outage
+    def _release(self, *, is_ours: bool) -> list[Probe]:
         held, self._held = self._held, []
         if is_ours:
             self.excused += held
-        return [] if is_ours else held
+            return []
+        return held
 
-    async def _network_is_up(self) -> bool:
-        """Asks again of the hosts that answered last, since a pass often ends with the slowest to fail."""
-        access = self._access
-        for witness in reversed(list(self._witnesses.values())[-_WITNESSES_ASKED:]):
-            address, fetch = robots.request_for(witness)
-            send = access.pacer.paced(access.fetcher.send, address, access.stop, patience_seconds=0)
-            with suppress(Abandoned):
-                if isinstance(await send(fetch), Answer):
-                    return True
+    async def _is_our_fault(self) -> bool:
+        """Asks hosts that answered lately, in this pass or any other, whether they still do."""
+        witnesses = await self._context.read(self._witnesses)
+        silent = self._healthy_hosts() | {witness.host for witness in witnesses}
+        if len(silent) < _SILENT_HOSTS:
+            strangers = {held.job.address.host for held in self._held}
+            has_had_answers = await self._context.read(origin_health.last_answer_at) is not None
+            if has_had_answers or len(strangers) < _SILENT_STRANGERS:
+                return False
+        for some in (witnesses[:1], witnesses[1:]):
+            if any(await asyncio.gather(*map(self._answers, some))):
+                return False
+        return True
+
+    def _witnesses(self, connection: Connection) -> list[Address]:
+        failing = {held.job.address.host for held in self._held}
+        reports = [state.report for state in stored_seeds.load_sources(connection).values() if state.report]
+        sources = [parse_address(r.source) for r in reports if "://" in r.source]
+
+        def first(places: list[Address], count: int) -> list[Address]:
+            usable = [place for place in places if place.host not in failing and self._may_ask(place)]
+            return list({place.provider: place for place in usable}.values())[:count]
+
+        merchants = origin_health.last_to_answer(connection, _MERCHANTS_CONSIDERED)
+        return first(merchants, _MERCHANTS_ASKED) + first(sources, _SOURCES_ASKED)
+
+    def _may_ask(self, place: Address) -> bool:
+        return is_on_the_internet(place) == self._internet and not self._access.blocks.covers(place)
+
+    async def _answers(self, witness: Address) -> bool:
+        access, address = self._access, robots.address_for(witness)
+        # A pass that has run out of time still needs this answer, so the pacer is not told to stop.
+        send = access.pacer.paced(access.fetcher.send, address, asyncio.Event(), patience_seconds=0)
+        with suppress(Abandoned):
+            return isinstance(await send(robots.request_for(address)), Answer)
         return False

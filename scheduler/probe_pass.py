@@ -10,10 +10,14 @@ from catalogue.model.targets import Job
 from catalogue.store import queue
 from catalogue.store.database import chunks
 from crawler.net.engine import Access, run_spider
+from crawler.net.guard import is_on_the_internet
 from crawler.probe.spider import Probe, ProbeSpider
 from scheduler.cadence import Cadence
+from scheduler.claims import Claims
 from scheduler.context import Context
-from scheduler.due import bring_watched_forward, due_targets
+from scheduler.due import bring_watched_forward, due_targets, origin_checks
+from scheduler.heartbeat import beat
+from scheduler.notices import outage_notice, politeness_notice
 from scheduler.outage import OutageWatch
 from scheduler.recorder import Recorder
 
@@ -27,49 +31,66 @@ _MOST_ROUNDS = limits.REDIRECT_HOPS + 3
 class ProbePass:
     """Connects the parts: what is due goes to the spider, and its probes go past the outage watch to the recorder."""
 
-    def __init__(self, context: Context, access: Access, crawl_started: int, shard: int | None = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        access: Access,
+        crawl_started: int,
+        shard: int | None = None,
+        unwritten: list[Probe] | None = None,
+    ) -> None:
+        """`unwritten` holds what an earlier pass could not record. Nothing is sent until that is written."""
         self._context, self._access, self._shard = context, access, shard
         self._started = context.clock()
-        self._watch = OutageWatch(access)
+        self._watches = {internet: OutageWatch(context, access, internet=internet) for internet in (True, False)}
         cadence = Cadence(context.daily_budget, pass_started=crawl_started)
-        self._recorder = Recorder(context, access, cadence, self._started)
+        self._recorder = Recorder(context, access, cadence, self._started, [] if unwritten is None else unwritten)
         self._untried: set[int] = set()
         self._outcomes: Counter[str] = Counter()
-        self._excused = 0
+        self._excused: list[Probe] = []
 
     async def run(self, *, everything: bool = False) -> CrawlReport:
         """Later rounds take what earlier ones turned up: new places, and examples that may now be sent."""
         context = self._context
         budget = None if everything else context.daily_budget
         due_by = None if everything else self._started
+        await self._recorder.record([])
+        await beat(context)
         await bring_watched_forward(context)
-        target_ids, over_budget = await context.read(due_targets, due_by, self._started, budget, self._shard)
+        checks = await origin_checks(context, self._started, self._shard)
+        first = await context.read(due_targets, due_by, self._started, budget, self._shard)
+        target_ids = list(dict.fromkeys(checks + first.target_ids))
         if target_ids:
             self._recorder.cadence.loads = await context.read(queue.provider_loads, self._started, self._shard)
+        if bound := politeness_notice(first, context.host_rate):
+            context.progress.bounded(bound)
         for _ in range(_MOST_ROUNDS):
             if not target_ids or self._access.stop.is_set():
                 break
             await self._run_round(target_ids, due_by)
             due = await context.read(due_targets, self._started, context.clock(), budget, self._shard)
             target_ids = [target_id for target_id in due.target_ids if target_id not in self._untried]
-        outage = f"Our own network seems to be down: {self._excused:,} failed probes are held against nobody."
         return CrawlReport(
             probed=self._outcomes.total(),
             outcomes=dict(self._outcomes.most_common()),
-            left_for_later=len(self._untried) + self._excused,
-            over_budget=over_budget,
-            notices=[outage] if self._excused else [],
+            left_for_later=len(self._untried) + len(self._excused),
+            over_budget=first.over_budget,
+            notices=[notice for notice in (outage_notice(self._excused, context.guard), bound) if notice],
         )
 
     async def _run_round(self, target_ids: list[int], due_by: int | None) -> None:
+        context, jobs = self._context, self._jobs(target_ids, due_by)
         self._untried.update(target_ids)
-        self._context.progress.planned(len(target_ids))
-        await run_spider(ProbeSpider, access=self._access, jobs=self._jobs(target_ids, due_by), save=self._save)
-        await self._record(await self._watch.settle())
-        excused, self._watch.excused = [probe.job.target_id for probe in self._watch.excused], []
-        if excused:
-            self._excused += len(excused)
-            await self._context.write(queue.postpone, excused, self._context.clock() + MINUTE)
+        context.progress.planned(len(target_ids))
+        await run_spider(ProbeSpider, access=self._access, jobs=jobs, save=self._save, claims=Claims(context).claim)
+        for watch in self._watches.values():
+            await self._record(await watch.settle())
+            excused, watch.excused = watch.excused, []
+            if excused:
+                self._excused += excused
+                await context.write(
+                    queue.postpone, [probe.job.target_id for probe in excused], context.clock() + MINUTE
+                )
 
     async def _jobs(self, target_ids: list[int], due_by: int | None) -> AsyncIterator[list[Job]]:
         for batch in chunks(target_ids, _JOBS_PER_READ):
@@ -78,10 +99,12 @@ class ProbePass:
             yield jobs
 
     async def _save(self, probes: list[Probe]) -> None:
+        released = []
         for probe in probes:
             self._context.progress.probed()
             self._untried.discard(probe.job.target_id)
-        await self._record([released for probe in probes for released in self._watch.see(probe)])
+            released += self._watches[is_on_the_internet(probe.job.address)].see(probe)
+        await self._record(released)
 
     async def _record(self, probes: list[Probe]) -> None:
         await self._recorder.record(probes)

@@ -2,55 +2,108 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 
-from catalogue.model.targets import OriginState
-from catalogue.store import queue
+from catalogue.base.clock import HOUR
+from catalogue.model.address import Address
+from catalogue.model.origin_standing import advance_origin
+from catalogue.model.reasons import Reason
+from catalogue.model.targets import Nomination, OriginState, Outcome
+from catalogue.store import origin_health, queue
 from catalogue.store.database import Connection, StoreError
 from catalogue.store.intake import Intake
-from catalogue.store.outcomes import Result, record, unrecorded
+from catalogue.store.outcomes import Result, compare_terms, record, unrecorded
 from crawler.net.engine import Access
 from crawler.probe.http import PROBER_VERSION
 from crawler.probe.spider import Probe
-from scheduler.cadence import Cadence
+from scheduler.cadence import ORIGIN_DOWN_MS, Cadence, next_origin_check
 from scheduler.context import Context
+from scheduler.splitting import store_what_can_be
 
 _WRITE_TRIES = 30
 
 
 @dataclass
 class Recorder:
-    """Records one pass's probes. What they turn up is due at `pass_started`, so that the same pass takes it."""
+    """Records one pass's probes. What they turn up is due at `pass_started`, so that the same pass takes it.
+
+    Probes that the store could not take stay in `unwritten`, which a schedule hands on to its next pass.
+    """
 
     context: Context
     access: Access
     cadence: Cadence
     pass_started: int
-    _intake: Intake = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._intake = Intake(self.context.max_provider_targets)
+    unwritten: list[Probe]
 
     async def record(self, probes: list[Probe]) -> None:
         """A server that is restarting is waited for, so that what was learnt is not asked again."""
+        self.unwritten += probes
         origins = self.access.origins.take_changes()
-        if not probes and not origins:
+        if not self.unwritten and not origins:
             return
         for _ in range(0 if self.context.database.path else _WRITE_TRIES):
             with suppress(StoreError):
-                await self.context.write(self._write, probes, origins)
+                await asyncio.to_thread(self._write_all, origins)
                 return
             await asyncio.sleep(0.1 if self.access.stop.is_set() else 1)
-        await self.context.write(self._write, probes, origins)
+        await asyncio.to_thread(self._write_all, origins)
 
-    def _write(self, connection: Connection, probes: list[Probe], origins: dict[str, OriginState]) -> None:
-        results = unrecorded(connection, [(job, Result(job.target_id, at, outcome)) for job, at, outcome in probes])
-        record(connection, results, self.cadence, PROBER_VERSION)
-        new_sellers = queue.save_origins(connection, origins)
-        withheld = [result.target_id for result in results if result.outcome.example_withheld]
-        queue.release_examples(connection, new_sellers, withheld, self.pass_started)
-        for _, _, outcome in results:
-            if successor := outcome.successor:
-                nomination = replace(successor, address=self.context.guard.upgraded(successor.address))
+    def _write_all(self, origins: dict[str, OriginState]) -> None:
+        write = partial(self._write, origins)
+        if unstorable := store_what_can_be(self.unwritten, write):
+            store_what_can_be(list(map(_bare, unstorable)), write)
+        self.unwritten.clear()
+
+    def _write(self, origins: dict[str, OriginState], probes: list[Probe]) -> None:
+        """All that merchants control is compared and looked up first, so that no other writer waits on it."""
+        database, guard = self.context.database, self.context.guard
+        pairs = [(job, Result(job.target_id, at, outcome)) for job, at, outcome in probes]
+        with database.read() as connection:
+            changes = compare_terms(connection, [result for _, result in pairs])
+        successors = {
+            job.target_id: replace(outcome.successor, address=guard.upgraded(outcome.successor.address))
+            for job, _, outcome in probes
+            if outcome.successor
+        }
+        with database.write() as connection:
+            results = unrecorded(connection, pairs)
+            record(connection, results, self.cadence, PROBER_VERSION, changes)
+            recorded = {result.target_id for result in results}
+            self._judge_origins(connection, [probe for probe in probes if probe.job.target_id in recorded])
+            new_sellers = queue.save_origins(connection, origins)
+            withheld = [result.target_id for result in results if result.outcome.example_withheld]
+            queue.release_examples(connection, new_sellers, withheld, self.pass_started)
+            self._nominate(connection, results, successors)
+
+    def _judge_origins(self, connection: Connection, probes: list[Probe]) -> None:
+        asked = [probe for probe in probes if probe.outcome.steps]
+        places: dict[str, Address] = {probe.job.address.origin: probe.job.address for probe in asked}
+        before = origin_health.load_standings(connection, list(places))
+        after = dict(before)
+        for job, at, outcome in asked:
+            after[job.address.origin] = advance_origin(after[job.address.origin], job, outcome, at)
+        for name, place in places.items():
+            was, now = before[name], after[name]
+            had_long_failed = was.failing_since is not None and now.probed_at - was.failing_since > HOUR
+            if now.is_down and not was.is_down:
+                origin_health.take_routes_out(connection, place, now.probed_at, now.probed_at + ORIGIN_DOWN_MS)
+            elif (was.is_down and not now.is_down) or (had_long_failed and now.failing_since is None):
+                origin_health.bring_routes_back(connection, place, now.probed_at)
+        checks = {place: (after[name], next_origin_check(after[name])) for name, place in places.items()}
+        origin_health.save_standings(connection, checks)
+
+    def _nominate(self, connection: Connection, results: list[Result], successors: dict[int, Nomination]) -> None:
+        intake = Intake(self.context.max_provider_targets)
+        for target_id, _, outcome in results:
+            if nomination := successors.get(target_id):
                 source = outcome.steps[-1]["url"]
-                self._intake.nominate(connection, [nomination], source, outcome.successor_trust, self.pass_started)
+                intake.nominate(connection, [nomination], source, outcome.successor_trust, self.pass_started)
+
+
+def _bare(probe: Probe) -> Probe:
+    """A verdict with nothing of the merchant's in it. A request that ran is still known to have run."""
+    if probe.outcome.reason is Reason.RAN:
+        return probe._replace(outcome=Outcome(Reason.RAN, "it ran unpaid", method=probe.outcome.method))
+    return probe._replace(outcome=Outcome(Reason.OUR_FAULT, "its answer could not be stored"))

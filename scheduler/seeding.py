@@ -17,6 +17,7 @@ from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds
 from scheduler.cadence import Cadence
 from scheduler.context import Context
+from scheduler.due_sources import seeded_places
 
 
 def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> tuple[Blocks, list[SourceReport]]:
@@ -33,6 +34,7 @@ def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> tuple
             SourceReport(source=seed_file, kind="seeds", fetched=len(named), new=counts["new"], known=counts["known"])
         )
     stored_seeds.label_origins(connection)
+    stored_seeds.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
     blocks = Blocks(rules)
     apply_blocks(connection, blocks, now)
     if guard.unsafe_allowed:

@@ -3,12 +3,11 @@
 import asyncio
 from collections import Counter, deque
 from pathlib import Path
-from typing import Literal
 
-from catalogue.base.clock import HOUR, moment
+from catalogue.base.clock import DAY, moment
 from catalogue.model.address import Address
 from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Trust
+from catalogue.model.targets import Nomination, Trust
 from catalogue.store import queue
 from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Connection
@@ -18,8 +17,12 @@ from crawler.seeds.loader import Seeds
 from crawler.sources import saved_listings
 from crawler.sources.spiders import ListingSpider, ManifestSpider, Source, SourceSpider
 from crawler.sources.tally import Nominations, SourceFailed, Tally
+from scheduler.cadence import next_source_read
 from scheduler.context import Context
+from scheduler.due_sources import Occasion, due_sellers, is_due, seeded_places
+from scheduler.heartbeat import beat
 from scheduler.seeding import upgraded
+from scheduler.splitting import store_what_can_be
 
 
 class SourcePass:
@@ -28,29 +31,31 @@ class SourcePass:
     def __init__(self, context: Context, access: Access, seeds: Seeds) -> None:
         self._context, self._access, self._seeds = context, access, seeds
         self._intake = Intake(context.max_provider_targets)
+        self._started = context.clock()
+        self._seeded: set[str] = set()
 
-    async def run(self, *, due_only: bool) -> list[SourceReport]:
-        context = self._context
-        known = await context.read(stored_seeds.load_sources)
-        waiting: list[SourceReport] = []
+    async def run(self, occasion: Occasion, *, with_sellers: bool = True) -> list[SourceReport]:
+        """Reports on the seeded sources. A scheduled pass leaves out those that were not due."""
+        context, now = self._context, self._started
+        await beat(context)
+        places = await asyncio.to_thread(seeded_places, self._seeds, context.guard)
+        self._seeded = {place.name for place in places}
+        sellers = await context.read(due_sellers, places, now) if with_sellers else []
+        known = await context.read(stored_seeds.load_sources, unseeded_too=bool(sellers))
+        reports: list[SourceReport] = []
         due: list[tuple[Address | Path, Tally]] = []
-        for place, kind in await asyncio.to_thread(self._places):
-            name = str(place) if isinstance(place, Path) else place.url
-            state = known.get(name, stored_seeds.SourceState())
-            memory = state.memory or {}
-            if max(memory.pop("not_before", 0), state.due_at if due_only else 0) <= context.clock():
-                due.append((place, Tally(SourceReport(source=name, kind=kind), memory)))
-            elif state.report and not due_only:
-                waiting.append(state.report)
+        for place in places + sellers:
+            state = known.get(place.name, stored_seeds.SourceState())
+            if is_due(place, state, occasion, now):
+                due.append((place.where, Tally(SourceReport(source=place.name, kind=place.kind), state.memory or {})))
+                reports.append(due[-1][1].report)
+            elif state.report and occasion != "scheduled":
+                waiting = {"waits_until": moment(state.due_at), "new": 0, "alarm": None}
+                reports.append(state.report.model_copy(update=waiting))
         if due:
             await self._read(due)
             await context.write(stored_seeds.label_origins)
-        return waiting + [tally.report for _, tally in due]
-
-    def _places(self) -> list[tuple[Address | Path, Literal["listing", "origin"]]]:
-        guard, seeds = self._context.guard, self._seeds
-        listings = [place if isinstance(place, Path) else guard.upgraded(place) for place in seeds.listings]
-        return [(place, "listing") for place in listings] + [(guard.upgraded(o), "origin") for o in seeds.origins]
+        return [report for report in reports if report.source in self._seeded]
 
     async def _read(self, due: list[tuple[Address | Path, Tally]]) -> None:
         for place, tally in due:
@@ -70,6 +75,7 @@ class SourcePass:
 
     async def _read_saved(self, path: Path, tally: Tally) -> None:
         """A file needs no request, and so no spider."""
+        tally.memory["saved_at"] = path.stat().st_mtime_ns if path.exists() else None
         try:
             for batch in saved_listings.nominations_in(await asyncio.to_thread(saved_listings.saved_text, path), tally):
                 tally.count_stored(await self._nominate(batch))
@@ -81,16 +87,28 @@ class SourcePass:
         context, report = self._context, batch.tally.report
         trust = Trust.ORIGIN if report.kind == "origin" else Trust.LISTING
         context.progress.listed(len(batch.nominations))
-        nominations = await asyncio.to_thread(upgraded, context.guard, batch.nominations)
-        return await context.write(self._intake.nominate, nominations, report.source, trust, context.clock())
+        counts: Counter[str] = Counter()
+
+        def store(nominations: list[Nomination]) -> None:
+            dialled = upgraded(context.guard, nominations)
+            with context.database.write() as connection:
+                stored = self._intake.nominate(connection, dialled, report.source, trust, context.clock())
+            counts.update(stored)
+
+        counts["unstorable"] = len(await asyncio.to_thread(store_what_can_be, batch.nominations, store))
+        return counts
 
     async def _finish(self, tally: Tally) -> None:
         now, origins = self._context.clock(), self._access.origins.take_changes()
-        tally.report.read_at = moment(now)
+        report, memory, is_seeded = tally.report, tally.memory, tally.report.source in self._seeded
+        report.read_at = moment(now)
         tally.watch_yield(now)
+        memory["failures"] = 0 if report.status == "complete" else memory.get("failures", 0) + 1
+        due_at = next_source_read(report, memory["failures"], self._started, now, is_seeded=is_seeded)
+        state = stored_seeds.SourceState(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
 
         def save(connection: Connection) -> None:
             queue.save_origins(connection, origins)
-            stored_seeds.save_source(connection, tally.report, tally.memory, now, now + HOUR)
+            stored_seeds.save_source(connection, state, now, is_seeded=is_seeded)
 
         await self._context.write(save)

@@ -16,6 +16,7 @@ from catalogue.store.engines import POSTGRES_OPTIONS
 from catalogue.store.locks import Lock, held_lock_numbers, lock_number
 from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
+from crawler.probe.spider import Probe
 from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.due import bring_watched_forward
@@ -74,6 +75,7 @@ class Worker:
     def __init__(self, context: Context, stop: asyncio.Event) -> None:
         self._context, self._stop = context, stop
         self._pacer = Pacer(context.host_rate, context.concurrency, context.clock)
+        self._unwritten: dict[int, list[Probe]] = {}
         self._app = queue_app(context.database)
         self._app.task(name=_TASK)(self._probe_shard)
 
@@ -109,7 +111,8 @@ class Worker:
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
                 blocks = Blocks(await context.read(seeds.load_rules))
                 async with network_access(context, self._pacer, blocks, self._stop, SLICE_SECONDS) as access:
-                    running = asyncio.create_task(ProbePass(context, access, context.clock(), shard).run())
+                    unwritten = self._unwritten.setdefault(shard, [])
+                    running = asyncio.create_task(ProbePass(context, access, context.clock(), shard, unwritten).run())
                     while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:
                         if not await asyncio.to_thread(lock.is_held):
                             access.stop.set()

@@ -52,6 +52,8 @@ class Wallet:
     approve: Approve | None = None
     gas_cap: GasCap = field(default_factory=GasCap)
     unsafe_allow_networks: Sequence[str] = ()
+    proxy: str | None = field(default=None, repr=False)
+    contact: str | None = None
     answer_seconds: float = limits.PAID_SECONDS
     answer_bytes: int = limits.PAID_BODY_BYTES
 
@@ -61,7 +63,7 @@ class Wallet:
 
     @property
     def guard(self) -> Guard:
-        return Guard(ip_network(cidr, strict=False) for cidr in self.unsafe_allow_networks)
+        return Guard([ip_network(cidr, strict=False) for cidr in self.unsafe_allow_networks], self.proxy, self.contact)
 
     def holder(self, ledger: Database, profile: Profile | None) -> Holder:
         if profile is None:

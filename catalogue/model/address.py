@@ -86,7 +86,8 @@ def parse_address(text: str) -> Address:
     path = _BRACKETED.sub(lambda match: ":" + match[1].replace("-", "_"), url.raw_path)
     pairs = sorted(filter(None, url.raw_query_string.split("&")), key=lambda pair: pair.partition("=")[0])
     address = Address(origin, host, path, "&".join(pairs))
-    if len(address.url) > limits.URL_CHARS:
+    # A plain URL is measured as the HTTPS one that it will be tried as.
+    if len("https:" + address.url.partition(":")[2]) > limits.URL_CHARS:
         raise UrlError(f"is longer than {limits.URL_CHARS} characters")
     return address
 

@@ -9,7 +9,7 @@ Mark = Literal["passed", "failed", "not reached"]
 _STEPS = {
     "We may probe it": (Reason.OPERATOR_BLOCK, Reason.OPTED_OUT, Reason.NOT_PERMITTED, Reason.ROBOTS),
     "Its address is public and resolves": (Reason.UNSAFE_ADDRESS, Reason.DNS),
-    "It takes a verified connection": (Reason.CONNECT, Reason.TLS),
+    "It takes a verified connection": (Reason.CONNECT, Reason.TLS, Reason.ORIGIN_DOWN),
     "It answers in time, within limits": (Reason.TIMEOUT, Reason.BROKEN, Reason.HEADERS_TOO_LARGE),
     "The status is 402": (),
     "The PAYMENT-REQUIRED header decodes": (
@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
 
 def checklist(reason: Reason) -> list[Item]:
-    if reason in (Reason.QUEUED, Reason.OUR_FAULT):
+    if reason in (Reason.QUEUED, Reason.OUR_FAULT, Reason.OUR_NETWORK):
         return []
     stopped = _step_that_stopped(reason)
     items = []

@@ -77,6 +77,7 @@ class Reason(StrEnum):
         State.UNTESTED,
         "PUT, PATCH, DELETE and MCP tool calls can do harm, so the operator must name them in a seed file.",
     )
+    OUR_NETWORK = "our_network", State.UNTESTED, "The request never left this machine. Check its network and --proxy."
     OUR_FAULT = "prober_fault", State.UNTESTED, "This is a bug in tollmap; the crawl's log has the details."
 
     # No usable answer came.
@@ -85,6 +86,7 @@ class Reason(StrEnum):
     TLS = "tls_failure", State.UNREACHABLE, "Serve HTTPS with a current, publicly trusted certificate for this host."
     TIMEOUT = "timeout", State.UNREACHABLE, "Answer the unpaid request sooner."
     BROKEN = "broken_answer", State.UNREACHABLE, "Send a complete, well-formed HTTP answer."
+    ORIGIN_DOWN = "origin_down", State.UNREACHABLE, "Bring the host back. Its routes return once one of them answers."
     SERVER_ERROR = "server_error", State.UNREACHABLE, "Look for the error in the server's log."
 
     GONE = "gone", State.RETIRED, "If the route is for sale again, answer 402 in place of 410."

@@ -25,6 +25,7 @@ class SourceReport(Reply):
     reason: str | None = None
     message: str | None = None
     alarm: str | None = None
+    waits_until: datetime | None = Field(None, description="Set if it was not due, and this is its last pass.")
 
     @property
     def usable(self) -> int:
@@ -32,6 +33,9 @@ class SourceReport(Reply):
 
     @property
     def summary(self) -> str:
+        if self.waits_until:
+            last = f"; its last pass failed ({self.reason})" if self.status == "failed" else ""
+            return f"{self.source}: not due until {self.waits_until:%H:%M:%S} UTC, or with --all{last}"
         if self.status == "failed":
             return f"{self.source}: failed ({self.reason}): {self.message}"
         fetched = f"fetched {self.fetched:,}"
@@ -55,6 +59,15 @@ class Provider(Reply):
     provider: str
     targets: int
     admitted: int
+
+
+class OwnHealth(Reply):
+    """How the crawler itself is doing. Nothing here counts against a merchant."""
+
+    seen_at: datetime | None = Field(None, description="When a crawler last began a pass and could write.")
+    last_answer_at: datetime | None = Field(None, description="When a merchant last answered a probe.")
+    network_down_since: datetime | None = None
+    clock_went_back_at: datetime | None = Field(None, description="When times in the future were last found.")
 
 
 class Backlog(Reply):

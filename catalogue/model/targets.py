@@ -91,7 +91,10 @@ class Nomination:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A target as the prober needs it. `worked` and `digest` are from its last valid answer."""
+    """A target as the prober needs it.
+
+    `worked` and `digest` are from its last valid answer. `successors` has the keys of the URLs that it has led to.
+    """
 
     address: Address
     method: str | None = None
@@ -105,6 +108,9 @@ class Job:
     probed_at: int | None = None
     labelled: bool = False
     recently_healthy: bool = False
+    is_admitted: bool = False
+    has_sold: bool = False
+    successors: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

@@ -23,6 +23,10 @@ _REVISED = ("method", "method_known", "tool_id", "source", "trust", "hints", "la
 _READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
 
 
+def shard_of(provider: str) -> int:
+    return zlib.crc32(provider.encode()) % SHARDS
+
+
 @dataclass
 class Intake:
     """Nominates for one source at a time, and remembers how full each provider is between calls."""
@@ -129,7 +133,7 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "origin": address.origin,
         "host": address.host,
         "provider": address.provider,
-        "shard": zlib.crc32(address.provider.encode()) % SHARDS,
+        "shard": shard_of(address.provider),
         "tool_id": _tool_id(method, nomination),
         "first_seen": now,
         "source": source,

@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Column, Connection, Table, delete, func, select
 
 from catalogue.base.clock import DAY
 from catalogue.model.health import HealthSample, pack, unpack
 from catalogue.model.targets import Kind
 from catalogue.store.counters import counter, set_counter
 from catalogue.store.database import Database, upsert
-from catalogue.store.tables import budgets, observations, rollups, targets
+from catalogue.store.tables import budgets, events, observations, rollups, schema_versions, targets
 from catalogue.store.vectors import forget_unused_vectors
 
 # 30 days, and the probe before them that was still standing when they began.
 _ROLLUP_DAYS = 32
+_HISTORY_KEPT = 100
 _ROLLED_UP_TO = "rolled_up_to_day"
 _TARGETS_AT_ONCE = 500
 
@@ -37,16 +38,37 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
     with database.read() as connection:
         if counter(connection, _ROLLED_UP_TO) == keep_from:
             return
+        forget_before = _oldest_day_kept(connection, now)
         last_id = connection.scalar(select(func.max(targets.c.id))) or 0
     for first_id in range(0, last_id + 1, _TARGETS_AT_ONCE):
         if should_stop():
             return
         with database.write() as connection:
-            _roll_up(connection, first_id, first_id + _TARGETS_AT_ONCE - 1, keep_from, now // DAY - _ROLLUP_DAYS)
+            _roll_up(connection, first_id, first_id + _TARGETS_AT_ONCE - 1, keep_from, forget_before)
+            for table, time in ((events, events.c.at), (schema_versions, schema_versions.c.since)):
+                _forget_history(connection, table, time, first_id, forget_before)
     with database.write() as connection:
         connection.execute(delete(budgets).where(budgets.c.day < keep_from))
         forget_unused_vectors(connection)
         set_counter(connection, _ROLLED_UP_TO, keep_from)
+
+
+def _oldest_day_kept(connection: Connection, now: int) -> int:
+    """Days are counted only if they have samples, so that a clock which jumps ahead makes nothing old."""
+    days = select(rollups.c.day).distinct().order_by(rollups.c.day.desc()).offset(_ROLLUP_DAYS - 3).limit(1)
+    return min(now // DAY - _ROLLUP_DAYS, connection.scalar(days) or 0)
+
+
+def _forget_history(connection: Connection, table: Table, time: Column[int], first_id: int, before_day: int) -> None:
+    """A target keeps every event and schema version of the last month, and its latest hundred however old."""
+    here = table.c.target_id.between(first_id, first_id + _TARGETS_AT_ONCE - 1)
+    crowded = select(table.c.target_id).where(here).group_by(table.c.target_id).having(func.count() > _HISTORY_KEPT)
+    for target_id in connection.scalars(crowded).all():
+        own = table.c.target_id == target_id
+        oldest_kept = connection.scalar(
+            select(time).where(own).order_by(time.desc()).offset(_HISTORY_KEPT - 1).limit(1)
+        )
+        connection.execute(delete(table).where(own, time < min(oldest_kept or 0, before_day * DAY)))
 
 
 def _roll_up(connection: Connection, first_id: int, last_id: int, keep_from: int, forget_before: int) -> None:

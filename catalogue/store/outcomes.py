@@ -1,7 +1,7 @@
 """Writing a batch of outcomes: verdict, terms and observation together, or not at all."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, select
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
 from catalogue.history.events import Difference, EventKind
-from catalogue.model.address import stored_address, tool_id
+from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.lifecycle import Standing, advance, counts_for_health
@@ -17,12 +17,23 @@ from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, Outcome
 from catalogue.store.counters import count_outcomes
 from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all
+from catalogue.store.events import add_events, event_row
 from catalogue.store.observations import sample_of
 from catalogue.store.queue import WATCH_MS
 from catalogue.store.tables import budgets, observations, targets
-from catalogue.store.terms_history import TermsHistory
+from catalogue.store.terms_history import TermsChange, terms_changes, write_changes
 
-_KEPT = ("method", "method_known", "tool_id", "warnings", "worked", "digest", "watched_until", "recent_probe")
+_KEPT = (
+    "method",
+    "method_known",
+    "tool_id",
+    "warnings",
+    "worked",
+    "digest",
+    "watched_until",
+    "recent_probe",
+    "successors",
+)
 _STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
 _READ = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool", "labels", *_KEPT, *_STANDING)
 
@@ -56,24 +67,35 @@ def unrecorded(connection: Connection, probes: Sequence[tuple[Job, Result]]) -> 
     return [result for job, result in probes if latest[job.target_id] == job.probed_at]
 
 
-def record(connection: Connection, results: Sequence[Result], cadence: Cadence, prober_version: int) -> None:
-    """`results` holds each target at most once."""
+def compare_terms(connection: Connection, results: Sequence[Result]) -> dict[int, TermsChange]:
+    return terms_changes(connection, [(target, at, outcome.terms) for target, at, outcome in results if outcome.terms])
+
+
+def record(
+    connection: Connection,
+    results: Sequence[Result],
+    cadence: Cadence,
+    prober_version: int,
+    changes: Mapping[int, TermsChange] | None = None,
+) -> None:
+    """`results` holds each target at most once. A crawl passes the `changes` that it found before it began to write."""
+    changes = compare_terms(connection, results) if changes is None else changes
     for batch in chunks(results):
         revision = next_revision(connection)
         query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))
         rows = {row.id: row for row in connection.execute(query)}
-        history = TermsHistory(connection, [result.target_id for result in batch if result.outcome.terms])
-        verdicts, seen = [], []
+        verdicts, seen, state_events = [], [], []
         spent: Counter[tuple[str, int]] = Counter()
         for target_id, at, outcome in batch:
             row = rows[target_id]
             before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
             after = advance(before, outcome.reason, at)
             verdict = _verdict(connection, row, outcome, after)
-            changed = outcome.terms is not None and history.offer(row, at, outcome.terms)
+            changed = target_id in changes and bool(changes[target_id].events)
             if before.state not in (after.state, State.PENDING):
                 summary = f"{before.state} → {after.state} ({outcome.reason})"
-                history.note(target_id, at, Difference(EventKind.STATE, summary, before.state, after.state))
+                difference = Difference(EventKind.STATE, summary, before.state, after.state)
+                state_events.append(event_row(target_id, at, difference))
                 changed = True
             if changed:
                 verdict["watched_until"] = at + WATCH_MS
@@ -86,7 +108,8 @@ def record(connection: Connection, results: Sequence[Result], cadence: Cadence, 
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
             verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
-        history.write()
+        write_changes(connection, [changes[target_id] for target_id, _, _ in batch if target_id in changes])
+        add_events(connection, state_events)
         insert_all(connection, observations, seen)
         _spend(connection, spent)
         count_outcomes(connection, Counter(observation["reason"] for observation in seen))
@@ -123,6 +146,8 @@ def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Sta
     verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=outcome.detail)
     if outcome.reason is Reason.VALID:
         verdict.update(digest=outcome.digest, worked=outcome.worked)
+    if outcome.successor:
+        verdict["successors"] = sorted({*(row.successors or ()), url_key(outcome.successor.address.url)})
     if outcome.terms:
         verdict["warnings"] = outcome.warnings
     elif after.state is not State.ADMITTED:

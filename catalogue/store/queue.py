@@ -12,7 +12,8 @@ from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, OriginState, Trust
 from catalogue.store.database import chunks, upsert
 from catalogue.store.json_column import as_text
-from catalogue.store.tables import budgets, origins, targets
+from catalogue.store.origin_health import is_due_for_check
+from catalogue.store.tables import budgets, origin_health, origins, targets
 
 # How long a target stays of interest after it changes, or after a plan returns it.
 WATCH_MS = HOUR
@@ -31,13 +32,15 @@ def _is_due(due_by: int | None) -> ColumnElement[bool]:
     return targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
 
 
-def waiting_targets(connection: Connection, due_by: int | None, now: int, shard: int | None) -> list[tuple[int, str]]:
-    """The id and provider of each due target whose origin is not paused, oldest first. `due_by` None takes all."""
+def waiting_targets(
+    connection: Connection, due_by: int | None, now: int, shard: int | None
+) -> Sequence[Row[Any, Any, Any]]:
+    """Each due target whose origin is not paused, oldest first. `due_by` None takes every target."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
-    query = select(targets.c.id, targets.c.provider).where(_is_due(due_by), targets.c.origin.not_in(paused))
+    query = select(*targets.c["id", "provider", "host"]).where(_is_due(due_by), targets.c.origin.not_in(paused))
     if shard is not None:
         query = query.where(targets.c.shard == shard)
-    return [(row.id, row.provider) for row in connection.execute(query.order_by(targets.c.due_at, targets.c.id))]
+    return connection.execute(query.order_by(targets.c.due_at, targets.c.id)).all()
 
 
 def probes_today(connection: Connection, now: int) -> dict[str, int]:
@@ -54,11 +57,15 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
     query = select(targets.c.shard).where(
         targets.c.due_at <= now, targets.c.origin.not_in(paused), targets.c.provider.not_in(spent)
     )
-    return list(connection.scalars(query.group_by(targets.c.shard).order_by(func.min(targets.c.due_at))))
+    with_targets = connection.scalars(query.group_by(targets.c.shard).order_by(func.min(targets.c.due_at))).all()
+    with_checks = connection.scalars(select(origin_health.c.shard).where(is_due_for_check(now)).distinct()).all()
+    return list(dict.fromkeys([*with_targets, *with_checks]))
 
 
 def load_jobs(connection: Connection, target_ids: Sequence[int], now: int, *only: ColumnElement[bool]) -> list[Job]:
-    query = select(*targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at")]).where(*only)
+    query = select(
+        *targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at", "successors")]
+    ).where(*only)
     jobs = {
         row.id: _job(row, now)
         for batch in chunks(target_ids)
@@ -91,6 +98,9 @@ def _job(row: Row[Any], now: int) -> Job:
         probed_at=row.probed_at,
         labelled=bool(row.labels),
         recently_healthy=row.state == State.ADMITTED and not row.failures and now - row.observed_at < 7 * DAY,
+        is_admitted=row.state == State.ADMITTED,
+        has_sold=row.observed_at is not None,
+        successors=tuple(row.successors or ()),
     )
 
 

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import Connection, delete, func, or_, select, update
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, stored_address, tool_id
-from catalogue.model.reasons import Reason
+from catalogue.model.reasons import Reason, State
 from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination, Rule, Trust
 from catalogue.store.database import insert_all, next_revision, update_all, upsert
@@ -72,14 +72,37 @@ def out_of_step(connection: Connection, blocked: Callable[[Address], bool]) -> t
     return covered, freed
 
 
-def load_sources(connection: Connection) -> dict[str, SourceState]:
+def load_sources(connection: Connection, *, unseeded_too: bool = False) -> dict[str, SourceState]:
+    query = select(sources) if unseeded_too else select(sources).where(sources.c.is_unseeded.is_not(True))
     return {
         row.name: SourceState(SourceReport.model_validate_json(row.report), row.memory, row.due_at)
-        for row in connection.execute(select(sources).order_by(sources.c.name))
+        for row in connection.execute(query.order_by(sources.c.name))
     }
 
 
-def save_source(connection: Connection, report: SourceReport, memory: Json, now: int, due_at: int) -> None:
-    key = hashlib.sha256(report.source.encode()).hexdigest()
-    row = {"key": key, "name": report.source, "report": report.model_dump_json(), "memory": memory}
-    upsert(connection, sources, [row | {"read_at": now, "due_at": due_at}])
+def source_due_times(connection: Connection) -> dict[str, int]:
+    return dict(connection.execute(select(sources.c.name, sources.c.due_at)).all())
+
+
+def save_source(connection: Connection, state: SourceState, now: int, *, is_seeded: bool) -> None:
+    assert state.report
+    name = state.report.source
+    row = {"key": hashlib.sha256(name.encode()).hexdigest(), "name": name, "report": state.report.model_dump_json()}
+    times = {"read_at": now, "due_at": state.due_at}
+    upsert(connection, sources, [row | times | {"memory": state.memory, "is_unseeded": not is_seeded}])
+
+
+def mark_seeded_sources(connection: Connection, names: Collection[str]) -> None:
+    """Any other source is no longer shown. It keeps its place and due time, in case it is named again."""
+    for row in connection.execute(select(*sources.c["key", "name", "is_unseeded"])).all():
+        if bool(row.is_unseeded) == (row.name in names):
+            connection.execute(update(sources).filter_by(key=row.key).values(is_unseeded=row.name not in names))
+
+
+def listed_sellers(connection: Connection) -> list[Address]:
+    """The origins on which a listing has named a route that is admitted."""
+    listed = (targets.c.state == State.ADMITTED) & (targets.c.trust == Trust.LISTING)
+    query = select(targets.c.origin, targets.c.host).where(listed).group_by(targets.c.origin, targets.c.host)
+    return [
+        Address(origin, host, "/", "") for origin, host in connection.execute(query.order_by(func.min(targets.c.id)))
+    ]

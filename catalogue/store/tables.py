@@ -49,6 +49,7 @@ class TargetRow(SQLModel, table=True):
     probed_at: int | None = Field(sa_type=BigInteger)
     observed_at: int | None = Field(sa_type=BigInteger)
     due_at: int | None = Field(sa_type=BigInteger, index=True)
+    successors: Any = Field(sa_type=OptionalJsonText, nullable=True)
     watched_until: int = Field(sa_type=BigInteger, index=True)
     recent_probe: bytes
     recent_paid: bytes
@@ -155,6 +156,23 @@ class OriginRow(SQLModel, table=True):
     robots_due_at: int = Field(sa_type=BigInteger)
 
 
+class OriginHealthRow(SQLModel, table=True):
+    """Whether an origin is answering, and when one of its routes should next be tried to find out."""
+
+    __tablename__ = "origin_health"
+
+    origin: str = Field(primary_key=True)
+    host: str
+    provider: str
+    shard: int
+    probed_at: int = Field(sa_type=BigInteger)
+    answered_at: int | None = Field(sa_type=BigInteger, index=True)
+    failures: int
+    failing_since: int | None = Field(sa_type=BigInteger)
+    is_down: bool
+    check_at: int | None = Field(sa_type=BigInteger, index=True)
+
+
 class SourceRow(SQLModel, table=True):
     """A listing or origin, and the report of its latest pass."""
 
@@ -165,6 +183,8 @@ class SourceRow(SQLModel, table=True):
     report: str = Field(sa_type=Text)
     memory: Any = Field(sa_type=JsonText, nullable=False)
     read_at: int = Field(sa_type=BigInteger)
+    # True for a source that the latest seeds do not name. It is not shown.
+    is_unseeded: bool | None
     due_at: int = Field(sa_type=BigInteger)
 
 
@@ -209,6 +229,7 @@ vectors = _table("vectors")
 events = _table("events")
 rollups = _table("rollups")
 origins = _table("origins")
+origin_health = _table("origin_health")
 sources = _table("sources")
 rules = _table("rules")
 budgets = _table("budgets")

@@ -1,7 +1,7 @@
 """Writing a target's terms, and what changed in them, as events and schema versions."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -13,48 +13,67 @@ from catalogue.model.cautions import EarlierOffer, with_earlier_offer
 from catalogue.model.health import WINDOW_MS
 from catalogue.model.terms import Option, Terms
 from catalogue.search.documents import document_of
-from catalogue.store.database import insert_all, upsert
+from catalogue.store.database import chunks, insert_all, upsert
 from catalogue.store.earlier_offers import dump_earlier_offers, load_earlier_offers
-from catalogue.store.tables import events, schema_versions, terms
+from catalogue.store.events import add_events, event_row, within_allowance
+from catalogue.store.tables import schema_versions, targets, terms
 from catalogue.store.vectors import text_key
 
 _OFFERED = [field.name for field in fields(Terms)]
 _CHANGES_IN_A_SUMMARY = 5
+_BREAKS_KEPT = 1_000
 
 
-class TermsHistory:
-    """Gathers the terms, events and schema versions of one batch of probes, to be written together."""
+@dataclass
+class TermsChange:
+    """The rows that one target's new terms call for."""
 
-    def __init__(self, connection: Connection, offering: Sequence[int]) -> None:
-        self._connection = connection
-        found = connection.execute(select(terms).where(terms.c.target_id.in_(offering))) if offering else ()
-        self._before = {row.target_id: row for row in found}
-        self._terms: list[Json] = []
-        self._events: list[Json] = []
+    terms: Json
+    events: list[Json]
+    versions: list[Json]
+
+
+def terms_changes(connection: Connection, offers: Sequence[tuple[int, int, Terms]]) -> dict[int, TermsChange]:
+    """Compares each target's offer, made at a time, with its stored terms. It only reads, and so holds up no writer."""
+    changes = {}
+    for batch in chunks(offers):
+        ids = [target_id for target_id, _, _ in batch]
+        places = select(*targets.c["id", "url", "origin", "host", "mcp_tool"]).where(targets.c.id.in_(ids))
+        found = {row.id: row for row in connection.execute(places)}
+        before = {row.target_id: row for row in connection.execute(select(terms).where(terms.c.target_id.in_(ids)))}
+        for target_id, at, offered in batch:
+            if change := _Comparison(connection, found[target_id], at).change(before.get(target_id), offered):
+                changes[target_id] = change
+    return changes
+
+
+def write_changes(connection: Connection, changes: Sequence[TermsChange]) -> None:
+    upsert(connection, terms, [change.terms for change in changes])
+    insert_all(connection, schema_versions, [version for change in changes for version in change.versions])
+    add_events(connection, [event for change in changes for event in change.events])
+
+
+class _Comparison:
+    """Works out the change for one target."""
+
+    def __init__(self, connection: Connection, target: Row[Any], at: int) -> None:
+        self._connection, self._target, self._at = connection, target, at
+        self._differences: list[Difference] = []
         self._versions: list[Json] = []
 
-    def note(self, target_id: int, at: int, difference: Difference) -> None:
-        self._events.append(difference._asdict() | {"kind": difference.kind.value, "target_id": target_id, "at": at})
-
-    def offer(self, target: Row[Any], at: int, offered: Terms) -> bool:
-        """Takes a target's latest terms. Returns whether anything changed that is worth an event."""
-        old, noted = self._before.get(target.id), len(self._events)
+    def change(self, old: Row[Any] | None, offered: Terms) -> TermsChange | None:
+        target_id, at = self._target.id, self._at
         row = {name: getattr(offered, name) for name in _OFFERED}
         if old:
             stored = {name: getattr(old, name) for name in _OFFERED}
             if dump(stored) == dump(row):
-                return False
-            for difference in term_differences(Terms(**stored), offered):
-                self.note(target.id, at, difference)
-        row |= search_columns(target, offered)
-        row |= self._schema_history(target.id, at, old, Schemas(offered.input_schema, offered.output_schema))
-        self._terms.append(row | {"target_id": target.id, "earlier_offers": _earlier_offers(old, offered, at)})
-        return len(self._events) > noted
-
-    def write(self) -> None:
-        upsert(self._connection, terms, self._terms)
-        insert_all(self._connection, schema_versions, self._versions)
-        insert_all(self._connection, events, self._events)
+                return None
+            self._differences += term_differences(Terms(**stored), offered)
+        row |= search_columns(self._target, offered)
+        row |= self._schema_history(target_id, at, old, Schemas(offered.input_schema, offered.output_schema))
+        row |= {"target_id": target_id, "earlier_offers": _earlier_offers(old, offered, at)}
+        noted = self._differences and within_allowance(self._connection, target_id, at, self._differences)
+        return TermsChange(row, [event_row(target_id, at, difference) for difference in noted], self._versions)
 
     def _schema_history(self, target_id: int, at: int, old: Row[Any] | None, now: Schemas) -> Json:
         """Adds a schema version if one is due, and gives the columns that sum up the schemas' history."""
@@ -70,7 +89,7 @@ class TermsHistory:
         if changes:
             said = "; ".join(change.text for change in changes[:_CHANGES_IN_A_SUMMARY])
             summary = f"{'breaking' if is_breaking else 'compatible'}: {said}"
-            self.note(target_id, at, Difference(EventKind.SCHEMA, summary, was._asdict(), now._asdict(), is_breaking))
+            self._differences.append(Difference(EventKind.SCHEMA, summary, was._asdict(), now._asdict(), is_breaking))
         self._versions.append(
             {
                 "target_id": target_id,
@@ -86,7 +105,7 @@ class TermsHistory:
         return {
             "schema_version": version + 1,
             "schema_since": None if now == Schemas() else at,
-            "breaking_at": [*recent_breaks, at] if is_breaking else recent_breaks,
+            "breaking_at": [*recent_breaks[-_BREAKS_KEPT:], at] if is_breaking else recent_breaks,
         }
 
     def _last_declared(self, target_id: int) -> Schemas:

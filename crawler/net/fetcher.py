@@ -1,6 +1,7 @@
 """The one door through which every request to a stranger's address leaves."""
 
 import asyncio
+import errno
 import os
 import socket
 import ssl
@@ -16,9 +17,10 @@ from functools import cache
 from importlib.metadata import version
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import aiohttp
+import certifi
 from aiohttp.connector import Connection
 from yarl import URL
 
@@ -26,10 +28,13 @@ from catalogue.base import limits
 from catalogue.model.reasons import Reason
 from crawler.net.guard import Guard
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
+from crawler.net.resolver import Resolver, ResolverBusy
 from crawler.sanitise import excerpt
 
-USER_AGENT = f"tollmap/{version('tollmap')} (x402 discovery crawler)"
-_HEADERS = {"User-Agent": USER_AGENT, "Accept": "application/json", "Accept-Encoding": "gzip"}
+_PRODUCT = f"tollmap/{version('tollmap')}"
+_HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip"}
+# This machine has run out of something, or has no route at all.
+_OUR_ERRORS = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.ENETDOWN})
 _TCP_INFO_IDLE_TIMES = struct.Struct("=44xI4xI")  # tcpi_last_data_sent, tcpi_last_data_recv
 
 
@@ -77,25 +82,34 @@ def _merchant_ms(sock: socket.socket | None, waited_ms: int) -> int:
 @cache
 def _trusting(bundle: str | None) -> ssl.SSLContext:
     """Loading the trusted certificates takes tens of milliseconds, and a schedule makes a fetcher every few seconds."""
-    return ssl.create_default_context(cafile=bundle if bundle and Path(bundle).is_file() else None)
+    if bundle and Path(bundle).is_file():
+        return ssl.create_default_context(cafile=bundle)
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # many builds of Python find no roots on the system
+    return context
+
+
+def _user_agent(contact: str | None) -> str:
+    return f"{_PRODUCT} (x402 discovery crawler; +{contact})" if contact else f"{_PRODUCT} (x402 discovery crawler)"
 
 
 class Fetcher:
-    """No redirect, cookie, proxy or retry; one deadline; bounded headers and body."""
+    """Sends one request at a time: no redirect, cookie or retry, one deadline, and bounded headers and body."""
 
     def __init__(self, guard: Guard, timeout_seconds: float = limits.REQUEST_SECONDS) -> None:
-        self._guard = guard
+        self.guard = guard
         self._out: dict[_Attempt, asyncio.Timeout] = {}
         self._timeout_seconds = timeout_seconds
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                socket_factory=self._socket,
+                socket_factory=None if guard.proxy else self._socket,
+                resolver=Resolver(),
                 ssl=_trusting(os.environ.get("SSL_CERT_FILE")),
                 limit=0,
                 keepalive_timeout=2,
             ),
             response_class=_TimedResponse,
-            headers=_HEADERS,
+            headers=_HEADERS | {"User-Agent": _user_agent(guard.contact)},
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None),
             auto_decompress=False,
@@ -125,11 +139,28 @@ class Fetcher:
         """Sees the very address about to be dialled, so neither an IP literal nor a changed DNS answer gets past."""
         family, kind, protocol, _, (ip, *_) = found
         attempt = _attempt.get()
-        if not self._guard.permits(ip_address(ip), tls=attempt.tls):
+        if not self.guard.permits(ip_address(ip), tls=attempt.tls):
             attempt.refused = str(ip)
             raise OSError("refused by the address guard")
         attempt.dialled = True
         return socket.socket(family, kind, protocol)
+
+    async def _destination(self, request: FetchRequest, attempt: _Attempt) -> dict[str, Any]:
+        """A proxy is told to dial an address that the guard has passed, and not a name that could mean another."""
+        url = URL(request.url, encoded=True)
+        if self.guard.proxy is None:
+            return {"url": url, "headers": request.headers}
+        found = [place["host"] for place in await Resolver().resolve(url.raw_host or "")]
+        permitted = [ip for ip in found if self.guard.permits(ip_address(ip), tls=attempt.tls)]
+        if not permitted:
+            attempt.refused = found[0]
+            raise OSError("refused by the address guard")
+        return {
+            "url": url.with_host(min(permitted, key=lambda ip: ip_address(ip).version)),
+            "headers": {"Host": url.raw_authority, **request.headers},
+            "server_hostname": url.raw_host if attempt.tls else None,
+            "proxy": self.guard.proxy,
+        }
 
     async def send(self, request: FetchRequest) -> Answer | NoAnswer:
         attempt = _Attempt(tls=request.url.startswith("https:"))
@@ -142,11 +173,10 @@ class Fetcher:
                 self._out[attempt],
                 self._session.request(
                     request.method,
-                    URL(request.url, encoded=True),
-                    headers=request.headers,
+                    **await self._destination(request, attempt),
                     data=request.body,
                     allow_redirects=False,
-                    middlewares=(_never_again,) if request.at_most_once else None,
+                    middlewares=(_never_again,) if request.at_most_once or request.method != "GET" else None,
                 ) as response,
             ):
                 if sum(len(name) + len(value) for name, value in response.raw_headers) > limits.HEADER_BYTES:
@@ -224,12 +254,16 @@ def _translate(error: Exception, attempt: _Attempt, seconds: float) -> NoAnswer:
         return NoAnswer(Reason.TIMEOUT, f"no {awaited} within {seconds:g} seconds", attempt.connected)
     if attempt.refused and not attempt.dialled:
         return NoAnswer(Reason.UNSAFE_ADDRESS, f"{attempt.refused} is not a public HTTPS address", connected=False)
+    if said := _our_trouble(error):
+        return NoAnswer(Reason.OUR_NETWORK, said, connected=False)
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return NoAnswer(Reason.CONNECT, f"the proxy could not connect to it ({error.status})", connected=False)
+    if isinstance(error, socket.gaierror | aiohttp.ClientConnectorDNSError):
+        return NoAnswer(Reason.DNS, "the host name does not resolve", attempt.connected)
     if isinstance(error, aiohttp.ClientConnectorError):
         cause = (
             error.certificate_error if isinstance(error, aiohttp.ClientConnectorCertificateError) else error.os_error
         )
-        if isinstance(error, aiohttp.ClientConnectorDNSError):
-            return NoAnswer(Reason.DNS, "the host name does not resolve", attempt.connected)
         if isinstance(cause, ssl.SSLError):
             return NoAnswer(Reason.TLS, excerpt(getattr(cause, "verify_message", "") or str(cause)), attempt.connected)
         return NoAnswer(Reason.CONNECT, os.strerror(error.errno) if error.errno else "no connection", attempt.connected)
@@ -238,3 +272,16 @@ def _translate(error: Exception, attempt: _Attempt, seconds: float) -> NoAnswer:
     if "Got more than" in said or "Too many headers" in said:
         return _HEADERS_TOO_LARGE
     return NoAnswer(Reason.BROKEN, excerpt(said) or type(error).__name__)
+
+
+def _our_trouble(error: Exception) -> str | None:
+    """What is wrong on our side, if the request failed before it could leave."""
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return "the proxy cannot be reached"
+    if isinstance(error, aiohttp.ClientHttpProxyError) and error.status == 407:
+        return "the proxy wants a user name and password"
+    if isinstance(error, ResolverBusy) or isinstance(error.__cause__, ResolverBusy):
+        return "too many name look-ups are waiting"
+    if isinstance(error, aiohttp.ClientConnectorError) and error.errno in _OUR_ERRORS:
+        return os.strerror(error.errno or 0)
+    return None

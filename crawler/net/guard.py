@@ -1,9 +1,11 @@
 """Which addresses may be dialled."""
 
+import re
 import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from catalogue.base.errors import InputError
 from catalogue.model.address import Address, ip_literal, parse_address
 
 Ip = IPv4Address | IPv6Address
@@ -24,6 +26,8 @@ _NOT_PUBLIC = [
 ]
 # Outside this lie the IPv4-mapped, IPv4-compatible, NAT64, site-local and multicast ranges.
 _GLOBAL_UNICAST = ip_network("2000::/3")
+_PROXY = re.compile(r"http://([^\s/@]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?", re.ASCII)
+_CONTACT = re.compile(r"[!-'*-\[\]-~]{3,200}")
 
 
 def is_public(ip: Ip) -> bool:
@@ -33,10 +37,21 @@ def is_public(ip: Ip) -> bool:
 
 
 class Guard:
-    """Public addresses over HTTPS, and the ranges that the operator allowed over either scheme."""
+    """The operator's terms for leaving this machine.
 
-    def __init__(self, unsafe_allowed: Iterable[Network] = ()) -> None:
+    It permits public addresses over HTTPS, and the ranges that the operator allowed over either scheme. Requests go
+    through `proxy` if there is one, and tell merchants of `contact`.
+    """
+
+    def __init__(
+        self, unsafe_allowed: Iterable[Network] = (), proxy: str | None = None, contact: str | None = None
+    ) -> None:
+        if proxy and not _PROXY.fullmatch(proxy):
+            raise InputError("Write --proxy as http://host:port, with user:password@ before the host if it needs them.")
+        if contact and not _CONTACT.fullmatch(contact):
+            raise InputError("Write --contact as one URL or e-mail address, with no spaces or brackets.")
         self.unsafe_allowed = tuple(unsafe_allowed)
+        self.proxy, self.contact = proxy or None, contact
         self._plain_hosts: dict[str, bool] = {}
 
     def permits(self, ip: Ip, *, tls: bool) -> bool:
@@ -65,3 +80,9 @@ class Guard:
             return any(self._allowed(ip_address(found[4][0])) for found in socket.getaddrinfo(host, None))
         except OSError:
             return False
+
+
+def is_on_the_internet(address: Address) -> bool:
+    """As far as its URL shows. Only a private host is ever asked over plain HTTP."""
+    ip = ip_literal(address.host)
+    return address.origin.startswith("https:") and (ip is None or is_public(ip))

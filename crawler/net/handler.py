@@ -7,6 +7,7 @@ from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.http import Response
 
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
+from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 
 class GuardedHandler(BaseDownloadHandler):
@@ -16,5 +17,11 @@ class GuardedHandler(BaseDownloadHandler):
         assert isinstance(request, GuardedRequest)
         spider = cast(GuardedSpider, self.crawler.spider)
         access = spider.access
-        send = access.pacer.paced(access.fetcher.send, request.address, access.stop, spider.pause_seconds)
+
+        async def send_now(fetch: FetchRequest) -> Answer | NoAnswer:
+            if before_sending := request.meta.get("before_sending"):
+                await before_sending()
+            return await access.fetcher.send(fetch)
+
+        send = access.pacer.paced(send_now, request.address, access.stop, spider.pause_seconds)
         return Fetched(request, await send(request.fetch))

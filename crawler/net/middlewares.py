@@ -8,11 +8,13 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
+from catalogue.base import limits
+from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Outcome
 from crawler.net import robots
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
-from crawler.net.messages import NoAnswer
+from crawler.net.messages import Answer, NoAnswer
 
 _FAILED_DIALS_TO_REST = 3
 _REST_MS = 60_000
@@ -58,12 +60,24 @@ class RobotsMiddleware(_Middleware):
         if origin.state.robots_due_at <= access.clock():
             async with origin.robots_turn:
                 if origin.state.robots_due_at <= access.clock():
-                    address, fetch = robots.request_for(request.address)
-                    answer = await self.spider.download(GuardedRequest(fetch, address, meta={"is_robots": True}))
-                    robots.take_answer(origin.state, answer, access.clock())
+                    robots.take_answer(origin.state, await self._fetch(request.address), access.clock())
                     origin.changed = True
         if not robots.allows(origin.state.robots, request.fetch.url):
             raise Refused(Outcome(Reason.ROBOTS, "robots.txt disallows it for tollmap"))
+
+    async def _fetch(self, place: Address) -> Answer | NoAnswer:
+        """Redirects are followed, to other hosts too, as RFC 9309 asks. Each passes the blocks and the guard."""
+        address = robots.address_for(place)
+        for _ in range(limits.REDIRECT_HOPS + 1):
+            try:
+                request = GuardedRequest(robots.request_for(address), address, meta={"is_robots": True})
+                answer = await self.spider.download(request)
+            except Refused as refusal:
+                return NoAnswer(refusal.outcome.reason, refusal.outcome.message, connected=False)
+            if (moved := robots.moved_to(address, answer)) is None:
+                break
+            address = await asyncio.to_thread(self.spider.access.fetcher.guard.upgraded, moved)
+        return answer
 
 
 class DeadOriginMiddleware(_Middleware):

@@ -33,7 +33,7 @@ class Pacer:
 
     def __init__(self, host_rate: float, concurrency: int, clock: Clock) -> None:
         self._interval = 1 / host_rate
-        self._clock = clock
+        self._clock, self.concurrency = clock, concurrency
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self._providers: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(IN_FLIGHT_PER_PROVIDER))
         self._places = asyncio.Semaphore(concurrency)

@@ -1,12 +1,13 @@
 """Opt-outs in robots.txt. Only groups that name us count: `*` does not cover a URL that its owner advertised."""
 
 from functools import lru_cache
+from urllib.parse import urljoin
 
 from protego import Protego
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
-from catalogue.model.address import Address
+from catalogue.model.address import Address, parse_address
 from catalogue.model.targets import OriginState
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
@@ -39,11 +40,22 @@ def allows(rules: str, url: str) -> bool:
     return not rules or _parsed(rules).can_fetch(url, AGENT)
 
 
-def request_for(place: Address) -> tuple[Address, FetchRequest]:
-    """The address of an origin's robots.txt, and the request for it."""
-    address = place._replace(path="/robots.txt", query="")
+def address_for(place: Address) -> Address:
+    return place._replace(path="/robots.txt", query="")
+
+
+def request_for(address: Address) -> FetchRequest:
     headers = {"accept": "text/plain"}
-    return address, FetchRequest("GET", address.url, headers, max_body_bytes=limits.ROBOTS_BYTES, patience=_PATIENCE)
+    return FetchRequest("GET", address.url, headers, max_body_bytes=limits.ROBOTS_BYTES, patience=_PATIENCE)
+
+
+def moved_to(asked: Address, answer: Answer | NoAnswer) -> Address | None:
+    if isinstance(answer, NoAnswer) or not 300 <= answer.status < 400 or "location" not in answer.headers:
+        return None
+    try:
+        return parse_address(urljoin(asked.url, answer.headers["location"]))
+    except ValueError:
+        return None
 
 
 def take_answer(state: OriginState, answer: Answer | NoAnswer, now: int) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urljoin
 
 from catalogue.base import limits
 from catalogue.base.jsontext import dig, dump
-from catalogue.model.address import Address, UrlError, concrete, parse_address
+from catalogue.model.address import Address, UrlError, concrete, parse_address, url_key
 from catalogue.model.reasons import Reason, WarningCode
 from catalogue.model.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
 from crawler.admission.admit import admit
@@ -23,6 +23,7 @@ from crawler.probe.statuses import BAD_INPUT, status_outcome
 PROBER_VERSION = 1
 
 SAFE_METHODS = frozenset({"GET", "POST"})
+_SUCCESSORS_OF_A_LISTED_TARGET = 3
 _NO_ROUTE = frozenset({404, 405})
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _STOCK_CLIENT_HEADER_BYTES = 16 * limits.KIB
@@ -149,6 +150,8 @@ class _Probe:
         address, values = match_template(template, asked)
         if not values or job.address.parameters or job.labelled or method not in SAFE_METHODS or "headers" in sample:
             return None
+        if not _may_lead_to(job, address):
+            raise UntrustedTemplate("keeps changing")
         example = sample | Sample(path=values, query=dict(parse_qsl(asked.query)))
         hints = job.hints | Hints(sample=_without_blanks(example, keep_body=True))
         successor = Nomination(address, method, hints=hints, hops=job.hops + 1)
@@ -164,9 +167,11 @@ class _Probe:
             return Outcome(
                 Reason.BAD_REDIRECT, f"it redirects to {shown(location)}, which is no web address", "Location"
             )
-        # Back to plain HTTP is the same place too, since that would be tried as HTTPS.
-        if asked.url in (place.url, place.url.replace("http:", "https:", 1)):
+        # Another query is the same place, and so is plain HTTP, since that would be tried as HTTPS.
+        if place.path == asked.path and asked.origin in (place.origin, place.origin.replace("http:", "https:", 1)):
             return Outcome(Reason.BAD_REDIRECT, "it redirects to itself", "Location")
+        if not _may_lead_to(job, place):
+            return Outcome(Reason.BAD_REDIRECT, "it redirects to a new place each time", "Location")
         if job.hops >= limits.REDIRECT_HOPS:
             return Outcome(
                 Reason.BAD_REDIRECT, f"it is the end of {limits.REDIRECT_HOPS} redirects in a row", "Location"
@@ -180,6 +185,12 @@ class _Probe:
             successor=Nomination(place, job.method, hints=hints, hops=job.hops + 1),
             successor_trust=min(job.trust, Trust.ORIGIN) if stays else Trust.LISTING,
         )
+
+
+def _may_lead_to(job: Job, place: Address) -> bool:
+    """A listed target may lead to a few new ones in its life, and each of those to one, so that they cannot breed."""
+    most = 1 if job.hops else _SUCCESSORS_OF_A_LISTED_TARGET
+    return url_key(place.url) in job.successors or len(job.successors) < most
 
 
 def _without_blanks(sample: Sample, keep_body: bool) -> Sample:

@@ -29,7 +29,7 @@ class ProbePipeline:
 
     def process_item(self, item: Probes) -> Probes:
         self._unsaved += item.probes
-        if len(self._unsaved) > _MOST_UNSAVED and not self._saving.done():
+        if len(self._unsaved) > _MOST_UNSAVED:
             self._spider.may_go_on.clear()
         return item
 
@@ -38,15 +38,15 @@ class ProbePipeline:
         await self._saving
 
     async def _keep_saving(self) -> None:
+        """A failure stops the spider. The probes that end after it are still offered to `save`, which may keep them."""
         is_last = False
-        try:
-            while not is_last:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._is_closing.wait(), _FLUSH_SECONDS)
-                is_last = self._is_closing.is_set()
-                batch, self._unsaved = self._unsaved, []
+        while not is_last:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_closing.wait(), _FLUSH_SECONDS)
+            is_last = self._is_closing.is_set()
+            batch, self._unsaved = self._unsaved, []
+            try:
                 await self._spider.save(batch)
-                self._spider.may_go_on.set()
-        except Exception as error:
-            self._spider.fail(error)
+            except Exception as error:
+                self._spider.fail(error)
             self._spider.may_go_on.set()

@@ -3,16 +3,17 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from catalogue.model.targets import Job, Outcome
+from catalogue.store.database import StoreError
 from crawler.net.messages import Abandoned
 from crawler.net.pacer import IN_FLIGHT_PER_HOST
 from crawler.probe.visit import VisitingSpider
 
 _WAITING_JOBS = 10_000
+_VISITS_PER_REQUEST = 4
 _GATHERING_SECONDS = 0.05
 
 
@@ -41,6 +42,7 @@ class ProbeSpider(VisitingSpider):
 
     jobs: AsyncIterator[list[Job]]
     save: Callable[[list[Probe]], Awaitable[None]]
+    claims: Callable[[int], Awaitable[None]]
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -50,6 +52,8 @@ class ProbeSpider(VisitingSpider):
         self._workers: Counter[str] = Counter()
         self._waiting = 0
         self._ended: list[Probe] = []
+        # With every host's visit begun at once, none would finish before a short crawl ends.
+        self._visits = asyncio.Semaphore(_VISITS_PER_REQUEST * self.access.pacer.concurrency)
 
     async def start(self) -> AsyncIterator[Probes]:
         probing = asyncio.create_task(self._probe_all())
@@ -61,6 +65,9 @@ class ProbeSpider(VisitingSpider):
         if error := probing.exception():
             self.fail(error)
         await self.items_handled()
+
+    async def claim(self, job: Job) -> None:
+        await self.claims(job.target_id)
 
     def _take_ended(self) -> Probes:
         ended, self._ended = self._ended, []
@@ -89,7 +96,17 @@ class ProbeSpider(VisitingSpider):
             job = lane.popleft()
             self._waiting -= 1
             await self.may_go_on.wait()
-            with suppress(Abandoned):
+            async with self._visits:
+                await self._probe(job)
+        self._workers[host] -= 1
+
+    async def _probe(self, job: Job) -> None:
+        """A store that fails ends the pass, but the visits that are under way finish, so that none is forgotten."""
+        try:
+            if not self.access.stop.is_set():
                 outcome = await self.visit(job)
                 self._ended.append(Probe(job, self.access.clock(), outcome))
-        self._workers[host] -= 1
+        except Abandoned:
+            pass
+        except StoreError as error:
+            self.fail(error)

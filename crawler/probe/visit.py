@@ -1,11 +1,13 @@
 """Everything that decides one target's outcome. A crawl and `tollmap check` both come through here."""
 
 import logging
+from functools import partial
 from typing import Any
 
 from catalogue.model.address import stored_address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Job, Outcome
+from catalogue.store.database import StoreError
 from crawler.net.engine import GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
 from crawler.net.middlewares import BlocksMiddleware, DeadOriginMiddleware, Refused, RobotsMiddleware
@@ -22,6 +24,9 @@ class VisitingSpider(GuardedSpider):
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RobotsMiddleware: 200, DeadOriginMiddleware: 300}
     }
 
+    async def claim(self, job: Job) -> None:
+        """Runs just before a request that may have a side effect. If it raises, the request is not sent."""
+
     async def visit(self, job: Job) -> Outcome:
         """Raises Abandoned if the target could not be asked now."""
         access, place = self.access, job.address
@@ -30,7 +35,11 @@ class VisitingSpider(GuardedSpider):
         origin = await access.origins.get(place.origin)
 
         async def send(fetch: FetchRequest) -> Answer | NoAnswer:
-            return await self.download(GuardedRequest(fetch, stored_address(fetch.url, place.origin, place.host)))
+            # Unless a paywall is known to stand before it, a request that is not a GET may really do something.
+            may_run = fetch.method != "GET" and not job.digest
+            meta = {"before_sending": partial(self.claim, job)} if may_run else {}
+            address = stored_address(fetch.url, place.origin, place.host)
+            return await self.download(GuardedRequest(fetch, address, meta=meta))
 
         try:
             outcome = await probe(job, send, access.clock(), origin_sells=origin.state.sells)
@@ -39,7 +48,7 @@ class VisitingSpider(GuardedSpider):
         except HostPaused as pause:
             origin.pause(pause.until)
             raise
-        except Abandoned:
+        except (Abandoned, StoreError):
             raise
         except Exception:  # one target's oddity must not end the pass
             log.exception("The prober failed on %s", place.url)

@@ -30,9 +30,9 @@ def envelope(document: Any) -> tuple[list[Any], Json] | None:
         return document, {}
     page = as_object(document)
     for holder in (page, as_object(page.get("data")), as_object(page.get("document"))):
-        for key in ("items", "resources", "data"):
+        for key in ("items", "resources", "services", "data"):
             if isinstance(holder.get(key), list):
-                return holder[key], as_object(holder.get("pagination") or page.get("pagination"))
+                return holder[key], as_object(holder.get("pagination") or page.get("pagination") or holder)
     return ([], as_object(page["pagination"])) if "pagination" in page and "items" in page else None
 
 

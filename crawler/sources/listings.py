@@ -9,15 +9,19 @@ from yarl import URL
 
 from catalogue.base import limits
 from catalogue.model.address import Address
+from catalogue.model.reasons import Reason
 from crawler.net.messages import FetchRequest
+from crawler.sources.documents import Moved
 from crawler.sources.listing_items import envelope
 from crawler.sources.tally import SourceFailed, Tally
 
-# The largest size that the specification allows, and a round one: some listings round any other.
-PAGE_SIZE = 100
+# The largest page that any known listing gives, and the largest that the specification allows. Both are round
+# numbers, since some listings round any other.
+_LARGE_PAGE, _USUAL_PAGE = 1_000, 100
+_MAY_MEAN_TOO_LARGE = frozenset({Reason.ODD_STATUS, Reason.BODY_TOO_LARGE, Reason.TIMEOUT, "not_json", "not_a_listing"})
 _SLACK_ITEMS = 5_000
 _STALE_PAGES_TO_STOP = 4
-_OVER_CAP_PAGES_TO_STOP = 100
+_OVER_CAP_ITEMS_TO_STOP = 10_000
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,20 @@ class Pager:
         self.is_done = False
         self._report = tally.report
         self._deadline = time.monotonic() + limits.LISTING_SECONDS
-        self._pages = self._pages_over_cap = 0
+        self._pages = self._items_over_cap = 0
+        self._size: int = tally.memory.get("page_size", _LARGE_PAGE)
         self._stored = (0, 0)
         self._snaps_offsets = False
         # A listing may hold one resource twice, so its rows are counted apart from its distinct items.
         self._rows_at: dict[int, int] = {}
         self._resumed_at: int = tally.memory.get("offset", 0)
-        self._begin_stretch(self._resumed_at, until=None)
+        self._offset = self._resumed_at
+        self._until: int | None = None
+        self._furthest = -1
+        self._stale_pages = 0
 
     def request(self) -> FetchRequest:
-        url = URL(self.address.url, encoded=True).update_query(limit=PAGE_SIZE, offset=self._offset)
+        url = URL(self.address.url, encoded=True).update_query(limit=self._size, offset=self._offset)
         patience = limits.LISTING_PAGE_SECONDS / limits.REQUEST_SECONDS
         return FetchRequest("GET", str(url), max_body_bytes=limits.LISTING_PAGE_BYTES, patience=patience)
 
@@ -68,12 +76,17 @@ class Pager:
         return Page(items, self._offset if offset is None else min(offset, self._offset), limit, total)
 
     def take_failure(self, failure: SourceFailed) -> None:
-        """A page past the stated total was only a check, so its failure ends the stretch. Any other is raised."""
+        """Raises the failure, unless a smaller page may cure it or the page was only a check past the stated total."""
         total = self._report.total
-        if not self._offset or total is None or self._offset < total:
-            self.tally.memory.pop("offset", None)
+        if self._offset and total is not None and self._offset >= total:
+            self._end_stretch()
+        elif self._size > _USUAL_PAGE and failure.reason in _MAY_MEAN_TOO_LARGE and not isinstance(failure, Moved):
+            self._size = _USUAL_PAGE
+        else:
+            # A page that has now failed twice may always fail, and must not keep us from the pages before it.
+            if self._offset == self._resumed_at and failure.reason != Reason.RATE_LIMITED:
+                self.tally.memory.pop("offset", None)
             raise failure
-        self._end_stretch()
 
     def take_page(self, page: Page, fresh: int) -> None:
         """Moves on from a page, of which `fresh` items were new to this pass."""
@@ -95,15 +108,10 @@ class Pager:
         else:
             self._step_on(page, fresh)
 
-    def _begin_stretch(self, offset: int, until: int | None) -> None:
-        self._offset = offset
-        self._until = until
-        self._furthest: int = -1
-        self._stale_pages: int = 0
-
     def _end_stretch(self) -> None:
         if self._resumed_at and self._until is None:
-            self._begin_stretch(0, until=self._resumed_at)
+            self._offset, self._until = 0, self._resumed_at
+            self._furthest, self._stale_pages = -1, 0
             return
         self.is_done = True
         self.tally.memory.pop("offset", None)
@@ -121,6 +129,7 @@ class Pager:
     def _step_on(self, page: Page, fresh: int) -> None:
         """The first stale page is asked for again, in case a cache sent it. Later ones are stepped over."""
         if self._stale_pages >= _STALE_PAGES_TO_STOP:
+            self.tally.memory.pop("offset", None)
             raise SourceFailed("repeated_pages", "the listing keeps sending the same page, or none")
         if self._stale_pages == 0 or (fresh and self._stale_pages > 1):
             self._offset = max(page.offset + self._step(page), self._offset + 1)
@@ -134,23 +143,25 @@ class Pager:
         """A short page is a listing's own cap on size, unless it snaps offsets, when rows were only left out."""
         if self._snaps_offsets and page.limit:
             return page.limit
-        return len(page.items) or page.limit or PAGE_SIZE
+        return len(page.items) or page.limit or _USUAL_PAGE
 
     def _is_last(self, page: Page, fresh: int) -> bool:
         if page.total is None:
             return not fresh
         # A full page at the stated total is followed up, because totals lag.
-        is_full = len(page.items) >= (page.limit or PAGE_SIZE)
+        is_full = len(page.items) >= (page.limit or _USUAL_PAGE)
         return self._offset + len(page.items) >= page.total and not (is_full and fresh)
 
     def _count(self, page: Page, fresh: int) -> None:
         self._pages += 1
+        self.tally.memory["page_size"] = self._size
         if fresh:
             self._rows_at[page.offset] = len(page.items)
         usable, over_cap = self._stored
         self._stored = self._report.usable, self._report.over_cap
-        was_all_over_cap = self._report.usable == usable and self._report.over_cap > over_cap
-        self._pages_over_cap = self._pages_over_cap + 1 if was_all_over_cap else 0
+        self._items_over_cap += self._report.over_cap - over_cap
+        if self._report.usable > usable:
+            self._items_over_cap = 0
 
     def _require_within_limits(self, page: Page) -> None:
         fetched = self._report.fetched
@@ -159,7 +170,7 @@ class Pager:
             f"{limits.LISTING_ITEMS:,} items": fetched >= limits.LISTING_ITEMS,
             f"{limits.LISTING_SECONDS:,} seconds": time.monotonic() > self._deadline,
             "twice its own total": page.total is not None and fetched > 2 * page.total + _SLACK_ITEMS,
-            "its providers' caps": self._pages_over_cap >= _OVER_CAP_PAGES_TO_STOP,
+            "its providers' caps": self._items_over_cap >= _OVER_CAP_ITEMS_TO_STOP,
         }
         for limit, is_passed in passed.items():
             if is_passed:

@@ -41,7 +41,8 @@ class Manifests:
         for place in self._places:
             self._place, self._was_redirected = place, False
             _, not_before = self._missing.get(self._place, (0, 0))
-            if not_before <= self._now and (address := self._on_this_origin(self._place)):
+            is_waiting = self._now < not_before <= self._now + _LONGEST_WAIT_MS
+            if not is_waiting and (address := self._on_this_origin(self._place)):
                 return address
         return None
 

@@ -1,5 +1,6 @@
 """The spiders that read listings and origins. They yield requests, nominations, and the end of each source."""
 
+import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from typing import Any, NamedTuple, cast
@@ -9,6 +10,8 @@ from twisted.python.failure import Failure
 from catalogue.base import limits
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
+from catalogue.model.verdicts import public_source
+from catalogue.store.database import StoreError
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, FetchRequest
 from crawler.net.middlewares import BlocksMiddleware, Refused, RetryMiddleware, RobotsMiddleware
@@ -17,6 +20,8 @@ from crawler.sources.documents import document_in
 from crawler.sources.listings import Pager
 from crawler.sources.origins import Manifests
 from crawler.sources.tally import Finished, Nominations, SourceFailed, Tally
+
+log = logging.getLogger(__name__)
 
 _AT_ONCE = 16
 _PIPELINE = {"ITEM_PIPELINES": {"crawler.sources.pipeline.NominationPipeline": 100}}
@@ -85,6 +90,11 @@ class SourceSpider(GuardedSpider):
         except Abandoned:
             tally.fail("stopped", "the pass ended first; the next one goes on from here")
             tally.report.status = "partial"
+        except StoreError:
+            raise
+        except Exception:
+            log.exception("Reading %s failed", public_source(tally.report.source))
+            tally.fail(Reason.OUR_FAULT, "tollmap failed on it; the log has the details")
         if not goes_on:
             yield Finished(tally)
         return goes_on

@@ -1,5 +1,6 @@
 """Counting one pass over one source, and turning its items into nominations."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination
 from catalogue.model.verdicts import public_source
 from crawler.sources.listing_items import Unusable, nomination_of
+
+log = logging.getLogger(__name__)
 
 _ALARMING_FROM = 4
 _ITEMS_AT_ONCE = 500
@@ -55,6 +58,8 @@ class Tally:
         self.report.new += counts["new"]
         self.report.known += counts["known"]
         self.report.over_cap += counts["over_cap"]
+        if counts["unstorable"]:
+            self.report.skipped["unstorable"] = self.report.skipped.get("unstorable", 0) + counts["unstorable"]
 
     def skip(self, why: str) -> None:
         self.report.fetched += 1
@@ -89,6 +94,10 @@ class Tally:
         except Unusable as why:
             if self._is_new(repr(item[:2] if isinstance(item, tuple) else item)):
                 self.skip(str(why))
+            return None
+        except Exception:  # one item's oddity must not end the source
+            log.exception("An item of %s could not be read", public_source(self.report.source))
+            self.skip("unreadable")
             return None
         if not self._is_new((nomination.address.url, nomination.method, nomination.mcp_tool)):
             return None

@@ -37,7 +37,7 @@ def unlocked(world, work, **settings):
 
 def nominate(world, listing):
     world.seed(listing)
-    unlocked(world, lambda context, access: SourcePass(context, access, load_seeds(world.seeds)).run(due_only=False))
+    unlocked(world, lambda context, access: SourcePass(context, access, load_seeds(world.seeds)).run("once"))
 
 
 def probe(world, **settings):

@@ -58,7 +58,7 @@ def profile(settings: "Settings") -> "Profile | None":
 def guard(settings: "Settings") -> "Guard":
     from crawler.net.guard import Guard
 
-    return Guard(_private_ranges(settings))
+    return Guard(_private_ranges(settings), settings.proxy, settings.contact)
 
 
 def webhooks(settings: "Settings") -> "list[Webhook]":
@@ -94,6 +94,7 @@ def serving(settings: "Settings", standing: "Profile | None", served: "Catalogue
         max_provider_targets=settings.max_provider_targets,
         broker=wallet(settings).broker(served) if settings.enable_buying else None,
         ledger=ledger_opener(settings),
+        allowed_hosts=settings.allowed_host,
     )
 
 
@@ -114,6 +115,8 @@ def wallet(settings: "Settings", approve: "Approve | None" = None) -> "Wallet":
         approve=approve,
         gas_cap=GasCap(settings.max_gas, settings.max_fee_gwei * _WEI_IN_A_GWEI),
         unsafe_allow_networks=[str(network) for network in _private_ranges(settings)],
+        proxy=settings.proxy,
+        contact=settings.contact,
         answer_seconds=settings.answer_timeout,
         answer_bytes=settings.max_answer_mib * MIB,
     )

@@ -1,6 +1,7 @@
 """The commands that contact merchants once: crawl and check."""
 
 import logging
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ import typer
 from catalogue.base.errors import InputError, TollmapError
 from tollmap.cli import assembly, options
 from tollmap.cli.options import option
-from tollmap.cli.setting_flags import PROBING, takes
+from tollmap.cli.setting_flags import DIALLING, PROBING, takes
 from tollmap.settings import DEFAULT_DB, shipped_seeds
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @takes("db", "seeds", *PROBING, "webhook", "model_dir")
 def crawl(
     settings: "Settings",
-    everything: Annotated[bool, option("--all", "Probe every target, due or not, whatever the budgets.")] = False,
+    everything: Annotated[bool, option("--all", "Read every source and probe every target, due or not.")] = False,
     max_time: Annotated[str | None, option("--max-time", "Stop after this long, such as 300 or 5m.", "TIME")] = None,
     recheck: Annotated[
         list[str] | None,
@@ -34,7 +35,7 @@ def crawl(
     from crawler.seeds.loader import load_seeds
     from scheduler.crawl import crawl as crawl_once
     from tollmap.cli.progress import progress_bar
-    from tollmap.cli.render import console, crawl_report, print_json
+    from tollmap.cli.render import console, crawl_report
     from tollmap.process import run_until_signalled
 
     max_seconds = None if max_time is None else options.duration_ms(max_time) / 1000
@@ -53,7 +54,9 @@ def crawl(
         )
     context.database.close()
     if as_json:
-        print_json(report)
+        print(
+            report.model_dump_json(indent=2 if sys.stdout.isatty() else None, ensure_ascii=True)
+        )  # in a log, one line a run
     else:
         console.print(crawl_report(report))
     for source in report.sources:
@@ -63,7 +66,7 @@ def crawl(
         raise TollmapError("Every source failed.")
 
 
-@takes("db", "seeds", "timeout", "unsafe_allow_network")
+@takes("db", "seeds", "timeout", *DIALLING)
 def check(
     settings: "Settings",
     url: Annotated[str, typer.Argument(help="The paid route.", metavar="URL")],

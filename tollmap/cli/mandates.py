@@ -15,7 +15,7 @@ from catalogue.base.errors import InputError
 from tollmap.cli import assembly, options
 from tollmap.cli.assembly import ask_on_terminal
 from tollmap.cli.late_options import Command
-from tollmap.cli.setting_flags import LEDGER, SIGNING, takes
+from tollmap.cli.setting_flags import DIALLING, LEDGER, SIGNING, takes
 from tollmap.settings import DEFAULT_PORT, set_up_process
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def _warn_of_unfinished_runs(book: "Book", mandates: list["Mandate"]) -> None:
 
 @app.command("run", cls=Command, help="Carry out an intent under a mandate that is already approved. It never asks.")
 @app.command("approve", cls=Command, help="Carry out an intent, asking if it is a new mandate or a change.")
-@takes("services", *LEDGER, *SIGNING, "session", "unsafe_allow_network")
+@takes("services", *LEDGER, *SIGNING, "session", *DIALLING)
 def accept(
     settings: "Settings",
     context: typer.Context,

@@ -23,6 +23,9 @@ class _Bar(Progress):
         self._total += count
         self._bar.update(self._task, total=self._total)
 
+    def bounded(self, notice: str) -> None:
+        self._bar.console.print(notice, markup=False, highlight=False, style="yellow")
+
     def probed(self) -> None:
         self._bar.advance(self._task)
 

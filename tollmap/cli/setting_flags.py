@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
 LEDGER = ("db", "profile")
-PROBING = ("host_rate", "concurrency", "daily_budget", "max_provider_targets", "timeout", "unsafe_allow_network")
-SERVING = ("host", "port", "public_submissions")
+DIALLING = ("proxy", "contact", "unsafe_allow_network")
+PROBING = ("host_rate", "concurrency", "daily_budget", "max_provider_targets", "timeout", *DIALLING)
+SERVING = ("host", "port", "allowed_host", "public_submissions")
 CHAIN = ("rpc", "confirmations")
-BUYING = ("enable_buying", *CHAIN, "enable_network", "answer_timeout", "max_answer_mib", "unsafe_allow_network")
+BUYING = ("enable_buying", *CHAIN, "enable_network", "answer_timeout", "max_answer_mib", *DIALLING)
 SIGNING = ("keystore", *CHAIN, "enable_network", "max_gas", "max_fee_gwei")
 
 _Config = Annotated[Path | None, option("--config", "Read settings from this file, not ./tollmap.toml.", "FILE")]

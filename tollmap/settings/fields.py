@@ -91,6 +91,10 @@ class Settings(BaseSettings):
     timeout: Annotated[Positive, About("Seconds that a merchant has to answer.", "N", Found.ALLOWED)] = (
         limits.REQUEST_SECONDS
     )
+    proxy: Annotated[str | None, About("Reach merchants through this HTTP proxy.", "URL")] = None
+    contact: Annotated[
+        str | None, About("A URL or e-mail address at which merchants can reach you.", "TEXT", Found.ALLOWED)
+    ] = None
     use_workers: Annotated[
         bool, About("Leave the probing to `tollmap worker`s. Needs PostgreSQL.", found=Found.ALLOWED)
     ] = False
@@ -104,6 +108,9 @@ class Settings(BaseSettings):
     # Serving
     host: Annotated[str, About("The address to serve on.", "ADDRESS")] = "127.0.0.1"
     port: Annotated[Port, About("The port to serve on; 0 takes a free one.", "N", Found.ALLOWED)] = DEFAULT_PORT
+    allowed_host: Annotated[Words, About("Also answer to this host name, as behind a proxy. Repeatable.", "NAME")] = (
+        Field(default_factory=list)
+    )
     public_submissions: Annotated[bool, About("Take submissions from other machines too.")] = False
 
     # Paying

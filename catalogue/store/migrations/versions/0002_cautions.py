@@ -1,4 +1,4 @@
-"""Failed deliveries, recently replaced offers, and outcomes that nobody has received."""
+"""Failed deliveries, recently replaced offers, outcomes that nobody has received, and the health of origins."""
 
 import json
 from itertools import groupby
@@ -18,7 +18,32 @@ def upgrade() -> None:
     op.add_column("operations", sa.Column("awaited", sa.String()))
     op.create_index("ix_operations_awaited", "operations", ["awaited"])
     op.create_index("ix_targets_watched_until", "targets", ["watched_until"])
+    op.add_column("targets", sa.Column("successors", sa.Text()))
+    op.add_column("sources", sa.Column("is_unseeded", sa.Boolean()))
+    _add_origin_health()
     _recall_earlier_offers(op.get_bind())
+
+
+def _add_origin_health() -> None:
+    op.create_table(
+        "origin_health",
+        sa.Column("origin", sa.String(), primary_key=True),
+        sa.Column("host", sa.String(), nullable=False),
+        sa.Column("provider", sa.String(), nullable=False),
+        sa.Column("shard", sa.Integer(), nullable=False),
+        sa.Column("probed_at", sa.BigInteger(), nullable=False),
+        sa.Column("answered_at", sa.BigInteger(), index=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("failing_since", sa.BigInteger()),
+        sa.Column("is_down", sa.Boolean(), nullable=False),
+        sa.Column("check_at", sa.BigInteger(), index=True),
+    )
+    op.execute(
+        "INSERT INTO origin_health "
+        "(origin, host, provider, shard, probed_at, answered_at, failures, is_down, check_at) "
+        "SELECT origin, min(host), min(provider), min(shard), max(probed_at), max(observed_at), 0, false, "
+        "max(observed_at) FROM targets WHERE probed_at IS NOT NULL GROUP BY origin"
+    )
 
 
 def _recall_earlier_offers(connection: sa.Connection) -> None:

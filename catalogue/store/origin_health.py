@@ -1,0 +1,126 @@
+"""The health of origins: taking all of one's routes out when it is down, and bringing them back."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select, update
+
+from catalogue.history.events import Difference, EventKind
+from catalogue.model.address import Address
+from catalogue.model.origin_standing import OriginStanding
+from catalogue.model.reasons import Reason, State
+from catalogue.store.database import chunks, next_revision, upsert
+from catalogue.store.events import add_events, event_row
+from catalogue.store.intake import shard_of
+from catalogue.store.tables import origin_health, origins, targets
+
+# An origin's other routes change state with no event of their own.
+_EVENTS_FOR_AN_ORIGIN = 100
+_FAILED_ALONE = (targets.c.state == State.UNREACHABLE) | (targets.c.reason == Reason.NOT_FOUND)
+
+
+class Sentinel(NamedTuple):
+    """An origin that is due for a check, and the route to try. `target_id` is None if it has none left."""
+
+    origin: str
+    provider: str
+    target_id: int | None
+
+
+def load_standings(connection: Connection, names: Sequence[str]) -> dict[str, OriginStanding]:
+    standings = dict.fromkeys(names, OriginStanding())
+    query = select(*origin_health.c[("origin", *OriginStanding._fields)])
+    for batch in chunks(names):
+        for name, *values in connection.execute(query.where(origin_health.c.origin.in_(batch))):
+            standings[name] = OriginStanding(*values)
+    return standings
+
+
+def save_standings(connection: Connection, standings: Mapping[Address, tuple[OriginStanding, int | None]]) -> None:
+    """Each address stands for its origin, and each standing comes with the time of the next check."""
+    rows = [
+        standing._asdict()
+        | {"origin": place.origin, "host": place.host, "provider": place.provider}
+        | {"shard": shard_of(place.provider), "check_at": check_at}
+        for place, (standing, check_at) in standings.items()
+    ]
+    upsert(connection, origin_health, rows)
+
+
+def take_routes_out(connection: Connection, place: Address, at: int, due_at: int) -> None:
+    detail = {"message": "several probes of this origin in a row have failed, so all of its routes are out"}
+    changes = {"reason": Reason.ORIGIN_DOWN.value, "detail": detail, "due_at": due_at}
+    _change_state(connection, _on(place), State.ADMITTED, State.UNREACHABLE, changes, at)
+
+
+def bring_routes_back(connection: Connection, place: Address, at: int) -> None:
+    """Those that went out with their origin are admitted again, and they and any that failed alone are due now."""
+    taken_out = _on(place) & (targets.c.reason == Reason.ORIGIN_DOWN)
+    changes = {"reason": Reason.VALID.value, "detail": {}, "due_at": at, "failures": 0, "failing_since": None}
+    _change_state(connection, taken_out, State.UNREACHABLE, State.ADMITTED, changes, at)
+    failed = _on(place) & _FAILED_ALONE & targets.c.observed_at.is_not(None) & (targets.c.due_at > at)
+    connection.execute(update(targets).where(failed).values(due_at=at))
+
+
+def due_sentinels(connection: Connection, now: int, shard: int | None) -> list[Sentinel]:
+    """For each origin that is due for a check, the route that is likeliest to answer."""
+    query = select(*origin_health.c["origin", "host", "provider"]).where(is_due_for_check(now))
+    if shard is not None:
+        query = query.where(origin_health.c.shard == shard)
+    is_in_question = (targets.c.state == State.ADMITTED) | _FAILED_ALONE
+    routes = select(targets.c.id).where(
+        is_in_question, targets.c.observed_at.is_not(None), targets.c.due_at.is_not(None)
+    )
+    best = routes.order_by(targets.c.failures, targets.c.probed_at).limit(1)
+    return [
+        Sentinel(origin, provider, connection.scalar(best.filter_by(host=host, origin=origin)))
+        for origin, host, provider in connection.execute(query.order_by(origin_health.c.check_at)).all()
+    ]
+
+
+def is_due_for_check(now: int) -> ColumnElement[bool]:
+    paused = select(origins.c.origin).where(origins.c.paused_until > now)
+    return (origin_health.c.check_at <= now) & origin_health.c.origin.not_in(paused)
+
+
+def set_next_check(connection: Connection, names: Sequence[str], at: int | None) -> None:
+    for batch in chunks(names):
+        connection.execute(update(origin_health).where(origin_health.c.origin.in_(batch)).values(check_at=at))
+
+
+def providers_last_probed(connection: Connection) -> dict[str, int]:
+    query = select(origin_health.c.provider, func.max(origin_health.c.probed_at)).group_by(origin_health.c.provider)
+    return dict(connection.execute(query).all())
+
+
+def last_to_answer(connection: Connection, limit: int) -> list[Address]:
+    """Origins whose latest probe got an answer, the most recent first."""
+    query = select(*origin_health.c["origin", "host"]).where(origin_health.c.answered_at == origin_health.c.probed_at)
+    found = connection.execute(query.order_by(origin_health.c.answered_at.desc()).limit(limit))
+    return [Address(origin, host, "/", "") for origin, host in found]
+
+
+def last_answer_at(connection: Connection) -> int | None:
+    latest: int | None = connection.scalar(select(func.max(origin_health.c.answered_at)))
+    return latest
+
+
+def _on(place: Address) -> ColumnElement[bool]:
+    return (targets.c.host == place.host) & (targets.c.origin == place.origin)
+
+
+def _change_state(
+    connection: Connection,
+    which: ColumnElement[bool],
+    before: State,
+    after: State,
+    changes: Mapping[str, object],
+    at: int,
+) -> None:
+    which &= targets.c.state == before
+    first = connection.scalars(select(targets.c.id).where(which).order_by("id").limit(_EVENTS_FOR_AN_ORIGIN)).all()
+    if first:
+        difference = Difference(EventKind.STATE, f"{before} → {after} ({changes['reason']})", before, after)
+        add_events(connection, [event_row(target_id, at, difference) for target_id in first])
+        values = {**changes, "state": after.value, "revision": next_revision(connection)}
+        connection.execute(update(targets).where(which).values(values))

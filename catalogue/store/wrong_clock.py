@@ -1,0 +1,58 @@
+"""Undoing what a clock that ran ahead left in the store. A time in the future is never trusted."""
+
+from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, select, update
+
+from catalogue.base.clock import DAY
+from catalogue.model.health import pack, unpack
+from catalogue.store.database import next_revision, update_all
+from catalogue.store.tables import (
+    budgets,
+    events,
+    observations,
+    origin_health,
+    origins,
+    rollups,
+    schema_versions,
+    sources,
+    targets,
+    terms,
+)
+
+
+def forget_the_future(connection: Connection, now: int) -> None:
+    """Whatever was probed or read later than now is due now. Its events are kept, and its samples are not."""
+    revision = next_revision(connection)
+    ahead = select(*targets.c["id", "due_at", "recent_probe", "failing_since"]).where(targets.c.probed_at > now)
+    mended = [
+        {
+            "row_id": row.id,
+            "probed_at": now,
+            "due_at": None if row.due_at is None else now,
+            "failing_since": row.failing_since and min(row.failing_since, now),
+            "watched_until": 0,
+            "recent_probe": pack(sample for sample in unpack(row.recent_probe) if sample.at <= now),
+            "revision": revision,
+        }
+        for row in connection.execute(ahead).all()
+    ]
+    update_all(connection, targets, mended)
+    connection.execute(update(targets).where(targets.c.due_at > now + 40 * DAY).values(due_at=now))
+    connection.execute(delete(observations).where(observations.c.at > now))
+    connection.execute(delete(rollups).where(rollups.c.day > now // DAY))
+    connection.execute(delete(budgets).where(budgets.c.day > now // DAY))
+    for table, column in ((events, "at"), (schema_versions, "since"), (terms, "schema_since"), (targets, "first_seen")):
+        _bring_back(connection, table, table.c[column] > now, now, column)
+    _bring_back(connection, sources, sources.c.read_at > now, now, "read_at", "due_at")
+    _bring_back(connection, origins, origins.c.robots_due_at > now + DAY, now, "robots_due_at", "paused_until")
+    times = ("probed_at", "answered_at", "failing_since", "check_at")
+    _bring_back(connection, origin_health, origin_health.c.probed_at > now, now, *times)
+
+
+def latest_time_written(connection: Connection) -> int:
+    probed = connection.scalar(select(func.max(origin_health.c.probed_at))) or 0
+    return max(probed, connection.scalar(select(func.max(sources.c.read_at))) or 0)
+
+
+def _bring_back(connection: Connection, table: Table, which: ColumnElement[bool], now: int, *columns: str) -> None:
+    changes = {name: case((table.c[name] > now, now), else_=table.c[name]) for name in columns}
+    connection.execute(update(table).where(which).values(changes))

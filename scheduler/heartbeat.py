@@ -1,0 +1,29 @@
+"""What every pass does first: showing that a crawler is alive and can write, and checking the clock."""
+
+import logging
+
+from catalogue.base.clock import MINUTE, SECOND
+from catalogue.store import counters, own_health, wrong_clock
+from catalogue.store.database import Connection
+from scheduler.context import Context
+
+log = logging.getLogger(__name__)
+
+_EVERY_MS = 30 * SECOND
+# Workers' clocks may differ by this much.
+_SKEW_MS = 5 * MINUTE
+
+
+async def beat(context: Context) -> None:
+    now = context.clock()
+    seen_at = await context.read(counters.counter, own_health.SEEN_AT)
+    if seen_at is None or not -_SKEW_MS < now - seen_at < _EVERY_MS:
+        await context.write(_beat, now, seen_at or 0)
+
+
+def _beat(connection: Connection, now: int, seen_at: int) -> None:
+    if max(seen_at, wrong_clock.latest_time_written(connection)) > now + _SKEW_MS:
+        log.warning("The catalogue holds times in the future, so a clock was or is wrong. All of those are due now.")
+        wrong_clock.forget_the_future(connection, now)
+        counters.set_counter(connection, own_health.CLOCK_WENT_BACK_AT, now)
+    counters.set_counter(connection, own_health.SEEN_AT, now)
