@@ -4,7 +4,8 @@ from typing import Any, Literal, NamedTuple
 
 from catalogue.base.jsontext import Json, dump
 from catalogue.schemas.shapes import BOUNDS, Shape, canonical_json, essence
-from catalogue.schemas.subsumption import Comparison, Narrowing, TooIntricate
+from catalogue.schemas.subsumption import Comparison, Narrowing
+from catalogue.schemas.work import TooIntricate, Work
 
 Side = Literal["input", "output"]
 
@@ -31,12 +32,22 @@ def compare(side: Side, old: Json, new: Json) -> list[Change]:
     if before == after and not other_draft and references_read_alike:
         return []
     unproven = [Change(f"{side} changed {_UNPROVEN}", True)]
-    was, now = Shape(old, [old]), Shape(new, [new])
     try:
-        tighter = Comparison("declares").narrowings(was, now, side)
-        looser = Comparison("forbids").narrowings(now, was, side)
+        listed = _changes(side, old, new)
     except (TooIntricate, RecursionError):
         return unproven
+    in_doubt = other_draft or any(word in before + after for word in _CONTEXTUAL)
+    if in_doubt and not any(change.breaking for change in listed):
+        return unproven + listed
+    return listed
+
+
+def _changes(side: Side, old: Json, new: Json) -> list[Change]:
+    """Putting a narrowing into words takes less than finding it did, so the one allowance bounds that too."""
+    work = Work()
+    was, now = Shape(old, [old], work), Shape(new, [new], work)
+    tighter = Comparison("declares").narrowings(was, now, side)
+    looser = Comparison("forbids").narrowings(now, was, side)
     changes: dict[tuple[str, str], Change] = {}
     for forward, found in ((True, tighter), (False, looser)):
         for narrowing in found:
@@ -44,11 +55,7 @@ def compare(side: Side, old: Json, new: Json) -> list[Change]:
             change = Change(_words(side, narrowing, forward), _breaks(side, narrowing, forward))
             if subject not in changes or (change.breaking and not changes[subject].breaking):
                 changes[subject] = change
-    listed = sorted(changes.values(), key=lambda change: (not change.breaking, change.text.count(".")))[:_SHOWN]
-    in_doubt = other_draft or any(word in before + after for word in _CONTEXTUAL)
-    if in_doubt and not any(change.breaking for change in listed):
-        return unproven + listed
-    return listed
+    return sorted(changes.values(), key=lambda change: (not change.breaking, change.text.count(".")))[:_SHOWN]
 
 
 def _draft(schema: Json) -> str:

@@ -28,6 +28,8 @@ _DRAFTS = frozenset(
     | {f"json-schema.org/draft/{date}/schema" for date in ("2019-09", "2020-12")}
 )
 _CHECK_STEPS, _BACKTRACKING_STEPS = 200_000, 400
+# Any rule of a schema may meet any part of the input, and one such meeting takes some nanoseconds.
+_MEETINGS, _CHARACTERS_IN_A_PART = 2_000_000, 64
 _BACKTRACKS = re.compile(r"\(\?<?[=!>]|\\[1-9k]")
 _REGEX_LIMITS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_limit=1 << 20)
 
@@ -70,22 +72,25 @@ class Cost(NamedTuple):
     """The work of checking a value against a schema.
 
     How many schemas one level of a value can meet, and how many of them start over for the level below.
+    `entries` counts the values and names that those schemas list.
     """
 
     nodes: int
     recursions: int
     patterns: int = 0
     backtracking_patterns: int = 0
+    entries: int = 0
 
 
 def require_safe(root: Json) -> Cost:
     """Refuse a schema that points elsewhere, or that is too large once its references are written out."""
-    nodes = patterns = recursions = backtracking = 0
+    nodes = patterns = recursions = backtracking = entries = 0
     # A schema; how often it is visited; the references taken to reach it; and those taken at this level of the value.
     pending = [(root, 1, frozenset({id(root)}), frozenset({id(root)}))]
     while pending:
         schema, visits, taken, in_place = pending.pop()
         nodes += visits
+        entries += visits * _entries_in(schema)
         for pattern in _patterns_in(schema):
             patterns += visits * _weight(pattern)
             if _BACKTRACKS.search(pattern):
@@ -106,7 +111,15 @@ def require_safe(root: Json) -> Cost:
                 recursions += visits
             else:
                 pending.append((target, visits, taken | {id(target)}, in_place | {id(target)}))
-    return Cost(nodes, recursions, patterns, backtracking)
+    return Cost(nodes, recursions, patterns, backtracking, entries)
+
+
+def _entries_in(schema: Json) -> int:
+    lists = [schema.get(keyword) for keyword in ("enum", "required", *LIST_KEYWORDS)]
+    for keyword in ("properties", "dependentRequired", "dependentSchemas", "dependencies"):
+        members = list(as_object(schema.get(keyword)).values())
+        lists += [members, *members]
+    return sum(len(as_list(listed)) for listed in lists)
 
 
 def _patterns_in(schema: Json) -> list[str]:
@@ -161,9 +174,12 @@ def check_input(schema_json: str | None, value: Any) -> bool | None:
         return None
     validator, cost = compiled
     visits = cost.recursions ** depth_of(value) if cost.recursions > 1 else 1
-    characters = visits * len(json.dumps(value)) if cost.patterns else 0
+    text = json.dumps(value)
+    parts = 1 + text.count(",") + text.count("[") + text.count("{") + len(text) // _CHARACTERS_IN_A_PART
+    meetings = (cost.nodes + cost.entries) * visits * parts
+    characters = visits * len(text)
     steps = max(cost.nodes * visits, characters * (cost.patterns + cost.backtracking_patterns * _BACKTRACKING_STEPS))
-    if steps > _CHECK_STEPS:
+    if steps > _CHECK_STEPS or meetings > _MEETINGS:
         return None
     return validator.is_valid(value)
 

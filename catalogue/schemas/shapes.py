@@ -8,6 +8,7 @@ from typing import Any
 
 from catalogue.base.jsontext import Json, as_list, as_object
 from catalogue.schemas.safety import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS, follow
+from catalogue.schemas.work import Work
 
 ALL_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 # For each bound: the type that it limits, and whether it is a floor.
@@ -64,17 +65,19 @@ class Shape:
     In `types`, "number" is a number with a fraction, so a schema of numbers has "integer" too.
     """
 
-    def __init__(self, root: Json, schemas: Iterable[Any]) -> None:
-        self.root = root
+    def __init__(self, root: Json, schemas: Iterable[Any], work: Work) -> None:
+        self.root, self.work = root, work
         ignores_siblings = "draft-0" in str(root.get("$schema"))
         found: dict[int, Json] = {}
         pending, followed = list(schemas), set()
         while pending:
+            work.spend(1)
             schema = pending.pop()
             schema = _NOTHING if schema is False else schema
             if not isinstance(schema, dict) or id(schema) in followed:
                 continue
             followed.add(id(schema))
+            work.spend(4 + len(str(schema.get("$ref", ""))))
             pending.append(follow(root, schema.get("$ref")))
             if not (ignores_siblings and "$ref" in schema):
                 found[id(schema)] = schema
@@ -92,7 +95,7 @@ class Shape:
     def _narrow(self, part: Json) -> None:
         names = ALL_TYPES
         if "type" in part:
-            names = frozenset(map(str, as_list(part["type"]) or [part["type"]]))
+            names = frozenset(self.work.spend_on(str(name)) for name in as_list(part["type"]) or [part["type"]])
         if "number" in names:
             names |= {"integer"}
         if names <= ALL_TYPES:
@@ -103,13 +106,16 @@ class Shape:
             self._keep_only([part["const"]])
 
     def _keep_only(self, listed: list[Any]) -> None:
-        values = {canonical_json(value): value for value in listed}
+        values = {self.spelling(value): value for value in listed}
         if self.values is not None:
             values = {text: value for text, value in values.items() if text in self.values}
         self.values = values
 
     def of(self, *schemas: Any) -> "Shape":
-        return Shape(self.root, schemas)
+        return Shape(self.root, schemas, self.work)
+
+    def spelling(self, value: Any) -> str:
+        return self.work.spend_on(canonical_json(value))
 
     def only(self, types: frozenset[str], values: dict[str, Any] | None) -> "Shape":
         narrowed = copy(self)
@@ -120,7 +126,9 @@ class Shape:
         return kind in self.types or (kind == "number" and "integer" in self.types)
 
     def stated(self, keyword: str) -> list[Any]:
-        return [part[keyword] for part in self.parts if keyword in part]
+        found = [part[keyword] for part in self.parts if keyword in part]
+        self.work.spend(len(self.parts) + sum(len(value) for value in found if isinstance(value, list | dict)))
+        return found
 
     @property
     def required(self) -> set[str]:
@@ -145,6 +153,7 @@ class Shape:
     def reach(self, keyword: str) -> tuple[float, bool]:
         """Like `bound`, but also counting what a list of values implies."""
         kind, is_floor = BOUNDS[keyword]
+        self.work.spend(len(self.values or ()))
         members = [
             value for value in (self.values or {}).values() if type_of(value).replace("integer", "number") == kind
         ]

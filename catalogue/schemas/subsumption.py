@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from catalogue.base.jsontext import Json, as_list, as_object
 from catalogue.schemas.safety import SCHEMA_KEYWORDS
-from catalogue.schemas.shapes import BOUNDS, Shape, canonical_json, is_number, type_of
+from catalogue.schemas.shapes import BOUNDS, Shape, is_number, type_of
 
-_STEPS = 20_000
+_STEPS_IN_A_VISIT = 20
+_STEPS_IN_A_DIVISION = 10
 # Keywords that we do not reason about, with those that they depend on. Each group must stay equivalent.
 _OPAQUE = {
     ("not",): "",
@@ -26,10 +27,6 @@ _OPAQUE = {
 }
 
 
-class TooIntricate(Exception):
-    """The error for a comparison that has used up its steps."""
-
-
 class Narrowing(NamedTuple):
     """One place where a schema may refuse what another accepts.
 
@@ -43,28 +40,30 @@ class Narrowing(NamedTuple):
 
 
 class Comparison:
-    """One search for narrowings between two shapes, within a bounded number of steps.
+    """One search for narrowings between two shapes, which spends from their allowance of work.
 
     `excused` is a topic that does not keep a value from fitting a branch of `anyOf` or `oneOf`.
     """
 
     def __init__(self, excused: str = "") -> None:
         self._excused = excused
-        self._steps = 0
         self._assumed: set[tuple[object, ...]] = set()
 
     def narrowings(self, a: Shape, b: Shape, path: str, split: frozenset[int] = frozenset()) -> list[Narrowing]:
         """Where `b` may refuse what `a` accepts. `split` holds the choices of `a` that are already taken apart."""
-        self._steps += 1 + len(a.parts) + len(b.parts) + len(a.values or ()) // 10
-        if self._steps > _STEPS:
-            raise TooIntricate
+        a.work.spend(_STEPS_IN_A_VISIT + len(split) + len(a.values or ()) + len(b.values or ()))
+        a.work.spend_on(path)
         # A recursive schema comes back to a pair that is still being compared, and that visit covers this one.
         pair = (a.key, b.key, a.types, frozenset(a.values or ()), split, self._excused)
         if not a.types or not b.parts or pair in self._assumed:
             return []
         self._assumed.add(pair)
         try:
-            return list(dict.fromkeys(self._compare(a, b, path, split)))
+            found: dict[Narrowing, None] = {}
+            for narrowing in self._compare(a, b, path, split):
+                a.work.spend_on(narrowing.path)
+                found[narrowing] = None
+            return list(found)
         finally:
             self._assumed.discard(pair)
 
@@ -102,6 +101,7 @@ class Comparison:
                 yield from found
         for part in b.parts:
             patterns = as_object(part.get("patternProperties")).keys()
+            a.work.spend(len(a.parts))
             alike = [p for p in a.parts if as_object(p.get("patternProperties")).keys() <= patterns]
             ours = a.of(*(p.get("additionalProperties") for p in alike))
             theirs = b.of(part.get("additionalProperties"))
@@ -148,24 +148,25 @@ class Comparison:
                 return
         keyword = group[0]
         stated = (*a.stated(keyword)[:1], part[keyword])
-        plain = [canonical_json(value) for value in stated if isinstance(value, str | bool)]
+        plain = [a.spelling(value) for value in stated if isinstance(value, str | bool)]
         wide = plain[0] if len(plain) == 2 else None
         narrow = plain[-1] if plain else None
         yield Narrowing(path, keyword, wide, narrow)
 
     def _same(self, a: Shape, b: Shape, keyword: str, ours: Any, theirs: Any) -> bool:
+        a.work.spend(1 + len(as_object(ours)))
         if keyword in SCHEMA_KEYWORDS and ours is not None and theirs is not None:
             return self._equivalent(a.of(ours), b.of(theirs))
         if keyword != "dependentRequired" and isinstance(ours, dict) and isinstance(theirs, dict):
             if ours.keys() != theirs.keys():
                 return False
             return all(self._same_member(a, b, ours[name], theirs[name]) for name in ours)
-        return canonical_json(ours) == canonical_json(theirs)
+        return a.spelling(ours) == b.spelling(theirs)
 
     def _same_member(self, a: Shape, b: Shape, ours: Any, theirs: Any) -> bool:
         """A member of a keyword such as `dependencies` is either a list of names or a schema."""
         if isinstance(ours, list) or isinstance(theirs, list):
-            return canonical_json(ours) == canonical_json(theirs)
+            return a.spelling(ours) == b.spelling(theirs)
         return self._equivalent(a.of(ours), b.of(theirs))
 
     def _equivalent(self, x: Shape, y: Shape) -> bool:
@@ -190,8 +191,13 @@ def _value_narrowings(a: Shape, b: Shape, path: str) -> Iterator[Narrowing]:
             yield Narrowing(path, keyword, a.bound(keyword), limit)
     steps = [step for step in a.stated("multipleOf") if is_number(step)]
     for step in filter(is_number, b.stated("multipleOf") if a.allows("number") else ()):
-        if step and not any(Fraction(str(ours)) % Fraction(str(step)) == 0 for ours in steps):
-            yield Narrowing(path, "multipleOf", canonical_json(steps[0]) if steps else None, canonical_json(step))
+        a.work.spend(_STEPS_IN_A_DIVISION * len(steps))
+        if step and not any(_exactly(a, ours) % _exactly(b, step) == 0 for ours in steps):
+            yield Narrowing(path, "multipleOf", a.spelling(steps[0]) if steps else None, b.spelling(step))
+
+
+def _exactly(shape: Shape, number: float) -> Fraction:
+    return Fraction(shape.work.spend_on(str(number)))
 
 
 def _cases(shape: Shape) -> Iterator[Shape]:
@@ -203,6 +209,7 @@ def _cases(shape: Shape) -> Iterator[Shape]:
 
 def _disjoint(x: Shape, y: Shape) -> bool:
     def apart(p: Shape, q: Shape) -> bool:
+        p.work.spend(4 + len(p.values or ()))
         listed = p.values is not None and q.values is not None and not p.values.keys() & q.values.keys()
         return not p.types & q.types or (listed and not p.types & {"array", "object"})
 
