@@ -18,7 +18,7 @@ from catalogue.model.cautions import Deliveries, EarlierOffer
 from catalogue.model.plan import Plan
 from catalogue.model.terms import Option, SideEffects
 
-_DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
+_DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json", "quoted_json")
 
 
 class Description(Reply):

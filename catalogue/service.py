@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from catalogue.base.clock import Clock, system_clock
+from catalogue.base.redaction import without_queries
 from catalogue.gates.gates import Gates
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventKind
@@ -18,6 +20,7 @@ from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code, Plan
 from catalogue.model.reasons import State
+from catalogue.model.reports import SourceReport
 from catalogue.model.verdicts import Verdict, public_source
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.resolve.offers import offer_of
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 0.5
+# Longer than the longest wait for a writer's turn.
+_STUCK_SECONDS = 120
 _TEXTS_BEFORE_ANSWERING = 1_000
 _TEXTS_IN_BACKGROUND = 128
 
@@ -50,6 +55,8 @@ class Catalogue:
         self._model_folder = model_folder
         self._asked_about: set[str] = set()
         self._is_followed = False
+        self._thread: threading.Thread | None = None
+        self._followed_at = 0.0
 
     @cached_property
     def embedder(self) -> "Embedder":
@@ -66,6 +73,13 @@ class Catalogue:
     @property
     def size(self) -> int:
         return len(self.follower.snapshot.row_of)
+
+    @property
+    def is_in_step(self) -> bool:
+        """Whether the snapshot is being kept up with the store in the background."""
+        is_running = self._thread is not None and self._thread.is_alive()
+        is_stuck = time.monotonic() - self._followed_at > _STUCK_SECONDS
+        return is_running and not is_stuck and not self.store_is_away
 
     @cached_property
     def is_simulated(self) -> bool:
@@ -87,6 +101,7 @@ class Catalogue:
         log.info("%s %s in %s", f"{self.size:,}", kind, self.database.name)
         done = threading.Event()
         thread = threading.Thread(target=self._follow, args=[done], name="follower", daemon=True)
+        self._thread, self._followed_at = thread, time.monotonic()
         thread.start()
         self._is_followed = True
         try:
@@ -150,12 +165,14 @@ class Catalogue:
             found = lookup.target_ids(connection, lookup.targets_named(tool), limit)
             return [dossiers.dossier(connection, target_id, self.clock()) for target_id in found]
 
-    def verdicts(self, subject: str, limit: int | None = None, cursor: str | None = None) -> Verdicts:
-        """For a URL, or for everything on a host or provider."""
+    def verdicts(
+        self, subject: str, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
+    ) -> Verdicts:
+        """For a URL, or for everything on a host or provider. Only the operator is shown a seed's sample."""
         where = lookup.later_than(lookup.targets_at(subject), place_of(cursor, 0))
         with self.database.read() as connection:
             ids = lookup.target_ids(connection, where, limit + 1 if limit else None)
-            found = list(verdicts.verdicts(connection, where, limit=limit))
+            found = list(verdicts.verdicts(connection, where, limit=limit, for_operator=for_operator))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
 
     def verdicts_of(self, capabilities: Sequence[Capability]) -> list[Verdict]:
@@ -165,8 +182,9 @@ class Catalogue:
         return [found[capability.target_id] for capability in capabilities]
 
     def export(self, state: State | None = None) -> Iterator[Verdict]:
+        """For the operator alone, since it holds seeds' samples."""
         with self.database.read() as connection:
-            yield from verdicts.verdicts(connection, lookup.targets_in_state(state))
+            yield from verdicts.verdicts(connection, lookup.targets_in_state(state), for_operator=True)
 
     def changes(
         self,
@@ -198,7 +216,7 @@ class Catalogue:
                 targets=counts,
                 outcomes=counters.outcome_counts(connection),
                 backlog=counters.backlog(connection, self.clock()),
-                sources=[report.model_copy(update={"source": public_source(report.source)}) for report in reports],
+                sources=[_public_report(report) for report in reports],
                 simulated=self.is_simulated,
             )
 
@@ -208,11 +226,16 @@ class Catalogue:
             try:
                 self.follower.catch_up()
                 texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
-            except StoreError as error:
+            except Exception as error:  # whatever it was, the next try may succeed
                 if not self.store_is_away:
-                    log.warning("Answering from memory. %s", error)
+                    log.warning("Answering from memory. %s", error, exc_info=not isinstance(error, StoreError))
                 self.store_is_away, texts_left = True, 0
                 continue
-            self.store_is_away = False
+            self.store_is_away, self._followed_at = False, time.monotonic()
             with suppress(StoreError):  # a catalogue that may only be read still gives plans
                 self.note_interest()
+
+
+def _public_report(report: SourceReport) -> SourceReport:
+    message = report.message and without_queries(report.message)
+    return report.model_copy(update={"source": public_source(report.source), "message": message})

@@ -96,28 +96,29 @@ def clean_schema(schema: Any) -> Any:
     if isinstance(schema, list):
         return [clean_schema(member) for member in schema]
     if not isinstance(schema, dict):
-        return _literal(schema)
+        return clean_literal(schema)
     cleaned: Json = {}
     for keyword, value in schema.items():
         if keyword == "$id":  # it would move the base of local references
             continue
         if keyword in MAP_KEYWORDS and isinstance(value, dict):
-            value = {_literal(name): clean_schema(member) for name, member in value.items()}
+            value = {clean_literal(name): clean_schema(member) for name, member in value.items()}
         elif keyword in SCHEMA_KEYWORDS or keyword in LIST_KEYWORDS:
             value = clean_schema(value)
         elif keyword in ("enum", "const", "pattern", "required", "dependentRequired", "$ref"):
-            value = _literal(value)
+            value = clean_literal(value)
         else:
             value = clean_example(value)
         cleaned[clean_text(keyword)] = value
     return cleaned
 
 
-def _literal(value: Any) -> Any:
+def clean_literal(value: Any) -> Any:
+    """A value whose exact text matters, less only what is invisible."""
     if isinstance(value, dict):
-        return {_literal(key): _literal(member) for key, member in value.items()}
+        return {clean_literal(key): clean_literal(member) for key, member in value.items()}
     if isinstance(value, list):
-        return [_literal(member) for member in value]
+        return [clean_literal(member) for member in value]
     if not isinstance(value, str):
         return value
     return "".join(part if part in "\n\t" else visible(part) for part in re.split(r"([\n\t])", value))

@@ -5,6 +5,8 @@ import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from catalogue.store.turns import stopping
+
 T = TypeVar("T")
 
 
@@ -13,13 +15,19 @@ def run_until_signalled(job: Callable[[asyncio.Event], Awaitable[T]]) -> T:
 
     async def run() -> T:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
+
+        def on_signal(*_: object) -> None:
+            stopping.set()
+            loop.call_soon_threadsafe(stop.set)
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+            signal.signal(number, on_signal)
         return await job(stop)
 
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         return asyncio.run(run())
     finally:
+        stopping.clear()
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -1,5 +1,6 @@
 """The agent's policy, applied to a run as if it were an `exact` purchase from the service's origin."""
 
+import sys
 from collections.abc import Iterable
 
 from buyer.client.holder import Holder
@@ -19,7 +20,9 @@ from catalogue.model.terms import Option
 def allowed_charge(holder: Holder, service: Service, mandate: Mandate, amount: int, paid: Iterable[str] = ()) -> Charge:
     """Every contract of the mandate, and everyone who would be `paid`, must pass. Rules on health or receipts deny."""
     address = parse_address(service.origin)
-    gates, domain = compose(Constraints().reaching_external(), holder.profile).gates, provider_of(address.host)
+    # A service is never probed, so the default limit on age is lifted. A policy's own limit still denies.
+    any_age = Constraints().reaching_external().model_copy(update={"required_freshness_ms": sys.maxsize})
+    gates, domain = compose(any_age, holder.profile).gates, provider_of(address.host)
     for payee in {*mandate.terms.contracts, *paid}:
         option = Option("exact", mandate.network, mandate.token, payee, amount, timeout_seconds=0, uses_permit2=False)
         capability = Capability(

@@ -110,6 +110,8 @@ class Broker:
         forward.body = call.body.decode() if call.body else None
         self._journal.write(forward, "quoted")
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
+        if forward.shown_url != forward.url:
+            resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
         return Quote(id=forward.id, accepts=live, resource=resource, extensions=extensions)
 
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:

@@ -13,6 +13,7 @@ from buyer.service.delivery import Declared, delivery_of
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, JsonError, dig, dump, parse_strict
 from catalogue.model.terms import requirements_hash
+from crawler.inputs.samples import BODY_METHODS
 from crawler.net.messages import Answer, NoAnswer
 
 
@@ -47,6 +48,14 @@ class Forward(Operation):
         return Forwarded(id=self.id, payment=self.payment, delivery=self.delivery, evidence=self.evidence)
 
     @property
+    def shown_url(self) -> str:
+        """The URL with no query but the listed one where the input is a body, since any more may be a seed's."""
+        if self.method not in BODY_METHODS:
+            return self.url
+        _, mark, listed_query = (self.listed_url or "").partition("?")
+        return self.url.partition("?")[0] + mark + listed_query
+
+    @property
     def is_unanswered(self) -> bool:
         return self.delivery.state in ("not_sent", "unknown")
 
@@ -75,7 +84,7 @@ class Forward(Operation):
         assert self.payload and self.authorization
         times = {entry.step: entry.at.isoformat() for entry in self.steps}
         observed = {
-            "resource": f"{self.method} {self.url}",
+            "resource": f"{self.method} {self.shown_url}",
             "toolId": self.tool_id,
             "listedUrl": self.listed_url,
             "requirements": self.payload["accepted"],
@@ -83,7 +92,7 @@ class Forward(Operation):
             "authorizationId": self.authorization.id,
             "authorizedAmount": self.authorization.amount,
             "platformFee": "0",
-            "requestHash": digest(f"{self.method} {self.url}\n{self.body or ''}".encode()),
+            "requestHash": digest(f"{self.method} {self.shown_url}\n{self.body or ''}".encode()),
             "responseHash": digest(self.delivery.body) if self.delivery.body_base64 else None,
             "responseHeadersHash": self.delivery.headers_hash,
             "httpStatus": self.delivery.status,

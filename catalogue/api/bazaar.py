@@ -14,6 +14,8 @@ from catalogue.base.wire import Reply
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Match, OneOf
+from catalogue.intent.compose import compose
+from catalogue.intent.constraints import Constraints
 from catalogue.model.address import parse_address
 from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
@@ -105,7 +107,7 @@ def _gates(
         (Code.SCHEME_INCOMPATIBLE, facets.scheme, scheme),
         (Code.NETWORK_INCOMPATIBLE, facets.network, network),
     )
-    return Gates(
+    return compose(Constraints().reaching_external()).gates + Gates(
         (Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),),
         tuple(Match(code, facet, OneOf(frozenset({value})), value) for code, facet, value in options if value),
     )

@@ -6,6 +6,7 @@ from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from catalogue.api.problems import Problem
 from catalogue.api.submissions import TooManySubmissions
@@ -31,7 +32,15 @@ class Refusal(Exception):
         self.problem = Problem(error=error, message=message, fields=fields or [])
 
 
-EXPECTED = (Refusal, InputError, StoreError, TooManySubmissions, RequestValidationError, HTTPException)
+EXPECTED = (
+    Refusal,
+    InputError,
+    StoreError,
+    TooManySubmissions,
+    RequestValidationError,
+    HTTPException,
+    ClientDisconnect,
+)
 
 
 def as_refusal(error: Exception) -> Refusal:

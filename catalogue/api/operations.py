@@ -42,11 +42,12 @@ class Readiness(Reply):
     database: Literal["ok", "unreachable"] = Field(description="While it is unreachable, plans come from memory.")
 
 
-@router.get("/ready")
-async def ready(site: Here) -> Readiness:
-    """Whether resolve can answer, and whether it is following the database."""
-    database: Literal["ok", "unreachable"] = "unreachable" if site.catalogue.store_is_away else "ok"
-    return Readiness(ready=True, capabilities=site.catalogue.size, database=database)
+@router.get("/ready", responses={503: {"model": Readiness}})
+async def ready(site: Here, response: Response) -> Readiness:
+    """Whether the server is following its database. While it is not, the status is 503."""
+    is_ready = site.catalogue.is_in_step
+    response.status_code = 200 if is_ready else 503
+    return Readiness(ready=is_ready, capabilities=site.catalogue.size, database="ok" if is_ready else "unreachable")
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -11,6 +11,7 @@ from catalogue.base.clock import HOUR, MINUTE
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
 from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.privacy import SUBMITTED
 from catalogue.model.targets import Nomination
 from catalogue.replies import Verdicts
 from catalogue.service import Catalogue
@@ -51,7 +52,7 @@ class SubmissionQueue:
         address = self._upgraded(address)
         here = lookup.targets_with_url(address.url)
         with self._catalogue.database.write() as connection:
-            if not Intake(self._cap).add_if_new(connection, Nomination(address, submission.method), "submission", now):
+            if not Intake(self._cap).add_if_new(connection, Nomination(address, submission.method), SUBMITTED, now):
                 raise InputError(f"url: {address.provider} already has as many targets as this catalogue keeps")
             queue.make_due(connection, lookup.last_probed_by(here, now - MINUTE), now)
             queue.make_due(connection, here, now + MINUTE)

@@ -8,6 +8,8 @@ SECOND = 1_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+# How far the clocks of two sound machines may disagree.
+SKEW = 5 * MINUTE
 
 Clock = Callable[[], int]
 
@@ -16,6 +18,11 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 def system_clock() -> int:
     return time.time_ns() // 1_000_000
+
+
+def is_future(at: int, now: int) -> bool:
+    """Whether a stored time can only have come from a wrong clock. Such a time is never trusted."""
+    return at > now + SKEW
 
 
 def moment(ms: int) -> datetime:

@@ -10,6 +10,7 @@ from catalogue.base import limits
 Json = dict[str, Any]
 
 _STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class JsonError(ValueError):
@@ -27,6 +28,14 @@ class DuplicateKeyError(JsonError):
 def dump(value: Any) -> str:
     """Compact and pure ASCII, so that NUL and lone surrogates are safe in any database."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def load(stored: str) -> Any:
+    """What `dump` wrote, less any lone surrogate, which no reply could carry."""
+    value = json.loads(stored)
+    if "\\ud" not in stored:
+        return value
+    return json.loads(_SURROGATE.sub("", json.dumps(value, ensure_ascii=False)))
 
 
 def as_object(value: Any) -> Json:

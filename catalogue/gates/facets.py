@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from catalogue.base.clock import is_future
 from catalogue.model.capability import Capability
 from catalogue.model.health import WINDOW_MS, summarise, worst_latency_ms, worst_success_rate
 from catalogue.model.money import stablecoin
@@ -44,13 +45,13 @@ def gives_receipt(capability: Capability) -> bool:
     return capability.first_party and "receipt" in capability.evidence
 
 
-def age_ms(capability: Capability, now: int) -> int:
-    return now - capability.observed_at
+def age_ms(capability: Capability, now: int) -> int | None:
+    return None if is_future(capability.observed_at, now) else now - capability.observed_at
 
 
 def ms_since_set_aside(capability: Capability, now: int) -> int:
     """Negative while it is still set aside."""
-    return now - capability.deliveries.set_aside_until
+    return now - capability.deliveries.held_until(now)
 
 
 def merchant_names(capability: Capability) -> tuple[str, ...]:

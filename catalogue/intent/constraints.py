@@ -23,6 +23,7 @@ from catalogue.intent.values import (
     Several,
     SideEffectClass,
 )
+from catalogue.model.cautions import STALE_AFTER_MS
 from catalogue.model.health import SAMPLES_FOR_RATE
 from catalogue.model.plan import Code
 
@@ -137,7 +138,8 @@ class Constraints(Strict):
     required_freshness_ms: Annotated[
         Omittable[Count],
         Declared(
-            gate=makers.at_most(Code.STALE, facets.age_ms),
+            gate=makers.at_most(Code.STALE, facets.age_ms, "it was last verified by a clock that was ahead"),
+            if_absent=STALE_AFTER_MS,
             narrow=min,
             flags=[Flag(int, "MS")],
             of_policy=lambda policy: policy.freshness_ms,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from catalogue.model.cautions import Caution, Deliveries, EarlierOffer, change_cautions, delivery_caution
+from catalogue.model.cautions import Caution, Deliveries, EarlierOffer, age_caution, change_cautions, delivery_caution
 from catalogue.model.terms import Option, SideEffects
 
 
@@ -27,6 +27,7 @@ class Capability:
     """An admitted target: one paid API with its terms, the operator's labels and its recent health.
 
     `provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed.
+    `worked_json` is the whole input that got a price, for the merchant alone, and `quoted_json` its public part.
     """
 
     target_id: int
@@ -45,6 +46,7 @@ class Capability:
     document: Document = _NO_TEXT
     input_schema_json: str | None = None
     worked_json: str | None = None
+    quoted_json: str | None = None
     first_party: bool = False
     category: str | None = None
     side_effects: SideEffects = "write"
@@ -65,4 +67,6 @@ class Capability:
         cautions = self.changes(route, now)
         if failed := delivery_caution(self.deliveries, now):
             cautions.append(failed)
+        if old := age_caution(self.observed_at, now):
+            cautions.append(old)
         return cautions

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from catalogue.base.clock import DAY, moment
+from catalogue.base.clock import DAY, is_future, moment
 from catalogue.base.wire import Reply
 from catalogue.model.money import stablecoin
 from catalogue.model.terms import Option
 
 LARGE_PRICE_JUMP = 10
 CHANGE_HOLDS_MS = DAY
+OLD_AFTER_MS = DAY
+STALE_AFTER_MS = 14 * DAY
 _EARLIER_OFFERS_KEPT = 8
 _MOST_DOUBLINGS = 9
 
@@ -21,6 +23,7 @@ class CautionCode(StrEnum):
     PAYEE_CHANGED = "PAYEE_CHANGED"
     PRICE_JUMPED = "PRICE_JUMPED"
     FAILED_TO_DELIVER = "FAILED_TO_DELIVER"
+    OLD_TERMS = "OLD_TERMS"
 
 
 class Caution(Reply):
@@ -56,13 +59,26 @@ class Deliveries(NamedTuple):
             counted = counted._replace(bad_requests=self.bad_requests + 1)
         if is_bad_request and not self.bad_requests:
             return counted
-        earlier_strikes = self.failures - min(self.bad_requests, 1)
-        return counted._replace(set_aside_until=now + DAY * 2 ** min(earlier_strikes, _MOST_DOUBLINGS))
+        return counted._replace(set_aside_until=now + counted.set_aside_for)
+
+    @property
+    def set_aside_for(self) -> int:
+        """A day, doubled for each earlier failure that was not forgiven."""
+        strikes = self.failures - min(self.bad_requests, 1)
+        return DAY << min(max(strikes - 1, 0), _MOST_DOUBLINGS)
+
+    @property
+    def set_aside_at(self) -> int:
+        return self.set_aside_until - self.set_aside_for
+
+    def held_until(self, now: int) -> int:
+        """The end of the set-aside, or 0 for one that a wrong clock began in the future."""
+        return 0 if is_future(self.set_aside_at, now) else self.set_aside_until
 
 
 def with_earlier_offer(kept: Sequence[EarlierOffer], ended: EarlierOffer) -> list[EarlierOffer]:
     """The oldest are kept first, so that a burst of changes cannot wash out what was offered before it."""
-    recent = [offer for offer in kept if offer.until > ended.until - CHANGE_HOLDS_MS]
+    recent = _in_last_day(kept, ended.until)
     return [*recent[: _EARLIER_OFFERS_KEPT - 1], ended]
 
 
@@ -70,7 +86,7 @@ def change_cautions(
     route: Option, offered: Sequence[Option], earlier: Sequence[EarlierOffer], now: int
 ) -> Iterator[Caution]:
     """Compares one of the options now offered with all that was offered in the last day."""
-    recent = [offer for offer in earlier if offer.until > now - CHANGE_HOLDS_MS]
+    recent = _in_last_day(earlier, now)
     for offer in recent:
         if was := _replaced_payees(route, offered, offer.options):
             message = f"Until {_when(offer.until)} it paid {', '.join(was[:3])}, and now it pays {route.pay_to}."
@@ -88,9 +104,20 @@ def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:
         return None
     calls = "paid call was" if deliveries.failures == 1 else f"{deliveries.failures} paid calls were"
     message = f"Its last {calls} charged and not delivered."
-    if deliveries.set_aside_until > now:
+    if deliveries.held_until(now) > now:
         message += f" It is set aside until {_when(deliveries.set_aside_until)}."
     return Caution(code=CautionCode.FAILED_TO_DELIVER, message=message)
+
+
+def age_caution(observed_at: int, now: int) -> Caution | None:
+    if now - observed_at <= OLD_AFTER_MS:
+        return None
+    message = f"Its terms were last confirmed at {_when(observed_at)}, and may have changed since."
+    return Caution(code=CautionCode.OLD_TERMS, message=message)
+
+
+def _in_last_day(offers: Sequence[EarlierOffer], now: int) -> list[EarlierOffer]:
+    return [offer for offer in offers if offer.until > now - CHANGE_HOLDS_MS and not is_future(offer.until, now)]
 
 
 def _replaced_payees(route: Option, offered: Sequence[Option], before: Sequence[Option]) -> list[str]:

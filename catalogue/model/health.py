@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from catalogue.base.clock import DAY, HOUR, moment_or_none
+from catalogue.base.clock import DAY, HOUR, SKEW, is_future, moment_or_none
 from catalogue.base.wire import Reply
 
 WINDOW_MS = 30 * DAY
@@ -30,7 +30,7 @@ class HealthSample(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """Counts and latencies of the latest samples. They hold until `expires_at`, when the oldest leaves the window."""
+    """Counts and latencies of the latest samples. They hold until `expires_at`, when the window's samples change."""
 
     samples: int = 0
     passed: int = 0
@@ -80,20 +80,23 @@ def with_sample(recent: bytes, sample: HealthSample) -> bytes:
     added = pack([sample])
     is_out_of_order = bool(recent) and (_numbers(recent[-8:])[0] >> _LATENCY_BITS) > sample.at
     if is_out_of_order:
-        return pack(sorted(unpack(recent + added), key=lambda kept: kept.at)[-LATEST:])
+        samples = sorted(unpack(recent + added), key=lambda kept: kept.at)
+        if len(samples) > LATEST and is_future(samples[-1].at, sample.at):
+            samples.pop()
+        return pack(samples[-LATEST:])
     return (recent + added)[-8 * LATEST :]
 
 
 def summarise(recent: bytes, now: int) -> Summary:
     if not recent:
         return _UNOBSERVED
-    numbers = _numbers(recent)
-    numbers = numbers[bisect_left(numbers, (now - WINDOW_MS) << _LATENCY_BITS) :]
-    if not numbers:
-        return _UNOBSERVED
+    past, future = _split_at(recent, now)
+    numbers = past[bisect_left(past, (now - WINDOW_MS) << _LATENCY_BITS) :]
+    ends = [(number >> _LATENCY_BITS) + WINDOW_MS + 1 for number in numbers[:1]]
+    ends += [(number >> _LATENCY_BITS) - SKEW for number in future[:1]]
     latencies = sorted([number & _FAILED for number in numbers])
     passed = bisect_left(latencies, _FAILED)
-    expires_at = (numbers[0] >> _LATENCY_BITS) + WINDOW_MS + 1
+    expires_at = min(ends, default=None)
     del latencies[passed:]
     return Summary(len(numbers), passed, percentile(latencies, 50), percentile(latencies, 95), expires_at)
 
@@ -143,7 +146,8 @@ def share_passed(samples: Sequence[HealthSample], since: int, now: int) -> float
 
 def _kind_health(recent: bytes, now: int) -> KindHealth:
     summary = summarise(recent, now)
-    last_success = max((n >> _LATENCY_BITS for n in _numbers(recent) if n & _FAILED != _FAILED), default=None)
+    past, _ = _split_at(recent, now)
+    last_success = max((n >> _LATENCY_BITS for n in past if n & _FAILED != _FAILED), default=None)
     return KindHealth(
         samples=summary.samples,
         success_rate=summary.passed / summary.samples if summary.samples else None,
@@ -151,6 +155,13 @@ def _kind_health(recent: bytes, now: int) -> KindHealth:
         p95_ms=summary.p95_ms,
         last_success_at=moment_or_none(last_success),
     )
+
+
+def _split_at(recent: bytes, now: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The packed samples that count, and those in the future."""
+    numbers = _numbers(recent)
+    place = bisect_left(numbers, (now + SKEW + 1) << _LATENCY_BITS)
+    return numbers[:place], numbers[place:]
 
 
 def _numbers(packed: bytes) -> tuple[int, ...]:

@@ -9,7 +9,6 @@ from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
 from catalogue.model.plan import Offer, Route
 from catalogue.model.terms import Option, requirements_hash
-from catalogue.model.verdicts import quoted_input
 
 PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3"
 
@@ -48,7 +47,7 @@ def offer_of(capability: Capability, route: int, now: int) -> Offer:
         side_effects=capability.side_effects,
         route=route_of(json.loads(capability.accepts_json)[route]),
         cautions=capability.cautions(capability.options[route], now),
-        quoted_for=quoted_input(json.loads(capability.worked_json or "null")),
+        quoted_for=json.loads(capability.quoted_json or "null"),
         input_schema=json.loads(capability.input_schema_json or "null"),
         health=health_of(capability.recent_probe, capability.recent_paid, now),
         observed_at=moment(capability.observed_at),

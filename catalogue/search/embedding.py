@@ -25,6 +25,7 @@ STATIC_WEIGHT = 0.7
 # Unit vectors of these sizes seldom have a part above 0.35, so this fills the range of a byte.
 SCALE = 360
 _MAX_TOKENS = 128
+_HUB_SECONDS = 5
 
 Floats = NDArray[np.float32]
 Vector = NDArray[np.int8]
@@ -115,10 +116,14 @@ class Embedder:
     def _locate(self, name: str) -> Path:
         if self._folder:
             return self._folder / name
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
         cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(MODEL, name, revision=REVISION))
+        if isinstance(cached, str):
+            return Path(cached)
+        # A download retries at length, and logs each try. This asks once, and raises if the hub is away.
+        get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), timeout=_HUB_SECONDS)
+        return Path(hf_hub_download(MODEL, name, revision=REVISION))
 
 
 @cache

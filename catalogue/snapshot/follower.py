@@ -11,6 +11,7 @@ from catalogue.base.clock import Clock
 from catalogue.search.embedding import Embedder, Vector
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store import vectors, verdicts
+from catalogue.store.bookmarks import Bookmark, bookmark, continues
 from catalogue.store.database import Database, StoreError, chunks
 
 _ROWS_AT_ONCE = 250
@@ -24,17 +25,15 @@ class Follower:
     def __init__(self, database: Database, embedder: Embedder, clock: Clock) -> None:
         self.snapshot, self.lock = Snapshot(), threading.Lock()
         self._database, self._embedder, self._clock = database, embedder, clock
-        self._revision = 0
+        self._place = Bookmark()
         self._one_at_a_time = threading.RLock()
 
     def catch_up(self) -> None:
         with self._one_at_a_time, self._database.read() as connection:
-            revision = verdicts.current_revision(connection)
-            if revision < self._revision:  # the database was restored from a backup
-                self.snapshot, self._revision = Snapshot(), 0
-            changes = (
-                verdicts.capabilities_since(connection, self._revision) if revision != self._revision else iter(())
-            )
+            if not continues(connection, self._place):
+                self.snapshot, self._place = Snapshot(), Bookmark()
+            seen, place = self._place.revision, bookmark(connection)
+            changes = verdicts.capabilities_since(connection, seen) if place.revision != seen else iter(())
             while batch := list(islice(changes, _ROWS_AT_ONCE)):
                 texts = {capability.document.text for _, capability in batch if capability}
                 unseen = [text for text in texts if text not in self.snapshot.index]
@@ -43,7 +42,7 @@ class Follower:
                 with self.lock:
                     self.snapshot.index.set_vectors(found)
                     self.snapshot.apply(batch, self._clock())
-            self._revision = revision
+            self._place = place
             self._compact()
 
     def embed_pending(self, most: int, threads: int | None = None) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from catalogue.base.clock import SKEW, is_future
 from catalogue.gates import facets
 from catalogue.gates.gates import CapabilityGate, Gates, OptionGate
 from catalogue.gates.rules import Bound, Ceiling
@@ -24,7 +25,7 @@ from catalogue.snapshot.columns import Column, Table
 
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
 _LARGE = 2**64 - 1
-_OBSERVED_AT, _LATENCY, _SUCCESS, _SCHEMA_SINCE, _BREAKS, _SET_ASIDE_UNTIL, _EXPIRES_AT = range(7)
+_OBSERVED_AT, _LATENCY, _SUCCESS, _SCHEMA_SINCE, _BREAKS, _SET_ASIDE_UNTIL, _EXPIRES_AT, _MEASURED_AT = range(8)
 
 
 def _kind(option: Option) -> Option:
@@ -46,7 +47,7 @@ class Snapshot:
         self.target_ids = Growing(np.int64)
         self.tie_break = Growing(np.float64)
         self.facets = Table(facets.OF_CAPABILITIES, names=[facets.tool_names])
-        self._measures = Growing(np.float64, 7)
+        self._measures = Growing(np.float64, 8)
         # Facets and amounts are kept for each distinct option. `_offers` and `_owners` say which row offers which.
         self._options: list[Option] = []
         self._offers = Column()
@@ -73,7 +74,9 @@ class Snapshot:
 
     def passing(self, gates: Gates, now: int) -> tuple[Mask, Counter[Code]]:
         """Which rows pass every gate, and how many each gate was the first to stop."""
-        for row in np.flatnonzero(self._measures.values[:, _EXPIRES_AT] <= now):
+        expired = self._measures.values[:, _EXPIRES_AT] <= now
+        clock_went_back = self._measures.values[:, _MEASURED_AT] > now + SKEW
+        for row in np.flatnonzero(expired | clock_went_back):
             self._measures.values[row] = _measures(self.rows[row], now)
         passing, stopped = self.live.values.copy(), Counter[Code]()
         options = np.ones(len(self._options), np.bool_)
@@ -144,17 +147,19 @@ _MEASURES: dict[object, tuple[int, bool]] = {
 
 
 def _measures(capability: Capability, now: int) -> list[Any]:
-    """None is stored as NaN. They hold until a sample or a breaking change leaves its 30 days."""
+    """None is stored as NaN. They hold until something leaves its 30 days, or a future time arrives."""
     probes, paid = summarise(capability.recent_probe, now), summarise(capability.recent_paid, now)
     ends = [end for at in capability.breaking_at if (end := at + WINDOW_MS + 1) > now]
+    starts = [at - SKEW for at in (capability.observed_at, capability.deliveries.set_aside_at) if is_future(at, now)]
     return [
-        capability.observed_at,
+        None if is_future(capability.observed_at, now) else capability.observed_at,
         worst_latency_ms(probes, paid),
         worst_success_rate(probes, paid),
         capability.schema_since,
         None if capability.schema_since is None else len(ends),
-        capability.deliveries.set_aside_until,
-        min(probes.expires_at or math.inf, paid.expires_at or math.inf, *ends),
+        capability.deliveries.held_until(now),
+        min(probes.expires_at or math.inf, paid.expires_at or math.inf, *ends, *starts),
+        now,
     ]
 
 

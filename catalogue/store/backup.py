@@ -1,8 +1,12 @@
 """Backups, and moving a catalogue to another database. Neither ever overwrites anything."""
 
+import shutil
+import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from filelock import FileLock
 from sqlalchemy import Connection, Table, delete, func, select
 from sqlmodel import SQLModel
 
@@ -12,6 +16,8 @@ from catalogue.store.ledgers import make_whole
 from catalogue.store.tables import counters
 
 _ROWS_AT_ONCE = 2_000
+_DRAFT_PREFIX = ".tollmap-backup-"
+_SECONDS_TO_LOCK = 60
 
 
 def copy(source: Database, target: Database) -> dict[str, int]:
@@ -41,7 +47,8 @@ def back_up(source: Database, file: Path) -> dict[str, int]:
     if file.exists():
         raise InputError(f"{file} already exists. Name a new file.")
     try:
-        with TemporaryDirectory(dir=file.parent, prefix=".tollmap-backup-") as folder:
+        _remove_abandoned_drafts(file.parent)
+        with TemporaryDirectory(dir=file.parent, prefix=_DRAFT_PREFIX) as folder, FileLock(Path(folder, "lock")):
             draft = Database(str(Path(folder, "backup.db")), create=True)
             counts = copy(source, draft)
             with draft.translated(), draft.engine.connect() as connection:
@@ -51,6 +58,16 @@ def back_up(source: Database, file: Path) -> dict[str, int]:
     except OSError as error:
         raise StoreError(f"Cannot write {file}: {error.strerror}") from None
     return counts
+
+
+def _remove_abandoned_drafts(parent: Path) -> None:
+    """A backup locks its folder before it writes there, and the lock ends with its process."""
+    for folder in parent.glob(f"{_DRAFT_PREFIX}*"):
+        with suppress(OSError):  # it is locked, or it is somebody else's
+            has_begun = (folder / "backup.db").exists() or time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK
+            if has_begun and not folder.is_symlink():
+                with FileLock(folder / "lock", blocking=False):
+                    shutil.rmtree(folder)
 
 
 def _count(connection: Connection, table: Table) -> int:

@@ -15,14 +15,10 @@ from catalogue.base.errors import TollmapError
 from catalogue.store import buying_tables as buying_tables  # so that migrations and copies see every table
 from catalogue.store.engines import engine_for, name_of, url_of
 from catalogue.store.tables import counters
+from catalogue.store.turns import take_turn
 
 SCHEMA_VERSION = "0002"
 VERSION_TABLE = "tollmap_version"
-LOCK_SPACE = 402
-# A writer that freezes must not hold every other up for ever.
-_TAKE_TURN = (
-    f"SELECT pg_advisory_xact_lock({LOCK_SPACE}, 0), set_config('idle_in_transaction_session_timeout', '2min', true)"
-)
 _DISK_FULL = re.compile("disk is full|disk I/O error|No space left")
 _CHUNK = 500
 
@@ -47,6 +43,7 @@ class Database:
                 self.path.touch(mode=0o600)  # it may come to hold seeds' headers, buyers' inputs and paid answers
             except OSError as error:
                 raise StoreError(f"Cannot create {self.name}: {error.strerror}") from None
+        self._file = self._file_identity()
         self.engine = engine_for(url)
         self._migrate()
 
@@ -57,6 +54,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A consistent view, which blocks no writer."""
+        self._require_same_file()
         with self.translated(), self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN" if self.path else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
@@ -64,9 +62,12 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Commits on leaving. Writers take turns, so what one reads stays true, and row numbers commit in order."""
-        with self.translated(), self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.path else _TAKE_TURN)
+        self._require_same_file()
+        with self.translated(), self.engine.connect() as connection:
+            if not take_turn(connection):
+                raise StoreError(f"The database {self.name} is locked, and this process is stopping.")
             yield connection
+            connection.commit()
 
     @contextmanager
     def translated(self) -> Iterator[None]:
@@ -87,6 +88,20 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _file_identity(self) -> int | None:
+        try:
+            return self.path.stat().st_ino if self.path else None
+        except OSError:
+            return None
+
+    def _require_same_file(self) -> None:
+        """Open connections still read the old file, and a new one would mix the old file's log into the new file."""
+        if self._file_identity() != self._file:
+            raise StoreError(
+                f"{self.name} was replaced or removed while in use. Stop tollmap, delete the -wal and -shm files"
+                " beside it, and start again."
+            )
 
     def _migrate(self) -> None:
         with self.read() as connection:

@@ -1,11 +1,13 @@
 """Reading history back: events, and a target's whole dossier."""
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
 
-from catalogue.base.clock import moment, moment_or_none
+from catalogue.base.clock import is_future, moment, moment_or_none
 from catalogue.history.dossier import Dossier, SchemaVersion, days_of, uptimes
 from catalogue.history.events import Event
 from catalogue.model.health import WINDOW_MS, health_of
+from catalogue.model.privacy import Provenance
+from catalogue.store.json_column import as_text
 from catalogue.store.observations import samples_of
 from catalogue.store.tables import events, schema_versions, targets, terms
 from catalogue.store.verdicts import verdicts
@@ -17,10 +19,16 @@ def events_where(
     connection: Connection, *where: ColumnElement[bool], limit: int | None, latest: bool = False
 ) -> list[Event]:
     """Oldest first. With `latest`, the limit keeps the newest ones."""
-    query = select(events, *targets.c["tool_id", "method", "url"]).join(targets).where(*where)
+    about = targets.c["tool_id", "method", "url", "trust", "source", "hops"]
+    query = select(events, *about, as_text(targets.c.hints)).join_from(events, targets).where(*where)
     rows = connection.execute(query.order_by(events.c.id.desc() if latest else events.c.id).limit(limit)).mappings()
-    found = [Event.model_validate({**row, "at": moment(row["at"])}) for row in rows]
+    found = [_event(row) for row in rows]
     return found[::-1] if latest else found
+
+
+def _event(row: RowMapping) -> Event:
+    provenance = Provenance(row["trust"], row["source"], row["hops"], row["hints"])
+    return Event.model_validate({**row, "at": moment(row["at"]), "url": provenance.url(row["url"])})
 
 
 def events_after(connection: Connection, event_id: int, limit: int) -> list[Event]:
@@ -44,7 +52,7 @@ def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
         health=health_of(row.recent_probe, row.recent_paid, now),
         uptime=uptimes(probes, paid, now),
         days=days_of(probes, now),
-        schema_stable_since=moment_or_none(row.schema_since),
+        schema_stable_since=None if is_future(row.schema_since or 0, now) else moment_or_none(row.schema_since),
         breaking_changes_30d=None if row.schema_since is None else breaks,
         schema_versions=_versions(connection, target_id),
         events=events_where(connection, events.c.target_id == target_id, limit=_LATEST, latest=True),

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, DisconnectionError
 
 from catalogue.base.errors import InputError
 
@@ -40,6 +40,7 @@ def engine_for(url: URL) -> Engine:
     if url.get_backend_name() == "sqlite":
         # With no isolation level the driver starts no transaction of its own, so we choose the kind.
         engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS, "isolation_level": None}, max_overflow=-1)
+        _reconnect_when_rewritten(engine, Path(name_of(url)))
         settings = ["PRAGMA foreign_keys=ON", f"PRAGMA journal_size_limit={64 << 20}"]
     else:
         engine = create_engine(url, connect_args=POSTGRES_OPTIONS, pool_pre_ping=True, max_overflow=-1)
@@ -56,3 +57,19 @@ def engine_for(url: URL) -> Engine:
         connection.commit()
 
     return engine
+
+
+def _reconnect_when_rewritten(engine: Engine, file: Path) -> None:
+    """A connection keeps pages in memory, and would not notice that a backup was copied over its file."""
+
+    def written_at() -> int | None:
+        try:
+            return file.stat().st_mtime_ns
+        except OSError:
+            return None
+
+    @event.listens_for(engine, "checkout")
+    def check(_connection: Any, record: Any, _proxy: Any) -> None:
+        now = written_at()
+        if record.info.setdefault("written_at", now) != now:
+            raise DisconnectionError

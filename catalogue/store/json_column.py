@@ -1,11 +1,10 @@
-"""A column that holds JSON as ASCII text, so that both databases keep it exactly."""
+"""A column that holds JSON as ASCII text, so that both databases keep it alike."""
 
-import json
 from typing import Any
 
 from sqlalchemy import ColumnElement, Dialect, Text, TypeDecorator, type_coerce
 
-from catalogue.base.jsontext import dump
+from catalogue.base.jsontext import dump, load
 
 
 class JsonText(TypeDecorator[Any]):
@@ -18,7 +17,7 @@ class JsonText(TypeDecorator[Any]):
         return dump(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else load(value)
 
 
 class OptionalJsonText(JsonText):

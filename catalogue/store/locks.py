@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 
-from catalogue.store.database import LOCK_SPACE, Database, StoreError
+from catalogue.store.database import Database, StoreError
+from catalogue.store.turns import LOCK_SPACE
 
 _HELD_LOCKS = text(
     "SELECT objid FROM pg_locks JOIN pg_database ON pg_database.oid = database"

@@ -1,15 +1,17 @@
 """Input for probes: declared examples, and the request that a sample makes."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from catalogue.base import limits
 from catalogue.base.jsontext import as_object, dump, nests_too_deeply
 from catalogue.model.address import Address, concrete
 from catalogue.model.targets import Sample
 from crawler.net.messages import FetchRequest
+from crawler.sanitise import clean_literal
 
 BODY_METHODS = frozenset({"POST", "PUT", "PATCH"})
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _PLACEHOLDER = re.compile(
     r"|:\w+|\{.*\}|\[.*\]|<.*>|\$\{?\w{2,}\}?(?<!\d)|\*|\.+|…|string|(%7B|%5B|%3A).*|YOUR[_-].*", re.I
 )
@@ -25,7 +27,7 @@ def parameter_text(value: Any) -> str:
 
 
 def sample_of(path: Any = None, query: Any = None, body: Any = None) -> Sample:
-    """The usable part of some declared examples."""
+    """The usable part of some declared examples, cleaned."""
     sample = Sample()
     if values := _parameters(path):
         sample["path"] = {name.replace("-", "_"): value for name, value in values.items()}
@@ -35,7 +37,9 @@ def sample_of(path: Any = None, query: Any = None, body: Any = None) -> Sample:
         body = {name: value for name, value in body.items() if not is_placeholder(value)}
     if body and isinstance(body, dict | list) and not nests_too_deeply(body):
         sample["body"] = body
-    return sample if len(dump(sample)) <= limits.EXAMPLE_BYTES else Sample()
+    if len(dump(sample)) > limits.EXAMPLE_BYTES:
+        return Sample()
+    return cast(Sample, clean_literal(sample))
 
 
 def _parameters(stated: Any) -> dict[str, str]:
@@ -44,7 +48,7 @@ def _parameters(stated: Any) -> dict[str, str]:
         for name, value in as_object(stated).items()
         if not is_placeholder(value) and not isinstance(value, dict | list)
     }
-    return {name: value for name, value in usable.items() if (name + value).isprintable()}
+    return {name: value for name, value in usable.items() if not _CONTROL.search(name + value)}
 
 
 def request_for(method: str, address: Address, sample: Sample) -> FetchRequest:

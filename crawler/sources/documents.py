@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, parse_records
 from catalogue.model.reasons import Reason
 from crawler.net.messages import Answer, NoAnswer
@@ -12,7 +13,8 @@ _BY_STATUS = {404: Reason.NOT_FOUND, 410: Reason.NOT_FOUND, 429: Reason.RATE_LIM
 
 class Moved(SourceFailed):
     def __init__(self, location: str) -> None:
-        super().__init__(Reason.ODD_STATUS, f"it has moved to {location[:200]!a}; put that URL in the seeds")
+        place = location.partition("?")[0][:200]  # the query may hold the operator's key
+        super().__init__(Reason.ODD_STATUS, f"it has moved to {place!a}; put that URL in the seeds")
         self.location = location
 
 
@@ -33,6 +35,9 @@ def document_in(answer: Answer | NoAnswer) -> Any:
         raise SourceFailed(answer.body_fault, f"sent more than {len(answer.body):,} bytes")
     if answer.body_fault:
         raise SourceFailed(answer.body_fault, "the body never arrived whole")
+    # A parsed value takes far more memory than its text, and each one follows one of these marks.
+    if sum(map(answer.body.count, b",[{")) > limits.DOCUMENT_VALUES:
+        raise SourceFailed(Reason.BODY_TOO_LARGE, f"sent more than {limits.DOCUMENT_VALUES:,} values")
     try:
         return parse_records(answer.body.decode("utf-8-sig", "replace"))
     except JsonError as error:

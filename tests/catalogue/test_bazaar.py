@@ -31,10 +31,11 @@ def test_a_second_tollmap_admits_the_same_set(world, host, serve, tmp_path):
     host.on("/city/oslo", paywall(extensions=bazaar(routeTemplate="/city/:name")))
     picky = host.on("POST /order", lambda request: paywall() if request.json == {"size": 3} else reply(400))
     needs_query = host.on("/q", lambda request: paywall() if request.query else reply(400))
-    seeds = (
-        f'[[resource]]\nurl = "{picky}"\nbody = {{size = 3}}\n[[resource]]\nurl = "{needs_query}"\nquery = {{a = 1}}'
-    )
-    world.crawl(*plain, host.url("/city/oslo"), host.url("/dead"), toml=seeds)
+    listed = [
+        {"resource": picky, "method": "POST", "extensions": bazaar(slot="body", example={"size": 3})},
+        {"resource": needs_query, "extensions": bazaar(example={"a": 1})},
+    ]
+    world.crawl(*plain, host.url("/city/oslo"), host.url("/dead"), host.lists(listed))
     second = World(tmp_path / "second")
     second.crawl(f"{serve().base_url}/discovery/resources")
     ours, theirs = ({(v.method, v.url) for v in side.catalogue.export("admitted")} for side in (world, second))

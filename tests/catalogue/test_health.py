@@ -48,9 +48,10 @@ def test_latency_is_the_p95_of_the_latest_hundred_within_thirty_days(world):
     probe = world.dossier(URL).health.probe
     assert (probe.samples, probe.p50_ms, probe.p95_ms) == (100, 50, 95)
     world.now += 30 * DAY
-    assert (world.urls(maxLatencyMs=95), world.urls(maxLatencyMs=94)) == ([URL], [])
+    any_age = {"requiredFreshnessMs": 60 * DAY}
+    assert (world.urls(maxLatencyMs=95, **any_age), world.urls(maxLatencyMs=94, **any_age)) == ([URL], [])
     world.now += 1
-    assert world.urls(maxLatencyMs=10**9) == []
+    assert world.urls(maxLatencyMs=10**9, **any_age) == []
 
 
 def test_health_starts_with_the_first_valid_answer(world):

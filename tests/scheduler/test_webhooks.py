@@ -2,6 +2,8 @@ import base64
 import hashlib
 import hmac
 
+import standardwebhooks
+
 from tests.support.commands import LOCAL, served, tollmap, wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import option
@@ -30,3 +32,5 @@ def test_events_are_signed_retried_and_resumed_after_a_restart(world, hosts):
     signed = f"{last.headers['webhook-id']}.{last.headers['webhook-timestamp']}.".encode() + last.body
     expected = base64.b64encode(hmac.new(b"a long enough secret", signed, hashlib.sha256).digest()).decode()
     assert last.headers["webhook-signature"] == f"v1,{expected}"
+    for secret in (b"a long enough secret", "whsec_" + base64.b64encode(b"a long enough secret").decode()):
+        assert standardwebhooks.Webhook(secret).verify(last.body, last.headers) == last.json

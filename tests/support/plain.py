@@ -94,6 +94,8 @@ def passing_options(capability, request, profile, now):
     sides = [request, (profile or {}).get("intentDefaults", {})]
     if not capability.first_party and not any("includeExternal" in side for side in sides):
         return []
+    if now - capability.observed_at > 14 * 86_400_000 and not any("requiredFreshnessMs" in side for side in sides):
+        return []
     if not all(capability_passes(capability, side, now) for side in sides):
         return []
     return [

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from ipaddress import ip_network
 
-from catalogue.base.clock import DAY, HOUR
+from catalogue.base.clock import DAY, HOUR, system_clock
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason
@@ -26,7 +26,8 @@ from tests.support.offers import challenge
 from tollmap.serve.daemon import Serving
 
 LOOPBACK = "127.0.0.0/8"
-START = 20_000 * DAY + 6 * HOUR
+# Three days ago, so that a command on the real clock finds what a test stocked neither stale nor in the future.
+START = (system_clock() // DAY - 3) * DAY + 6 * HOUR
 
 
 class World:
@@ -59,7 +60,7 @@ class World:
         return Serving(self.catalogue, "127.0.0.1", guard=self.context.guard, **settings).app()
 
     def verdict(self, url):
-        (verdict,) = self.catalogue.verdicts(url).verdicts
+        (verdict,) = self.catalogue.verdicts(url, for_operator=True).verdicts
         return verdict
 
     def standing(self, url):

@@ -25,7 +25,7 @@ def why(
     """Show the stored verdict on a URL, and how to change it."""
     from tollmap.cli.render import console, print_json, verdict_card, verdict_table
 
-    page = assembly.catalogue(settings).verdicts(subject)
+    page = assembly.catalogue(settings).verdicts(subject, for_operator=True)
     verdicts = page.verdicts
     if as_json:
         print_json(page)

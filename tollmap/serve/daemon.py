@@ -5,12 +5,13 @@ import multiprocessing
 import os
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
+from mcp.server.transport_security import TransportSecuritySettings
 
 from buyer.client.planning import planner_for
 from buyer.watcher import watching
@@ -24,6 +25,7 @@ from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from crawler.net.guard import Guard
 from tollmap.mcp.server import catalogue_tools, create_server
+from tollmap.serve.allowed_hosts import AllowedHosts, HostCheck
 from tollmap.serve.app import create_app
 from tollmap.serve.server import serve_until
 
@@ -46,6 +48,7 @@ class Serving:
     max_provider_targets: int = limits.PROVIDER_TARGETS
     broker: "Broker | None" = None
     ledger: Callable[[], Database] | None = None
+    allowed_hosts: Sequence[str] = ()
 
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
@@ -53,7 +56,10 @@ class Serving:
         site = Site(self.catalogue, planner, submissions, self.public_submissions, is_loopback(self.host))
         tools = create_server(catalogue_tools(self.catalogue, planner))
         mcp = tools.streamable_http_app(
-            stateless_http=True, json_response=True, host=self.host, max_request_body_size=limits.INTENT_BYTES
+            stateless_http=True,
+            json_response=True,
+            max_request_body_size=limits.INTENT_BYTES,
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # HostCheck does it
         )
         if self.broker is None:
             app = create_app(site, services=[tools.session_manager.run])
@@ -64,6 +70,7 @@ class Serving:
             router, watcher = purchase_router(self.broker, tokens), partial(watching, self.broker.watch)
             app = create_app(site, [router], BODY_MODELS, [tools.session_manager.run, watcher])
         app.router.routes += mcp.routes
+        app.add_middleware(HostCheck, AllowedHosts(self.allowed_hosts, on_loopback=site.on_loopback))
         return app
 
     async def until(self, listener: socket.socket, stop: asyncio.Event) -> None:

@@ -10,8 +10,13 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from catalogue.base.errors import TollmapError
+from tollmap.serve.connections import TimedConnection
 
 log = logging.getLogger(__name__)
+
+# Connections are accepted a few at a time, so that a burst cannot use up the open files before any is dropped.
+_ACCEPTED_AT_ONCE = 32
+_WAITING_TO_BE_ACCEPTED = 2_048
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -38,12 +43,23 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(app: ASGIApp, *listeners: socket.socket) -> AsyncIterator[None]:
-    server = _Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2))
+    config = uvicorn.Config(
+        app,
+        http=TimedConnection,
+        ws="none",
+        backlog=_ACCEPTED_AT_ONCE,
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=2,
+    )
+    server = _Server(config)
     task = asyncio.create_task(server.serve(list(listeners)))
     while not server.started and not task.done():
         await asyncio.sleep(0.01)
     if not server.started:
         raise TollmapError("The server could not start.")
+    for listener in listeners:
+        listener.listen(_WAITING_TO_BE_ACCEPTED)  # asyncio takes the one number for both
     try:
         yield
     finally:

@@ -4,8 +4,17 @@ import gc
 import logging
 from pathlib import Path
 
+from catalogue.base.redaction import without_queries
+
 DEFAULT_DB = "tollmap.db"
 DEFAULT_PORT = 8000
+
+
+class _LogFormatter(logging.Formatter):
+    """Leaves out every query string, whichever library logged it, since one may hold the operator's key."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return without_queries(super().format(record))
 
 
 def shipped_seeds() -> Path:
@@ -16,7 +25,9 @@ def shipped_seeds() -> Path:
 
 def set_up_process(*, chatty: bool = False) -> None:
     """`chatty` also logs progress, as a long-running job should."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(handlers=[handler])
     for package in ("tollmap", "scheduler", "buyer", "catalogue") if chatty else ():
         logging.getLogger(package).setLevel(logging.INFO)
     # By default Python rescans a large catalogue every few thousand allocations, which stalls crawls and requests.
