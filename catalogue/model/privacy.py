@@ -1,5 +1,6 @@
 """What may be published of a target whose probes may have carried a seed's query, body or headers."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -27,10 +28,7 @@ class Provenance(NamedTuple):
         """A redirect may have copied the sample's query into its successor's URL."""
         if "?" not in stored or not self._is_inherited:
             return stored
-        place, _, query = stored.partition("?")
-        private = self._sample().get("query", {}).items()
-        kept = [pair for pair in query.split("&") if not private & parse_qsl(pair)]
-        return f"{place}?{'&'.join(kept)}" if kept else place
+        return without_sample(stored, self._sample())
 
     def quoted(self, worked: Json | None) -> Json | None:
         """The public part of the input that got a price."""
@@ -67,6 +65,14 @@ class Provenance(NamedTuple):
         declared = _pairs(stored_url).union(*(sample.get("query", {}).items() for sample in samples))
         bodies: list[Any] = [None, {}, *(sample.get("body") for sample in samples)]
         return _pairs(step["url"]) <= declared and step.get("body") in bodies
+
+
+def without_sample(url: str, sample: Mapping[str, Any]) -> str:
+    """The URL less each part of its query that the sample supplied."""
+    place, _, query = url.partition("?")
+    supplied = sample.get("query", {}).items()
+    kept = "&".join(pair for pair in query.split("&") if not supplied & parse_qsl(pair))
+    return f"{place}?{kept}" if kept else place
 
 
 def _pairs(url: str) -> set[tuple[str, str]]:

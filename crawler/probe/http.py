@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urljoin
 from catalogue.base import limits
 from catalogue.base.jsontext import dig, dump
 from catalogue.model.address import Address, UrlError, concrete, parse_address, url_key
+from catalogue.model.privacy import without_sample
 from catalogue.model.reasons import Reason, WarningCode
 from catalogue.model.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
 from crawler.admission.admit import admit
@@ -163,6 +164,7 @@ class _Probe:
         job, location = self.job, answer.headers.get("location", "")
         try:
             place = parse_address(urljoin(asked.url, location))
+            place = parse_address(without_sample(place.url, job.hints.get("sample", {})))  # it may be a seed's
         except (UrlError, ValueError):
             return Outcome(
                 Reason.BAD_REDIRECT, f"it redirects to {shown(location)}, which is no web address", "Location"

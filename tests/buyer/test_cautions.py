@@ -110,6 +110,7 @@ def test_a_merchant_that_keeps_the_money_is_set_aside_and_its_rival_is_used(rig,
     assert rig.world.urls() == [rival.url]
     thief.answer = FORECAST
     rig.buy(tool=thief.tool)
+    rig.world.crawl(everything=True)  # two days on, its terms would be old
     assert (rig.world.urls()[0], codes(rig.world.resolve().selected)) == (thief.url, [])
 
 

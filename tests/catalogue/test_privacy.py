@@ -99,3 +99,11 @@ def test_evidence_has_the_buyers_query_and_not_a_seeds(method, shown):
     url = "https://a.example/x"
     forward = Forward.model_construct(method=method, url=f"{url}?v=1&key=hush", listed_url=f"{url}?v=1")
     assert forward.shown_url == url + shown
+
+
+def test_a_redirect_to_another_host_does_not_make_a_seeds_query_an_address(world, hosts):
+    old, new = hosts(), hosts()
+    moved = new.on("/new", paywall())
+    url = old.on("/x", reply(308, location=f"{moved}?key=hush&v=2"))
+    world.crawl(toml=f'[[resource]]\nurl = "{url}"\nquery = {{key = "hush"}}')
+    assert [verdict.url for verdict in world.catalogue.export("admitted")] == [f"{moved}?v=2"]
