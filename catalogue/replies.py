@@ -10,7 +10,7 @@ from catalogue.base.jsontext import dump, parse_strict
 from catalogue.base.wire import Reply
 from catalogue.history.events import Event
 from catalogue.model.plan import Offer
-from catalogue.model.reports import Backlog, Provider, SourceReport
+from catalogue.model.reports import Backlog, OwnHealth, Provider, SourceReport
 from catalogue.model.verdicts import Verdict
 
 
@@ -40,6 +40,7 @@ class Stats(Reply):
     targets: dict[str, dict[str, int]] = Field(description="By state, then by reason.")
     outcomes: dict[str, int] = Field(description="Every probe so far, by reason.")
     backlog: Backlog
+    crawler: OwnHealth
     sources: list[SourceReport]
     simulated: bool = Field(description="Whether this is the demo, whose history is invented.")
 

@@ -26,6 +26,7 @@ from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts,
 from catalogue.resolve.offers import offer_of
 from catalogue.store import counters, dossiers, lookup, queue, seeds, verdicts
 from catalogue.store.database import Database, StoreError
+from catalogue.store.own_health import own_health
 
 if TYPE_CHECKING:
     from catalogue.resolve.browse import Found
@@ -216,6 +217,7 @@ class Catalogue:
                 targets=counts,
                 outcomes=counters.outcome_counts(connection),
                 backlog=counters.backlog(connection, self.clock()),
+                crawler=own_health(connection),
                 sources=[_public_report(report) for report in reports],
                 simulated=self.is_simulated,
             )

@@ -34,6 +34,10 @@ class _FromCatalogue(Collector):
 def _from_stats(stats: Stats) -> Iterator[Metric]:
     yield GaugeMetricFamily("tollmap_backlog_targets", "Targets that are due.", stats.backlog.due)
     yield GaugeMetricFamily("tollmap_backlog_age_seconds", "How late the oldest is.", stats.backlog.age_seconds)
+    crawler = stats.crawler
+    seen = crawler.seen_at.timestamp() if crawler.seen_at else 0
+    yield GaugeMetricFamily("tollmap_crawler_seen_seconds", "When a crawler last began a pass and could write.", seen)
+    yield GaugeMetricFamily("tollmap_network_up", "Whether our own network works.", not crawler.network_down_since)
     held = GaugeMetricFamily("tollmap_targets", "Targets by verdict.", labels=["state", "reason"])
     for state, reasons in stats.targets.items():
         for reason, count in reasons.items():

@@ -11,7 +11,7 @@ from catalogue.store.database import insert_all
 from catalogue.store.tables import events
 
 # For one target in 24 hours, of alerts and of other changes of terms, each. Changes of state are always kept.
-EVENTS_A_DAY = 12
+EVENTS_A_DAY = 50
 _MOST_DETAIL_CHARS = 16_384
 _SUMMARY_CHARS = 1_000
 _IDS_A_MILLISECOND = 1_000

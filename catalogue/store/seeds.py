@@ -56,6 +56,7 @@ def unseed(connection: Connection, seeded: Collection[Nomination], superseded: C
         if superseded(row.source) and not named & {(row.url, row.mcp_tool, method) for method in (row.method, None)}:
             derived = tool_id(row.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
             plain = {"trust": Trust.UNCLAIMED, "labels": {}, "hints": {}, "worked": None, "tool_id": derived}
+            plain["detail"] = {}  # its last exchange may show the seed's private sample
             connection.execute(
                 update(targets).where(targets.c.id == row.id).values(**plain, revision=next_revision(connection))
             )

@@ -36,6 +36,11 @@ def forget_the_future(connection: Connection, now: int) -> None:
         for row in connection.execute(ahead).all()
     ]
     update_all(connection, targets, mended)
+    changed = select(*terms.c["target_id", "earlier_offers"]).where(terms.c.earlier_offers.is_not(None))
+    for target_id, offers in connection.execute(changed).all():
+        if any(until > now for until, _ in offers):  # a changed payee is still held, for a day from now
+            offers = [[min(until, now), accepts] for until, accepts in offers]
+            connection.execute(update(terms).filter_by(target_id=target_id).values(earlier_offers=offers))
     connection.execute(update(targets).where(targets.c.due_at > now + 40 * DAY).values(due_at=now))
     connection.execute(delete(observations).where(observations.c.at > now))
     connection.execute(delete(rollups).where(rollups.c.day > now // DAY))

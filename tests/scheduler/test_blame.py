@@ -6,7 +6,6 @@ import threading
 import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store.own_health import own_health
 from tests.support.hosts import paywall, reply
 from tests.support.schedule import run_for
 
@@ -16,8 +15,7 @@ def states(world):
 
 
 def health(world):
-    with world.database.read() as connection:
-        return own_health(connection)
+    return world.catalogue.stats().crawler
 
 
 def spread_out(world, shops, *more_seeds):

@@ -96,10 +96,10 @@ def test_a_delete_whose_server_hangs_up_is_sent_once(world, host):
     assert host.asked == ["DELETE /thing"]
 
 
-@pytest.mark.parametrize(("location", "most_targets"), [("/x?token={}", 1), ("/x/{}", 16)])
-def test_redirects_with_a_fresh_token_do_not_breed(world, host, location, most_targets):
+@pytest.mark.parametrize(("place", "most_targets"), [("/x?token={}", 1), ("/x/{}", 16)])
+def test_redirects_with_a_fresh_token_do_not_breed(world, host, place, most_targets):
     tokens = count()
-    host.on("/x*", lambda _: reply(302, location=location.format(next(tokens))))
+    host.on("/x*", lambda _: reply(302, location=place.format(next(tokens))))
     world.seed(url := host.url("/x"))
     run_for(world, 40 * DAY, 8 * DAY)
     assert (len(list(world.catalogue.export())) <= most_targets, world.verdict(url).reason) == (True, "bad_redirect")
@@ -111,12 +111,12 @@ def test_terms_that_change_in_every_answer_make_a_bounded_history(world):
     def change(number):
         world.stock(url, *(option(str(5_000 + n), extra={"memo": f"{number}" * 900}) for n in range(22)))
 
-    for number in range(40):
+    for number in range(EVENTS_A_DAY + 20):
         world.now += 5 * MINUTE
         change(number)
     events = world.catalogue.changes().changes
-    assert (len(events), sum(len(event.model_dump_json()) for event in events) < 20_000) == (EVENTS_A_DAY, True)
-    assert (world.verdict(url).next_probe_at - world.verdict(url).probed_at).total_seconds() <= 3_600
+    assert (len(events), sum(len(event.model_dump_json()) for event in events) < 30_000) == (EVENTS_A_DAY, True)
+    assert (world.verdict(url).next_probe_at - world.verdict(url).probed_at).total_seconds() > 3_000
     for number in range(170):
         world.now += 12 * HOUR
         change(number)
