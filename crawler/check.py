@@ -53,7 +53,7 @@ def case_for(
     rules, origin = list(seeds.rules), OriginState()
     if database:
         with database.read() as connection:
-            known += queue.jobs_at(connection, address.url, system_clock())
+            known += queue.jobs_at(connection, address.url)
             rules += [rule for rule in stored_seeds.load_rules(connection) if not seeds.supersede(rule.seed_file)]
             origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
     job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))

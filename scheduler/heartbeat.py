@@ -22,8 +22,9 @@ async def beat(context: Context) -> None:
 
 
 def _beat(connection: Connection, now: int, seen_at: int) -> None:
-    if max(seen_at, wrong_clock.latest_time_written(connection)) > now + _SKEW_MS:
+    ran_to = max(seen_at, wrong_clock.latest_time_written(connection))
+    if ran_to > now + _SKEW_MS:
         log.warning("The catalogue holds times in the future, so a clock was or is wrong. All of those are due now.")
-        wrong_clock.forget_the_future(connection, now)
+        wrong_clock.forget_the_future(connection, now, ran_to)
         counters.set_counter(connection, own_health.CLOCK_WENT_BACK_AT, now)
     counters.set_counter(connection, own_health.SEEN_AT, now)

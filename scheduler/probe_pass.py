@@ -94,7 +94,7 @@ class ProbePass:
 
     async def _jobs(self, target_ids: list[int], due_by: int | None) -> AsyncIterator[list[Job]]:
         for batch in chunks(target_ids, _JOBS_PER_READ):
-            jobs = await self._context.read(queue.jobs_still_due, batch, due_by, self._context.clock())
+            jobs = await self._context.read(queue.jobs_still_due, batch, due_by)
             self._untried -= set(batch) - {job.target_id for job in jobs}
             yield jobs
 

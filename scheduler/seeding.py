@@ -45,7 +45,7 @@ def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> tuple
 def apply_blocks(connection: Connection, blocks: Blocks, now: int) -> None:
     """Gives a verdict to each target that a block now covers, and makes due those that none covers any longer."""
     covered, freed = stored_seeds.out_of_step(connection, blocks.covers)
-    outcomes = ((job, blocks.outcome(job.address)) for job in queue.load_jobs(connection, covered, now))
+    outcomes = ((job, blocks.outcome(job.address)) for job in queue.load_jobs(connection, covered))
     results = [Result(job.target_id, now, outcome) for job, outcome in outcomes if outcome]
     record(connection, results, Cadence(), PROBER_VERSION)
     queue.make_targets_due(connection, freed, now)

@@ -17,6 +17,8 @@ from catalogue.store.tables import origin_health, origins, targets
 # An origin's other routes change state with no event of their own.
 _EVENTS_FOR_AN_ORIGIN = 100
 _FAILED_ALONE = (targets.c.state == State.UNREACHABLE) | (targets.c.reason == Reason.NOT_FOUND)
+# Not those that moved or said that they are gone.
+_RETIRED = (targets.c.state == State.RETIRED) & (targets.c.failures > 0)
 
 
 class Sentinel(NamedTuple):
@@ -58,24 +60,31 @@ def bring_routes_back(connection: Connection, place: Address, at: int) -> None:
     taken_out = _on(place) & (targets.c.reason == Reason.ORIGIN_DOWN)
     changes = {"reason": Reason.VALID.value, "detail": {}, "due_at": at, "failures": 0, "failing_since": None}
     _change_state(connection, taken_out, State.UNREACHABLE, State.ADMITTED, changes, at)
-    failed = _on(place) & _FAILED_ALONE & targets.c.observed_at.is_not(None) & (targets.c.due_at > at)
-    connection.execute(update(targets).where(failed).values(due_at=at))
+    failed = _on(place) & (_FAILED_ALONE | _RETIRED) & targets.c.observed_at.is_not(None)
+    connection.execute(update(targets).where(failed, targets.c.due_at > at).values(due_at=at))
 
 
 def due_sentinels(connection: Connection, now: int, shard: int | None) -> list[Sentinel]:
-    """For each origin that is due for a check, the route that is likeliest to answer."""
-    query = select(*origin_health.c["origin", "host", "provider"]).where(is_due_for_check(now))
+    """For each origin that is due for a check, the route that is likeliest to answer.
+
+    A retired route serves only while its origin is down, so that a live origin is not asked for what it has removed.
+    """
+    query = select(*origin_health.c["origin", "host", "provider", "is_down"]).where(is_due_for_check(now))
     if shard is not None:
         query = query.where(origin_health.c.shard == shard)
-    is_in_question = (targets.c.state == State.ADMITTED) | _FAILED_ALONE
-    routes = select(targets.c.id).where(
-        is_in_question, targets.c.observed_at.is_not(None), targets.c.due_at.is_not(None)
-    )
-    best = routes.order_by(targets.c.failures, targets.c.probed_at).limit(1)
     return [
-        Sentinel(origin, provider, connection.scalar(best.filter_by(host=host, origin=origin)))
-        for origin, host, provider in connection.execute(query.order_by(origin_health.c.check_at)).all()
+        Sentinel(origin, provider, _likeliest_route(connection, origin, host, is_down=is_down))
+        for origin, host, provider, is_down in connection.execute(query.order_by(origin_health.c.check_at)).all()
     ]
+
+
+def _likeliest_route(connection: Connection, origin: str, host: str, *, is_down: bool) -> int | None:
+    is_in_question = (targets.c.state == State.ADMITTED) | _FAILED_ALONE
+    is_in_question = is_in_question | _RETIRED if is_down else is_in_question & ~_RETIRED
+    routes = select(targets.c.id).filter_by(host=host, origin=origin)
+    routes = routes.where(is_in_question, targets.c.observed_at.is_not(None), targets.c.due_at.is_not(None))
+    best: int | None = connection.scalar(routes.order_by(targets.c.failures, targets.c.probed_at).limit(1))
+    return best
 
 
 def is_due_for_check(now: int) -> ColumnElement[bool]:

@@ -62,29 +62,29 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
     return list(dict.fromkeys([*with_targets, *with_checks]))
 
 
-def load_jobs(connection: Connection, target_ids: Sequence[int], now: int, *only: ColumnElement[bool]) -> list[Job]:
+def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
     query = select(
         *targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at", "successors")]
     ).where(*only)
     jobs = {
-        row.id: _job(row, now)
+        row.id: _job(row)
         for batch in chunks(target_ids)
         for row in connection.execute(query.where(targets.c.id.in_(batch)))
     }
     return [jobs[target_id] for target_id in target_ids if target_id in jobs]
 
 
-def jobs_still_due(connection: Connection, target_ids: Sequence[int], due_by: int | None, now: int) -> list[Job]:
+def jobs_still_due(connection: Connection, target_ids: Sequence[int], due_by: int | None) -> list[Job]:
     """A shard's last holder may have recorded some of them since they were found due."""
-    return load_jobs(connection, target_ids, now, _is_due(due_by))
+    return load_jobs(connection, target_ids, _is_due(due_by))
 
 
-def jobs_at(connection: Connection, url: str, now: int) -> list[Job]:
+def jobs_at(connection: Connection, url: str) -> list[Job]:
     found = connection.scalars(select(targets.c.id).filter_by(url_key=url_key(url)).order_by(targets.c.id))
-    return load_jobs(connection, found.all(), now)
+    return load_jobs(connection, found.all())
 
 
-def _job(row: Row[Any], now: int) -> Job:
+def _job(row: Row[Any]) -> Job:
     return Job(
         address=stored_address(row.url, row.origin, row.host),
         method=row.method if row.method_known else None,
@@ -97,7 +97,7 @@ def _job(row: Row[Any], now: int) -> Job:
         target_id=row.id,
         probed_at=row.probed_at,
         labelled=bool(row.labels),
-        recently_healthy=row.state == State.ADMITTED and not row.failures and now - row.observed_at < 7 * DAY,
+        recently_healthy=row.state == State.ADMITTED and not row.failures,
         is_admitted=row.state == State.ADMITTED,
         has_sold=row.observed_at is not None,
         successors=tuple(row.successors or ()),

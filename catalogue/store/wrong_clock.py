@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, select, update
 
-from catalogue.base.clock import DAY
+from catalogue.base.clock import DAY, SKEW
 from catalogue.model.health import pack, unpack
 from catalogue.store.database import next_revision, update_all
 from catalogue.store.tables import (
@@ -19,8 +19,8 @@ from catalogue.store.tables import (
 )
 
 
-def forget_the_future(connection: Connection, now: int) -> None:
-    """Whatever was probed or read later than now is due now. Its events are kept, and its samples are not."""
+def forget_the_future(connection: Connection, now: int, ran_to: int) -> None:
+    """Whatever was probed, read or put off between now and `ran_to`, the latest time that the clock showed, is due."""
     revision = next_revision(connection)
     ahead = select(*targets.c["id", "due_at", "recent_probe", "failing_since"]).where(targets.c.probed_at > now)
     mended = [
@@ -41,16 +41,30 @@ def forget_the_future(connection: Connection, now: int) -> None:
         if any(until > now for until, _ in offers):  # a changed payee is still held, for a day from now
             offers = [[min(until, now), accepts] for until, accepts in offers]
             connection.execute(update(terms).filter_by(target_id=target_id).values(earlier_offers=offers))
-    connection.execute(update(targets).where(targets.c.due_at > now + 40 * DAY).values(due_at=now))
-    connection.execute(delete(observations).where(observations.c.at > now))
-    connection.execute(delete(rollups).where(rollups.c.day > now // DAY))
+    was_put_off = targets.c.due_at.between(now, ran_to + SKEW) | (targets.c.due_at > now + 40 * DAY)
+    connection.execute(update(targets).where(was_put_off).values(due_at=now))
     connection.execute(delete(budgets).where(budgets.c.day > now // DAY))
-    for table, column in ((events, "at"), (schema_versions, "since"), (terms, "schema_since"), (targets, "first_seen")):
-        _bring_back(connection, table, table.c[column] > now, now, column)
     _bring_back(connection, sources, sources.c.read_at > now, now, "read_at", "due_at")
     _bring_back(connection, origins, origins.c.robots_due_at > now + DAY, now, "robots_due_at", "paused_until")
     times = ("probed_at", "answered_at", "failing_since", "check_at")
-    _bring_back(connection, origin_health, origin_health.c.probed_at > now, now, *times)
+    is_ahead = (origin_health.c.probed_at > now) | (origin_health.c.check_at > now)
+    _bring_back(connection, origin_health, is_ahead, now, *times)
+    if not _is_before_the_catalogue_began(connection, now):
+        _mend_history(connection, now)
+
+
+def _is_before_the_catalogue_began(connection: Connection, now: int) -> bool:
+    """Then the clock is more likely wrong now, as after a reset, and all of history would be lost to it."""
+    began = connection.scalar(select(targets.c.first_seen).order_by(targets.c.id).limit(1))
+    return began is not None and now < began
+
+
+def _mend_history(connection: Connection, now: int) -> None:
+    """Events from the future are kept, and samples are not."""
+    connection.execute(delete(observations).where(observations.c.at > now))
+    connection.execute(delete(rollups).where(rollups.c.day > now // DAY))
+    for table, column in ((events, "at"), (schema_versions, "since"), (terms, "schema_since"), (targets, "first_seen")):
+        _bring_back(connection, table, table.c[column] > now, now, column)
 
 
 def latest_time_written(connection: Connection) -> int:

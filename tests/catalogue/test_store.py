@@ -99,7 +99,7 @@ def test_an_unreachable_server_is_named_without_its_password(written, exits):
 def test_repeated_work_records_nothing_twice(world):
     world.stock("https://a.example/x")
     with world.database.write() as connection:
-        (job,) = queue.jobs_at(connection, "https://a.example/x", world.now)
+        (job,) = queue.jobs_at(connection, "https://a.example/x")
         probe = (
             job,
             Result(job.target_id, world.now + 1, Outcome(Reason.TIMEOUT, steps=[{"method": "GET", "url": "x"}])),

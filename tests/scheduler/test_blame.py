@@ -7,6 +7,7 @@ import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from tests.support.hosts import paywall, reply
+from tests.support.offers import option
 from tests.support.schedule import run_for
 
 
@@ -109,3 +110,57 @@ def test_a_crawl_with_the_clock_a_year_ahead_loses_nothing_and_stops_nothing(wor
     assert (sum(day.samples for day in dossier.days), dossier.health.probe.samples) == (days + 1, days + 1)
     assert (dossier.next_probe_at - dossier.probed_at).total_seconds() <= 3_600
     assert health(world).clock_went_back_at == dossier.probed_at
+
+
+def test_waking_after_weeks_with_no_network_blames_nobody(world, hosts):
+    shops = [hosts() for _ in range(3)]
+    urls = [shop.on("/x", paywall()) for shop in shops]
+    world.crawl(*urls)
+    for shop in shops:
+        shop.stop()
+    world.now += 20 * DAY
+    run_for(world, HOUR, 20 * MINUTE)
+    assert [world.standing(url) for url in urls] == [("admitted", "valid_402")] * 3
+
+
+@pytest.mark.parametrize("days", [20, 365])
+def test_an_origin_that_was_dead_for_long_comes_back_within_hours(world, host, days):
+    urls = [host.on(path, paywall()) for path in ("/x", "/y")]
+    world.crawl(*urls)
+    host.stop()
+    run_for(world, 3 * HOUR, HOUR)
+    world.now += days * DAY
+    run_for(world, 3 * DAY, DAY)
+    world.crawl(everything=True)
+    assert "retired" in states(world)
+    host.start()
+    run_for(world, 6 * HOUR, HOUR)
+    assert states(world) == {"admitted": 2}
+
+
+@pytest.mark.storage
+def test_a_clock_that_is_reset_to_years_ago_erases_no_history(world, host):
+    world.seed(url := host.on("/x", paywall()))
+    run_for(world, 2 * DAY, DAY)
+    host.on("/x", paywall(option("9")))
+    run_for(world, 2 * DAY, DAY)
+    before = world.dossier(url)
+    world.now -= 3_650 * DAY
+    assert world.crawl().probed == 1
+    world.now += 3_650 * DAY
+    after = world.dossier(url)
+    assert [day.samples for day in after.days] == [day.samples for day in before.days]
+    assert (after.events, len(after.events)) == (before.events, 1)
+
+
+def test_what_an_outage_put_off_while_the_clock_was_ahead_is_due_afterwards(world, hosts):
+    shops = [hosts() for _ in range(3)]
+    world.crawl(*(shop.on("/x", paywall()) for shop in shops))
+    for shop in shops:
+        shop.stop()
+    world.now += 3 * DAY
+    world.crawl()
+    world.now -= 3 * DAY - HOUR
+    for shop in shops:
+        shop.start()
+    assert world.crawl().probed == 3

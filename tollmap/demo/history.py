@@ -28,7 +28,7 @@ def simulate(database: Database, today: list[Verdict], now: int) -> None:
         counters.set_counter(connection, counters.SIMULATED, 1)
         nominations = [Nomination(parse_address(verdict.url), verdict.method) for verdict in admitted]
         Intake().nominate(connection, nominations, "simulated", Trust.UNCLAIMED, began)
-        ids = [queue.jobs_at(connection, verdict.url, now)[0].target_id for verdict in admitted]
+        ids = [queue.jobs_at(connection, verdict.url)[0].target_id for verdict in admitted]
         for at in range(began, now, _EVERY_MS):
             days_ago = (now - at) / DAY
             outcomes = [_outcome(verdict, number, days_ago, random) for number, verdict in enumerate(admitted)]
