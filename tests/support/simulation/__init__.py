@@ -1,0 +1,1 @@
+"""The scheduled jobs, left alone in a market whose truth is known."""

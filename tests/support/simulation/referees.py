@@ -1,0 +1,110 @@
+"""Comparing the catalogue with the truth. Each referee keeps its own figures."""
+
+from collections import Counter, defaultdict
+
+from catalogue.model.reasons import State
+
+
+class Listings:
+    """Whether each shop's routes are in while it lives and out while it is dead.
+
+    `longest` is how long the catalogue was wrong at worst, in time in which we could see and write.
+    """
+
+    def __init__(self, shops):
+        self.blamed, self.longest = set(), {"dead": 0, "alive": 0}
+        self._shops, self._wrong_for = shops, Counter()
+        self._was_alive, self._in_good_standing = {}, set()
+
+    def judge(self, standings, able_ms):
+        """`able_ms` is the time until the next look, or 0 if we cannot see or write in it."""
+        for name, shop in self._shops.items():
+            is_alive = shop.ailment is None
+            if self._was_alive.get(name) != is_alive:
+                self._was_alive[name], self._wrong_for[name] = is_alive, 0
+            admitted = {url for url in shop.live if url in standings and standings[url].state == State.ADMITTED}
+            is_right = admitted == (set(shop.live) if is_alive else set())
+            self._wrong_for[name] = 0 if is_right else self._wrong_for[name] + able_ms
+            truth = "alive" if is_alive else "dead"
+            self.longest[truth] = max(self.longest[truth], self._wrong_for[name])
+            self._judge_blame(shop, standings, admitted)
+
+    def _judge_blame(self, shop, standings, admitted):
+        """A route that has been alive since it was last in good standing must not even have a failure counted."""
+        if shop.ailment:
+            self._in_good_standing -= set(shop.live)
+            return
+        sound = {url for url in admitted if not standings[url].failures}
+        self.blamed |= (self._in_good_standing & set(shop.live) & standings.keys()) - sound
+        self._in_good_standing |= sound
+
+
+class Feed:
+    """A consumer that follows the feed by cursor, and the changes of terms that the crawler was shown.
+
+    A restore forgets the terms seen since its backup. A change that leads back to the backup's terms, or on a route
+    that the backup lacks, is then no change to the catalogue, and is counted in `hidden_by_restore`.
+    """
+
+    def __init__(self, catalogue):
+        self.shown = self.hidden_by_restore = self.repeated_ids = 0
+        self._catalogue, self._cursor, self._ids = catalogue, None, set()
+        self._last_shown, self._unheard = {}, defaultdict(list)
+        self._in_backup, self._restored = {}, {}
+
+    @property
+    def missed(self):
+        return [(*subject, value) for subject, values in self._unheard.items() for value in values]
+
+    def note_quote(self, url, terms):
+        for kind, value in terms.items():
+            subject = url, kind
+            is_hidden = subject in self._restored and self._restored.pop(subject) in (None, value)
+            if self._last_shown.setdefault(subject, value) != value:
+                self._last_shown[subject] = value
+                self.shown += 1
+                self.hidden_by_restore += is_hidden
+                if not is_hidden:
+                    self._unheard[subject].append(value)
+
+    def note_backup(self):
+        self._in_backup = dict(self._last_shown)
+
+    def note_restore(self):
+        self._restored = {subject: self._in_backup.get(subject) for subject in self._last_shown}
+
+    def follow(self):
+        while (page := self._catalogue.changes(cursor=self._cursor, limit=5)).changes:
+            self._cursor = page.next_cursor
+            for event in page.changes:
+                self.repeated_ids += event.id in self._ids
+                self._ids.add(event.id)
+                if event.kind in ("price", "payee"):
+                    value = event.after["amount"] if event.kind == "price" else event.after[0]
+                    if value in (unheard := self._unheard[event.url, event.kind.value]):
+                        unheard.remove(value)
+
+
+class SideEffects:
+    """Which POST routes ran more than once. A route may run once more for each time that its record was lost."""
+
+    def __init__(self, runs):
+        self._runs, self._in_backup = runs, Counter()
+        self._lost = {"restart": Counter(), "restore": Counter()}
+
+    def note_unrecorded(self, url):
+        self._lost["restart"][url] += 1
+
+    def note_backup(self):
+        self._in_backup = Counter(self._runs)
+
+    def note_restore(self):
+        self._lost["restore"].update(list(self._runs - self._in_backup))
+
+    def repeats(self):
+        """By cause."""
+        left, found = self._runs - Counter(list(self._runs)), {}
+        for cause, lost in self._lost.items():
+            found[cause] = (left & lost).total()
+            left -= lost
+        return found | {"unexplained": left.total()}
