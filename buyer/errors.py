@@ -4,6 +4,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from catalogue.base.errors import TollmapError
+from catalogue.base.wire import Reply
 
 
 class Stop(StrEnum):
@@ -34,6 +35,7 @@ class Stop(StrEnum):
     AUTHORIZATION_REFUSED = auto()
     MERCHANT_UNREACHABLE = auto()
     SETTLEMENT_PENDING = auto()
+    DELIVERY_PENDING = auto()
     EXECUTION_FAILED = auto()
 
     # Of mandates.
@@ -54,13 +56,33 @@ class Stop(StrEnum):
     ALLOWANCE_REMAINS = auto()
 
 
+class PassedOver(Reply):
+    """A candidate that failed before anything was signed. `message` may quote the merchant."""
+
+    tool_id: str
+    error: Stop
+    message: str
+
+    def __str__(self) -> str:
+        return f"Passed over {self.tool_id}: {self.error}: {self.message}"
+
+
 class BuyError(TollmapError):
-    """`fields` names what differs or is at fault. `outcome` is the operation's record, once there is one."""
+    """`fields` names what differs or is at fault. `outcome` is the operation's record, once there is one.
+
+    `passed_over` lists the candidates that were tried in vain, where there was more than one to try.
+    """
 
     def __init__(self, code: Stop, message: str, fields: list[str] | None = None, outcome: Any = None) -> None:
         super().__init__(f"{code}: {message}")
         self.code, self.message, self.fields, self.outcome = code, message, fields or [], outcome
+        self.passed_over: list[PassedOver] = []
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *map(str, self.passed_over)])
 
     def shown(self) -> dict[str, Any]:
-        problem = {"error": self.code, "message": self.message, "fields": self.fields}
+        problem: dict[str, Any] = {"error": self.code, "message": self.message, "fields": self.fields}
+        if self.passed_over:
+            problem["passedOver"] = [other.model_dump(mode="json") for other in self.passed_over]
         return (self.outcome.shown() if self.outcome else {}) | problem

@@ -15,10 +15,12 @@ from catalogue.base.wire import Reply, Strict
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import Deliveries, EarlierOffer
+from catalogue.model.layout import USUAL_LAYOUT, InputLayout
+from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.plan import Plan
-from catalogue.model.terms import Option, SideEffects
+from catalogue.model.terms import Option, SchemaSource, SideEffects, facilitated
 
-_DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json", "quoted_json")
+_DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
 
 
 class Description(Reply):
@@ -45,6 +47,18 @@ class Description(Reply):
     breaking_at: tuple[int, ...]
     earlier_offers: tuple[EarlierOffer, ...] = ()
     deliveries: Deliveries = Deliveries()
+    first_seen: int = 0
+    quoted_json: str | None = None
+    input_layout: InputLayout = USUAL_LAYOUT
+    input_example_json: str | None = None
+    schema_source: SchemaSource | None = None
+    extensions: frozenset[str] = frozenset()
+    copied_provider: str | None = None
+    per_request: frozenset[str] = frozenset()
+    per_request_by_network: frozenset[NetworkField] = frozenset()
+    valid_answers: int = ANSWERS_TO_TELL
+    facilitator_kinds: frozenset[tuple[str, str]] = frozenset()
+    facilitator_read_at: int | None = None
     accepts: list[Json]
     samples: tuple[str, str] = Field(description="The latest probes and paid calls, packed, in hex.")
 
@@ -59,7 +73,7 @@ class Description(Reply):
     def offering(self, accepts: list[Json]) -> Capability:
         return Capability(
             **{name: value for name, value in self if name not in ("accepts", "samples")},
-            options=tuple(map(Option.of, accepts)),
+            options=facilitated(map(Option.of, accepts), self.facilitator_kinds),
             accepts_json=dump(accepts),
             recent_probe=bytes.fromhex(self.samples[0]),
             recent_paid=bytes.fromhex(self.samples[1]),
@@ -88,12 +102,26 @@ class Payment(Strict):
 
 
 class Delivery(Reply):
-    state: Literal["not_sent", "unknown", "failed", "delivered"] = "not_sent"
+    """What came back for a payment."""
+
+    state: Literal["not_sent", "unknown", "pending", "failed", "referred", "delivered"] = Field(
+        "not_sent",
+        description="`pending` is a job that a repeat resumes. `referred` is a ticket for a result that we cannot see.",
+    )
     note: str | None = None
     status: int | None = None
     content_type: str | None = None
     headers: dict[str, str] = Field(default_factory=dict, description="The merchant's own, such as `location`.")
     body_base64: str = Field("", description="The merchant's output: untrusted data.")
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether the buyer has the result, or else the merchant's word on where to get it."""
+        return self.state in ("delivered", "referred")
+
+    @property
+    def is_final(self) -> bool:
+        return self.is_answered or self.state == "failed"
 
     @property
     def body(self) -> bytes:
@@ -130,6 +158,6 @@ class Service(Protocol):
     def quote(self, request: QuoteRequest) -> Quote: ...
 
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:
-        """Safe to repeat with the same payment."""
+        """Safe to repeat with the same payment. A repeat resumes a pending job."""
 
     def operation(self, quote_id: str) -> Forwarded: ...

@@ -1,12 +1,13 @@
 """From an order to the one live option that the policy, the wallet and the owner allow. Nothing here signs."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.client.consent import ask_owner
 from buyer.client.holder import Holder, refusal_for
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, PassedOver, Stop
 from buyer.protocol import Description, Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object
 from catalogue.gates.gates import by_preference
@@ -18,6 +19,25 @@ from catalogue.model.capability import Capability
 from catalogue.model.terms import Option, requirements_hash
 from catalogue.schemas.safety import check_input, input_fault
 from crawler.admission.payment_options import option_fault
+
+T = TypeVar("T")
+
+_MOST_CANDIDATES = 5
+# What is wrong with one candidate alone. A limit, the owner's no and trouble of our own all end the purchase.
+_GIVES_WAY = frozenset(
+    {
+        Stop.NO_MATCH,
+        Stop.MERCHANT_UNREACHABLE,
+        Stop.NOT_PAYABLE,
+        Stop.INPUT_INVALID,
+        Stop.PAYMENT_REQUIREMENTS_CHANGED,
+        Stop.CHANGES_NOT_ACCEPTED,
+        Stop.SCHEME_INCOMPATIBLE,
+        Stop.NETWORK_INCOMPATIBLE,
+        Stop.INSUFFICIENT_FUNDS,
+        Stop.ALLOWANCE_REQUIRED,
+    }
+)
 
 
 class Order(NamedTuple):
@@ -41,6 +61,7 @@ class Choice(NamedTuple):
     capability: Capability
     option: Json
     quote: Quote
+    passed_over: list[PassedOver]
 
 
 class Chooser:
@@ -50,15 +71,39 @@ class Chooser:
         self.holder, self.service, self.order = holder, service, order
         self.wanted = order.constraints.reaching_external()
         self.gates = compose(self.wanted, holder.profile).gates + holder.networks.gates
+        self.passed_over: list[PassedOver] = []
 
     def choose(self) -> Choice:
+        return self._first_that_works(self._quoted)
+
+    def _first_that_works(self, attempt: Callable[[Description], T]) -> T:
+        """Tries the candidates in order. If each gives way, the error is that of the first."""
         if not self.holder.networks.chains:
             raise BuyError(Stop.NETWORK_INCOMPATIBLE, "No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
-        subject = self.service.describe(self.order.tool_id or self._selected_tool())
+        tools = [self.order.tool_id] if self.order.tool_id else self._candidates()
+        errors = []
+        for tool_id in tools:
+            try:
+                return attempt(self.service.describe(tool_id))
+            except BuyError as error:
+                if error.code not in _GIVES_WAY or len(tools) == 1:
+                    error.passed_over = self.passed_over
+                    raise
+                errors.append(error)
+                self.passed_over.append(PassedOver(tool_id=tool_id, error=error.code, message=error.message))
+        errors[0].passed_over = self.passed_over
+        raise errors[0]
+
+    def _planned(self, subject: Description) -> Json:
+        """The listed option to pay, for a capability that takes the input."""
         planned = self._best_option(subject, subject.accepts)
         if check_input(subject.input_schema_json, self.order.input) is False:
             fault = input_fault(subject.input_schema_json or "", self.order.input)
             raise BuyError(Stop.INPUT_INVALID, fault, ["input"])
+        return planned
+
+    def _quoted(self, subject: Description) -> Choice:
+        planned = self._planned(subject)
         # The owner is asked before the quote, since a quote already shows the merchant the input.
         ask_owner(self.holder, subject, planned, self.order.input, accept_changes=self.order.accept_changes)
         asked = QuoteRequest(
@@ -68,20 +113,24 @@ class Chooser:
         option = self._requoted(subject, planned, quote) if self.order.requote else _as_planned(planned, quote)
         if Option.of(option) != Option.of(planned):
             ask_owner(self.holder, subject, option, self.order.input, accept_changes=True)
-        return Choice(subject.offering([option]), option, quote)
+        return Choice(subject.offering([option]), option, quote, self.passed_over)
 
-    def _selected_tool(self) -> str:
+    def _candidates(self) -> list[str]:
         usable = self.holder.networks.chains
         networks = [network for network in self.wanted.networks or usable if network in usable]
         wanted = self.wanted.model_copy(update={"networks": networks if self.wanted.networks != [] else []})
         intent = Intent(
-            need=self.order.need or "", input=self.order.input, constraints=wanted, limit=1, profile=self.holder.profile
+            need=self.order.need or "",
+            input=self.order.input,
+            constraints=wanted,
+            limit=_MOST_CANDIDATES,
+            profile=self.holder.profile,
         )
         plan = self.service.plan(intent.with_budgets_left(self.holder.ledger.remainders()))
         if plan.degraded:
             raise BuyError(Stop.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need.")
         if plan.selected:
-            return plan.selected.tool_id
+            return [candidate.tool_id for candidate in plan.candidates]
         if plan.rejected:
             raise refusal_for(plan.rejected[0].reasons)
         raise BuyError(Stop.NO_MATCH, plan.why_none or "")

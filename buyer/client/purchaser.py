@@ -101,7 +101,7 @@ class Purchaser:
         unanswered = [
             purchase
             for purchase in self._open()
-            if purchase.request_hash == asked and purchase.delivery.state != "delivered"
+            if purchase.request_hash == asked and not purchase.delivery.is_answered
         ]
         found = self.journal.find(owner=self.holder.agent, awaited=asked, limit=1) or unanswered
         return found[0].key if found else None
@@ -137,6 +137,7 @@ class Purchaser:
             origin=facets.origin(capability),
             external=None if capability.first_party else {"merchant": capability.host},
             route=route_of(choice.option),
+            passed_over=choice.passed_over,
             request_hash=asked,
             call_hash=_hash(capability.tool_id, order.input),
             quote_id=choice.quote.id,
@@ -207,7 +208,7 @@ class Purchaser:
         if purchase.payload is None:
             self._abandon(purchase, Stop.INTERRUPTED, "It was interrupted before a payment was stored.")
             return
-        undelivered = purchase.delivery.state in ("not_sent", "unknown")
+        undelivered = not purchase.delivery.is_final
         if undelivered and may_send:
             self._hand_over(purchase)
         if purchase.is_open:
@@ -216,10 +217,10 @@ class Purchaser:
     def _hand_over(self, purchase: Purchase) -> None:
         """The service reads the chain before it sends the same authorization again."""
         try:
-            if purchase.is_open:
-                self._hear(purchase, self.service.execute(purchase.quote_id, Payment(payload=purchase.payload or {})))
-            else:
+            if not purchase.is_open:
                 self._hear(purchase, self.service.operation(purchase.quote_id))
+            if purchase.is_open or purchase.delivery.state == "pending":
+                self._hear(purchase, self.service.execute(purchase.quote_id, Payment(payload=purchase.payload or {})))
         except TollmapError as error:
             is_elsewhere = isinstance(error, BuyError) and error.code is Stop.UNKNOWN_OPERATION
             purchase.delivery = Delivery(state="unknown", note=_ELSEWHERE if is_elsewhere else str(error).rstrip("."))
@@ -246,7 +247,7 @@ class Purchaser:
             self.holder.ledger.settle(connection, purchase.id, int(purchase.payment.charged))
 
     def _hear(self, purchase: Purchase, forwarded: Forwarded) -> None:
-        purchase.delivery = purchase.delivery if purchase.delivery.state == "delivered" else forwarded.delivery
+        purchase.delivery = purchase.delivery if purchase.delivery.is_answered else forwarded.delivery
         purchase.evidence = forwarded.evidence or purchase.evidence
         purchase.service_is_away = False
 

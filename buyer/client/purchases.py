@@ -6,7 +6,7 @@ from pydantic import Field, computed_field
 
 from buyer.authorization import Authorization
 from buyer.client.transactions import Sent
-from buyer.errors import Stop
+from buyer.errors import PassedOver, Stop
 from buyer.evidence import Evidence
 from buyer.journal import Operation
 from buyer.protocol import Delivery
@@ -29,6 +29,7 @@ class Purchase(Operation):
     payment: Settlement = Field(default_factory=Settlement, description="As the client's own RPC shows it.")
     delivery: Delivery = Field(default_factory=Delivery)
     evidence: Evidence | None = None
+    passed_over: list[PassedOver] = Field(default_factory=list, description="Better candidates that failed first.")
     abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
 
     is_collected: bool = Field(True, description="Whether its outcome has reached whoever asked for it.")
@@ -51,7 +52,9 @@ class Purchase(Operation):
     @property
     def has_outcome(self) -> bool:
         """Whether there is nothing more that a repeat could learn of the delivery."""
-        return self.delivery.state in ("delivered", "failed") or not (self.is_open or self.service_is_away)
+        if self.delivery.state == "pending":
+            return False
+        return self.delivery.is_final or not (self.is_open or self.service_is_away)
 
     @property
     def came_to_nothing(self) -> bool:
@@ -63,8 +66,10 @@ class Purchase(Operation):
     def error(self) -> Stop | None:
         if self.abandoned:
             return self.abandoned[0]
-        if self.delivery.state == "delivered":
+        if self.delivery.is_answered:
             return None
+        if self.delivery.state == "pending":
+            return Stop.DELIVERY_PENDING
         if self.delivery.state == "not_sent" and self.delivery.note and self.payment.state != "paid":
             return Stop.MERCHANT_UNREACHABLE
         return Stop.SETTLEMENT_PENDING if self.payment.state == "pending" else Stop.EXECUTION_FAILED
@@ -74,6 +79,8 @@ class Purchase(Operation):
         if self.abandoned:
             return self.abandoned[1]
         said = f"Delivery: {self.delivery.state}{f' ({self.delivery.note})' if self.delivery.note else ''}."
+        if self.delivery.state == "pending":
+            return f"{said} Run the same command again (key {self.key}) to collect the result without paying twice."
         if self.payment.state != "pending":
             return f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
         if self.delivery.state != "failed":

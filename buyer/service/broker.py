@@ -2,6 +2,8 @@
 
 import base64
 import json
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -40,11 +42,12 @@ from crawler.net.messages import FetchRequest
 
 _MOST_SENDINGS = 2
 _CLOCK_SKEW_SECONDS = 60
+_OF_THE_PAID_REQUEST = ("content-type", "idempotency-key")
 
 
 @dataclass(frozen=True)
 class AnswerLimits:
-    """How long a paid request may take, and how large its answer may be."""
+    """How long a paid request and the wait for its job may take, and how large its answer may be."""
 
     seconds: float = limits.PAID_SECONDS
     body_bytes: int = limits.PAID_BODY_BYTES
@@ -117,6 +120,7 @@ class Broker:
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:
         self._require_enabled()
         with self._journal.driving(quote_id):
+            deadline = time.monotonic() + self.answer_limits.seconds
             forward = self._forward(quote_id)
             if forward.payload is None:
                 self._receive(forward, payment)
@@ -124,10 +128,12 @@ class Broker:
                 raise BuyError(Stop.AUTHORIZATION_REFUSED, "This operation already has another authorization.")
             elif forward.sendings:
                 self._reconcile(forward, wait=False, strict=True)  # the chain is read before anything is sent again
-            if forward.is_open and forward.is_unanswered and forward.sendings < _MOST_SENDINGS:
-                # Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded.
-                with ThreadPoolExecutor(1) as thread:
-                    thread.submit(self._send, forward).result()
+            must_send = forward.is_open and forward.is_unanswered and forward.sendings < _MOST_SENDINGS
+            if must_send:
+                _uninterrupted(partial(self._send, forward))
+            if forward.delivery.state == "pending":
+                self._follow(forward, deadline)
+            if must_send or forward.job:
                 self._reconcile(forward, wait=True)
             return forward.view
 
@@ -181,18 +187,47 @@ class Broker:
         forward.heard(send(self.guard, request, self.answer_limits.seconds))
         self._journal.write(forward, "answered")
 
+    def _follow(self, forward: Forward, deadline: float) -> None:
+        """Asks for a job's result until `deadline`. A job that has lapsed is asked for once more."""
+        assert forward.job
+        while forward.job.wait_for_turn(deadline):
+            _uninterrupted(partial(self._poll, forward, deadline))
+            if forward.delivery.state != "pending":
+                return
+            if forward.job.has_lapsed:
+                break
+        forward.stop_waiting()
+        self._journal.write(forward, "followed")
+
+    def _poll(self, forward: Forward, deadline: float) -> None:
+        assert forward.job
+        headers = {name: value for name, value in forward.headers.items() if name not in _OF_THE_PAID_REQUEST}
+        request = FetchRequest("GET", forward.job.url, headers, max_body_bytes=self.answer_limits.body_bytes)
+        forward.heard_of_job(send(self.guard, request, max(deadline - time.monotonic(), limits.REQUEST_SECONDS)))
+        self._journal.write(forward, "followed")
+
     def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:
-        """Unless `strict`, a chain that cannot be read leaves the payment pending."""
-        if not forward.is_open or forward.authorization is None:
+        """Reads an open payment from the chain, and records whatever is new of it or of the delivery."""
+        if forward.authorization is None:
             return
+        was_open = forward.is_open
+        if was_open:
+            self._read_chain(forward, wait=wait, strict=strict)
+        if forward.step != "reconciled" or (was_open and forward.payment != Settlement()):
+            self._attest(forward)
+
+    def _read_chain(self, forward: Forward, *, wait: bool, strict: bool) -> None:
+        """Unless `strict`, a chain that cannot be read leaves the payment pending."""
+        assert forward.authorization
         with nullcontext() if strict else suppress(BuyError):
             chain = self.networks.reading(forward.authorization.network)
-            seconds, is_expected = self.settle_seconds if wait else 0, forward.delivery.state == "delivered"
+            seconds, is_expected = self.settle_seconds if wait else 0, forward.delivery.is_answered
             forward.payment = await_settlement(
                 chain, forward.authorization, forward.since_block, seconds, is_expected=is_expected
             )
-        if forward.payment == Settlement() and forward.step == "reconciled":
-            return
+
+    def _attest(self, forward: Forward) -> None:
+        """Signs the evidence, and tells the catalogue once how the merchant did."""
         forward.is_open, now = forward.payment.state == "pending", self.catalogue.clock()
         forward.evidence = evidence.issue(
             evidence_key(self.catalogue.database), forward.id, now // SECOND, forward.facts()
@@ -222,6 +257,12 @@ class Broker:
     def _require_enabled(self) -> None:
         if not self.enabled:
             raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+
+
+def _uninterrupted(work: Callable[[], None]) -> None:
+    """Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(work).result()
 
 
 def _note_health(connection: Connection, forward: Forward, now: int) -> None:

@@ -43,13 +43,26 @@ class Declared(Reply):
 
 
 def delivery_of(answer: Answer, declared: Declared) -> Delivery:
+    """The verdict on a final answer. A ticket is neither a delivery nor a failure, since its result is not seen."""
     fault = _fault(answer, declared)
+    has_location = bool(answer.headers.get("location"))
+    is_ticket = answer.status == 202 and not fault
+    is_ticket |= answer.status in (201, 202, 303) and has_location and fault is not None
+    if is_ticket:
+        return referral(answer)
+    return _kept(answer).model_copy(update={"state": "failed" if fault else "delivered", "note": fault})
+
+
+def referral(answer: Answer) -> Delivery:
+    note = f"it answered {answer.status} with a ticket, and the result is not where tollmap can collect it"
+    return _kept(answer).model_copy(update={"state": "referred", "note": note})
+
+
+def _kept(answer: Answer) -> Delivery:
     headers = {name: value for name, value in answer.headers.items() if not _PLUMBING.fullmatch(name)}
     if headers.get("content-encoding", "").lower() in _INFLATED:
         del headers["content-encoding"]
     return Delivery(
-        state="failed" if fault else "delivered",
-        note=fault,
         status=answer.status,
         content_type=clean_text(answer.headers.get("content-type"), 100) or None,
         headers=headers,
@@ -58,8 +71,6 @@ def delivery_of(answer: Answer, declared: Declared) -> Delivery:
 
 
 def _fault(answer: Answer, declared: Declared) -> str | None:
-    if answer.status in (201, 202, 303) and answer.headers.get("location"):
-        return None
     if not 200 <= answer.status < 300:
         reason = _reason_given(answer)
         return f"it answered {answer.status}: {reason}" if reason else f"it answered {answer.status}"

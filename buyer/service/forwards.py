@@ -9,7 +9,8 @@ from buyer.authorization import Authorization
 from buyer.evidence import Evidence, Source, digest
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
-from buyer.service.delivery import Declared, delivery_of
+from buyer.service.delivery import Declared, delivery_of, referral
+from buyer.service.jobs import Job, points_elsewhere, reports_failure
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, JsonError, dig, dump, parse_strict
 from catalogue.model.terms import requirements_hash
@@ -18,7 +19,10 @@ from crawler.net.messages import Answer, NoAnswer
 
 
 class Forward(Operation):
-    """Its steps are quoted, received, forwarding, answered and reconciled. Its key becomes the authorization's id."""
+    """Its steps are quoted, received, forwarding, answered, followed and reconciled.
+
+    Its key becomes the authorization's id.
+    """
 
     KIND = "forward"
 
@@ -36,6 +40,7 @@ class Forward(Operation):
     authorization: Authorization | None = None
     sendings: int = 0
     delivery: Delivery = Field(default_factory=Delivery)
+    job: Job | None = None
     payment: Settlement = Field(default_factory=Settlement)
     latency_ms: int | None = None
     stated: dict[str, str | None] = Field(default_factory=dict)
@@ -65,10 +70,16 @@ class Forward(Operation):
         return self.delivery.state == "delivered" or self.kept_the_money or (self.delivery.status or 0) >= 500
 
     @property
+    def is_still_in_time(self) -> bool:
+        """Whether it has a job that no buyer has yet had to give up waiting for."""
+        return self.delivery.state == "pending" and self.job is not None and not self.job.is_overdue
+
+    @property
     def kept_the_money(self) -> bool:
         """Charged and not delivered. An answer that was lost in a crash of our own is not the merchant's fault."""
         was_heard = any(entry.step == "answered" for entry in self.steps) and self.delivery.state != "not_sent"
-        return was_heard and self.delivery.state != "delivered" and int(self.payment.charged) > 0
+        is_owed = not self.delivery.is_answered and not self.is_still_in_time
+        return was_heard and is_owed and int(self.payment.charged) > 0
 
     def heard(self, answer: Answer | NoAnswer) -> None:
         if isinstance(answer, NoAnswer):
@@ -79,6 +90,31 @@ class Forward(Operation):
             return
         self.delivery = delivery_of(answer, self.declared)
         self.latency_ms, self.stated = answer.latency_ms, _stated(answer.headers.get("payment-response"))
+        self.job = Job.begun_by(answer, self.url)
+        if self.job:
+            self.delivery.state, self.delivery.note = "pending", "the merchant has not finished the job"
+
+    def heard_of_job(self, answer: Answer | NoAnswer) -> None:
+        """Until the final answer comes, the ticket stays as what was delivered so far."""
+        assert self.job
+        if self.job.goes_on_after(answer):
+            return
+        assert isinstance(answer, Answer)
+        self.delivery = referral(answer) if points_elsewhere(answer) else delivery_of(answer, self.declared)
+        if reports_failure(answer):
+            self.delivery.state, self.delivery.note = "failed", "it says that the job failed"
+        self.latency_ms = self.job.age_ms
+        if header := answer.headers.get("payment-response"):
+            self.stated = _stated(header)
+        if self.delivery.state == "delivered":
+            # A late result is news, even if its lateness has already been held against the merchant.
+            self.is_in_health = self.is_in_deliveries = False
+
+    def stop_waiting(self) -> None:
+        assert self.job
+        self.job.is_overdue = True
+        if self.job.has_lapsed:
+            self.delivery.state, self.delivery.note = "failed", "the merchant did not finish the job within a day"
 
     def facts(self) -> dict[Source, dict[str, Any]]:
         assert self.payload and self.authorization
@@ -97,6 +133,7 @@ class Forward(Operation):
             "responseHeadersHash": self.delivery.headers_hash,
             "httpStatus": self.delivery.status,
             "delivery": self.delivery.state,
+            "resultUrl": self.job and self.job.url.partition("?")[0],
             "timings": {
                 "quotedAt": times["quoted"],
                 "forwardedAt": times.get("forwarding"),

@@ -93,9 +93,11 @@ def test_an_error_page_is_not_a_delivery_and_is_still_handed_over(rig, host):
 
 
 @pytest.mark.parametrize("status", [202, 303])
-def test_a_location_reaches_the_buyer(rig, host, status):
-    Stall(rig, host, reply(status, b"", location="/jobs/7", retry_after=5), mime_type=JSON).listed()
-    assert (rig.buy().delivery.headers, rig.paid) == ({"location": "/jobs/7", "retry-after": "5"}, PRICE)
+def test_another_origins_location_reaches_the_buyer(rig, hosts, status):
+    elsewhere = hosts()
+    Stall(rig, hosts(), reply(status, b"", location=elsewhere.url("/7"), retry_after=5), mime_type=JSON).listed()
+    assert (rig.buy().delivery.headers, rig.paid) == ({"location": elsewhere.url("/7"), "retry-after": "5"}, PRICE)
+    assert elsewhere.log == []
 
 
 def test_the_start_of_a_stream_that_breaks_is_kept(rig, host):

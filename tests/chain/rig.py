@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from dataclasses import replace
 
 import pytest
@@ -19,6 +20,8 @@ from tests.chain.anvil import NETWORK
 from tests.chain.merchants import Merchant, facilitator_app
 from tests.support.offers import option
 from tests.support.world import LOOPBACK
+from tollmap.mcp.buying import Buy, buy_tool
+from tollmap.mcp.server import caller_left
 
 FUNDS = 10**12
 
@@ -72,6 +75,11 @@ class Rig:
     def buy(self, need="weather forecast", key=None, using=None, requote=False, tool=None, **given):
         given = ({"city": "Oslo"} if need == "weather forecast" else {}) | given
         return (using or self.purchaser()).buy(Order(None if tool else need, tool, given, Constraints(), requote), key)
+
+    def buy_over_mcp(self, **arguments):
+        """What a model is told by the `tollmap_buy` tool."""
+        caller_left.set(threading.Event())
+        return buy_tool(self.purchaser()).run(Buy.model_validate(arguments)).facts
 
     @property
     def earned(self):

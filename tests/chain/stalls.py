@@ -41,7 +41,7 @@ class Stall:
         self.payee, self.operator = self.anvil.account().address, self.anvil.account().address
         self.options = [rig.option(amount, payTo=self.payee)]
         self.mime_type, self.declared, self.payments = mime_type, declared, []
-        self.on_payment = self.settle
+        self.on_quote, self.on_payment = lambda request: None, self.settle
         self.url = host.on(route, self._serve)
 
     def metered(self, facilitator=None):
@@ -77,6 +77,7 @@ class Stall:
 
     async def _serve(self, request):
         if "payment-signature" not in request.headers:
+            self.on_quote(request)
             stated = challenge(*self.options, **self.declared)
             stated["resource"] |= {"mimeType": self.mime_type} if self.mime_type else {}
             return paywall(document=stated)

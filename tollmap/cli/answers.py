@@ -53,7 +53,9 @@ def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None
         problem = {"message": purchase.explanation, "fields": []} if purchase.error else {}
         print(json.dumps(purchase.shown() | problem, indent=2), flush=True)
         return
-    notes = [f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}"]
+    notes = [*map(str, purchase.passed_over), f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}"]
+    if purchase.delivery.state == "referred":
+        notes.append(f"This is not the result: {purchase.delivery.note}.")
     if purchase.is_repeat:
         notes.append(f"This is the purchase of {when(purchase.steps[0].at)}. Nothing more was paid.")
     if location := purchase.delivery.headers.get("location"):

@@ -56,7 +56,9 @@ def _answer(purchase: Purchase) -> Answer:
     untrusted = {"output": (text or "")[:_OUTPUT_CHARS], "contentType": delivery.content_type, "headers": headers}
     if purchase.error:
         facts["error"], untrusted["why"] = purchase.error, purchase.explanation
-    facts |= {"status": delivery.status, "isCut": is_cut, "untrusted": untrusted}
+    if purchase.passed_over:
+        facts["passedOver"] = [{"toolId": other.tool_id, "error": other.error} for other in purchase.passed_over]
+    facts |= {"delivery": delivery.state, "status": delivery.status, "isCut": is_cut, "untrusted": untrusted}
     attachments = [_attachment(purchase)] if text is None or is_cut else []
     return Answer(facts, attachments, is_error=purchase.error is not None)
 
