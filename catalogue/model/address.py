@@ -61,6 +61,13 @@ def stored_address(url: str, origin: str, host: str) -> Address:
     return Address(origin, host, path, query)
 
 
+def split_address(url: str) -> Address:
+    """The parts of a URL that is already normalised."""
+    scheme, _, rest = url.partition("://")
+    authority = rest.partition("/")[0]
+    return stored_address(url, f"{scheme}://{authority}", re.sub(r":\d+$", "", authority).strip("[]"))
+
+
 def parse_address(text: str) -> Address:
     """Fold case, default ports, dot segments, escapes, the order of query keys and the fragment away."""
     text = text.strip()

@@ -1,10 +1,25 @@
 """An admitted target, in the form that gates and ranking read."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from catalogue.model.cautions import Caution, Deliveries, EarlierOffer, age_caution, change_cautions, delivery_caution
-from catalogue.model.terms import Option, SideEffects
+from catalogue.base.jsontext import Json
+from catalogue.model.call_cautions import call_cautions, copy_caution
+from catalogue.model.cautions import (
+    Caution,
+    CautionCode,
+    Deliveries,
+    EarlierOffer,
+    age_caution,
+    change_cautions,
+    delivery_caution,
+)
+from catalogue.model.fixed_arguments import fixed_arguments
+from catalogue.model.layout import USUAL_LAYOUT, InputLayout
+from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField
+from catalogue.model.request import Endpoint, Request, build_request
+from catalogue.model.terms import Option, SchemaSource, SideEffects
 
 
 class Document(NamedTuple):
@@ -28,6 +43,10 @@ class Capability:
 
     `provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed.
     `worked_json` is the whole input that got a price, for the merchant alone, and `quoted_json` its public part.
+    `copied_provider` is another listed provider that its `resource.url` names.
+
+    `per_request` names the fields that are per-request on any network, and `per_request_on` those of one network.
+    `valid_answers` counts its first answers. It is 3 as soon as they have shown which fields are per-request.
     """
 
     target_id: int
@@ -58,15 +77,46 @@ class Capability:
     breaking_at: tuple[int, ...] = ()
     earlier_offers: tuple[EarlierOffer, ...] = ()
     deliveries: Deliveries = _NO_FAILURES
+    first_seen: int = 0
+    input_layout: InputLayout = USUAL_LAYOUT
+    input_example_json: str | None = None
+    schema_source: SchemaSource | None = None
+    extensions: frozenset[str] = frozenset()
+    copied_provider: str | None = None
+    per_request: frozenset[str] = frozenset()
+    per_request_by_network: frozenset[NetworkField] = frozenset()
+    valid_answers: int = ANSWERS_TO_TELL
+    facilitator_kinds: frozenset[tuple[str, str]] = frozenset()
+    facilitator_read_at: int | None = None
+
+    @property
+    def endpoint(self) -> Endpoint:
+        schema, quoted = json.loads(self.input_schema_json or "null"), json.loads(self.quoted_json or "null")
+        return Endpoint(self.method, self.url, self.input_layout, schema, quoted, self.mcp_tool)
+
+    def request(self, given: Json | None) -> Request:
+        return build_request(self.endpoint, given)
+
+    def unmet_fixed_arguments(self, need: str, given: Json | None) -> list[str]:
+        """The values fixed in its URL that the need does not name and the input does not replace."""
+        return [fixed.value for fixed in fixed_arguments(self.endpoint, given) if not fixed.is_named_in(need)]
+
+    def per_request_on(self, network: str) -> frozenset[str]:
+        return frozenset(field for place, field in self.per_request_by_network if place == network)
 
     def changes(self, route: Option, now: int) -> list[Caution]:
         """The recent changes to one of its options that a buyer must agree to."""
-        return list(change_cautions(route, self.options, self.earlier_offers, now))
+        changes = list(change_cautions(route, self.options, self.earlier_offers, now))
+        if (route.network, PAYEE) in self.per_request_by_network:
+            return [change for change in changes if change.code is not CautionCode.PAYEE_CHANGED]
+        return changes
 
-    def cautions(self, route: Option, now: int) -> list[Caution]:
+    def cautions(self, route: Option, now: int, given: Json | None = None) -> list[Caution]:
         cautions = self.changes(route, now)
         if failed := delivery_caution(self.deliveries, now):
             cautions.append(failed)
         if old := age_caution(self.observed_at, now):
             cautions.append(old)
-        return cautions
+        if self.copied_provider:
+            cautions.append(copy_caution(self.copied_provider))
+        return [*cautions, *call_cautions(self.endpoint, given)]

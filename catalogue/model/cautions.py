@@ -24,6 +24,9 @@ class CautionCode(StrEnum):
     PRICE_JUMPED = "PRICE_JUMPED"
     FAILED_TO_DELIVER = "FAILED_TO_DELIVER"
     OLD_TERMS = "OLD_TERMS"
+    UNKNOWN_INPUT = "UNKNOWN_INPUT"
+    FIXED_ARGUMENT = "FIXED_ARGUMENT"
+    LIKELY_COPY = "LIKELY_COPY"
 
 
 class Caution(Reply):
@@ -135,7 +138,8 @@ def _price_before_jump(route: Option, before: Sequence[Option]) -> Option | None
     comparable = [option for option in before if (option.network, option.asset) == (route.network, route.asset)]
     if not comparable and stablecoin(route.network, route.asset):
         comparable = [option for option in before if stablecoin(option.network, option.asset)]
-    same_scheme = [option for option in comparable if option.scheme == route.scheme]
+    way = route.scheme, route.needs_gateway
+    same_scheme = [option for option in comparable if (option.scheme, option.needs_gateway) == way]
     cheapest = min(same_scheme or comparable, key=lambda option: option.value, default=None)
     if cheapest and route.value > 0 and route.value >= LARGE_PRICE_JUMP * cheapest.value:
         return cheapest

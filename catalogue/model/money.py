@@ -11,6 +11,9 @@ _UNKNOWN_DEPTH = 12
 CAIP2 = re.compile(r"[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,32}")
 _DIGITS = re.compile(r"[0-9]{1,78}")
 _DOLLARS = re.compile(r"\$?(?=\.?[0-9])([0-9]{0,20})(?:\.([0-9]{1,6})0*)?")
+# The XRP Ledger states an issued currency in decimals. We count it in units of this many places.
+_ISSUED_DECIMALS = 15
+_ISSUED_AMOUNT = re.compile(r"([0-9]{1,40})(?:\.([0-9]{1,15})0{0,40})?")
 _HEX_ADDRESS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
 
 
@@ -30,8 +33,47 @@ _NETWORKS = tomllib.loads(files("catalogue.model").joinpath("networks.toml").rea
 _STABLECOINS = {
     (network, fold_address(address)): Stablecoin(symbol, decimals)
     for network, facts in _NETWORKS.items()
-    for symbol, address, decimals in facts.get("dollars", ())
+    for symbol, address, decimals, *_ in facts.get("dollars", ())
 }
+_SIGNING_DOMAINS = {
+    (network, fold_address(address)): dict(zip(("name", "version"), domain, strict=True))
+    for network, facts in _NETWORKS.items()
+    for _, address, _, *domain in facts.get("dollars", ())
+    if domain
+}
+_ALIASES = {alias: network for network, facts in _NETWORKS.items() for alias in facts.get("aliases", ())}
+
+
+def canonical_network(network: str) -> str:
+    """The one id that a network is compared by."""
+    return _ALIASES.get(network, network)
+
+
+def is_network_id(text: str) -> bool:
+    """Whether it is a CAIP-2 id, or one of the few ids in use that are too long to be."""
+    return bool(CAIP2.fullmatch(text)) or canonical_network(text) in _NETWORKS
+
+
+def signing_domain(network: str, asset: str) -> dict[str, str] | None:
+    """The `name` and `version` of a token's EIP-712 domain, where an SDK's table has them."""
+    return _SIGNING_DOMAINS.get((network, fold_address(asset)))
+
+
+def is_issued_currency(network: str, asset: Any) -> bool:
+    return network.startswith("xrpl:") and asset != "XRP"
+
+
+def atomic_amount(network: str, asset: Any, stated: Any) -> int | None:
+    """An option's `amount` in atomic units, or None if it is not written as its network requires."""
+    if not is_issued_currency(network, asset):
+        return parse_amount(stated)
+    found = _ISSUED_AMOUNT.fullmatch(stated) if isinstance(stated, str) else None
+    return int(found[1] + (found[2] or "").ljust(_ISSUED_DECIMALS, "0")) if found else None
+
+
+def stated_amount(network: str, asset: str, amount: int) -> str:
+    """Atomic units as an option on that network writes them."""
+    return decimal_text(amount, _ISSUED_DECIMALS) if is_issued_currency(network, asset) else str(amount)
 
 
 def parse_amount(value: Any) -> int | None:
@@ -75,6 +117,8 @@ def price_text(network: str, asset: str, amount: int) -> str:
     """Such as "0.005 USDC on Base"."""
     if coin := stablecoin(network, asset):
         return f"{decimal_text(amount, coin.decimals)} {coin.symbol} on {network_name(network)}"
+    if is_issued_currency(network, asset):
+        return f"{stated_amount(network, asset, amount)} {asset} on {network_name(network)}"
     return f"{amount} units of {asset} on {network_name(network)}"
 
 

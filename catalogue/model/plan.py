@@ -10,7 +10,8 @@ from catalogue.base.jsontext import Json, dump
 from catalogue.base.wire import Reply
 from catalogue.model.cautions import Caution
 from catalogue.model.health import Health
-from catalogue.model.terms import SideEffects
+from catalogue.model.request import Request
+from catalogue.model.terms import SchemaSource, SideEffects
 
 
 class Code(StrEnum):
@@ -101,7 +102,10 @@ class Offer(Reply):
     route: Route
     cautions: list[Caution] = Field(description="What we saw that a buyer should know before paying.")
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
+    request: Request
     input_schema: Json | None
+    input_example: Any = Field(description="The merchant's own example: untrusted data.")
+    schema_source: SchemaSource | None = Field(description="Where a schema came from that the 402 left blank.")
     health: Health
     observed_at: datetime
 

@@ -36,6 +36,11 @@ class Provenance(NamedTuple):
             worked = {part: value for part, value in worked.items() if part not in _PRIVATE_PARTS}
         return quoted_input(worked)
 
+    def path_example(self) -> Json:
+        """The values that a listing or the origin gave for the path's parameters. A seed's are no example."""
+        path: Json = {} if self.trust == Trust.SEED or self._is_inherited else self._sample().get("path", {})
+        return path
+
     def detail(self, stored_url: str, detail: Json) -> Json:
         """The account of the latest probe. An answer may echo a private request, so its excerpt goes too."""
         steps = detail.get("steps", [])

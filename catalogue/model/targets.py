@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address
+from catalogue.model.layout import BodyType
 from catalogue.model.reasons import Reason
-from catalogue.model.terms import SideEffects, Terms
+from catalogue.model.terms import SchemaSource, SideEffects, Terms
 
 
 class Trust(IntEnum):
@@ -35,14 +36,25 @@ class ListedPrice(TypedDict):
     asset: str
 
 
+class SourceSchemas(TypedDict):
+    """The schemas that a source gave for a target. `parts` has them by `pathParams`, `queryParams` and `body`."""
+
+    source: SchemaSource
+    parts: Json
+    output: NotRequired[Json]
+
+
 class Hints(TypedDict, total=False):
-    """What a source said about a target. It helps us ask, and is never taken for the terms."""
+    """What a source said about a target. It helps us ask, and may fill a blank. It never sets a price or a payee."""
 
     description: str
     sample: Sample
     built_sample: Sample
     prices: list[ListedPrice]
     opted_out: bool
+    body_type: BodyType
+    files: list[str]
+    schemas: SourceSchemas
 
 
 class Labels(TypedDict, total=False):
@@ -94,6 +106,7 @@ class Job:
     """A target as the prober needs it.
 
     `worked` and `digest` are from its last valid answer. `successors` has the keys of the URLs that it has led to.
+    `first_accepts` has the options of its first valid answer, while that is the only one.
     """
 
     address: Address
@@ -111,11 +124,15 @@ class Job:
     is_admitted: bool = False
     has_sold: bool = False
     successors: tuple[str, ...] = ()
+    first_accepts: list[Json] | None = None
 
 
 @dataclass(slots=True)
 class Outcome:
-    """How one probe ended. A valid answer with no `terms` is the same as the last one."""
+    """How one probe ended. A valid answer with no `terms` is the same as the last one.
+
+    `next_accepts` has the options of one more answer, if the prober asked again to find what is per-request.
+    """
 
     reason: Reason
     message: str = ""
@@ -131,6 +148,7 @@ class Outcome:
     successor: Nomination | None = None
     successor_trust: Trust = Trust.LISTING
     example_withheld: bool = False
+    next_accepts: list[Json] | None = None
 
     @property
     def detail(self) -> Json:

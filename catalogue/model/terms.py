@@ -1,15 +1,27 @@
 """Terms and payment options: what a merchant's live 402 offered."""
 
 import hashlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import rfc8785
 
 from catalogue.base.jsontext import Json, as_object
-from catalogue.model.money import fold_address, is_test_network, parse_amount, price_text, stablecoin
+from catalogue.model.money import (
+    atomic_amount,
+    canonical_network,
+    fold_address,
+    is_test_network,
+    parse_amount,
+    price_text,
+    stablecoin,
+)
 
 SideEffects = Literal["none", "read", "write"]
+SchemaSource = Literal["openapi", "listing"]
+
+GATEWAY_DOMAIN = "GatewayWalletBatched"
 
 # Keys of `extra` that the official SDKs renew in every 402, with no change of price.
 _SOLANA_DYNAMIC = frozenset({"recentBlockhash", "lastValidBlockHeight", "recentSlot"})
@@ -20,7 +32,8 @@ _AUTH_CAPTURE_DYNAMIC = frozenset({"captureDeadline", "refundDeadline"})
 class Terms:
     """What one valid 402 offered: its payment options, text and schemas.
 
-    `accepts` holds the sound options exactly as stated. All other text is sanitised.
+    `accepts` holds the sound options exactly as stated. All other text is sanitised. `schema_source` says where
+    a schema came from that the 402 left blank. `named_provider` is the one in `resource.url`, if that is another.
     """
 
     accepts: list[Json]
@@ -32,10 +45,17 @@ class Terms:
     output_schema: Json | None = None
     input_example: Any = None
     output_example: Any = None
+    input_layout: Json | None = None
+    schema_source: SchemaSource | None = None
+    extensions: list[str] = field(default_factory=list)
+    named_provider: str | None = None
 
 
 class Option(NamedTuple):
-    """One way to pay, in the form that rules compare: `asset` and `pay_to` are folded."""
+    """One way to pay, in the form that rules compare: `network`, `asset` and `pay_to` are folded.
+
+    `is_facilitated` is whether the labelled facilitator last said that it supports this scheme and network.
+    """
 
     scheme: str
     network: str
@@ -45,6 +65,8 @@ class Option(NamedTuple):
     timeout_seconds: int
     uses_permit2: bool
     deposit: int = 0
+    needs_gateway: bool = False
+    is_facilitated: bool = False
 
     @classmethod
     def of(cls, stated: Json) -> "Option":
@@ -53,15 +75,19 @@ class Option(NamedTuple):
             stated["scheme"] == "upto" or extra.get("assetTransferMethod") == "permit2"
         )
         least_deposit = parse_amount(str(extra.get("minDeposit"))) or 0
+        amount = atomic_amount(stated["network"], stated["asset"], stated["amount"])
+        if amount is None:
+            raise ValueError("the option has no sound amount")
         return cls(
             scheme=stated["scheme"],
-            network=stated["network"],
+            network=canonical_network(stated["network"]),
             asset=fold_address(stated["asset"]),
             pay_to=fold_address(stated["payTo"]),
-            amount=int(stated["amount"]),
-            timeout_seconds=int(stated["maxTimeoutSeconds"]),
+            amount=amount,
+            timeout_seconds=int(stated.get("maxTimeoutSeconds", 0)),
             uses_permit2=permit2,
-            deposit=max(int(stated["amount"]), least_deposit) if stated["scheme"] == "batch-settlement" else 0,
+            deposit=max(amount, least_deposit) if stated["scheme"] == "batch-settlement" else 0,
+            needs_gateway=is_gateway(stated),
         )
 
     @property
@@ -80,6 +106,16 @@ class Option(NamedTuple):
         """Sorts real networks first, then dollars by value. Other assets compare only with themselves."""
         unit = "" if stablecoin(self.network, self.asset) else f"{self.network}/{self.asset}"
         return is_test_network(self.network), unit, self.value
+
+
+def is_gateway(option: Json) -> bool:
+    """Whether it spends a balance held by Circle Gateway, and is signed for that contract and not for the token."""
+    return as_object(option.get("extra")).get("name") == GATEWAY_DOMAIN
+
+
+def facilitated(options: Iterable[Option], kinds: Collection[tuple[str, str]]) -> tuple[Option, ...]:
+    """The options, each marked by whether its scheme and network are among a facilitator's kinds."""
+    return tuple(option._replace(is_facilitated=(option.scheme, option.network) in kinds) for option in options)
 
 
 def without_dynamic_keys(option: Json) -> Json:

@@ -8,8 +8,11 @@ from pydantic import Field
 
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
+from catalogue.model.layout import InputLayout
 from catalogue.model.reasons import Reason, State, WarningCode
+from catalogue.model.request import Endpoint
 from catalogue.model.targets import StoredWarning
+from catalogue.model.terms import SchemaSource
 
 
 class Exchange(Reply):
@@ -58,12 +61,23 @@ class Verdict(Reply):
     mime_type: str = ""
     input_example: Any = None
     output_example: Any = None
+    input_layout: Json | None = Field(None, description="Where the input goes, if not all in a JSON body or a query.")
+    schema_source: SchemaSource | None = Field(None, description="Where a schema came from that the 402 left blank.")
+    extensions: list[str] = Field(default_factory=list, description="The extensions that the 402 declares.")
+    named_provider: str | None = Field(None, description="The provider in `resource.url`, if that is another.")
+    per_request: list[str] = Field(default_factory=list, description="The fields that differ in every answer.")
+    needs_private_input: bool = Field(False, description="The 402 came to a seed's private header, query or body.")
     verified_url: str | None = Field(None, description="The URL, with any parameters filled, that gave that answer.")
     quoted_for: Json | None = Field(None, description="The input that the price was quoted for.")
     first_seen: datetime | None = None
     probed_at: datetime | None = None
     observed_at: datetime | None = Field(None, description="When the latest valid answer came.")
     next_probe_at: datetime | None = None
+
+    @property
+    def endpoint(self) -> Endpoint:
+        layout = InputLayout.of(self.input_layout)
+        return Endpoint(self.method, self.url, layout, self.input_schema, self.quoted_for, self.mcp_tool or "")
 
 
 def public_source(source: str) -> str:

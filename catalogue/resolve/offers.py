@@ -15,25 +15,29 @@ PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3"
 
 def route_of(stated: Json) -> Route:
     option = Option.of(stated)
-    allowance = {
-        "type": "PERMIT2_ALLOWANCE",
-        "token": stated["asset"],
-        "spender": PERMIT2,
-        "amount": str(option.amount),
-    }
     return Route(
         scheme=option.scheme,
-        network=option.network,
+        network=stated["network"],
         asset=stated["asset"],
         pay_to=stated["payTo"],
         max_cost=str(option.amount),
         price=option.price,
         requirements_hash=requirements_hash(stated),
-        preconditions=[allowance] if option.uses_permit2 else [],
+        preconditions=_preconditions(stated, option),
     )
 
 
-def offer_of(capability: Capability, route: int, now: int) -> Offer:
+def _preconditions(stated: Json, option: Option) -> list[Json]:
+    """What the payer must have arranged before this option can be paid."""
+    needed = {"token": stated["asset"], "amount": str(option.amount)}
+    if option.needs_gateway:
+        return [{"type": "GATEWAY_DEPOSIT", "contract": stated["extra"].get("verifyingContract")} | needed]
+    if option.uses_permit2:
+        return [{"type": "PERMIT2_ALLOWANCE", "spender": PERMIT2} | needed]
+    return []
+
+
+def offer_of(capability: Capability, route: int, now: int, given: Json | None = None) -> Offer:
     return Offer(
         tool_id=capability.tool_id,
         origin=facets.origin(capability),
@@ -46,9 +50,12 @@ def offer_of(capability: Capability, route: int, now: int) -> Offer:
         category=capability.category,
         side_effects=capability.side_effects,
         route=route_of(json.loads(capability.accepts_json)[route]),
-        cautions=capability.cautions(capability.options[route], now),
+        cautions=capability.cautions(capability.options[route], now, given),
         quoted_for=json.loads(capability.quoted_json or "null"),
         input_schema=json.loads(capability.input_schema_json or "null"),
+        request=capability.request(given),
+        input_example=json.loads(capability.input_example_json or "null"),
+        schema_source=capability.schema_source,
         health=health_of(capability.recent_probe, capability.recent_paid, now),
         observed_at=moment(capability.observed_at),
     )

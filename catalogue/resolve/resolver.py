@@ -173,7 +173,7 @@ class Resolver:
         if hit.copies:
             why.append(f"stands for {len(hit.copies)} near-copies")
         return Candidate(
-            **dict(offer_of(hit.capability, self._route(hit), self.now)),
+            **dict(offer_of(hit.capability, self._route(hit), self.now, self.intent.input)),
             score=round(hit.score, 3),
             why="; ".join(why),
             copies=[copy.capability.tool_id for copy in hit.copies[:_COPIES_NAMED]],

@@ -26,6 +26,11 @@ from catalogue.snapshot.columns import Column, Table
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
 _LARGE = 2**64 - 1
 _OBSERVED_AT, _LATENCY, _SUCCESS, _SCHEMA_SINCE, _BREAKS, _SET_ASIDE_UNTIL, _EXPIRES_AT, _MEASURED_AT = range(8)
+# No column of facets is made from these, so a change to them needs no new row.
+_REWRITTEN_IN_PLACE = (
+    *("observed_at", "recent_probe", "recent_paid", "deliveries"),
+    *("accepts_json", "valid_answers", "facilitator_read_at"),
+)
 
 
 def _kind(option: Option) -> Option:
@@ -164,8 +169,7 @@ def _measures(capability: Capability, now: int) -> list[Any]:
 
 
 def _same_but_for_health(old: Capability, new: Capability) -> bool:
-    health = {"observed_at": old.observed_at, "recent_probe": old.recent_probe, "recent_paid": old.recent_paid}
-    return replace(new, accepts_json=old.accepts_json, deliveries=old.deliveries, **health) == old  # type: ignore[arg-type]
+    return replace(new, **{name: getattr(old, name) for name in _REWRITTEN_IN_PLACE}) == old
 
 
 def _tie_break(capability: Capability) -> float:

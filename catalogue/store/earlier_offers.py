@@ -4,7 +4,8 @@ from typing import Any
 
 from catalogue.base.jsontext import Json
 from catalogue.model.cautions import EarlierOffer
-from catalogue.model.terms import Option
+from catalogue.model.money import stated_amount
+from catalogue.model.terms import GATEWAY_DOMAIN, Option
 
 
 def load_earlier_offers(stored: list[Any] | None) -> tuple[EarlierOffer, ...]:
@@ -21,6 +22,7 @@ def _stated(option: Option) -> Json:
         "network": option.network,
         "asset": option.asset,
         "payTo": option.pay_to,
-        "amount": str(option.amount),
+        "amount": stated_amount(option.network, option.asset, option.amount),
         "maxTimeoutSeconds": option.timeout_seconds,
+        "extra": {"name": GATEWAY_DOMAIN} if option.needs_gateway else {},
     }

@@ -13,6 +13,7 @@ from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.lifecycle import Standing, advance, counts_for_health
+from catalogue.model.per_request import ANSWERS_TO_TELL
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, Outcome
 from catalogue.store.counters import count_outcomes
@@ -33,6 +34,7 @@ _KEPT = (
     "watched_until",
     "recent_probe",
     "successors",
+    "valid_answers",
 )
 _STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
 _READ = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool", "labels", *_KEPT, *_STANDING)
@@ -68,7 +70,7 @@ def unrecorded(connection: Connection, probes: Sequence[tuple[Job, Result]]) -> 
 
 
 def compare_terms(connection: Connection, results: Sequence[Result]) -> dict[int, TermsChange]:
-    return terms_changes(connection, [(target, at, outcome.terms) for target, at, outcome in results if outcome.terms])
+    return terms_changes(connection, [result for result in results if result.outcome.terms])
 
 
 def record(
@@ -146,6 +148,8 @@ def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Sta
     verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=outcome.detail)
     if outcome.reason is Reason.VALID:
         verdict.update(digest=outcome.digest, worked=outcome.worked)
+        answers = (row.valid_answers or 0) + (2 if outcome.next_accepts else 1)
+        verdict["valid_answers"] = min(answers, ANSWERS_TO_TELL)
     if outcome.successor:
         verdict["successors"] = sorted({*(row.successors or ()), url_key(outcome.successor.address.url)})
     if outcome.terms:

@@ -54,6 +54,9 @@ class TargetRow(SQLModel, table=True):
     recent_probe: bytes
     recent_paid: bytes
     deliveries: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    # Counted only as far as it takes to tell which terms are per-request.
+    valid_answers: int | None
+    facilitator_support: Any = Field(sa_type=OptionalJsonText, nullable=True)
     revision: int = Field(sa_type=BigInteger, index=True)
 
 
@@ -72,6 +75,13 @@ class TermsRow(SQLModel, table=True):
     output_schema: Any = Field(sa_type=OptionalJsonText, nullable=True)
     input_example: Any = Field(sa_type=OptionalJsonText, nullable=True)
     output_example: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    input_layout: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    schema_source: str | None
+    extensions: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    named_provider: str | None = Field(index=True)
+    # The options of the first answer, kept while the second has differed from it and the third has not come.
+    first_accepts: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    per_request: Any = Field(sa_type=OptionalJsonText, nullable=True)
     schema_version: int
     schema_since: int | None = Field(sa_type=BigInteger)
     breaking_at: Any = Field(sa_type=JsonText, nullable=False)

@@ -1,7 +1,7 @@
 """Writing a target's terms, and what changed in them, as events and schema versions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -11,6 +11,8 @@ from catalogue.history.events import Difference, EventKind, Schemas, schema_chan
 from catalogue.model.address import stored_address
 from catalogue.model.cautions import EarlierOffer, with_earlier_offer
 from catalogue.model.health import WINDOW_MS
+from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField, renewed_fields, steady_part
+from catalogue.model.targets import Outcome
 from catalogue.model.terms import Option, Terms
 from catalogue.search.documents import document_of
 from catalogue.store.database import chunks, insert_all, upsert
@@ -33,16 +35,19 @@ class TermsChange:
     versions: list[Json]
 
 
-def terms_changes(connection: Connection, offers: Sequence[tuple[int, int, Terms]]) -> dict[int, TermsChange]:
+def terms_changes(connection: Connection, offers: Sequence[tuple[int, int, Outcome]]) -> dict[int, TermsChange]:
     """Compares each target's offer, made at a time, with its stored terms. It only reads, and so holds up no writer."""
     changes = {}
     for batch in chunks(offers):
         ids = [target_id for target_id, _, _ in batch]
-        places = select(*targets.c["id", "url", "origin", "host", "mcp_tool"]).where(targets.c.id.in_(ids))
+        places = select(*targets.c["id", "url", "origin", "host", "mcp_tool", "valid_answers"]).where(
+            targets.c.id.in_(ids)
+        )
         found = {row.id: row for row in connection.execute(places)}
         before = {row.target_id: row for row in connection.execute(select(terms).where(terms.c.target_id.in_(ids)))}
-        for target_id, at, offered in batch:
-            if change := _Comparison(connection, found[target_id], at).change(before.get(target_id), offered):
+        for target_id, at, outcome in batch:
+            comparison, old = _Comparison(connection, found[target_id], at), before.get(target_id)
+            if outcome.terms and (change := comparison.change(old, outcome.terms, outcome.next_accepts)):
                 changes[target_id] = change
     return changes
 
@@ -61,17 +66,21 @@ class _Comparison:
         self._differences: list[Difference] = []
         self._versions: list[Json] = []
 
-    def change(self, old: Row[Any] | None, offered: Terms) -> TermsChange | None:
+    def change(self, old: Row[Any] | None, offered: Terms, next_accepts: list[Json] | None) -> TermsChange | None:
         target_id, at = self._target.id, self._at
         row = {name: getattr(offered, name) for name in _OFFERED}
+        first_accepts, per_request = _first_answers(old, self._target.valid_answers, offered.accepts, next_accepts)
         if old:
             stored = {name: getattr(old, name) for name in _OFFERED}
             if dump(stored) == dump(row):
                 return None
-            self._differences += term_differences(Terms(**stored), offered)
+            was = replace(Terms(**stored), accepts=steady_part(old.accepts, per_request))
+            now = replace(offered, accepts=steady_part(offered.accepts, per_request))
+            self._differences += term_differences(was, now)
+        row |= {"first_accepts": first_accepts, "per_request": sorted(per_request) or None}
         row |= search_columns(self._target, offered)
         row |= self._schema_history(target_id, at, old, Schemas(offered.input_schema, offered.output_schema))
-        row |= {"target_id": target_id, "earlier_offers": _earlier_offers(old, offered, at)}
+        row |= {"target_id": target_id, "earlier_offers": _earlier_offers(old, offered, at, per_request)}
         noted = self._differences and within_allowance(self._connection, target_id, at, self._differences)
         return TermsChange(row, [event_row(target_id, at, difference) for difference in noted], self._versions)
 
@@ -127,11 +136,27 @@ def search_columns(target: Row[Any], offered: Terms) -> Json:
     }
 
 
-def _earlier_offers(old: Row[Any] | None, offered: Terms, at: int) -> list[Any] | None:
+def _first_answers(
+    old: Row[Any] | None, answers_so_far: int | None, accepts: list[Json], next_accepts: list[Json] | None
+) -> tuple[list[Json] | None, set[NetworkField]]:
+    """The first answer's options if they must still be kept, and the fields that are per-request."""
+    if old is None:
+        return None, set()
+    if answers_so_far == 1 and next_accepts:
+        return None, renewed_fields(old.accepts, accepts, next_accepts)
+    if answers_so_far == 1:
+        return old.accepts if renewed_fields(old.accepts, accepts) else None, set()
+    if answers_so_far == ANSWERS_TO_TELL - 1 and old.first_accepts:
+        return None, renewed_fields(old.first_accepts, old.accepts, accepts)
+    return None, {(network, field) for network, field in old.per_request or ()}
+
+
+def _earlier_offers(old: Row[Any] | None, offered: Terms, at: int, per_request: set[NetworkField]) -> list[Any] | None:
     if old is None:
         return None
     replaced = tuple(map(Option.of, old.accepts))
-    if set(replaced) == set(map(Option.of, offered.accepts)):
+    was, now = (set(map(Option.of, steady_part(side.accepts, per_request))) for side in (old, offered))
+    if was == now:
         kept: list[Any] | None = old.earlier_offers
         return kept
     return dump_earlier_offers(with_earlier_offer(load_earlier_offers(old.earlier_offers), EarlierOffer(at, replaced)))

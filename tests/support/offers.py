@@ -3,6 +3,8 @@
 import base64
 import json
 
+from catalogue.model.money import signing_domain
+
 BASE = "eip155:8453"
 SEPOLIA = "eip155:84532"
 SOLANA = "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp"
@@ -12,12 +14,14 @@ SOLANA_USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
 MEGA = {"network": "eip155:4326", "asset": "0xFAfDdbb3FC7688494971a79cc65DCa3EF82079E7"}
 USDG = {"network": "eip155:4663", "asset": "0x5fc5360D0400a0Fd4f2af552ADD042D716F1d168"}
 PAYEE = "0x" + "a1" * 20
+DOMAIN = {"name": "USD Coin", "version": "2"}
 OTHER_TOKEN = "0x" + "b2" * 20
 
 
 def option(amount="5000", **changes):
     stated = {"scheme": "exact", "network": BASE, "amount": amount, "asset": USDC, "payTo": PAYEE}
-    return stated | {"maxTimeoutSeconds": 60, "extra": {"name": "USD Coin", "version": "2"}} | changes
+    token = str(changes.get("network", BASE)), str(changes.get("asset", USDC))
+    return stated | {"maxTimeoutSeconds": 60, "extra": dict(signing_domain(*token) or DOMAIN)} | changes
 
 
 def fields(*required, **properties):

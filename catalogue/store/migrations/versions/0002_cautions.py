@@ -21,7 +21,27 @@ def upgrade() -> None:
     op.add_column("targets", sa.Column("successors", sa.Text()))
     op.add_column("sources", sa.Column("is_unseeded", sa.Boolean()))
     _add_origin_health()
+    _add_terms_as_given()
     _recall_earlier_offers(op.get_bind())
+
+
+def _add_terms_as_given() -> None:
+    for name in ("input_layout", "extensions", "first_accepts", "per_request"):
+        op.add_column("terms", sa.Column(name, sa.Text()))
+    op.add_column("terms", sa.Column("schema_source", sa.String()))
+    op.add_column("terms", sa.Column("named_provider", sa.String()))
+    op.create_index("ix_terms_named_provider", "terms", ["named_provider"])
+    op.add_column("targets", sa.Column("facilitator_support", sa.Text()))
+    op.add_column("targets", sa.Column("valid_answers", sa.Integer()))
+    op.execute("UPDATE terms SET extensions = '[]'")
+    op.execute("UPDATE targets SET valid_answers = 3 WHERE id IN (SELECT target_id FROM terms)")
+    # A target whose options have changed in every answer on record may yet prove to have per-request terms.
+    op.execute(
+        "UPDATE targets SET valid_answers = 1 WHERE valid_answers = 3 "
+        "AND NOT EXISTS (SELECT 1 FROM rollups r WHERE r.target_id = targets.id) "
+        "AND (SELECT count(*) FROM observations o WHERE o.target_id = targets.id AND o.reason = 'valid_402') <= 1 + "
+        "(SELECT count(DISTINCT e.at) FROM events e WHERE e.target_id = targets.id AND e.kind IN ('payee', 'options'))"
+    )
 
 
 def _add_origin_health() -> None:
