@@ -23,6 +23,7 @@ from catalogue.model.plan import Code
 
 LOG_RANGE = 2_000
 TRANSFER = keccak(text="Transfer(address,address,uint256)")
+_NO_GATEWAY = "it is paid from a Circle Gateway deposit, which this buyer does not sign for"
 
 
 class Transfer(NamedTuple):
@@ -165,6 +166,7 @@ class Networks:
             (Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset({"http"})), "http"),),
             (
                 Match(Code.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(schemes)), schemes),
+                Match(Code.SCHEME_INCOMPATIBLE, facets.needs_gateway, OneOf(frozenset({False})), None, _NO_GATEWAY),
                 Match(
                     Code.NETWORK_INCOMPATIBLE,
                     facets.network,

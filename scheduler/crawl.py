@@ -14,6 +14,7 @@ from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Context
+from scheduler.facilitators import read_facilitators
 from scheduler.notices import proxy_notice
 from scheduler.probe_pass import ProbePass
 from scheduler.seeding import apply_seeds
@@ -55,6 +56,7 @@ async def _crawl(
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
     blocks, reports = await context.write(apply_seeds, context, seeds)
     async with network_access(context, pacer, blocks, stop, max_seconds and max_seconds / 2) as access:
+        await read_facilitators(context, access)
         reports += await SourcePass(context, access, seeds).run("all" if everything else "once")
     seconds_left = max_seconds and max_seconds - (time.monotonic() - started)
     async with network_access(context, pacer, blocks, stop, seconds_left, reread_robots=everything) as access:

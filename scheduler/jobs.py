@@ -22,6 +22,7 @@ from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.crawl import CRAWL_LOCK
+from scheduler.facilitators import read_facilitators
 from scheduler.logs import log_probes, log_source
 from scheduler.notices import proxy_notice
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
@@ -117,6 +118,12 @@ class Jobs:
             ):
                 log_source(report)
 
+    async def read_facilitators(self) -> None:
+        if self.blocks is None:
+            return
+        async with network_access(self.context, self.pacer, self.blocks, self.stop) as access:
+            await read_facilitators(self.context, access)
+
     async def probe_due(self) -> None:
         if self.blocks is None:
             return
@@ -142,6 +149,7 @@ async def crawl_on_schedule(
             log.warning("%s", hint)
         schedule.every(2, jobs.apply_seeds)
         schedule.every(2, jobs.read_sources)
+        schedule.every(30, jobs.read_facilitators)
         schedule.every(3_600, jobs.keep_house)
         if use_workers:
             from scheduler.workers import Dispatcher  # only a PostgreSQL installation needs Procrastinate loaded

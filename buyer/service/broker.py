@@ -1,7 +1,6 @@
 """The service's side of a purchase."""
 
 import base64
-import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,30 +8,30 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
-from buyer import evidence
+from buyer import evidence, receipts
 from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
 from buyer.chain import Networks
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.protocol import Delivery, Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.delivery import Declared
-from buyer.service.forwards import Forward
+from buyer.service.forwards import Forward, Promise
 from buyer.service.keys import evidence_key
-from buyer.service.live_terms import live_challenge, the_planned_option
+from buyer.service.live_terms import live_terms, the_planned_option
 from buyer.service.requests import request_with, send
 from buyer.settlement import Settlement, await_settlement
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
-from catalogue.base.jsontext import as_object, dump
+from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.intent.intent import Intent
-from catalogue.model.address import parse_address
 from catalogue.model.capability import Capability
+from catalogue.model.per_request import steady_part
 from catalogue.model.plan import Plan
 from catalogue.model.terms import Option
 from catalogue.planning import Planner
 from catalogue.service import Catalogue
 from catalogue.store import queue
-from catalogue.store.database import Connection
+from catalogue.store.database import Connection, StoreError
 from catalogue.store.lookup import targets_with_ids
 from catalogue.store.operations import forget_unused_quotes, has_unused_quotes
 from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid
@@ -71,7 +70,10 @@ class Broker:
 
     def plan(self, intent: Intent) -> Plan:
         """Only routes that this service can pay. The client holds the ledger, so its intent states the budgets."""
-        return Planner(partial(self.catalogue.resolve, gates=self.networks.gates)).plan(intent)
+        plan = Planner(partial(self.catalogue.resolve, gates=self.networks.gates)).plan(intent)
+        with suppress(StoreError):  # a catalogue that may only be read still gives plans
+            self.catalogue.note_interest()
+        return plan
 
     def describe(self, tool_id: str) -> Description:
         return Description.of(self._capability(tool_id))
@@ -87,19 +89,18 @@ class Broker:
             owner=self.owner, key="", is_open=False, target_id=capability.target_id, tool_id=capability.tool_id,
             method=capability.method, url="", headers={}, body=None, accepts=[],
         )  # fmt: skip
-        worked = json.loads(capability.worked_json or "{}")
-        call = request_with(capability.method, parse_address(capability.url), worked, request.input, forward.id)
+        call = request_with(capability, request.input, forward.id)
         try:
-            challenge = live_challenge(send(self.guard, call))
+            challenge, per_request = live_terms(capability, partial(send, self.guard, call))
             live = (
                 challenge["accepts"]
                 if request.planned is None
-                else [the_planned_option(request.planned, challenge["accepts"])]
+                else [the_planned_option(request.planned, challenge["accepts"], per_request)]
             )
         except BuyError:
             self._probe_soon(capability)
             raise
-        if not {Option.of(option).pay_to for option in live} <= {option.pay_to for option in capability.options}:
+        if not _steady_payees(capability, live) <= _steady_payees(capability, json.loads(capability.accepts_json)):
             self._probe_soon(capability)
         (listed,) = self.catalogue.verdicts_of([capability])
         forward.listed_url = capability.url
@@ -110,12 +111,19 @@ class Broker:
         forward.url = call.url
         forward.headers = dict(call.headers)
         forward.accepts = live
-        forward.body = call.body.decode() if call.body else None
-        self._journal.write(forward, "quoted")
+        forward.keep_body(call.body)
+        forward.is_own_example = bool(request.input) and request.input == json.loads(
+            capability.input_example_json or "{}"
+        )
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
+        if receipts.EXTENSION in extensions:
+            forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))
+        self._journal.write(forward, "quoted")
         if forward.shown_url != forward.url:
             resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
-        return Quote(id=forward.id, accepts=live, resource=resource, extensions=extensions)
+        return Quote(
+            id=forward.id, accepts=live, resource=resource, extensions=extensions, per_request=sorted(per_request)
+        )
 
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:
         self._require_enabled()
@@ -180,7 +188,7 @@ class Broker:
         forward.delivery = Delivery(state="unknown", note="no answer was recorded")
         self._journal.write(forward, "forwarding")
         headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
-        body = forward.body.encode() if forward.body else None
+        body = forward.content
         request = FetchRequest(
             forward.method, forward.url, headers, body, self.answer_limits.body_bytes, at_most_once=True
         )
@@ -229,6 +237,7 @@ class Broker:
     def _attest(self, forward: Forward) -> None:
         """Signs the evidence, and tells the catalogue once how the merchant did."""
         forward.is_open, now = forward.payment.state == "pending", self.catalogue.clock()
+        forward.check_receipt(now // SECOND)
         forward.evidence = evidence.issue(
             evidence_key(self.catalogue.database), forward.id, now // SECOND, forward.facts()
         )
@@ -240,7 +249,7 @@ class Broker:
             if is_new_to_health:
                 _note_health(connection, forward, now)
             if is_new_to_deliveries and forward.kept_the_money:
-                record_failed_delivery(connection, forward.target_id, now, forward.delivery.status)
+                record_failed_delivery(connection, forward.target_id, now, forward.excusing_status)
             elif is_new_to_deliveries:
                 record_delivery(connection, forward.target_id)
 
@@ -257,6 +266,10 @@ class Broker:
     def _require_enabled(self) -> None:
         if not self.enabled:
             raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+
+
+def _steady_payees(capability: Capability, accepts: list[Json]) -> set[str]:
+    return {Option.of(option).pay_to for option in steady_part(accepts, capability.per_request_by_network)}
 
 
 def _uninterrupted(work: Callable[[], None]) -> None:

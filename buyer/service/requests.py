@@ -1,43 +1,40 @@
 """The request that a buyer's input makes. Input fills the verified route, and cannot change it."""
 
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import unquote_plus, urlencode
 
 from buyer.errors import BuyError, Stop
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, dump
-from catalogue.model.address import Address, concrete
+from catalogue.base.jsontext import Json
+from catalogue.model.address import concrete, split_address
+from catalogue.model.bodies import encode_body
+from catalogue.model.capability import Capability
 from catalogue.model.targets import Sample
-from crawler.inputs.samples import BODY_METHODS, parameter_text
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 
-def request_with(method: str, address: Address, worked: Sample, given: Json, operation_id: str) -> FetchRequest:
-    """Of the probe's own sample, only what input cannot say is kept: its headers, and a body route's query."""
-    rest, path = dict(given), {}
-    for name in address.parameters:
-        value = rest.pop(name, given.get(name))
-        path[name] = parameter_text(value) if isinstance(value, str | int | float) else ""
-        if not path[name].strip(".") or not path[name].isprintable() or {"/", "\\"} & set(path[name]):
-            raise BuyError(Stop.INPUT_INVALID, f"input.{name} must be given, as one path segment.", [f"input.{name}"])
+def request_with(capability: Capability, given: Json, operation_id: str) -> FetchRequest:
+    """The plan's request, with what a seed keeps private added: its headers, and a body route's query."""
+    request, endpoint = capability.request(given), capability.endpoint
+    if unfilled := [name for name in endpoint.address.parameters if name in request.missing]:
+        field = f"input.{unfilled[0]}"
+        raise BuyError(Stop.INPUT_INVALID, f"{field} must be given, as one path segment.", [field])
+    if len(request.url) > 4 * limits.URL_CHARS:
+        raise BuyError(Stop.INPUT_INVALID, "The input is too long for a URL.", ["input"])
+    worked: Sample = json.loads(capability.worked_json or "{}")
     headers = {
         name: operation_id if name == "idempotency-key" else value for name, value in worked.get("headers", {}).items()
     }
-    if method in BODY_METHODS:
-        url = concrete(address, {"path": path, "query": worked.get("query", {})}).url
-        return FetchRequest(
-            method, url, {"content-type": "application/json"} | headers, dump(rest).encode(), at_most_once=True
-        )
-    values = {name: value if isinstance(value, list) else [value] for name, value in rest.items() if value is not None}
-    added = urlencode({name: list(map(parameter_text, several)) for name, several in values.items()}, doseq=True)
-    kept = [pair for pair in address.query.split("&") if unquote_plus(pair.partition("=")[0]) not in values]
-    url = concrete(address._replace(query="&".join(filter(None, [*kept, added]))), {"path": path}).url
-    if len(url) > 4 * limits.URL_CHARS:
-        raise BuyError(Stop.INPUT_INVALID, "The input is too long for a URL.", ["input"])
-    return FetchRequest(method, url, headers, at_most_once=True)
+    if request.body_type is None:
+        return FetchRequest(request.method, request.url, headers, at_most_once=True)
+    private_query = {} if "query" in (endpoint.quoted or {}) else worked.get("query", {})
+    url = concrete(split_address(request.url), {"query": private_query}).url
+    body = encode_body(request.body_type, request.body)
+    headers = {"content-type": body.content_type} | headers
+    return FetchRequest(request.method, url, headers, body.content, at_most_once=True)
 
 
 def send(guard: Guard, request: FetchRequest, timeout_seconds: float = limits.REQUEST_SECONDS) -> Answer | NoAnswer:

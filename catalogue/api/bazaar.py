@@ -1,25 +1,26 @@
 """A Bazaar listing that holds only what is verified live. Our own facts ride in `extensions`, which SDKs keep."""
 
+import json
 from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query
 
+from catalogue.api.declarations import declaration_of
 from catalogue.api.errors import known_parameters, problems
 from catalogue.api.queries import Cursor
 from catalogue.api.site import Here
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, as_list, as_object
+from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
-from catalogue.gates.rules import Match, OneOf
+from catalogue.gates.rules import Holds, Match, OneOf
 from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
-from catalogue.model.address import parse_address
 from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
-from catalogue.model.money import fold_address
+from catalogue.model.money import canonical_network, fold_address
 from catalogue.model.plan import Code
 from catalogue.model.terms import requirements_hash
 from catalogue.model.verdicts import Verdict
@@ -101,14 +102,19 @@ def search_resources(
 def _gates(
     kind: str | None, pay_to: str | None, scheme: str | None, network: str | None, extension: str | None
 ) -> Gates:
-    kinds = {"http", "mcp"} & {kind or "http", kind or "mcp"} if extension in (None, "bazaar", "tollmap") else set()
+    kinds = {"http", "mcp"} & {kind or "http", kind or "mcp"}
+    declared = Match(Code.TRANSPORT_INCOMPATIBLE, facets.extensions, Holds(frozenset({extension or ""})), extension)
+    is_on_every_item = extension in (None, "bazaar", "tollmap")
     options = (
         (Code.PAYEE_NOT_ALLOWED, facets.payee, pay_to and fold_address(pay_to)),
         (Code.SCHEME_INCOMPATIBLE, facets.scheme, scheme),
-        (Code.NETWORK_INCOMPATIBLE, facets.network, network),
+        (Code.NETWORK_INCOMPATIBLE, facets.network, network and canonical_network(network)),
     )
     return compose(Constraints().reaching_external()).gates + Gates(
-        (Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),),
+        (
+            Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),
+            *(() if is_on_every_item else (declared,)),
+        ),
         tuple(Match(code, facet, OneOf(frozenset({value})), value) for code, facet, value in options if value),
     )
 
@@ -118,13 +124,14 @@ def _resources(catalogue: Catalogue, capabilities: list[Capability]) -> list[Res
         Resource(
             resource=verdict.url,
             type="mcp" if verdict.mcp_tool else "http",
-            accepts=verdict.accepts,
+            accepts=json.loads(capability.accepts_json),
             last_updated=verdict.observed_at,
             description=verdict.description,
             mime_type=verdict.mime_type,
             service_name=verdict.name,
             tags=verdict.tags,
-            extensions={"bazaar": _declaration(verdict), "tollmap": _facts(capability, verdict, catalogue.clock())},
+            extensions={name: {} for name in verdict.extensions}
+            | {"bazaar": declaration_of(verdict), "tollmap": _facts(capability, verdict, catalogue.clock())},
         )
         for capability, verdict in zip(capabilities, catalogue.verdicts_of(capabilities), strict=True)
     ]
@@ -132,44 +139,13 @@ def _resources(catalogue: Catalogue, capabilities: list[Capability]) -> list[Res
 
 def _facts(capability: Capability, verdict: Verdict, now: int) -> Json:
     health = health_of(capability.recent_probe, capability.recent_paid, now).model_dump(mode="json")
-    hashes = [requirements_hash(option) for option in verdict.accepts]
+    hashes = [requirements_hash(option) for option in json.loads(capability.accepts_json)]
     return {
         "info": {
             "toolId": verdict.tool_id,
             "provider": verdict.provider,
             "health": health,
+            "schemaSource": verdict.schema_source,
             "requirementsHashes": hashes,
         }
     }
-
-
-def _declaration(verdict: Verdict) -> Json:
-    """The extension rebuilt from the sanitised terms, with the input that got the 402 as its example."""
-    quoted, schema = verdict.quoted_for or {}, verdict.input_schema or {}
-    schemas: Json = {}
-    if verdict.mcp_tool:
-        stated = {"type": "mcp", "toolName": verdict.mcp_tool, "inputSchema": schema, "example": quoted.get("body", {})}
-    else:
-        names, properties = parse_address(verdict.url).parameters, as_object(schema.get("properties"))
-        if path := {name: properties[name] for name in names if name in properties}:
-            schemas["pathParams"] = {"type": "object", "properties": path}
-            rest = {name: member for name, member in properties.items() if name not in path}
-            schema = schema | {
-                "properties": rest,
-                "required": [n for n in as_list(schema.get("required")) if n not in names],
-            }
-        has_body = verdict.method in ("POST", "PUT", "PATCH")
-        schemas["body" if has_body else "queryParams"] = schema or {"properties": {}}
-        example = verdict.input_example or {}
-        stated = {
-            "type": "http",
-            "method": verdict.method,
-            "queryParams": quoted.get("query", {} if has_body else example),
-        }
-        stated |= {"bodyType": "json", "body": quoted.get("body", example)} if has_body else {}
-        stated |= {"pathParams": quoted["path"]} if "path" in quoted else {}
-    info, parts = {"input": stated}, {"input": {"type": "object", "properties": schemas}}
-    if verdict.output_schema or verdict.output_example:
-        info["output"] = {"type": "json"} | ({"example": verdict.output_example} if verdict.output_example else {})
-        parts["output"] = {"type": "object", "properties": {"example": verdict.output_schema or {"type": "object"}}}
-    return {"info": info, "schema": {"type": "object", "properties": parts, "required": ["input"]}}

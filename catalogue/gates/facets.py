@@ -4,7 +4,7 @@ from typing import Literal
 
 from catalogue.base.clock import is_future
 from catalogue.model.capability import Capability
-from catalogue.model.health import WINDOW_MS, summarise, worst_latency_ms, worst_success_rate
+from catalogue.model.health import WINDOW_MS, last_success_at, summarise, worst_latency_ms, worst_success_rate
 from catalogue.model.money import stablecoin
 from catalogue.model.terms import Option
 
@@ -66,6 +66,20 @@ def facilitator_names(capability: Capability) -> tuple[str, ...]:
     return (capability.facilitator.rstrip("/"),) if capability.facilitator else ()
 
 
+def extensions(capability: Capability) -> frozenset[str]:
+    return capability.extensions
+
+
+def facilitator_age_ms(capability: Capability, now: int) -> int | None:
+    read_at = capability.facilitator_read_at
+    return None if read_at is None or is_future(read_at, now) else now - read_at
+
+
+def ms_since_delivery(capability: Capability, now: int) -> int | None:
+    delivered_at = last_success_at(capability.recent_paid, now)
+    return None if delivered_at is None else now - delivered_at
+
+
 def unknown(capability: Capability) -> None:
     """For a rule that asks about something that we do not observe."""
 
@@ -122,6 +136,14 @@ def uses_permit2(option: Option) -> bool:
     return option.uses_permit2
 
 
+def needs_gateway(option: Option) -> bool:
+    return option.needs_gateway
+
+
+def is_facilitated(option: Option) -> bool:
+    return option.is_facilitated
+
+
 def deposit(option: Option) -> int:
     return option.deposit
 
@@ -133,6 +155,9 @@ def idle_deposit(option: Option) -> int:
 # The facets that a snapshot keeps by column.
 OF_CAPABILITIES = (
     *(origin, domain, provider_names, merchant_names, resource_names, category_names, facilitator_names),
-    *(transport, side_effects, evidence, gives_receipt, unknown),
+    *(transport, side_effects, evidence, gives_receipt, extensions, unknown),
 )
-OF_OPTIONS = (network, scheme, asset, unit, token, payee, timeout_seconds, uses_permit2, deposit, idle_deposit)
+OF_OPTIONS = (
+    *(network, scheme, asset, unit, token, payee, timeout_seconds),
+    *(uses_permit2, needs_gateway, is_facilitated, deposit, idle_deposit),
+)

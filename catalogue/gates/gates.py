@@ -60,5 +60,9 @@ DELIVERS = Gates((NotSetAside(Code.FAILED_TO_DELIVER, facets.ms_since_set_aside,
 
 
 def by_preference(options: Sequence[Option]) -> list[int]:
-    """The options' places, best first. At one price, an option that needs no allowance comes first."""
-    return sorted(range(len(options)), key=lambda place: (options[place].preference, options[place].uses_permit2))
+    """The options' places, best first.
+
+    One that needs a Gateway deposit comes after every plain one. At one price, one that needs no allowance is better.
+    """
+    ranks = [(option.needs_gateway, option.preference, option.uses_permit2) for option in options]
+    return sorted(range(len(options)), key=ranks.__getitem__)

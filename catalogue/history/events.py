@@ -119,8 +119,14 @@ def _text_of(terms: Terms) -> Json:
 
 
 def _priced(options: list[Json]) -> Json:
-    cheapest = min(options, key=lambda option: int(option["amount"]))
-    return {key: cheapest[key] for key in ("scheme", "network", "asset", "amount")}
+    cheapest = min(options, key=lambda option: Option.of(option).amount)
+    folded = Option.of(cheapest)
+    return {
+        "scheme": folded.scheme,
+        "network": folded.network,
+        "asset": cheapest["asset"],
+        "amount": str(folded.amount),
+    }
 
 
 def _payee_changed(before: _Routes, after: _Routes) -> bool:

@@ -28,6 +28,7 @@ from catalogue.model.health import SAMPLES_FOR_RATE
 from catalogue.model.plan import Code
 
 _NO_HISTORY = "no schema is declared, so there is no history"
+_NEVER_DELIVERED = "no paid call through this catalogue has been delivered"
 _TOO_FEW_SAMPLES = f"fewer than {SAMPLES_FOR_RATE} samples"
 
 
@@ -165,6 +166,15 @@ class Constraints(Strict):
             of_policy=lambda policy: policy.min_health.least_success_rate,
         ),
     ] = Field(None, description="From 0 to 1, over at least five samples.")
+
+    delivered_within_ms: Annotated[
+        Omittable[Count],
+        Declared(
+            gate=makers.at_most(Code.NO_RECENT_DELIVERY, facets.ms_since_delivery, _NEVER_DELIVERED),
+            narrow=min,
+            flags=[Flag(int, "MS")],
+        ),
+    ] = Field(None, description="A paid call was delivered this lately.")
 
     require_stable_schema_for_ms: Annotated[
         Omittable[Count],

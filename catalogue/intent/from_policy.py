@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from catalogue.base.clock import HOUR
 from catalogue.gates import facets
 from catalogue.gates.gates import CapabilityGate, OptionGate
-from catalogue.gates.rules import Ceiling, Listed, Match, OneOf, UpTo
+from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, OneOf, UpTo
 from catalogue.intent.constraints import DECLARED, Constraints
 from catalogue.intent.profile import Policy, PolicyAsset
 from catalogue.model.plan import Code
+
+_RECEIPTS = "offer-receipt"
+_SUPPORT_HOLDS_MS = 2 * HOUR
 
 
 def as_constraints(policy: Policy) -> Constraints:
@@ -31,14 +35,15 @@ def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:
     if policy.budgets.per_category.amounts:
         note = "budgets.perCategory needs the capability to have a category"
         yield Match(Code.POLICY_UNVERIFIABLE, facets.category_names, Listed.of("*", allow=True), None, note)
-    unobserved = {
-        "requireOperationalFacilitator": (policy.require_operational_facilitator or None, "a 402 names no facilitator"),
-        "requireReceiptVersion": (policy.require_receipt_version, "a receipt's version is not known before paying"),
-        "requiredAssurance": (policy.required_assurance, "a receipt's assurance is not known before paying"),
-    }
-    for rule, (wanted, why) in unobserved.items():
-        if wanted is not None:
-            yield Match(Code.POLICY_UNVERIFIABLE, facets.unknown, OneOf(frozenset()), wanted, f"{rule}: {why}")
+    if policy.require_operational_facilitator:
+        unread = "requireOperationalFacilitator: no labelled facilitator has answered at /supported"
+        yield Bound(Code.POLICY_UNVERIFIABLE, facets.facilitator_age_ms, _SUPPORT_HOLDS_MS, if_unknown=unread)
+    if policy.require_receipt_version is not None:
+        note = f"requireReceiptVersion: its 402 does not declare the {_RECEIPTS} extension"
+        yield Match(Code.POLICY_UNVERIFIABLE, facets.extensions, Holds(frozenset({_RECEIPTS})), _RECEIPTS, note)
+    if policy.required_assurance is not None:
+        note = "requiredAssurance: a receipt's assurance is not known before paying"
+        yield Match(Code.POLICY_UNVERIFIABLE, facets.unknown, OneOf(frozenset()), policy.required_assurance, note)
 
 
 def asset_rule(assets: list[PolicyAsset]) -> OptionGate:
@@ -54,6 +59,9 @@ def option_rules(policy: Policy) -> Iterator[OptionGate]:
         yield Match(
             Code.PAYEE_NOT_ALLOWED, facets.payee, OneOf(frozenset(policy.allowed_pay_to)), policy.allowed_pay_to
         )
+    if policy.require_operational_facilitator:
+        note = "requireOperationalFacilitator: its facilitator does not list this scheme and network as supported"
+        yield Match(Code.FACILITATOR_NOT_ALLOWED, facets.is_facilitated, OneOf(frozenset({True})), None, note)
     if policy.allow_permit2_approval is False:
         yield Match(Code.PERMIT2_NOT_ALLOWED, facets.uses_permit2, OneOf(frozenset({False})), False)
     if policy.max_permit2_approval is not None:

@@ -5,7 +5,14 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from catalogue.base import limits
-from catalogue.model.money import CAIP2, UINT256_MAX, fold_address, network_called, parse_amount
+from catalogue.model.money import (
+    UINT256_MAX,
+    canonical_network,
+    fold_address,
+    is_network_id,
+    network_called,
+    parse_amount,
+)
 from catalogue.model.terms import SideEffects
 
 T = TypeVar("T")
@@ -31,9 +38,9 @@ def _text(value: str) -> str:
 
 def _network(value: str) -> str:
     namespace, colon, reference = value.partition(":")
-    if not CAIP2.fullmatch(network := namespace.lower() + colon + reference):
+    if not is_network_id(network := namespace.lower() + colon + reference):
         raise ValueError(f'must be a CAIP-2 id such as "{network_called(value) or "eip155:8453"}"')
-    return network
+    return canonical_network(network)
 
 
 def _address(value: str) -> str:

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 PARAMETER = re.compile(r"(?<=/):([A-Za-z_]\w*)(?=[/.]|$)", re.ASCII)
 _BRACKETED = re.compile(r"(?<=/)(?:\{|\[|%7B|%5B)([A-Za-z_][\w-]*)(?:\}|\]|%7D|%5D)(?=[/.]|$)", re.ASCII | re.I)
 _HOST_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+# Platforms that give each tenant a name under their own, and that the bundled public suffix list lacks.
+_HOSTING_PLATFORMS = ("up.railway.app", "koyeb.app", "modal.run", "val.run", "loca.lt", "nip.io", "sslip.io")
+# Under these two the tenant is an IP address, which may be written with dots.
+_DOTTED_TENANT = re.compile(r"(?<!\d)(?:\d{1,3}\.){4}(?:nip|sslip)\.io$")
 _NUMERIC_LABEL = re.compile(r"\d+|0x[0-9a-f]*")
 
 
@@ -127,6 +131,8 @@ def provider_of(host: str) -> str:
     """The registrable domain, so that each tenant of a platform such as vercel.app is its own provider."""
     if ip_literal(host):
         return host
+    if tenant := _DOTTED_TENANT.search(host):
+        return tenant[0]
     return _suffix_list()(host).top_domain_under_public_suffix or ".".join(host.split(".")[-2:])
 
 
@@ -134,7 +140,9 @@ def provider_of(host: str) -> str:
 def _suffix_list() -> "TLDExtract":
     from tldextract import TLDExtract  # slow to import, and resolving never needs it
 
-    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+    return TLDExtract(
+        suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True, extra_suffixes=_HOSTING_PLATFORMS
+    )
 
 
 def url_key(url: str) -> str:

@@ -51,6 +51,10 @@ class KindHealth(Reply):
     p95_ms: int | None = Field(alias="p95Ms")
     last_success_at: datetime | None
 
+    @property
+    def passed(self) -> int:
+        return round((self.success_rate or 0) * self.samples)
+
 
 class Health(Reply):
     """A capability's health, with probes and paid calls counted apart."""
@@ -101,6 +105,13 @@ def summarise(recent: bytes, now: int) -> Summary:
     return Summary(len(numbers), passed, percentile(latencies, 50), percentile(latencies, 95), expires_at)
 
 
+def last_success_at(recent: bytes, now: int) -> int | None:
+    if not recent:
+        return None
+    past, _ = _split_at(recent, now)
+    return max((number >> _LATENCY_BITS for number in past if number & _FAILED != _FAILED), default=None)
+
+
 def percentile(ascending: Sequence[int], rank: int) -> int | None:
     """By nearest rank, so that it is always a value that was observed."""
     if not ascending:
@@ -146,14 +157,12 @@ def share_passed(samples: Sequence[HealthSample], since: int, now: int) -> float
 
 def _kind_health(recent: bytes, now: int) -> KindHealth:
     summary = summarise(recent, now)
-    past, _ = _split_at(recent, now)
-    last_success = max((n >> _LATENCY_BITS for n in past if n & _FAILED != _FAILED), default=None)
     return KindHealth(
         samples=summary.samples,
         success_rate=summary.passed / summary.samples if summary.samples else None,
         p50_ms=summary.p50_ms,
         p95_ms=summary.p95_ms,
-        last_success_at=moment_or_none(last_success),
+        last_success_at=moment_or_none(last_success_at(recent, now)),
     )
 
 

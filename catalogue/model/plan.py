@@ -33,6 +33,7 @@ class Code(StrEnum):
     STALE = auto()
     LATENCY_EXCEEDED = auto()
     SUCCESS_RATE_TOO_LOW = auto()
+    NO_RECENT_DELIVERY = auto()
     SCHEMA_UNSTABLE = auto()
     TOO_MANY_BREAKING_CHANGES = auto()
     MERCHANT_NOT_ALLOWED = auto()
@@ -132,6 +133,7 @@ class Plan(Reply):
     """The answer to an intent: what to call, what else would do, and what was left out."""
 
     constraints: Json = Field(description="The effective constraints.")
+    input: Json | None = Field(None, description="The intent's input, from which each `request` was made.")
     considered: int
     eligible: int
     rejected_counts: dict[Code, int] = Field(description="Each capability once, under the first gate that stopped it.")

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import Field
 
-from catalogue.base.jsontext import Json
+from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
 from catalogue.model.layout import InputLayout
 from catalogue.model.reasons import Reason, State, WarningCode
-from catalogue.model.request import Endpoint
+from catalogue.model.request import Endpoint, flat_input
 from catalogue.model.targets import StoredWarning
 from catalogue.model.terms import SchemaSource
 
@@ -78,6 +78,13 @@ class Verdict(Reply):
     def endpoint(self) -> Endpoint:
         layout = InputLayout.of(self.input_layout)
         return Endpoint(self.method, self.url, layout, self.input_schema, self.quoted_for, self.mcp_tool or "")
+
+    @property
+    def sample_input(self) -> Json:
+        """The public input that got the price, or else the merchant's example, as a caller would give it."""
+        quoted = flat_input(self.quoted_for or {}, InputLayout.of(self.input_layout))
+        has_more_than_a_path = (self.quoted_for or {}).keys() - {"path"}
+        return quoted if has_more_than_a_path else as_object(self.input_example) | quoted
 
 
 def public_source(source: str) -> str:

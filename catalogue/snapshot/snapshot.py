@@ -16,7 +16,7 @@ from catalogue.gates import facets
 from catalogue.gates.gates import CapabilityGate, Gates, OptionGate
 from catalogue.gates.rules import Bound, Ceiling
 from catalogue.model.capability import Capability
-from catalogue.model.health import WINDOW_MS, summarise, worst_latency_ms, worst_success_rate
+from catalogue.model.health import WINDOW_MS, last_success_at, summarise, worst_latency_ms, worst_success_rate
 from catalogue.model.plan import Code
 from catalogue.model.terms import Option
 from catalogue.search.arrays import Growing, Mask
@@ -26,6 +26,7 @@ from catalogue.snapshot.columns import Column, Table
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
 _LARGE = 2**64 - 1
 _OBSERVED_AT, _LATENCY, _SUCCESS, _SCHEMA_SINCE, _BREAKS, _SET_ASIDE_UNTIL, _EXPIRES_AT, _MEASURED_AT = range(8)
+_DELIVERED_AT, _FACILITATOR_READ_AT = range(8, 10)
 # No column of facets is made from these, so a change to them needs no new row.
 _REWRITTEN_IN_PLACE = (
     *("observed_at", "recent_probe", "recent_paid", "deliveries"),
@@ -52,7 +53,7 @@ class Snapshot:
         self.target_ids = Growing(np.int64)
         self.tie_break = Growing(np.float64)
         self.facets = Table(facets.OF_CAPABILITIES, names=[facets.tool_names])
-        self._measures = Growing(np.float64, 8)
+        self._measures = Growing(np.float64, 10)
         # Facets and amounts are kept for each distinct option. `_offers` and `_owners` say which row offers which.
         self._options: list[Option] = []
         self._offers = Column()
@@ -148,6 +149,8 @@ _MEASURES: dict[object, tuple[int, bool]] = {
     facets.schema_age_ms: (_SCHEMA_SINCE, True),
     facets.breaking_changes: (_BREAKS, False),
     facets.ms_since_set_aside: (_SET_ASIDE_UNTIL, True),
+    facets.ms_since_delivery: (_DELIVERED_AT, True),
+    facets.facilitator_age_ms: (_FACILITATOR_READ_AT, True),
 }
 
 
@@ -155,7 +158,9 @@ def _measures(capability: Capability, now: int) -> list[Any]:
     """None is stored as NaN. They hold until something leaves its 30 days, or a future time arrives."""
     probes, paid = summarise(capability.recent_probe, now), summarise(capability.recent_paid, now)
     ends = [end for at in capability.breaking_at if (end := at + WINDOW_MS + 1) > now]
-    starts = [at - SKEW for at in (capability.observed_at, capability.deliveries.set_aside_at) if is_future(at, now)]
+    read_at = capability.facilitator_read_at
+    times = capability.observed_at, capability.deliveries.set_aside_at, read_at or 0
+    starts = [at - SKEW for at in times if is_future(at, now)]
     return [
         None if is_future(capability.observed_at, now) else capability.observed_at,
         worst_latency_ms(probes, paid),
@@ -165,6 +170,8 @@ def _measures(capability: Capability, now: int) -> list[Any]:
         capability.deliveries.held_until(now),
         min(probes.expires_at or math.inf, paid.expires_at or math.inf, *ends, *starts),
         now,
+        last_success_at(capability.recent_paid, now),
+        None if is_future(read_at or 0, now) else read_at,
     ]
 
 

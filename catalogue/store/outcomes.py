@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, select, update
 
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
@@ -21,7 +21,7 @@ from catalogue.store.database import chunks, dialect_insert, insert_all, next_re
 from catalogue.store.events import add_events, event_row
 from catalogue.store.observations import sample_of
 from catalogue.store.queue import WATCH_MS
-from catalogue.store.tables import budgets, observations, targets
+from catalogue.store.tables import budgets, observations, targets, terms
 from catalogue.store.terms_history import TermsChange, terms_changes, write_changes
 
 _KEPT = (
@@ -88,12 +88,15 @@ def record(
         rows = {row.id: row for row in connection.execute(query)}
         verdicts, seen, state_events = [], [], []
         spent: Counter[tuple[str, int]] = Counter()
+        moved = set()
         for target_id, at, outcome in batch:
             row = rows[target_id]
             before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
             after = advance(before, outcome.reason, at)
             verdict = _verdict(connection, row, outcome, after)
             changed = target_id in changes and bool(changes[target_id].events)
+            if (before.state is State.ADMITTED) != (after.state is State.ADMITTED):
+                moved.add(target_id)
             if before.state not in (after.state, State.PENDING):
                 summary = f"{before.state} → {after.state} ({outcome.reason})"
                 difference = Difference(EventKind.STATE, summary, before.state, after.state)
@@ -110,6 +113,7 @@ def record(
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
             verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
+        _revise_copies(connection, [row.provider for row in rows.values() if row.id in moved], revision)
         write_changes(connection, [changes[target_id] for target_id, _, _ in batch if target_id in changes])
         add_events(connection, state_events)
         insert_all(connection, observations, seen)
@@ -141,6 +145,13 @@ def record_failed_delivery(connection: Connection, target_id: int, at: int, stat
     deliveries = Deliveries(*stored or ()).after_failure(status, at)
     changes = {"deliveries": list(deliveries), "revision": next_revision(connection)}
     update_all(connection, targets, [{"row_id": target_id} | changes])
+
+
+def _revise_copies(connection: Connection, providers: Sequence[str], revision: int) -> None:
+    """Whether a capability is a likely copy depends on whether the provider that it names is listed."""
+    if providers:
+        naming = select(terms.c.target_id).where(terms.c.named_provider.in_(set(providers)))
+        connection.execute(update(targets).where(targets.c.id.in_(naming)).values(revision=revision))
 
 
 def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:

@@ -13,7 +13,7 @@ from catalogue.model.targets import Job, OriginState, Trust
 from catalogue.store.database import chunks, upsert
 from catalogue.store.json_column import as_text
 from catalogue.store.origin_health import is_due_for_check
-from catalogue.store.tables import budgets, origin_health, origins, targets
+from catalogue.store.tables import budgets, origin_health, origins, targets, terms
 
 # How long a target stays of interest after it changes, or after a plan returns it.
 WATCH_MS = HOUR
@@ -63,8 +63,10 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
 
 
 def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
+    only_answer = select(terms.c.accepts).where(terms.c.target_id == targets.c.id, targets.c.valid_answers == 1)
     query = select(
-        *targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at", "successors")]
+        *targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at", "successors")],
+        only_answer.scalar_subquery().label("first_accepts"),
     ).where(*only)
     jobs = {
         row.id: _job(row)
@@ -101,6 +103,7 @@ def _job(row: Row[Any]) -> Job:
         is_admitted=row.state == State.ADMITTED,
         has_sold=row.observed_at is not None,
         successors=tuple(row.successors or ()),
+        first_accepts=row.first_accepts,
     )
 
 

@@ -1,7 +1,6 @@
 """Templates, the filters that they use, and the headers that every page carries."""
 
 import json
-import shlex
 from datetime import datetime
 from typing import Any
 
@@ -9,11 +8,10 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from catalogue.base.jsontext import dump
 from catalogue.model.checklist import checklist
 from catalogue.model.reasons import Reason
-from catalogue.model.terms import Option
-from catalogue.model.verdicts import Verdict
+from catalogue.model.terms import Option, is_gateway
+from catalogue.web.curl import curl_line
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -23,15 +21,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-
-
-def curl_line(verdict: Verdict) -> str:
-    """Shows the 402 and pays nothing. Every word is quoted, and curl is told not to expand brackets or read @files."""
-    words = ["curl", "--include", "--globoff"]
-    if verdict.method != "GET":
-        body = dump((verdict.quoted_for or {}).get("body", {}))
-        words += ["--request", verdict.method, "--header", "Content-Type: application/json", "--data-raw", body]
-    return shlex.join([*words, verdict.verified_url or verdict.url])
 
 
 def _with_code(advice: str | None) -> Markup:
@@ -69,6 +58,7 @@ _templates.filters |= {
     "curl": curl_line,
     "checklist": checklist,
 }
+_templates.tests["gateway"] = is_gateway
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:

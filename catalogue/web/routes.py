@@ -38,6 +38,10 @@ _CHOICES: dict[str, tuple[str, dict[str, tuple[str, Json]]]] = {
             "1d": ("In the last day", {"requiredFreshnessMs": DAY}),
         },
     ),
+    "delivered": (
+        "Paid call delivered",
+        {f"{n}d": (f"In the last {n} days", {"deliveredWithinMs": n * DAY}) for n in (7, 30)},
+    ),
     "stable": ("Schema", {f"{n}d": (f"Stable for {n} days", {"requireStableSchemaForMs": n * DAY}) for n in (7, 30)}),
 }
 

@@ -1,25 +1,33 @@
 """Judging a challenge: the terms that it offers with any warnings, or why it is not admitted."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address, UrlError, parse_address
-from catalogue.model.money import DOLLAR_DECIMALS, decimal_text, fold_address, stablecoin
+from catalogue.model.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
 from catalogue.model.reasons import Reason, WarningCode
 from catalogue.model.targets import Hints, ListedPrice, StoredWarning
-from catalogue.model.terms import Terms
+from catalogue.model.terms import Option, Terms
 from crawler.admission.challenge import NotAdmitted
 from crawler.admission.declared_schemas import declared
 from crawler.admission.payment_options import option_fault, shown
 from crawler.sanitise import clean_text
 
 _MAX_OPTION_WARNINGS = 5
+_EXTENSIONS_KEPT = 32
+_EXTENSION_NAME = re.compile(r"[A-Za-z0-9][\w.:/-]{0,63}", re.ASCII)
 
 
-def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> tuple[Terms, list[StoredWarning]]:
-    """`asked` is the URL that was called, or None where `resource.url` cannot be expected to name it."""
+def admit(
+    challenge: Json, method: str, asked: Address | None, hints: Hints, route: Address | None = None
+) -> tuple[Terms, list[StoredWarning]]:
+    """`asked` is the URL that was called, or None where `resource.url` cannot be expected to name it.
+
+    `route` is the listed URL, with its parameters unfilled.
+    """
     bazaar = as_object(dig(challenge, "extensions", "bazaar"))
     if opts_out(challenge):
         raise NotAdmitted(Reason.OPTED_OUT, "the answer says discoverable: false", "discoverable")
@@ -30,7 +38,7 @@ def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> 
         raise NotAdmitted(Reason.NO_RESOURCE, f"resource {said}", "resource")
     stated = resource.get("description") or dig(bazaar, "info", "input", "description")
     description = clean_text(stated)
-    schemas = declared(bazaar, method)
+    schemas = declared(bazaar, method, route, hints)
     terms = Terms(
         accepts=accepts,
         description=description or hints.get("description", ""),
@@ -41,6 +49,10 @@ def admit(challenge: Json, method: str, asked: Address | None, hints: Hints) -> 
         output_schema=schemas.output_schema,
         input_example=schemas.input_example,
         output_example=schemas.output_example,
+        input_layout=schemas.layout.stored,
+        schema_source=schemas.source,
+        extensions=_extensions(challenge),
+        named_provider=_other_provider(resource["url"], asked) if asked else None,
     )
     if asked:
         warnings += _url_warnings(resource["url"], asked)
@@ -91,6 +103,19 @@ def _tags(stated: Any) -> list[str]:
     return list(tags.values())[: limits.TAGS]
 
 
+def _extensions(challenge: Json) -> list[str]:
+    names = [name for name in as_object(challenge.get("extensions")) if _EXTENSION_NAME.fullmatch(name)]
+    return sorted(names)[:_EXTENSIONS_KEPT]
+
+
+def _other_provider(stated: str, asked: Address) -> str | None:
+    try:
+        provider = parse_address(stated).provider
+    except UrlError:
+        return None
+    return None if provider == asked.provider else provider
+
+
 def _url_warnings(stated: str, asked: Address) -> Iterator[StoredWarning]:
     if stated == asked.url:
         return
@@ -117,16 +142,17 @@ def _text_warnings(stated: Any, cleaned: str) -> Iterator[StoredWarning]:
 
 
 def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[StoredWarning]:
-    coins = [stablecoin(option["network"], option["asset"]) for option in accepts]
+    options = list(map(Option.of, accepts))
+    coins = [stablecoin(option.network, option.asset) for option in options]
     if not any(coins):
         yield StoredWarning(
             code=WarningCode.UNKNOWN_ASSET, message="no option is in a known dollar stablecoin", field="accepts"
         )
-    dollars = [decimal_text(int(o["amount"]), coin.decimals) for o, coin in zip(accepts, coins, strict=True) if coin]
+    dollars = [decimal_text(o.amount, coin.decimals) for o, coin in zip(options, coins, strict=True) if coin]
     for price in listed:
         if price["asset"]:
             stated = str(int(price["amount"]))
-            live = [str(int(o["amount"])) for o in accepts if fold_address(o["asset"]) == price["asset"]]
+            live = [stated_amount(o.network, o.asset, o.amount) for o in options if o.asset == price["asset"]]
         else:
             stated = f"${decimal_text(int(price['amount']), DOLLAR_DECIMALS)}"
             live = [f"${amount}" for amount in dollars]

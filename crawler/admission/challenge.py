@@ -34,13 +34,20 @@ def challenge_of(answer: Answer) -> Json:
     """The header alone counts. The body is read only to explain an answer that has none."""
     if HEADER not in answer.headers:
         raise _explain_missing_header(answer)
+    header = answer.headers[HEADER]
+    padding = "=" * (-len(header) % 4) if is_unpadded(header) else ""
     try:
-        text = base64.b64decode(answer.headers[HEADER], validate=True).decode()
+        text = base64.b64decode(header + padding, validate=True).decode()
     except ValueError:
         raise NotAdmitted(
             Reason.UNDECODABLE, "the header is not UTF-8 in standard padded base64", "PAYMENT-REQUIRED"
         ) from None
     return require_v2(strict_object(text, "PAYMENT-REQUIRED"))
+
+
+def is_unpadded(header: str) -> bool:
+    """The official TypeScript client reads such a header, and the Python one does not."""
+    return len(header) % 4 > 1 and not header.endswith("=")
 
 
 def strict_object(text: str, field: str) -> Json:

@@ -6,21 +6,17 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, as_list, as_object, dig, dump
+from catalogue.base.jsontext import Json, as_object, dig, dump
+from catalogue.model.address import Address
+from catalogue.model.layout import InputLayout, body_type_of
 from catalogue.model.reasons import WarningCode
-from catalogue.model.targets import StoredWarning
+from catalogue.model.targets import Hints, StoredWarning
+from catalogue.model.terms import SchemaSource
 from catalogue.schemas.safety import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
+from crawler.admission.flat_inputs import FlatInput, flatten, real_schema
 from crawler.sanitise import clean_example, clean_schema, excerpt
 
 _FIELD = "extensions.bazaar"
-_PROSE = frozenset({"$schema", "$id", "title", "description", "example", "examples", "default"})
-# What SDKs send when the seller declared nothing. It does not mean that the API takes nothing.
-_PLACEHOLDER: tuple[tuple[str, Any], ...] = (
-    ("type", "object"),
-    ("properties", {}),
-    ("required", []),
-    ("additionalProperties", True),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +27,8 @@ class Declared:
     output_schema: Json | None
     input_example: Any
     output_example: Any
+    layout: InputLayout
+    source: SchemaSource | None
     warnings: list[StoredWarning]
 
 
@@ -42,46 +40,51 @@ class _Vetted(NamedTuple):
     message: str = ""
 
 
-def declared(bazaar: Json, method: str) -> Declared:
+def declared(bazaar: Json, method: str, route: Address | None, hints: Hints) -> Declared:
+    """What the 402 leaves blank is filled from the source's schemas, if it gave any. `route` is the listed URL."""
     stated = as_object(dig(bazaar, "info", "input"))
     parts = as_object(dig(bazaar, "schema", "properties"))
+    own_output = real_schema(dig(parts, "output", "properties", "example"))
+    sourced = hints.get("schemas")
+    output_schema = own_output or dig(sourced, "output")
+    is_filled = output_schema is not own_output
     if stated.get("type") == "mcp":
-        input_schema, input_example = _real(stated.get("inputSchema")), stated.get("example")
+        flat = FlatInput(real_schema(stated.get("inputSchema")), stated.get("example"), InputLayout())
     else:
-        input_schema, input_example = _http_input(as_object(dig(parts, "input", "properties")), stated, method)
-    output_schema = _real(dig(parts, "output", "properties", "example"))
+        inputs = as_object(dig(parts, "input", "properties"))
+        body_type = body_type_of(stated.get("bodyType")) or hints.get("body_type", "json")
+        if sourced and (filling := _filling(inputs, sourced["parts"])):
+            inputs, is_filled = inputs | filling, True
+            stated = _stated_by_source(hints) | {key: value for key, value in stated.items() if value}
+        flat = flatten(inputs, stated, method, body_type, route)
     warnings: list[StoredWarning] = []
-    if input_schema is None:
+    if flat.schema is None:
         warnings.append(
             StoredWarning(code=WarningCode.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD)
         )
     outer = as_object(bazaar.get("schema"))
     return Declared(
-        input_schema=usable_schema(input_schema, outer, "input", warnings),
+        input_schema=usable_schema(flat.schema, outer, "input", warnings),
         output_schema=usable_schema(output_schema, outer, "output", warnings),
-        input_example=_example(input_example, "input", warnings),
+        input_example=_example(flat.example, "input", warnings),
         output_example=_example(dig(bazaar, "info", "output", "example"), "output", warnings),
+        layout=flat.layout,
+        source=sourced["source"] if sourced and is_filled else None,
         warnings=warnings,
     )
 
 
-def _real(schema: Any) -> Json | None:
-    """The schema, or None if it holds only prose and an SDK's placeholders."""
-    members = as_object(schema).items()
-    return schema if any(key not in _PROSE and (key, value) not in _PLACEHOLDER for key, value in members) else None
+def _filling(own: Json, sourced: Json) -> Json:
+    """The source's parts, where the 402 declares neither a query nor a body."""
+    if real_schema(own.get("queryParams")) or real_schema(own.get("body")):
+        return {}
+    return {place: schema for place, schema in sourced.items() if not real_schema(own.get(place))}
 
 
-def _http_input(schemas: Json, stated: Json, method: str) -> tuple[Json | None, Any]:
-    """One flat input: the body or query, with the path parameters beside its members."""
-    has_body = method in ("POST", "PUT", "PATCH") and ("body" in schemas or "body" in stated)
-    slot = "body" if has_body else "queryParams"
-    schema, example = _real(schemas.get(slot)), stated.get(slot)
-    path = as_object(dig(schemas, "pathParams", "properties"))
-    if path and (schema or {}).get("type", "object") == "object":
-        schema = {"type": "object"} | (schema or {})
-        schema["properties"] = as_object(schema.get("properties")) | path
-        schema["required"] = [*(name for name in as_list(schema.get("required")) if name not in list(path)), *path]
-    return schema, example or None
+def _stated_by_source(hints: Hints) -> Json:
+    """A seed gives no schemas, so the sample that came with them is never a seed's."""
+    sample = hints.get("sample", {})
+    return {"queryParams": sample.get("query"), "body": sample.get("body")}
 
 
 def usable_schema(schema: Json | None, outer: Json, side: str, warnings: list[StoredWarning]) -> Json | None:

@@ -7,11 +7,13 @@ import rfc8785
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, dump
-from catalogue.model.money import CAIP2, network_called, parse_amount
+from catalogue.model.money import atomic_amount, is_issued_currency, is_network_id, network_called
+from catalogue.model.payability import payment_fault
 
 _MAX_SAFE_INTEGER = 2**53 - 1
 _WORD = re.compile(r"[!-~]{1,256}")
 _SCHEME = re.compile(r"[A-Za-z0-9][\w.:-]{0,63}", re.ASCII)
+_UNTIMED_NETWORK = "cloudflare:402"
 _CHAIN_ID = re.compile(r"[1-9][0-9]*")
 
 
@@ -52,6 +54,8 @@ def option_fault(option: Any) -> tuple[str, str] | None:
     if not isinstance(option, dict):
         return "", "must be an object"
     for name, rule in _RULES:
+        if name == "maxTimeoutSeconds" and option["network"] == _UNTIMED_NETWORK and option.get(name, 0) == 0:
+            continue
         if name not in option:
             return f".{name}", "is missing" + _MISSING_HINTS.get(name, "")
         if wanted := rule(option[name], option):
@@ -65,7 +69,7 @@ def option_fault(option: Any) -> tuple[str, str] | None:
         rfc8785.dumps(option)
     except (rfc8785.CanonicalizationError, UnicodeError):
         return "", "holds a lone surrogate, or a number that JavaScript would round"
-    return None
+    return payment_fault(option)
 
 
 def _scheme(value: Any, _option: Json) -> str | None:
@@ -73,17 +77,19 @@ def _scheme(value: Any, _option: Json) -> str | None:
 
 
 def _network(value: Any, _option: Json) -> str | None:
-    if isinstance(value, str) and CAIP2.fullmatch(value):
+    if isinstance(value, str) and is_network_id(value):
         namespace, _, reference = value.partition(":")
         if namespace != "eip155" or _CHAIN_ID.fullmatch(reference):
             return None
     return f'a CAIP-2 id such as "{network_called(str(value)) or "eip155:8453"}"'
 
 
-def _amount(value: Any, _option: Json) -> str | None:
-    if parse_amount(value) is None:
-        return 'atomic units as a string of ASCII digits within uint256, such as "10000" for 0.01 USDC'
-    return None
+def _amount(value: Any, option: Json) -> str | None:
+    if atomic_amount(option["network"], option.get("asset"), value) is not None:
+        return None
+    if is_issued_currency(option["network"], option.get("asset")):
+        return 'a decimal string with at most 15 places, such as "0.25"'
+    return 'atomic units as a string of ASCII digits within uint256, such as "10000" for 0.01 USDC'
 
 
 def _address(value: Any, option: Json, which: int) -> str | None:

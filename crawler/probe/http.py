@@ -2,26 +2,29 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 from urllib.parse import parse_qsl, urljoin
 
 from catalogue.base import limits
 from catalogue.base.jsontext import dig, dump
 from catalogue.model.address import Address, UrlError, concrete, parse_address, url_key
+from catalogue.model.layout import BODY_METHODS
+from catalogue.model.per_request import renewed_fields
 from catalogue.model.privacy import without_sample
 from catalogue.model.reasons import Reason, WarningCode
 from catalogue.model.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
 from crawler.admission.admit import admit
-from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of
+from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of, is_unpadded
 from crawler.admission.payment_options import shown
-from crawler.inputs.samples import BODY_METHODS, request_for
+from crawler.inputs.samples import request_for
 from crawler.net.messages import Answer, NoAnswer, Send, exchange_of
 from crawler.probe.mcp_tool import probe_tool
 from crawler.probe.route_templates import UntrustedTemplate, match_template
 from crawler.probe.statuses import BAD_INPUT, status_outcome
 
 # Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
-PROBER_VERSION = 1
+PROBER_VERSION = 2
 
 SAFE_METHODS = frozenset({"GET", "POST"})
 _SUCCESSORS_OF_A_LISTED_TARGET = 3
@@ -40,6 +43,18 @@ def held_back(job: Job) -> Outcome | None:
 
 
 async def probe(job: Job, send: Send, now: int, *, origin_sells: bool = False) -> Outcome:
+    """A second answer whose payee or `extra` differs from the first's is asked for again, to see if they always do."""
+    outcome = await _ask(job, send, now, origin_sells)
+    if outcome.terms and job.first_accepts and renewed_fields(job.first_accepts, outcome.terms.accepts):
+        repeat = replace(job, method=outcome.method or job.method, worked=outcome.worked, digest="")
+        again = await _ask(repeat, send, now, origin_sells)
+        if again.reason is Reason.RAN:
+            return again
+        outcome.next_accepts = again.terms.accepts if again.terms else None
+    return outcome
+
+
+async def _ask(job: Job, send: Send, now: int, origin_sells: bool) -> Outcome:
     if job.mcp_tool:
         return await probe_tool(job, send, now)
     return await _Probe(job, send, now, origin_sells).run()
@@ -65,7 +80,7 @@ class _Probe:
 
     async def _with_method(self, method: str) -> Outcome:
         for sample in self._samples(method):
-            request = request_for(method, self.job.address, sample)
+            request = request_for(method, self.job.address, sample, self.job.hints)
             answer = await self.send(request)
             self.steps.append(exchange_of(request, answer, sample.get("body")))
             if isinstance(answer, NoAnswer) or answer.status not in BAD_INPUT:
@@ -124,7 +139,7 @@ class _Probe:
             return Outcome(Reason.VALID, digest=digest, worked=sample or None)
         try:
             challenge = challenge_of(answer)
-            terms, warnings = admit(challenge, method, concrete(job.address, sample), job.hints)
+            terms, warnings = admit(challenge, method, concrete(job.address, sample), job.hints, job.address)
         except NotAdmitted as refusal:
             return Outcome(refusal.reason, refusal.message, refusal.field)
         # Many paywalls answer 402 to any method, and only `bodyType` shows that a guessed GET is wrong.
@@ -132,6 +147,9 @@ class _Probe:
         if len(header) > _STOCK_CLIENT_HEADER_BYTES:
             message = f"the header is {len(header):,} bytes"
             warnings.append(StoredWarning(code=WarningCode.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
+        if is_unpadded(header):
+            message = "the header's base64 has no padding"
+            warnings.append(StoredWarning(code=WarningCode.UNPADDED_HEADER, message=message, field="PAYMENT-REQUIRED"))
         if (template := dig(challenge, "extensions", "bazaar", "routeTemplate")) is not None:
             try:
                 if collapsed := self._collapse(method, sample, template):

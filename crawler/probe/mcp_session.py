@@ -13,6 +13,9 @@ from catalogue.model.targets import StoredExchange
 from crawler.admission.challenge import NotAdmitted, strict_object
 from crawler.net.messages import Answer, FetchRequest, NoAnswer, Send, exchange_of
 
+# The official TypeScript client reads a challenge in an error with this code, and the Python one does not.
+ELICITATION_CODE = -32042
+
 _PROTOCOL = "2025-06-18"
 _TOOL_PAGES = 20
 _HEADER_VALUE = re.compile(r"[!-~]{1,1024}")
@@ -108,10 +111,11 @@ def _messages(body: str) -> Iterator[str]:
 
 
 def challenge_in(reply: Json) -> Json | None:
-    """An unpaid call gets the challenge as an error result, or as a JSON-RPC error with code 402."""
+    """An unpaid call gets the challenge as an error result, or as a JSON-RPC error with code 402 or -32042."""
     result = as_object(reply.get("result"))
-    if dig(reply, "error", "code") == 402:
-        return _as_challenge(dig(reply, "error", "data"))
+    if dig(reply, "error", "code") in (402, ELICITATION_CODE):
+        data = dig(reply, "error", "data")
+        return _as_challenge(data) or _as_challenge(dig(data, "x402"))
     if result.get("isError") is not True:
         return None
     text = dig(next(iter(as_list(result.get("content"))), None), "text")

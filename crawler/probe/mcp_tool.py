@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from catalogue.base.jsontext import Json, as_object, dig
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Job, Outcome, Sample
+from catalogue.model.reasons import Reason, WarningCode
+from catalogue.model.targets import Job, Outcome, Sample, StoredWarning
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted, challenge_of, require_v2
 from crawler.inputs.from_schema import least_value
 from crawler.net.messages import NoAnswer, Send
-from crawler.probe.mcp_session import McpSession, NoReply, challenge_in
+from crawler.probe.mcp_session import ELICITATION_CODE, McpSession, NoReply, challenge_in
 from crawler.probe.statuses import status_outcome
 from crawler.sanitise import clean_text
 
@@ -55,7 +55,12 @@ async def _call(job: Job, session: McpSession) -> Outcome:
                 raise
             return _judged(job, challenge_of(ended.answer), tool, arguments, ended.answer.latency_ms)
         if challenge := challenge_in(reply):
-            return _judged(job, require_v2(challenge), tool, arguments, session.last.latency_ms if session.last else 0)
+            latency_ms = session.last.latency_ms if session.last else 0
+            outcome = _judged(job, require_v2(challenge), tool, arguments, latency_ms)
+            if dig(reply, "error", "code") == ELICITATION_CODE:
+                message = f"the challenge is in JSON-RPC error {ELICITATION_CODE}"
+                outcome.warnings.append(StoredWarning(code=WarningCode.MCP_ERROR_CODE, message=message, field="error"))
+            return outcome
         if "result" in reply and dig(reply, "result", "isError") is not True:
             return Outcome(Reason.RAN, "the tool ran unpaid")
     return Outcome(Reason.NEEDS_INPUT, "the tool answered every sample with an error")

@@ -13,8 +13,8 @@ from catalogue.base.errors import InputError
 from catalogue.base.userfiles import read_document, read_text
 from catalogue.base.wire import Fault, faults
 from catalogue.model.address import Address
+from catalogue.model.bodies import parameter_text
 from catalogue.model.targets import Hints, Labels, Nomination, Rule, Sample
-from crawler.inputs.samples import parameter_text
 from crawler.sanitise import clean_text
 from crawler.seeds.tables import ResourceTable, SeedFile, address_of, method_of
 from crawler.sources.listing_items import METHODS

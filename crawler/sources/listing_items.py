@@ -6,18 +6,20 @@ from urllib.parse import urljoin
 
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.layout import body_type_of
 from catalogue.model.money import fold_address, parse_amount
 from catalogue.model.targets import Hints, ListedPrice, Nomination, Sample
 from crawler.admission.admit import opts_out
 from crawler.inputs.from_schema import least_value
 from crawler.inputs.samples import sample_of
 from crawler.sanitise import clean_text
+from crawler.sources.schema_hints import body_hints, schema_hints
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _BODY_KEYS = ("body", "bodyFields", "body_fields", "bodyParams")
 _QUERY_KEYS = ("queryParams", "query_params", "query")
 _PRICES_KEPT = 4
-_TYPES = ("string", "number", "integer", "boolean", "array", "object")
+_TYPES = ("string", "number", "integer", "boolean", "array", "object", "file")
 
 
 class Unusable(Exception):
@@ -98,7 +100,18 @@ def _hints(item: Json, option: Json, inputs: list[Json]) -> Hints:
         hints["prices"] = prices
     if opts_out(item):
         hints["opted_out"] = True
-    return hints
+    body_type = body_type_of(first_text(*(stated.get("bodyType") for stated in inputs)))
+    body = dig(item, "extensions", "bazaar", "schema", "properties", "input", "properties", "body")
+    return hints | body_hints(body_type, body or _schema(inputs, _BODY_KEYS)) | _own_schemas(inputs[2])
+
+
+def _own_schemas(stated: Json) -> Hints:
+    """`metadata.input` holds the seller's schemas, where the bazaar extension's `info` would hold examples."""
+    if not stated:
+        return Hints()
+    places = {"pathParams": ("pathParams",), "queryParams": _QUERY_KEYS, "body": _BODY_KEYS}
+    parts = {place: _schema([stated], keys) for place, keys in places.items()}
+    return schema_hints("listing", parts, None, parts["body"] or parts["queryParams"])
 
 
 def _sample(stated: Json) -> Sample:

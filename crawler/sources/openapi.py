@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address
+from catalogue.model.layout import BodyType, body_type_of
 from catalogue.model.money import parse_dollars
-from catalogue.model.targets import Hints, ListedPrice, Nomination
+from catalogue.model.targets import ListedPrice, Nomination
 from catalogue.schemas.safety import follow
 from crawler.inputs.from_schema import least_value, stated_example
 from crawler.inputs.samples import sample_of
 from crawler.sanitise import clean_text
 from crawler.sources.listing_items import METHODS, own_address
+from crawler.sources.schema_hints import body_hints, schema_hints
 
 _PARAMETERS = 100
 
@@ -41,8 +43,9 @@ def operation_nomination(operation: Operation, document: Json, origin: Address) 
     address = own_address(operation.path, origin, [_server_url(as_object(server)) for server in servers[:20]])
     declared: dict[str, Json] = {"path": {}, "query": {}}
     built: dict[str, Json] = {"path": {}, "query": {}}
-    for entry in (as_list(operation.shared.get("parameters")) + as_list(fields.get("parameters")))[:_PARAMETERS]:
-        parameter = _resolved(entry, document)
+    entries = as_list(operation.shared.get("parameters")) + as_list(fields.get("parameters"))
+    parameters = [_resolved(entry, document) for entry in entries[:_PARAMETERS]]
+    for parameter in parameters:
         place, name = parameter.get("in"), parameter.get("name")
         if place in ("path", "query") and isinstance(name, str) and (place == "path" or parameter.get("required")):
             example = stated_example(parameter)
@@ -50,8 +53,15 @@ def operation_nomination(operation: Operation, document: Json, origin: Address) 
                 stated_example(_resolved(parameter.get("schema"), document)) if example is None else example
             )
             built[place][name] = least_value(parameter.get("schema"), document) if example is None else example
-    content = as_object(dig(_resolved(fields.get("requestBody"), document), "content", "application/json"))
-    hints = Hints()
+    body_type, content = _body_content(_resolved(fields.get("requestBody"), document))
+    answer = dig(_resolved(dig(fields, "responses", "200"), document), "content", "application/json", "schema")
+    parts = {
+        "pathParams": _parameters_schema(parameters, "path"),
+        "queryParams": _parameters_schema(parameters, "query"),
+        "body": content.get("schema"),
+    }
+    hints = body_hints(body_type, _resolved(content.get("schema"), document))
+    hints |= schema_hints("openapi", parts, answer, document)
     if description := clean_text(fields.get("description")) or clean_text(fields.get("summary")):
         hints["description"] = description
     if sample := sample_of(declared["path"], declared["query"], stated_example(content)):
@@ -63,6 +73,29 @@ def operation_nomination(operation: Operation, document: Json, origin: Address) 
     if dig(fields, "x-payment-info", "discoverable") is False:
         hints["opted_out"] = True
     return Nomination(address, operation.method, hints=hints)
+
+
+def _body_content(request_body: Json) -> tuple[BodyType | None, Json]:
+    """The body that we can send, as JSON where there is a choice."""
+    offered = {
+        body_type_of(media.partition(";")[0]): part for media, part in as_object(request_body.get("content")).items()
+    }
+    body_type = next((kind for kind in get_args(BodyType) if kind in offered), None)
+    return body_type, as_object(offered[body_type]) if body_type else {}
+
+
+def _parameters_schema(parameters: list[Json], place: str) -> Json:
+    named = {
+        entry["name"]: entry for entry in parameters if entry.get("in") == place and isinstance(entry.get("name"), str)
+    }
+    properties = {name: _described(entry) for name, entry in named.items()}
+    required = [name for name, entry in named.items() if entry.get("required") is True]
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _described(parameter: Json) -> Json:
+    said = {"description": parameter["description"]} if "description" in parameter else {}
+    return as_object(parameter.get("schema")) | said
 
 
 def _resolved(value: Any, document: Json) -> Json:

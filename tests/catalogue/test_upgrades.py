@@ -6,8 +6,11 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from sqlalchemy import select
 
 from catalogue.base.clock import HOUR
+from catalogue.store.intake import shard_of
+from catalogue.store.tables import targets
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.manual import ROOT
 from tests.support.world import World
@@ -62,4 +65,18 @@ def test_history_and_the_last_days_alerts_carry_over(location, shown, tmp_path):
         ["PAYEE_CHANGED"],
         ["PRICE_JUMPED"],
     ]
+    world.database.close()
+
+
+def test_a_platforms_tenant_becomes_a_provider_and_keeps_its_tool_id(location, shown, tmp_path):
+    tenant = "shop.up.railway.app"
+    connect = psycopg.connect if location.startswith("postgresql") else sqlite3.connect
+    with closing(connect(location)) as connection:
+        connection.execute(f"UPDATE targets SET host = '{tenant}', provider = 'railway.app'")
+        connection.commit()
+    world = World(tmp_path, location)
+    exported = list(world.catalogue.export())
+    assert [verdict.tool_id for verdict in exported] == [row["toolId"] for row in shown["export"]]
+    with world.database.read() as connection:
+        assert set(connection.execute(select(targets.c.provider, targets.c.shard))) == {(tenant, shard_of(tenant))}
     world.database.close()

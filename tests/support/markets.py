@@ -89,6 +89,7 @@ def constraints(random, assets=(USDC, OTHER_TOKEN, MEGA["asset"])):
         minSuccessRate=random.choice([0, 0.6, 0.8, 1]),
         requireStableSchemaForMs=random.choice(AGES),
         maxBreakingChanges30d=random.randint(0, 2),
+        deliveredWithinMs=random.choice(AGES),
     )
 
 

@@ -43,6 +43,7 @@ def capability_passes(capability, wanted, now):
             any(len(kind) >= 5 for kind in kinds)
             and all(1 - Fraction(kind.count(None), len(kind)) >= Fraction(str(least)) for kind in kinds)
         ),
+        "deliveredWithinMs": lambda span: any(ms is not None and now - at <= span for at, ms in unpack(c.recent_paid)),
         "requireStableSchemaForMs": lambda span: c.schema_since is not None and now - c.schema_since >= span,
         "maxBreakingChanges30d": lambda most: (
             c.schema_since is not None and len([at for at in c.breaking_at if at >= now - MONTH]) <= most

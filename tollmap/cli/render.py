@@ -105,6 +105,7 @@ def _verdict_rows(verdict: Verdict) -> Iterator[tuple[str, str | None]]:
         for option in verdict.accepts:
             yield "Price", f"{Option.of(option).price} ({option['scheme']}) to {option['payTo']}"
         yield "Quoted for", shortened(json.dumps(verdict.quoted_for)) if verdict.quoted_for else None
+        yield "Per request", ", ".join(verdict.per_request)
     for warning in verdict.warnings:
         yield "Warning", f"{warning.code}: {warning.message}. {warning.fix}"
     if verdict.source:
@@ -153,4 +154,7 @@ def _about(candidate: Candidate) -> Text:
     tool = f" (tool {candidate.mcp_tool})" if candidate.mcp_tool else ""
     said = shortened(candidate.description, 100)
     cautions = [(f"\nCaution: {caution.message}", "yellow") for caution in candidate.cautions]
+    cautions += [(f"\nNeeds: {needed['type']}", "yellow") for needed in candidate.route.preconditions]
+    if (paid := candidate.health.paid).samples:
+        said += f"\n{paid.passed} of {paid.samples} paid calls delivered"
     return Text.assemble(f"{candidate.method} {candidate.url}{tool}\n{said}\n", (candidate.why, "dim"), *cautions)

@@ -1,5 +1,6 @@
 """Health and history for a terminal."""
 
+import json
 from collections.abc import Iterator
 
 from rich.console import RenderableType, group
@@ -7,7 +8,7 @@ from rich.text import Text
 
 from catalogue.history.dossier import WINDOWS, Dossier
 from catalogue.history.events import Event, EventKind
-from tollmap.cli.render import shortened, table, verdict_card, when
+from tollmap.cli.render import inert, shortened, table, verdict_card, when
 
 
 def _percent(share: float | None) -> str:
@@ -32,6 +33,12 @@ def dossier_view(dossier: Dossier) -> Iterator[RenderableType]:
         verdict = "breaking" if version.breaking else "compatible" if version.changes else "first seen"
         yield f"v{version.version}  {when(version.since)}  {verdict}"
         yield from (Text(f"    {change.text}", style="red" if change.breaking else "dim") for change in version.changes)
+    if dossier.schema_source:
+        yield Text(f"What its 402 leaves blank is filled from: {dossier.schema_source}", style="dim")
+    for side, example in (("Input", dossier.input_example), ("Output", dossier.output_example)):
+        if example is not None:
+            yield Text(f"\n{side} example", style="bold")
+            yield inert(json.dumps(example, ensure_ascii=False))
     if dossier.events:
         yield ""
         yield event_table(dossier.events, with_urls=False)

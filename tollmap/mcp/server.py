@@ -18,7 +18,8 @@ from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Strict, faults
 from catalogue.intent.intent import Intent, Query
-from catalogue.model.plan import Candidate
+from catalogue.model.plan import Candidate, NearMiss
+from catalogue.model.request import build_request
 from catalogue.model.terms import Option
 from catalogue.model.verdicts import Verdict
 from catalogue.planning import Planner
@@ -69,9 +70,7 @@ def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
     def resolve(ask: Query) -> Json:
         wanted = ask.constraints.reaching_external()
         plan = planner.plan(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted))
-        misses = [
-            {"toolId": miss.tool_id, "stoppedBy": [reason.code for reason in miss.reasons]} for miss in plan.rejected
-        ]
+        misses = [_near_miss(miss) for miss in plan.rejected]
         summary = plan.model_dump(
             mode="json", include={"constraints", "eligible", "why_none", "degraded"}, exclude_none=True
         )
@@ -87,9 +86,9 @@ def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
             raise InputError("No capability has that tool id.")
         dossier = found[0]
         facts = {"tool_id", "method", "url", "state", "health", "uptime", "schema_stable_since", "breaking_changes_30d"}
-        said = dossier.model_dump(
-            include={"name", "description", "input_schema", "output_schema", "quoted_for"}, exclude_none=True
-        )
+        shapes = {"input_schema", "output_schema", "input_example", "output_example", "schema_source"}
+        said = dossier.model_dump(include={"name", "description", "quoted_for", *shapes}, exclude_none=True)
+        said["exampleRequest"] = build_request(dossier.endpoint, dossier.sample_input).model_dump(exclude_none=True)
         said["prices"] = [Option.of(option).price for option in dossier.accepts]
         said["changes"] = [
             f"{event.at:%Y-%m-%d} {event.kind}: {event.summary}" for event in dossier.events[-_EVENTS_SHOWN:]
@@ -105,7 +104,7 @@ def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
 
     return [
         Tool("tollmap_resolve", "Find the paid API for a need, within hard limits. Costs nothing.", Query, resolve),
-        Tool("tollmap_inspect", "One API's prices, schemas, health and recent changes.", ToolId, inspect),
+        Tool("tollmap_inspect", "One API's prices, schemas, examples, health and recent changes.", ToolId, inspect),
         Tool("tollmap_explain", "Why a URL is or is not listed, and the fix.", UrlOrHost, explain),
         Tool("tollmap_policy", "The limits that bind every plan. They cannot be changed from here.", Nothing, policy),
     ]
@@ -113,11 +112,22 @@ def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
 
 def _candidate(candidate: Candidate, with_schema: bool) -> Json:
     facts = {"tool_id", "method", "url", "mcp_tool", "score", "side_effects", "input_checked", "cautions"}
-    said = {"description": candidate.description[:300]} | (
-        {"inputSchema": candidate.input_schema} if with_schema else {}
-    )
+    said: Json = {"description": candidate.description[:300]}
+    if with_schema:
+        said["inputSchema"] = candidate.input_schema
+        said |= candidate.model_dump(include={"input_example", "request"}, exclude_none=True)
+    elif candidate.request.missing:
+        said["missing"] = candidate.request.missing
     route = candidate.route.model_dump(include={"price", "max_cost", "scheme", "network"})
+    if candidate.route.preconditions:
+        route["preconditions"] = candidate.route.preconditions
     return candidate.model_dump(include=facts, exclude_none=True) | route | {"untrusted": said}
+
+
+def _near_miss(miss: NearMiss) -> Json:
+    """What to fix can quote a merchant's names, so it is set apart."""
+    said = {"description": miss.description[:100], "fix": [reason.in_words for reason in miss.reasons]}
+    return {"toolId": miss.tool_id, "stoppedBy": [reason.code for reason in miss.reasons], "untrusted": said}
 
 
 def _verdict(verdict: Verdict) -> Json:

@@ -1,15 +1,20 @@
 """Failed deliveries, recently replaced offers, outcomes that nobody has received, and the health of origins."""
 
 import json
+import zlib
 from itertools import groupby
 
 import sqlalchemy as sa
 from alembic import op
 
+from catalogue.model.address import provider_of
+
 revision = "0002"
 down_revision = "0001"
 
 _DAY_MS = 86_400_000
+_SHARDS = 64
+_PLATFORMS = ("railway.app", "koyeb.app", "modal.run", "val.run", "loca.lt", "nip.io", "sslip.io")
 
 
 def upgrade() -> None:
@@ -20,9 +25,22 @@ def upgrade() -> None:
     op.create_index("ix_targets_watched_until", "targets", ["watched_until"])
     op.add_column("targets", sa.Column("successors", sa.Text()))
     op.add_column("sources", sa.Column("is_unseeded", sa.Boolean()))
+    _separate_tenants(op.get_bind())
     _add_origin_health()
+    _add_audits()
     _add_terms_as_given()
     _recall_earlier_offers(op.get_bind())
+
+
+def _separate_tenants(connection: sa.Connection) -> None:
+    """Each tenant of a hosting platform becomes a provider. A tool id is made from the host, so none changes."""
+    hosts = sa.text("SELECT DISTINCT host FROM targets WHERE provider = :platform")
+    move = sa.text("UPDATE targets SET provider = :provider, shard = :shard WHERE host = :host")
+    for platform in _PLATFORMS:
+        for host in connection.scalars(hosts, {"platform": platform}).all():
+            provider = provider_of(host)
+            shard = zlib.crc32(provider.encode()) % _SHARDS
+            connection.execute(move, {"provider": provider, "shard": shard, "host": host})
 
 
 def _add_terms_as_given() -> None:
@@ -41,6 +59,18 @@ def _add_terms_as_given() -> None:
         "AND NOT EXISTS (SELECT 1 FROM rollups r WHERE r.target_id = targets.id) "
         "AND (SELECT count(*) FROM observations o WHERE o.target_id = targets.id AND o.reason = 'valid_402') <= 1 + "
         "(SELECT count(DISTINCT e.at) FROM events e WHERE e.target_id = targets.id AND e.kind IN ('payee', 'options'))"
+    )
+
+
+def _add_audits() -> None:
+    row_id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "audits",
+        sa.Column("target_id", row_id, sa.ForeignKey("targets.id"), primary_key=True, autoincrement=False),
+        sa.Column("plans", sa.BigInteger(), nullable=False),
+        sa.Column("tried_at", sa.BigInteger()),
+        sa.Column("bought_at", sa.BigInteger()),
+        sa.Column("open_key", sa.String()),
     )
 
 
