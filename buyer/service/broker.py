@@ -1,6 +1,7 @@
 """The service's side of a purchase."""
 
 import base64
+import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

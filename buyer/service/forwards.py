@@ -1,5 +1,6 @@
 """The service's record of one purchase, and the evidence that follows from it."""
 
+import base64
 import json
 from typing import Any
 

@@ -64,10 +64,11 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
 
 def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
     only_answer = select(terms.c.accepts).where(terms.c.target_id == targets.c.id, targets.c.valid_answers == 1)
-    query = select(
+    columns: list[ColumnElement[Any]] = [
         *targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at", "successors")],
         only_answer.scalar_subquery().label("first_accepts"),
-    ).where(*only)
+    ]
+    query = select(*columns).where(*only)
     jobs = {
         row.id: _job(row)
         for batch in chunks(target_ids)

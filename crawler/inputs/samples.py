@@ -54,7 +54,8 @@ def request_for(method: str, address: Address, sample: Sample, hints: Hints | No
     if method not in BODY_METHODS:
         return FetchRequest(method, url, headers)
     hints = hints or Hints()
-    body_type, body = hints.get("body_type", "json"), sample.get("body", {})
+    body_type = hints.get("body_type", "json")
+    body: Any = sample.get("body", {})
     if body_type == "form-data":
         body = form_of(as_object(body), hints.get("files", ()))
     elif body_type == "text":

@@ -7,9 +7,9 @@ from catalogue.base.jsontext import Json, dump, nests_too_deeply
 from catalogue.model.layout import BodyType
 from catalogue.model.targets import Hints, SourceSchemas
 from catalogue.model.terms import SchemaSource
+from catalogue.schemas.forms import file_names
 from catalogue.schemas.safety import follow
 from crawler.admission.flat_inputs import real_schema
-from crawler.inputs.forms import file_names
 from crawler.sanitise import clean_literal, clean_schema
 
 _MOST_VALUES = 2_000

@@ -4,7 +4,7 @@ from pathlib import Path
 from catalogue.base.clock import DAY
 from catalogue.store.observations import roll_up
 from tests.support.commands import tollmap, tollmap_json
-from tests.support.offers import bazaar, fields, option
+from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.postgres import PASSWORD
 from tests.support.world import World
 
@@ -25,7 +25,7 @@ def test_history_and_plans_survive_the_trip_to_postgresql_and_back(world, postgr
         world.now += DAY
         for number, url in enumerate(URLS):
             schema = fields(*"ab"[: (day + number) % 3], a="string")
-            world.stock(url, option(str(day % 4 + number), extra={"odd": "\x00"}), extensions=bazaar(schema))
+            world.stock(url, option(str(day % 4 + number), extra=DOMAIN | {"odd": "\x00"}), extensions=bazaar(schema))
     roll_up(world.database, world.now, lambda: False)
     expected, there, back = everything_in(world), postgres.new_database(), tmp_path / "backup.db"
 

@@ -21,7 +21,7 @@ from catalogue.store.outcomes import Result, record, unrecorded
 from scheduler.cadence import Cadence
 from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import free_port, paywall
-from tests.support.offers import option
+from tests.support.offers import OTHER_TOKEN, option
 from tests.support.world import World
 
 pytestmark = pytest.mark.storage
@@ -35,7 +35,7 @@ def test_the_migrations_build_exactly_the_tables(world):
 
 
 def test_awkward_values_come_back_exactly(world):
-    stated = option(str(UINT256_MAX), extra={"z": "\x00", "a": "\u202e"})
+    stated = option(str(UINT256_MAX), asset=OTHER_TOKEN, extra={"z": "\x00", "a": "\u202e"})
     url = world.stock("https://a.example/" + "x" * 1_900, stated, description="nul\x00 and \ud800 half")
     verdict = world.verdict(url)
     assert (verdict.accepts, list(verdict.accepts[0]["extra"]), verdict.description) == (

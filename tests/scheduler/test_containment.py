@@ -12,7 +12,7 @@ from catalogue.store.database import Database, StoreError
 from catalogue.store.events import EVENTS_A_DAY
 from catalogue.store.observations import roll_up
 from tests.support.hosts import paywall, reply
-from tests.support.offers import bazaar, fields, option
+from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.schedule import run_for
 
 LONGEST = "http://long.example/".ljust(limits.URL_CHARS, "x")
@@ -109,7 +109,7 @@ def test_terms_that_change_in_every_answer_make_a_bounded_history(world):
     url = "https://a.example/x"
 
     def change(number):
-        world.stock(url, *(option(str(5_000 + n), extra={"memo": f"{number}" * 900}) for n in range(22)))
+        world.stock(url, *(option(str(5_000 + n), extra=DOMAIN | {"memo": f"{number}" * 900}) for n in range(22)))
 
     for number in range(EVENTS_A_DAY + 20):
         world.now += 5 * MINUTE
