@@ -32,7 +32,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pace", type=int, default=6, help="1 packs the troubles as closely as the test does")
     arguments = parser.parse_args()
-    logging.disable(logging.WARNING)
+    logging.disable(logging.ERROR)  # the troubles are ours, so their alarms are no news
     with TemporaryDirectory() as folder, closing(Hosts()) as hosts:
         world = World(Path(folder), arguments.db)
         simulation = Simulation(world, hosts, arguments.seed, arguments.pace)

@@ -67,20 +67,20 @@ def bring_routes_back(connection: Connection, place: Address, at: int) -> None:
 def due_sentinels(connection: Connection, now: int, shard: int | None) -> list[Sentinel]:
     """For each origin that is due for a check, the route that is likeliest to answer.
 
-    A retired route serves only while its origin is down, so that a live origin is not asked for what it has removed.
+    A retired route serves only while its origin is failing, so that a live origin is not asked for what it has removed.
     """
-    query = select(*origin_health.c["origin", "host", "provider", "is_down"]).where(is_due_for_check(now))
+    query = select(*origin_health.c["origin", "host", "provider", "failing_since"]).where(is_due_for_check(now))
     if shard is not None:
         query = query.where(origin_health.c.shard == shard)
     return [
-        Sentinel(origin, provider, _likeliest_route(connection, origin, host, is_down=is_down))
-        for origin, host, provider, is_down in connection.execute(query.order_by(origin_health.c.check_at)).all()
+        Sentinel(origin, provider, _likeliest_route(connection, origin, host, is_failing=since is not None))
+        for origin, host, provider, since in connection.execute(query.order_by(origin_health.c.check_at)).all()
     ]
 
 
-def _likeliest_route(connection: Connection, origin: str, host: str, *, is_down: bool) -> int | None:
+def _likeliest_route(connection: Connection, origin: str, host: str, *, is_failing: bool) -> int | None:
     is_in_question = (targets.c.state == State.ADMITTED) | _FAILED_ALONE
-    is_in_question = is_in_question | _RETIRED if is_down else is_in_question & ~_RETIRED
+    is_in_question = is_in_question | _RETIRED if is_failing else is_in_question & ~_RETIRED
     routes = select(targets.c.id).filter_by(host=host, origin=origin)
     routes = routes.where(is_in_question, targets.c.observed_at.is_not(None), targets.c.due_at.is_not(None))
     best: int | None = connection.scalar(routes.order_by(targets.c.failures, targets.c.probed_at).limit(1))

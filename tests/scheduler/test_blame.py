@@ -123,17 +123,17 @@ def test_waking_after_weeks_with_no_network_blames_nobody(world, hosts):
     assert [world.standing(url) for url in urls] == [("admitted", "valid_402")] * 3
 
 
-@pytest.mark.parametrize("days", [20, 365])
-def test_an_origin_that_was_dead_for_long_comes_back_within_hours(world, host, days):
-    urls = [host.on(path, paywall()) for path in ("/x", "/y")]
-    world.crawl(*urls)
-    host.stop()
+@pytest.mark.parametrize(("status", "days"), [(503, 20), (503, 365), (404, 20)])
+def test_an_origin_that_was_dead_for_long_comes_back_within_hours(world, host, status, days):
+    host.on("/route*", paywall())
+    world.crawl(host.url("/route1"), host.url("/route2"))
+    host.on("/route*", reply(status))
     run_for(world, 3 * HOUR, HOUR)
     world.now += days * DAY
     run_for(world, 3 * DAY, DAY)
     world.crawl(everything=True)
     assert "retired" in states(world)
-    host.start()
+    host.on("/route*", paywall())
     run_for(world, 6 * HOUR, HOUR)
     assert states(world) == {"admitted": 2}
 

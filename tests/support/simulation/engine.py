@@ -56,6 +56,8 @@ class Simulation:
         self.market.set_reachable(self.machine.is_online)
         await self.machine.run_jobs()
         self.feed.follow()
+        if not self.machine.database.is_full:
+            self.feed.settle()
         until_next = min(self._wakes_at.values()) - self.world.now
         step = until_next if _SHORTEST_STEP <= until_next < _LONGEST_STEP else _LONGEST_STEP
         self.listings.judge(self.machine.standings(), step if self.machine.is_able else 0)
@@ -73,6 +75,7 @@ class Simulation:
             "changes_seen": self.feed.shown,
             "changes_missed": len(self.feed.missed),
             "changes_hidden_by_restore": self.feed.hidden_by_restore,
+            "changes_lost_unwritten": self.feed.lost_unwritten,
             "event_ids_repeated": self.feed.repeated_ids,
         }
 

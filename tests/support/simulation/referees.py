@@ -43,18 +43,16 @@ class Feed:
     """A consumer that follows the feed by cursor, and the changes of terms that the crawler was shown.
 
     A restore forgets the terms seen since its backup. A change that leads back to the backup's terms, or on a route
-    that the backup lacks, is then no change to the catalogue, and is counted in `hidden_by_restore`.
+    that the backup lacks, is then no change to the catalogue, and is counted in `hidden_by_restore`. A change
+    that was seen as the disk filled, and was still unwritten at a restart, is counted in `lost_unwritten`.
     """
 
     def __init__(self, catalogue):
-        self.shown = self.hidden_by_restore = self.repeated_ids = 0
+        self.shown = self.hidden_by_restore = self.lost_unwritten = self.repeated_ids = 0
+        self.missed = []
         self._catalogue, self._cursor, self._ids = catalogue, None, set()
-        self._last_shown, self._unheard = {}, defaultdict(list)
+        self._last_shown, self._last_written, self._unheard = {}, {}, defaultdict(list)
         self._in_backup, self._restored = {}, {}
-
-    @property
-    def missed(self):
-        return [(*subject, value) for subject, values in self._unheard.items() for value in values]
 
     def note_quote(self, url, terms):
         for kind, value in terms.items():
@@ -66,6 +64,20 @@ class Feed:
                 self.hidden_by_restore += is_hidden
                 if not is_hidden:
                     self._unheard[subject].append(value)
+
+    def settle(self):
+        """After a step in which we could write, a change that the consumer has not heard of is missed for good."""
+        self.missed += [(*subject, value) for subject, values in self._unheard.items() for value in values]
+        self._unheard.clear()
+        self._last_written = dict(self._last_shown)
+
+    def note_restart_with_a_full_disk(self):
+        """If such a change still stands at the next probe, it is a change once more, and must then be heard of."""
+        for subject, values in self._unheard.items():
+            if values:
+                self.lost_unwritten += len(values)
+                self._last_shown[subject] = self._last_written[subject]
+        self._unheard.clear()
 
     def note_backup(self):
         self._in_backup = dict(self._last_shown)

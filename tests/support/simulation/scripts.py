@@ -118,6 +118,7 @@ class Scripts:
         yield self._hours(1, 2)
         self._machine.restart()
         self._side_effects.note_unrecorded(url)
+        self._feed.note_restart_with_a_full_disk()
         self._happened["restarts"] += 1
         yield self._hours(1, 2)
         self._machine.database.is_full = False
