@@ -22,6 +22,7 @@ class Stop(StrEnum):
     INPUT_INVALID = auto()
     NOT_PAYABLE = auto()
     PAYMENT_REQUIREMENTS_CHANGED = auto()
+    PLAN_OUTDATED = auto()
     CHANGES_NOT_ACCEPTED = auto()
     NOT_APPROVED = auto()
     INSUFFICIENT_FUNDS = auto()
@@ -37,6 +38,7 @@ class Stop(StrEnum):
     SETTLEMENT_PENDING = auto()
     DELIVERY_PENDING = auto()
     EXECUTION_FAILED = auto()
+    RECEIPT_INVALID = auto()
 
     # Of mandates.
     INTENT_INVALID = auto()

@@ -9,6 +9,7 @@ import rfc8785
 from pydantic import Field
 
 from buyer.evidence import Evidence, digest
+from buyer.receipts import ReceiptCheck
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, dump
 from catalogue.base.wire import Reply, Strict
@@ -93,6 +94,9 @@ class Quote(Reply):
     accepts: list[Json]
     resource: Json
     extensions: Json
+    per_request: list[NetworkField] = Field(
+        default_factory=list, description="The fields that differ in every answer, each with its network."
+    )
 
 
 class Payment(Strict):
@@ -148,6 +152,7 @@ class Forwarded(Reply):
     payment: Settlement
     delivery: Delivery
     evidence: Evidence | None
+    receipt: ReceiptCheck | None = None
 
 
 class Service(Protocol):

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -24,7 +25,7 @@ from catalogue.model.reports import SourceReport
 from catalogue.model.verdicts import Verdict, public_source
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.resolve.offers import offer_of
-from catalogue.store import counters, dossiers, lookup, queue, seeds, verdicts
+from catalogue.store import audits, counters, dossiers, lookup, queue, seeds, verdicts
 from catalogue.store.database import Database, StoreError
 from catalogue.store.own_health import own_health
 
@@ -55,6 +56,7 @@ class Catalogue:
         self.store_is_away = False
         self._model_folder = model_folder
         self._asked_about: set[str] = set()
+        self._planned: Counter[str] = Counter()
         self._is_followed = False
         self._thread: threading.Thread | None = None
         self._followed_at = 0.0
@@ -123,6 +125,7 @@ class Catalogue:
         plan = Resolver(intent, self.embedder, self.clock(), floor, more=gates).plan(
             self.follower.snapshot, self.follower.lock
         )
+        self._planned.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(
             miss.tool_id for miss in plan.rejected if all(r.code is Code.STALE for r in miss.reasons)
@@ -130,11 +133,13 @@ class Catalogue:
         return plan
 
     def note_interest(self) -> None:
-        """Have the scheduler watch what recent plans returned, or rejected only as stale."""
+        """Have the scheduler watch what recent plans returned, or rejected only as stale. Audits use the count."""
         tool_ids, self._asked_about = list(self._asked_about), set()
+        planned, self._planned = self._planned, Counter()
         if tool_ids:
             with self.database.write() as connection:
                 queue.watch(connection, tool_ids, self.clock())
+                audits.count_plans(connection, planned)
 
     def find(self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0) -> "Found":
         from catalogue.resolve import browse

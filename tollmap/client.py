@@ -27,6 +27,7 @@ from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue
 
 if TYPE_CHECKING:
+    from buyer.client.orders import Order, Preview
     from buyer.client.purchaser import Purchaser
     from buyer.client.purchases import Purchase
     from buyer.mandates.steward import Accepted
@@ -102,19 +103,40 @@ class Client:
         need: str | None = None,
         *,
         tool: str | None = None,
+        plan: "Plan | Preview | None" = None,
         input: Json | None = None,
         key: str | None = None,
         requote: bool = False,
         accept_changes: bool = False,
         **constraints: Unpack[ConstraintArguments],
     ) -> "Purchase":
-        """Buy one call, by need or by tool id. Raises BuyError unless it was delivered. One key never pays twice."""
-        from buyer.client.choosing import Order
+        """Buy one call, by need, by tool id or exactly as an earlier plan has it. One key never pays twice.
 
-        if self._purchaser is None or bool(need) == bool(tool):
-            raise InputError("To buy, connect with a wallet and a profile, and give either a need or a tool.")
-        intent = self._intent(need or tool or "", input, 1, constraints)
-        return self._purchaser.buy(Order(need, tool, input or {}, intent.constraints, requote, accept_changes), key)
+        Raises BuyError unless it was delivered.
+        """
+        from buyer.client.orders import planned_order
+
+        purchaser = self._buyer()
+        if plan is None:
+            order = self._order(need, tool, input, constraints)
+        elif need or tool or input or requote or constraints:
+            raise InputError("A plan fixes the tool, the input and the price, so give none of those with it.")
+        else:
+            order = planned_order(plan.model_dump(mode="json"))
+        return purchaser.buy(order._replace(requote=requote, accept_changes=accept_changes), key)
+
+    def dry_run(
+        self,
+        need: str | None = None,
+        *,
+        tool: str | None = None,
+        input: Json | None = None,
+        accept_changes: bool = False,
+        **constraints: Unpack[ConstraintArguments],
+    ) -> "Preview":
+        """What `do` would send and pay. Nothing is signed, reserved or sent to a merchant."""
+        order = self._order(need, tool, input, constraints)
+        return self._buyer().preview(order._replace(accept_changes=accept_changes))
 
     def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
         """Carry out a service's intent. A new mandate, or a change to one, needs the wallet's `approve` hook."""
@@ -141,6 +163,20 @@ class Client:
     def changes(self, cursor: str | None = None, limit: int = 100) -> Changes:
         """Pass the result's `next_cursor` to get exactly what came after."""
         return self._catalogue.changes(cursor=cursor, limit=limit)
+
+    def _buyer(self) -> "Purchaser":
+        if self._purchaser is None:
+            raise InputError("To buy, connect with a wallet and a profile.")
+        return self._purchaser
+
+    def _order(
+        self, need: str | None, tool: str | None, input: Json | None, constraints: ConstraintArguments
+    ) -> "Order":
+        from buyer.client.orders import Order
+
+        if bool(need) == bool(tool):
+            raise InputError("To buy, give either a need or a tool.")
+        return Order(need, tool, input or {}, self._intent(need or tool or "", input, 1, constraints).constraints)
 
     def _intent(self, need: str, input: Json | None, limit: int, constraints: ConstraintArguments) -> Intent:
         aliases = {name: field.alias for name, field in Constraints.model_fields.items()}

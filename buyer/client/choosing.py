@@ -1,22 +1,25 @@
 """From an order to the one live option that the policy, the wallet and the owner allow. Nothing here signs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeVar
 
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
-from buyer.client.consent import ask_owner
+from buyer import receipts
+from buyer.client.consent import ask_owner, require_agreed
 from buyer.client.holder import Holder, refusal_for
+from buyer.client.orders import Call, Order, Preview
 from buyer.errors import BuyError, PassedOver, Stop
 from buyer.protocol import Description, Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object
-from catalogue.gates.gates import by_preference
+from catalogue.gates.gates import DELIVERS, by_preference
 from catalogue.intent.budget import Budget
 from catalogue.intent.compose import compose
-from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
-from catalogue.model.terms import Option, requirements_hash
+from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField, steady_part
+from catalogue.model.terms import Option, is_gateway, requirements_hash
+from catalogue.resolve.offers import route_of
 from catalogue.schemas.safety import check_input, input_fault
 from crawler.admission.payment_options import option_fault
 
@@ -40,21 +43,6 @@ _GIVES_WAY = frozenset(
 )
 
 
-class Order(NamedTuple):
-    """What to buy, by need or by tool id.
-
-    With `requote`, the merchant's price for this input is taken if it is within the limits. With `accept_changes`,
-    the owner agrees to a payee or a price that has just changed.
-    """
-
-    need: str | None
-    tool_id: str | None
-    input: Json
-    constraints: Constraints
-    requote: bool = False
-    accept_changes: bool = False
-
-
 class Choice(NamedTuple):
     """`capability` has the chosen option as its only one."""
 
@@ -71,10 +59,15 @@ class Chooser:
         self.holder, self.service, self.order = holder, service, order
         self.wanted = order.constraints.reaching_external()
         self.gates = compose(self.wanted, holder.profile).gates + holder.networks.gates
+        if order.planned:
+            self.gates += DELIVERS
         self.passed_over: list[PassedOver] = []
 
     def choose(self) -> Choice:
         return self._first_that_works(self._quoted)
+
+    def preview(self) -> Preview:
+        return self._first_that_works(self._previewed)
 
     def _first_that_works(self, attempt: Callable[[Description], T]) -> T:
         """Tries the candidates in order. If each gives way, the error is that of the first."""
@@ -95,24 +88,54 @@ class Chooser:
         raise errors[0]
 
     def _planned(self, subject: Description) -> Json:
-        """The listed option to pay, for a capability that takes the input."""
-        planned = self._best_option(subject, subject.accepts)
+        """The listed option to pay, for a capability that takes the input and whose terms are not held."""
+        call = self.order.planned
+        planned = self._best_option(subject, _options_of(call, subject) if call else subject.accepts)
         if check_input(subject.input_schema_json, self.order.input) is False:
             fault = input_fault(subject.input_schema_json or "", self.order.input)
             raise BuyError(Stop.INPUT_INVALID, fault, ["input"])
+        request = subject.offering([planned]).request(self.order.input)
+        if request.missing:
+            missing = [f"input.{name}" for name in request.missing]
+            said = f"{', '.join(missing)} must be given. A path parameter must be one path segment."
+            raise BuyError(Stop.INPUT_INVALID, said, missing)
+        if call and call.request != request:
+            raise BuyError(Stop.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"])
+        if not self.order.accept_changes:
+            require_agreed(self.holder, subject, Option.of(planned))
         return planned
+
+    def _previewed(self, subject: Description) -> Preview:
+        planned, capability = self._planned(subject), subject.offering(subject.accepts)
+        return Preview(
+            tool_id=subject.tool_id,
+            route=route_of(planned),
+            request=capability.request(self.order.input),
+            input=self.order.input,
+            description=subject.description,
+            cautions=capability.cautions(Option.of(planned), self.holder.clock(), self.order.input),
+            passed_over=self.passed_over,
+        )
 
     def _quoted(self, subject: Description) -> Choice:
         planned = self._planned(subject)
         # The owner is asked before the quote, since a quote already shows the merchant the input.
-        ask_owner(self.holder, subject, planned, self.order.input, accept_changes=self.order.accept_changes)
+        ask_owner(self.holder, subject, planned, self.order.input)
         asked = QuoteRequest(
             toolId=subject.tool_id, input=self.order.input, planned=None if self.order.requote else planned
         )
         quote = self.service.quote(asked)
-        option = self._requoted(subject, planned, quote) if self.order.requote else _as_planned(planned, quote)
+        if (
+            self.holder.profile.policy.require_receipt_version is not None
+            and receipts.EXTENSION not in quote.extensions
+        ):
+            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The merchant no longer offers receipts.", ["extensions"])
+        is_untold = subject.valid_answers < ANSWERS_TO_TELL
+        per_request = quote.per_request if is_untold else subject.per_request_by_network
+        matching = _requoted if self.order.requote else _as_planned
+        option = self._best_option(subject, matching(planned, quote.accepts, per_request))
         if Option.of(option) != Option.of(planned):
-            ask_owner(self.holder, subject, option, self.order.input, accept_changes=True)
+            ask_owner(self.holder, subject, option, self.order.input)
         return Choice(subject.offering([option]), option, quote, self.passed_over)
 
     def _candidates(self) -> list[str]:
@@ -134,14 +157,6 @@ class Chooser:
         if plan.rejected:
             raise refusal_for(plan.rejected[0].reasons)
         raise BuyError(Stop.NO_MATCH, plan.why_none or "")
-
-    def _requoted(self, subject: Description, planned: Json, quote: Quote) -> Json:
-        """A new quote may change the price, but not who is paid or in what."""
-        live = [option for option in _signable(quote.accepts) if _destination(option) == _destination(planned)]
-        if not live:
-            said = "The merchant now asks for another payee, token or network, and a requote accepts only a new price."
-            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
-        return self._best_option(subject, live)
 
     def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
         """The first, by preference, that passes every gate and that this wallet can pay."""
@@ -170,11 +185,41 @@ class Chooser:
         return None
 
 
-def _as_planned(planned: Json, quote: Quote) -> Json:
-    for option in _signable(quote.accepts):
-        if requirements_hash(option) == requirements_hash(planned):
-            return option
+def _options_of(call: Call, subject: Description) -> list[Json]:
+    """The listed options that are still an earlier plan's route. Per-request fields have been renewed since."""
+    renewed = subject.offering(subject.accepts).per_request_on(call.route.network)
+    ignored = {"price", "preconditions"}
+    if renewed:
+        ignored.add("requirements_hash")
+    if PAYEE in renewed:
+        ignored.add("pay_to")
+    route = call.route.model_dump(exclude=ignored)
+    if same := [option for option in subject.accepts if route_of(option).model_dump(exclude=ignored) == route]:
+        return same
+    raise BuyError(Stop.PLAN_OUTDATED, "The merchant no longer offers the plan's route. Plan again.", ["route"])
+
+
+def _as_planned(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> list[Json]:
+    if same := _alike(requirements_hash, planned, live, per_request):
+        return same
     raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The service's quote has no option that we could sign.")
+
+
+def _requoted(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> list[Json]:
+    """A new quote may change the price, but not the token, nor a payee that is not per-request."""
+    if same := _alike(_destination, planned, live, per_request):
+        return same
+    said = "The merchant now asks for another payee, token or network, and a requote accepts only a new price."
+    raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
+
+
+def _alike(
+    aspect: Callable[[Json], object], planned: Json, live: list[Json], per_request: Collection[NetworkField]
+) -> list[Json]:
+    """The live options that are like the planned one in this aspect, apart from what is per-request."""
+    signable = _signable(live)
+    wanted, *offered = map(aspect, steady_part([planned, *signable], per_request))
+    return [option for option, its in zip(signable, offered, strict=True) if its == wanted]
 
 
 def _destination(stated: Json) -> tuple[str, str, str]:
@@ -183,8 +228,10 @@ def _destination(stated: Json) -> tuple[str, str, str]:
 
 
 def _signable(options: list[Json]) -> list[Json]:
-    """The SDK would sign an unknown transfer method as EIP-3009."""
-    methods = (None, "eip3009", "permit2")
-    return [
-        o for o in options if not option_fault(o) and as_object(o.get("extra")).get("assetTransferMethod") in methods
-    ]
+    return [option for option in options if not option_fault(option) and _is_signed_our_way(option)]
+
+
+def _is_signed_our_way(option: Json) -> bool:
+    """The SDK would sign an unknown transfer method, or a Circle Gateway option, as EIP-3009 for the token."""
+    method = as_object(option.get("extra")).get("assetTransferMethod")
+    return method in (None, "eip3009", "permit2") and not is_gateway(option)

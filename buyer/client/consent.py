@@ -11,15 +11,20 @@ from catalogue.resolve.offers import route_of
 _INPUT_SHOWN_CHARS = 2_000
 
 
-def ask_owner(holder: Holder, subject: Description, stated: Json, given: Json, *, accept_changes: bool) -> None:
-    """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts the changes."""
-    capability, option = subject.offering(subject.accepts), Option.of(stated)
-    held = [change for change in capability.changes(option, holder.clock()) if not _is_agreed(holder, change, option)]
-    if held and not accept_changes and holder.approve is None:
+def require_agreed(holder: Holder, subject: Description, option: Option) -> None:
+    """Raises if the terms have just changed, and there is no hook by which the owner could agree to that."""
+    changes = subject.offering(subject.accepts).changes(option, holder.clock())
+    held = [change for change in changes if not _is_agreed(holder, change, option)]
+    if held and holder.approve is None:
         said = " ".join(change.message for change in held)
         advice = "Its owner can agree with --accept-changes or --confirm. Otherwise the hold ends after 24 hours."
         raise BuyError(Stop.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [change.code.value for change in held])
-    cautions = capability.cautions(option, holder.clock())
+
+
+def ask_owner(holder: Holder, subject: Description, stated: Json, given: Json) -> None:
+    """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts the changes."""
+    capability, option = subject.offering(subject.accepts), Option.of(stated)
+    cautions = capability.cautions(option, holder.clock(), given)
     lines = [
         f"Pay {option.price} to {stated['payTo']} for {subject.method} {subject.url}",
         f"It says: {subject.description or '(nothing)'}",

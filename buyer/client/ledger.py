@@ -1,7 +1,9 @@
 """Budgets. An amount is reserved before anything is signed, and stays held until the chain says what became of it."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from buyer.errors import BuyError, Stop
@@ -37,6 +39,9 @@ class Charge(NamedTuple):
         names = capability.host, capability.url, capability.provider, capability.tool_id, capability.category
         return cls(*names, option.network, option.asset, option.amount)
 
+    def name_in(self, scope: str) -> str | None:
+        return None if scope == "agent" else getattr(self, scope)
+
 
 class Usage(Reply):
     """`name` is which merchant, resource, provider, tool or category. `held` is not yet settled."""
@@ -48,6 +53,22 @@ class Usage(Reply):
     spent: str
     held: str
     left: str
+
+
+class Allowance:
+    """What the budgets had left at one moment, less the charges taken from it since. It reserves nothing."""
+
+    def __init__(self, scopes: list[str], left: Callable[[str, str | None], int]) -> None:
+        self._scopes, self._left = scopes, cache(left)
+        self._taken: Counter[tuple[str, str | None]] = Counter()
+
+    def take(self, charge: Charge) -> bool:
+        """False, with nothing taken, if some budget cannot cover it."""
+        budgets = [(scope, charge.name_in(scope)) for scope in self._scopes]
+        if any(self._taken[budget] + charge.amount > self._left(*budget) for budget in budgets):
+            return False
+        self._taken.update(dict.fromkeys(budgets, charge.amount))
+        return True
 
 
 @dataclass(frozen=True)
@@ -79,6 +100,12 @@ class Ledger:
             rows = self._rows(connection)
         return [self._short(rows, charge) for charge in charges]
 
+    def allowance(self) -> Allowance:
+        with self.database.read() as connection:
+            rows = self._rows(connection)
+        scopes = [scope for scope, windows in self.policy.budgets.scopes.items() if windows.amounts]
+        return Allowance(scopes, lambda scope, name: min(int(usage.left) for usage in self._usage(rows, scope, name)))
+
     def held(self, network: str, asset: str) -> int:
         with self.database.read() as connection:
             return held_amount(connection, network, asset)
@@ -102,7 +129,7 @@ class Ledger:
 
     def _short(self, rows: list[Spend], charge: Charge) -> str | None:
         for scope in self.policy.budgets.scopes:
-            for usage in self._usage(rows, scope, None if scope == "agent" else getattr(charge, scope)):
+            for usage in self._usage(rows, scope, charge.name_in(scope)):
                 if charge.amount > int(usage.left):
                     budget = f"The {usage.window} budget of this {scope}"
                     return f"{budget} has {usage.left} left of {usage.limit}, not {charge.amount}."

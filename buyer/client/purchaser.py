@@ -9,9 +9,10 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.authorization import verified
 from buyer.chain import calldata
-from buyer.client.choosing import Choice, Chooser, Order
+from buyer.client.choosing import Choice, Chooser
 from buyer.client.holder import Holder
 from buyer.client.ledger import Charge
+from buyer.client.orders import Order, Preview
 from buyer.client.purchases import Purchase
 from buyer.client.wallet import payment_payload
 from buyer.errors import BuyError, Stop
@@ -72,9 +73,25 @@ class Purchaser:
                     purchase.is_collected = True
                     self.journal.write(purchase, "collected")
 
+    def preview(self, order: Order, key: str | None = None) -> Preview:
+        """What `buy` would do. Nothing is signed, reserved or sent to a merchant, and the owner is not asked."""
+        self._require_limit()
+        preview = Chooser(self.holder, self.service, order).preview()
+        name = key or self._unreceived_key(_hash(order.need, order.tool_id, order.input))
+        preview.repeats = name if name and self.has_signed(name) else None
+        return preview
+
+    def has_signed(self, key: str) -> bool:
+        """Whether a purchase with this key got as far as a payment that may have reached its merchant."""
+        purchase = self.journal.by_key(self.holder.agent, key) if key.isprintable() else None
+        return purchase is not None and purchase.payload is not None and not purchase.came_to_nothing
+
     def require_ready(self) -> None:
         if not self.enabled:
             raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+        self._require_limit()
+
+    def _require_limit(self) -> None:
         if self.holder.profile.policy.most_for_one_call is None:
             said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
             raise BuyError(Stop.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
@@ -129,6 +146,7 @@ class Purchaser:
         choice = Chooser(holder, self.service, order).choose()
         capability = choice.capability
         chain = holder.networks.paying(capability.options[0].network)
+        receipt_version = holder.profile.policy.require_receipt_version
         purchase = Purchase(
             owner=holder.agent,
             key=key,
@@ -138,6 +156,7 @@ class Purchaser:
             external=None if capability.first_party else {"merchant": capability.host},
             route=route_of(choice.option),
             passed_over=choice.passed_over,
+            required_receipt_version=None if receipt_version is None else str(receipt_version),
             request_hash=asked,
             call_hash=_hash(capability.tool_id, order.input),
             quote_id=choice.quote.id,
@@ -249,6 +268,7 @@ class Purchaser:
     def _hear(self, purchase: Purchase, forwarded: Forwarded) -> None:
         purchase.delivery = purchase.delivery if purchase.delivery.is_answered else forwarded.delivery
         purchase.evidence = forwarded.evidence or purchase.evidence
+        purchase.receipt = forwarded.receipt or purchase.receipt
         purchase.service_is_away = False
 
 

@@ -10,6 +10,7 @@ from buyer.errors import PassedOver, Stop
 from buyer.evidence import Evidence
 from buyer.journal import Operation
 from buyer.protocol import Delivery
+from buyer.receipts import ABSENT, ReceiptCheck
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json
 from catalogue.model.money import price_text
@@ -29,6 +30,8 @@ class Purchase(Operation):
     payment: Settlement = Field(default_factory=Settlement, description="As the client's own RPC shows it.")
     delivery: Delivery = Field(default_factory=Delivery)
     evidence: Evidence | None = None
+    receipt: ReceiptCheck | None = Field(None, description="Null if the merchant neither promised one nor gave one.")
+    required_receipt_version: str | None = None
     passed_over: list[PassedOver] = Field(default_factory=list, description="Better candidates that failed first.")
     abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
 
@@ -61,13 +64,19 @@ class Purchase(Operation):
         """It is over, nothing was charged, and the merchant never had a payment. It is safe to begin again."""
         return not self.is_open and self.delivery.state == "not_sent" and self.payment.charged == "0"
 
+    @property
+    def receipt_shortfall(self) -> str | None:
+        """Why it lacks the receipt that the policy required."""
+        required = self.required_receipt_version
+        return None if required is None else (self.receipt or ABSENT).shortfall(required)
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def error(self) -> Stop | None:
         if self.abandoned:
             return self.abandoned[0]
         if self.delivery.is_answered:
-            return None
+            return Stop.RECEIPT_INVALID if self.receipt_shortfall else None
         if self.delivery.state == "pending":
             return Stop.DELIVERY_PENDING
         if self.delivery.state == "not_sent" and self.delivery.note and self.payment.state != "paid":
@@ -79,6 +88,8 @@ class Purchase(Operation):
         if self.abandoned:
             return self.abandoned[1]
         said = f"Delivery: {self.delivery.state}{f' ({self.delivery.note})' if self.delivery.note else ''}."
+        if self.error is Stop.RECEIPT_INVALID:
+            return f"{said} The policy requires a receipt, but {self.receipt_shortfall}. Payment: {self.paid_in_words}."
         if self.delivery.state == "pending":
             return f"{said} Run the same command again (key {self.key}) to collect the result without paying twice."
         if self.payment.state != "pending":

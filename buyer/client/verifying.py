@@ -45,5 +45,7 @@ def _comparisons(purchase: Json, signed: Json) -> Iterator[tuple[str, Any, Any]]
     yield "delivery.state", delivery.state, signed["delivery"]
     yield "delivery.status", delivery.status, signed["httpStatus"]
     yield "delivery.bodyBase64", digest(body) if body else None, signed["responseHash"]
+    if "receiptCheck" in signed:
+        yield "receipt", purchase.get("receipt"), signed["receiptCheck"]
     if "responseHeadersHash" in signed:
         yield "delivery.headers", delivery.headers_hash, signed["responseHeadersHash"]

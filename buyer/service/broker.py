@@ -110,12 +110,12 @@ class Broker:
         )
         forward.key = forward.id
         forward.url = call.url
+        forward.public_url = capability.request(request.input).url
         forward.headers = dict(call.headers)
         forward.accepts = live
         forward.keep_body(call.body)
-        forward.is_own_example = bool(request.input) and request.input == json.loads(
-            capability.input_example_json or "{}"
-        )
+        example = json.loads(capability.input_example_json or "null")
+        forward.is_own_example = bool(example) and request.input == example
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
         if receipts.EXTENSION in extensions:
             forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))

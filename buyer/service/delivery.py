@@ -96,12 +96,21 @@ def _json_fault(answer: Answer, declared: Declared) -> str | None:
         value = json.loads(answer.body, strict=False)
     except (ValueError, RecursionError):
         return f"JSON was declared, and it sent {_sent_type(answer) or 'something'} that is not JSON"
+    if _is_error_in_place_of(declared.output_example, value):
+        return f"it sent an error in place of its output: {excerpt(answer.body)}"
     schema = declared.output_schema
     # A schema that the merchant's own example breaks is a mistake, and no promise.
     if schema is None or (declared.output_example is not None and misfit(schema, declared.output_example)):
         return None
     where = misfit(schema, value)
     return where and f"it breaks the declared output schema: {where}"
+
+
+def _is_error_in_place_of(example: Any, value: Any) -> bool:
+    """Whether an answer states an error, and has none of the members of the merchant's example."""
+    if not (isinstance(example, dict) and isinstance(value, dict) and example):
+        return False
+    return bool(value.get("error")) and not example.keys() & value.keys()
 
 
 def _media_type_fault(answer: Answer, expected: str) -> str | None:

@@ -47,6 +47,7 @@ class Forward(Operation):
     accepts: list[Json]
     is_body_in_base64: bool = False
     listed_url: str | None = None
+    public_url: str | None = None
     declared: Declared = Field(default_factory=Declared)
     since_block: int = 0
     payload: Json | None = None
@@ -73,7 +74,9 @@ class Forward(Operation):
 
     @property
     def shown_url(self) -> str:
-        """The URL with no query but the listed one where the input is a body, since any more may be a seed's."""
+        """The URL without a seed's private query. An older record has only the listed URL to go by."""
+        if self.public_url:
+            return self.public_url
         if self.method not in BODY_METHODS:
             return self.url
         _, mark, listed_query = (self.listed_url or "").partition("?")

@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable, Collection
 
 from buyer.errors import BuyError, Stop
 from catalogue.base.jsontext import Json, as_object
+from catalogue.model.capability import Capability
+from catalogue.model.per_request import NetworkField, renewed_fields, steady_part
 from catalogue.model.terms import without_dynamic_keys
 from catalogue.schemas.shapes import canonical_json
 from crawler.admission.admit import sound_options
@@ -31,10 +34,26 @@ def live_challenge(answer: Answer | NoAnswer) -> Json:
         raise BuyError(Stop.NOT_PAYABLE, f"{refusal.reason}: {refusal.message}") from None
 
 
-def the_planned_option(planned: Json, live: list[Json]) -> Json:
-    """The live option, whose dynamic keys are the ones to sign."""
-    closest = min(live, key=lambda option: len(differing_fields(planned, option)))
-    if fields := differing_fields(planned, closest):
+def live_terms(capability: Capability, ask: Callable[[], Answer | NoAnswer]) -> tuple[Json, set[NetworkField]]:
+    """The live challenge, and the fields that are per-request.
+
+    If the catalogue has seen only one answer and ours differs from it, a third tells which those are.
+    """
+    challenge, listed = live_challenge(ask()), json.loads(capability.accepts_json)
+    if capability.valid_answers != 1 or not renewed_fields(listed, challenge["accepts"]):
+        return challenge, set(capability.per_request_by_network)
+    third = live_challenge(ask())
+    return third, renewed_fields(listed, challenge["accepts"], third["accepts"])
+
+
+def the_planned_option(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> Json:
+    """The live option, whose dynamic keys and per-request fields are the ones to sign."""
+
+    def differences(option: Json) -> list[str]:
+        return differing_fields(*steady_part([planned, option], per_request))
+
+    closest = min(live, key=lambda option: len(differences(option)))
+    if fields := differences(closest):
         raise BuyError(
             Stop.PAYMENT_REQUIREMENTS_CHANGED, f"The merchant now asks for another {', '.join(fields)}.", fields
         )

@@ -154,6 +154,7 @@ class Resolver:
         rejected = [self._near_miss(hit) for hit in misses]
         return Plan(
             constraints=self.constraints,
+            input=self.intent.input,
             considered=ranked.considered,
             eligible=ranked.considered - counts.total(),
             rejected_counts=dict(counts),

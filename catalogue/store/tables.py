@@ -154,6 +154,18 @@ class ObservationRow(SQLModel, table=True):
     prober_version: int
 
 
+class AuditRow(SQLModel, table=True):
+    """How many plans have returned a target since an audit last tried it, and when that was."""
+
+    __tablename__ = "audits"
+
+    target_id: int = Field(primary_key=True, foreign_key="targets.id", sa_type=ROW_ID)
+    plans: int = Field(sa_type=BigInteger)
+    tried_at: int | None = Field(sa_type=BigInteger)
+    bought_at: int | None = Field(sa_type=BigInteger)
+    open_key: str | None
+
+
 class OriginRow(SQLModel, table=True):
     """What holds for every target of one scheme, host and port."""
 
@@ -238,6 +250,7 @@ schema_versions = _table("schema_versions")
 vectors = _table("vectors")
 events = _table("events")
 rollups = _table("rollups")
+audits = _table("audits")
 origins = _table("origins")
 origin_health = _table("origin_health")
 sources = _table("sources")

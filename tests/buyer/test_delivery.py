@@ -53,6 +53,11 @@ def test_a_sloppy_answer_is_delivered_and_a_wrong_one_is_not(body, state):
     assert state_of(body, output_schema=SCHEMA | {"additionalProperties": False}) == state
 
 
+def test_an_error_in_place_of_the_example_is_not_delivered():
+    assert state_of({"error": "upstream failed"}, output_example={"celsius": 9}) == "failed"
+    assert state_of({"error": "stale", "celsius": 4}, output_example={"celsius": 9}) == "delivered"
+
+
 def test_a_schema_that_the_merchants_own_example_breaks_is_not_held_against_it():
     assert state_of({"celsius": 4}, output_schema=SCHEMA, output_example={"celsius": 9}) == "delivered"
     assert state_of(PAGE, output_schema=SCHEMA, output_example={"celsius": 9}) == "failed"

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from buyer.client.purchases import Purchase
 from buyer.evidence import digest
 from buyer.service.broker import AnswerLimits
+from buyer.service.forwards import Forward
 from catalogue.base.clock import DAY, system_clock
+from catalogue.store.buying_tables import operations
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped
 from tests.chain.stalls import FORECAST, JSON, Stall
@@ -84,6 +87,22 @@ def test_a_job_past_the_deadline_counts_against_its_merchant_until_it_is_resumed
     purchase = rig.buy(key=key)
     assert (purchase.is_repeat, purchase.evidence.body["fields"]["delivery"]["value"]) == (True, "delivered")
     assert (rig.paid, len(stall.payments), rig.world.urls()) == (PRICE, 1, [stall.url])
+
+
+def test_a_purchase_journaled_before_jobs_and_receipts_is_repeated_as_it_was(rig, host):
+    Stall(rig, host).listed()
+    first = rig.buy(key="k")
+    added = {
+        Purchase.KIND: ("passedOver", "receipt", "requiredReceiptVersion"),
+        Forward.KIND: ("job", "promise", "receipt", "receiptJson", "isOwnExample", "publicUrl"),
+    }
+    with rig.world.database.write() as connection:
+        for row in connection.execute(operations.select()).all():
+            older = {name: value for name, value in json.loads(row.record).items() if name not in added[row.kind]}
+            connection.execute(operations.update().filter_by(id=row.id).values(record=json.dumps(older)))
+    again = rig.buy(key="k")
+    assert (again.delivery, rig.broker.operation(first.quote_id).evidence) == (first.delivery, first.evidence)
+    assert rig.paid == PRICE
 
 
 def test_a_job_that_never_ends_fails_after_a_day(rig, host, monkeypatch):

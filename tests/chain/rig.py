@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from buyer.chain import Networks
-from buyer.client.choosing import Order
 from buyer.client.holder import Holder
+from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError
 from buyer.service.broker import Broker

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.base.errors import InputError, TollmapError
-from tollmap.cli import backup, buy, crawl, inspect, mandates, mcp, resolve, serve
+from tollmap.cli import audit, backup, buy, crawl, inspect, mandates, mcp, resolve, serve
 from tollmap.cli.late_options import Command
 from tollmap.settings import set_up_process
 
@@ -37,6 +37,7 @@ for command in (
     buy.operations,
     buy.spend,
     buy.verify,
+    audit.audit,
     serve.worker,
     backup.backup,
     backup.copy_to,

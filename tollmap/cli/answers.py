@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from catalogue.base.errors import InputError, TollmapError
 
 if TYPE_CHECKING:
+    from buyer.client.orders import Preview
     from buyer.client.purchases import Purchase
 
 _MOST_BYTES_ON_A_TERMINAL = 256 * 1024
@@ -43,6 +44,24 @@ def hand_over(purchase: "Purchase", output: Path | None, as_json: bool) -> None:
         raise TollmapError(f"Cannot write the answer: {error.strerror}. {_where_it_is_kept(purchase)}") from None
 
 
+def show_preview(preview: "Preview", as_json: bool) -> None:
+    from tollmap.cli.render import inert, print_json
+
+    if as_json:
+        print_json(preview)
+        return
+    request, route = preview.request, preview.route
+    lines = [*map(str, preview.passed_over), f"{preview.tool_id}: {preview.description}"]
+    lines.append(f"Would send {request.method} {request.url}")
+    if request.body_type:
+        lines.append(f"Body ({request.body_type}): {json.dumps(request.body, ensure_ascii=False)}")
+    lines.append(f"Would pay {route.price} to {route.pay_to}")
+    lines += [f"Caution: {caution.message}" for caution in preview.cautions]
+    if preview.repeats:
+        lines.append(f"But this repeats the purchase with key {preview.repeats}, so nothing more would be paid.")
+    print(inert("\n".join(lines)))
+
+
 def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None:
     from tollmap.cli.render import inert, when
 
@@ -56,6 +75,8 @@ def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None
     notes = [*map(str, purchase.passed_over), f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}"]
     if purchase.delivery.state == "referred":
         notes.append(f"This is not the result: {purchase.delivery.note}.")
+    if receipt := purchase.receipt:
+        notes.append(f"Receipt: {receipt.state} ({receipt.note or f'signed by {receipt.signer}'}).")
     if purchase.is_repeat:
         notes.append(f"This is the purchase of {when(purchase.steps[0].at)}. Nothing more was paid.")
     if location := purchase.delivery.headers.get("location"):

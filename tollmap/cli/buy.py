@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from buyer.client.purchaser import Purchaser
     from tollmap.settings.fields import Settings
 
+_PLAN_BYTES = 64 * limits.MIB
+
 Output = Annotated[Path | None, option("--output", "Write the merchant's answer to this new file.", "FILE")]
 
 
-def _purchaser(settings: "Settings", approve: "Approve | None" = None) -> "Purchaser":
+def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans: bool = False) -> "Purchaser":
     from catalogue.service import Catalogue
     from tollmap.databases import open_ledger
 
@@ -32,7 +34,7 @@ def _purchaser(settings: "Settings", approve: "Approve | None" = None) -> "Purch
         return wallet.purchaser(settings.server, open_ledger(settings.db, create=True), standing)
     ledger = open_ledger(settings.db)
     # Looking at the ledger needs no catalogue, so it works from any folder.
-    uses_catalogue = settings.enable_buying or settings.db or Path(DEFAULT_DB).is_file()
+    uses_catalogue = plans or settings.enable_buying or settings.db or Path(DEFAULT_DB).is_file()
     catalogue = assembly.catalogue(settings) if uses_catalogue else Catalogue(ledger)
     return wallet.purchaser(catalogue, ledger, standing)
 
@@ -44,6 +46,9 @@ def buy(
     tool: Annotated[str | None, option("--tool", "Buy from this tool, in place of a need.", "ID")] = None,
     intent: Annotated[
         Path | None, option("--intent", "Read the need, input and constraints from a file.", "FILE")
+    ] = None,
+    plan: Annotated[
+        Path | None, option("--plan", "Buy exactly what `resolve --json` or `buy --dry-run --json` saved.", "FILE")
     ] = None,
     input_json: Annotated[str | None, option("--input", "The input to send.", "JSON")] = None,
     max_cost: Annotated[str | None, option("--max-cost", "Atomic units of the policy's unit.", "AMOUNT")] = None,
@@ -57,23 +62,36 @@ def buy(
         bool, option("--accept-changes", "Agree to a payee or a tenfold price that is less than a day old.")
     ] = False,
     confirm: Annotated[bool, option("--confirm", "Ask before the merchant is sent anything.")] = False,
+    dry_run: Annotated[bool, option("--dry-run", "Show what would be sent and paid, and do neither.")] = False,
     output: Output = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Pay for one call under a profile, and print the merchant's answer. Exits 1 unless it was delivered."""
-    from buyer.client.choosing import Order
+    from buyer.client.orders import Order, planned_order
     from buyer.errors import BuyError
+    from catalogue.base.userfiles import read_document
     from tollmap.cli.resolve import build_intent
 
-    if bool(need or intent) == bool(tool):
-        raise InputError("Give a need, or --tool ID, but not both.")
+    if [bool(need or intent), bool(tool), bool(plan)].count(True) != 1:
+        raise InputError("Give a need, or --tool ID, or --plan FILE, but only one of them.")
+    if plan and (input_json or max_cost or requote):
+        raise InputError(
+            "A plan fixes the input and the price, so --input, --max-cost and --requote cannot go with it."
+        )
     answers.require_new_file(output)
-    asked = build_intent(" ".join(need or ()) or tool or "", intent, input_json, None, {"maxCost": max_cost})
-    if asked.profile:
-        raise InputError("To buy, give the profile with --profile, not inside the intent.")
-    order = Order(None if tool else asked.need, tool, asked.input or {}, asked.constraints, requote, accept_changes)
-    purchaser = _purchaser(settings, ask_on_terminal if confirm else None)
     try:
+        if plan:
+            order = planned_order(read_document(plan, _PLAN_BYTES), accept_changes=accept_changes)
+        else:
+            asked = build_intent(" ".join(need or ()) or tool or "", intent, input_json, None, {"maxCost": max_cost})
+            if asked.profile:
+                raise InputError("To buy, give the profile with --profile, not inside the intent.")
+            wanted = None if tool else asked.need
+            order = Order(wanted, tool, asked.input or {}, asked.constraints, requote, accept_changes)
+        purchaser = _purchaser(settings, ask_on_terminal if confirm else None, plans=dry_run)
+        if dry_run:
+            answers.show_preview(purchaser.preview(order, key), as_json)
+            return
         with answers.explaining_interruption() as on_key, purchaser.buying(order, key, on_key) as purchase:
             answers.hand_over(purchase, output, as_json)
     except BuyError as error:

@@ -5,7 +5,7 @@ from itertools import islice
 from mcp import types
 from pydantic import Field
 
-from buyer.client.choosing import Order
+from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.client.purchases import Purchase
 from catalogue.base.errors import InputError, TollmapError
@@ -23,6 +23,7 @@ class Buy(Strict):
     tool_id: str | None = None
     input: JsonInput = None
     constraints: Constraints = Field(default_factory=Constraints)
+    requote: bool = Field(False, description="Accept the merchant's price for this input, if it is within the limits.")
     idempotency_key: str | None = Field(
         None, description="Repeat a key to get that purchase again without paying twice."
     )
@@ -34,7 +35,7 @@ def buy_tool(purchaser: Purchaser) -> Tool:
     def buy(asked: Buy) -> Answer:
         if bool(asked.need) == bool(asked.tool_id):
             raise InputError("Give either need or toolId.")
-        order = Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints)
+        order = Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints, asked.requote)
         with purchaser.buying(order, asked.idempotency_key) as purchase:
             if caller_left.get().is_set():
                 raise TollmapError("The call was cancelled. Its answer is kept for the repeat.")
@@ -49,7 +50,9 @@ def _answer(purchase: Purchase) -> Answer:
     """Text goes in the result. Anything else, and text that had to be cut, is attached whole."""
     delivery, text = purchase.delivery, purchase.delivery.text
     facts = purchase.model_dump(
-        mode="json", include={"key", "tool_id", "origin", "external", "payment", "is_repeat"}, exclude_none=True
+        mode="json",
+        include={"key", "tool_id", "origin", "external", "payment", "receipt", "is_repeat"},
+        exclude_none=True,
     )
     is_cut = text is not None and len(text) > _OUTPUT_CHARS
     headers = {name: value[:_HEADER_CHARS] for name, value in islice(delivery.headers.items(), _HEADERS)}
