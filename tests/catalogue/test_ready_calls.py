@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+import subprocess
 from email import message_from_bytes
 
 import httpx
@@ -11,6 +12,7 @@ import pytest
 from buyer.service.requests import request_with
 from catalogue.base.clock import HOUR
 from catalogue.planning import Planner
+from catalogue.web.curl import curl_line
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option
 from tollmap.mcp.server import catalogue_tools
@@ -232,3 +234,12 @@ def test_a_near_miss_over_mcp_says_what_to_fix(world):
     world.stock(URL, extensions=bazaar(CITY))
     (miss,) = ask(world, "tollmap_resolve", need="weather forecast", input={"town": "Oslo"})["nearMisses"]
     assert miss["untrusted"]["fix"] == ["input.city is required"]
+
+
+@pytest.mark.parametrize("body_type", ["json", "form-data", "text"])
+def test_the_curl_line_sends_the_example_and_runs_nothing_else(world, host, tmp_path, body_type):
+    said = "@x '$(touch ran)'"
+    declared = declaring(body_type, {"body": said if body_type == "text" else {"note": said}})
+    url = world.stock(host.on("POST /x", paywall()), method="POST", extensions=declared)
+    subprocess.run(curl_line(world.verdict(url)), shell=True, capture_output=True, cwd=tmp_path, check=True, timeout=20)
+    assert (said.encode() in host.log[0].body, (tmp_path / "ran").exists()) == (True, False)

@@ -111,6 +111,7 @@ def test_terms_that_change_in_every_answer_make_a_bounded_history(world):
     def change(number):
         world.stock(url, *(option(str(5_000 + n), extra=DOMAIN | {"memo": f"{number}" * 900}) for n in range(22)))
 
+    change(0)  # two answers that agree, so that the memo is not per-request
     for number in range(EVENTS_A_DAY + 20):
         world.now += 5 * MINUTE
         change(number)

@@ -54,6 +54,7 @@ def test_with_the_budget_spent_every_surface_gives_the_same_plan(world, serve, p
 
     told = asyncio.run(over_mcp())
     assert [one["url"] for one in told["candidates"]] == [DEAR]
+    assert "the daily budget" in told["nearMisses"][0].pop("untrusted")["fix"][0]
     assert told["nearMisses"] == [{"toolId": plan["rejected"][0]["toolId"], "stoppedBy": ["BUDGET_EXCEEDED"]}]
 
     page = bound.get("/", params={"q": NEED}).text
