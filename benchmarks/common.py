@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import asyncio
+import csv
 import json
 import resource
 import socket
@@ -82,9 +83,9 @@ def intent(need, limit=5, **constraints):
 
 
 def read_needs(path):
-    """Pairs of a need and the pattern of the URLs that serve it, which is None if none does."""
-    lines = [line.partition("\t") for line in Path(path).read_text(encoding="utf-8").splitlines()]
-    return [(need, pattern or None) for need, _, pattern in lines if need and not need.startswith("#")]
+    """The rows of a needs file, each with its `kind`, `need`, `serves` and `max_cost`."""
+    lines = [line for line in Path(path).read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
+    return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def peak_megabytes():

@@ -1,4 +1,4 @@
-"""Ranking quality through the real resolve path, beside rapidfuzz alone."""
+"""Choice and ranking through the real resolve path, and what each part of the ranker adds."""
 
 import argparse
 import gzip
@@ -6,86 +6,152 @@ import json
 import math
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz import fuzz, process, utils
 
 from benchmarks.common import USDC_ON_BASE, crawl_listing, intent, read_needs, report, stock
 from catalogue.base.clock import system_clock
+from catalogue.resolve.resolver import Resolver
+from catalogue.search.embedding import SENTENCE_SIZE, STATIC_WEIGHT
+from catalogue.search.words import content_words
 from catalogue.service import Catalogue
+from catalogue.store.database import Database
+
+HERE = Path(__file__).parent
+SURE = 0.9
 
 
-def fuzzy_top(need, texts, count):
-    found = process.extract(need, texts, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=count)
-    return [key for _, _, key in found]
+class Case(NamedTuple):
+    """`is_right` tells by its URL whether a capability does the job. Only a served case should get a selection."""
+
+    kind: str
+    need: str
+    is_right: Callable[[str], object]
+    constraints: dict
+
+    @property
+    def is_served(self):
+        return self.kind in ("served", "sentence")
 
 
-def ndcg(ranked, right):
-    return 1 / math.log2(ranked.index(right) + 2) if right in ranked else 0
+def read_cases(path):
+    return [
+        Case(
+            row["kind"],
+            row["need"],
+            re.compile(row["serves"] or "(?!)").search,
+            {"maxCost": row["max_cost"]} if row["max_cost"] else {},
+        )
+        for row in read_needs(path)
+    ]
 
 
 def labelled_set(path, folder):
-    """`{tools: {name: description}, queries: [{query, tool}]}`, as gzipped JSON."""
+    """A catalogue and its cases from `{tools: {name: description}, queries: [{query, tool}]}`, as gzipped JSON."""
     data = json.loads(gzip.decompress(Path(path).read_bytes()))
-    names = {f"https://tool{number}.example/": name for number, name in enumerate(data["tools"])}
+    urls = {name: f"https://tool{number}.example/" for number, name in enumerate(data["tools"])}
     option = USDC_ON_BASE | {"amount": "1000", "payTo": "0x" + "11" * 20, "maxTimeoutSeconds": 60}
     challenges = [
         {"resource": {"url": url, "serviceName": name, "description": data["tools"][name]}, "accepts": [option]}
-        for url, name in names.items()
+        for name, url in urls.items()
     ]
-    catalogue = Catalogue(stock(folder / "set.db", challenges, system_clock()))
-    texts = {name: f"{name} {description}" for name, description in data["tools"].items()}
+    cases = [Case("served", case["query"], urls[case["tool"]].__eq__, {}) for case in data["queries"]]
+    return Catalogue(stock(folder / "set.db", challenges, system_clock())), cases
 
-    def resolved(floor):
-        plans = ((catalogue.resolve(intent(case["query"]), floor=floor), case["tool"]) for case in data["queries"])
-        return [([names[candidate.url] for candidate in plan.candidates], right) for plan, right in plans]
 
-    floored = resolved(None)
+def share(flags):
+    flags = [bool(flag) for flag in flags]
+    return f"{sum(flags)}/{len(flags)} = {mean(flags):.1%}" if flags else None
+
+
+def measure_choice(catalogue, cases, verbose):
+    """What a caller gets with default settings."""
+    plans = [(case, catalogue.resolve(intent(case.need, **case.constraints))) for case in cases]
+    served = [(case, plan) for case, plan in plans if case.is_served]
+    unserved = [(case, plan) for case, plan in plans if not case.is_served]
+    selections = [(case, plan.selected) for case, plan in plans if plan.selected]
     report(
-        queries=len(data["queries"]),
-        ndcg5_floor_off=mean(ndcg(*case) for case in resolved(-math.inf)),
-        ndcg5_floor_on=mean(ndcg(*case) for case in floored),
-        answered_floor_on=mean(bool(ranked) for ranked, _ in floored),
-        ndcg5_rapidfuzz=mean(ndcg(fuzzy_top(case["query"], texts, 5), case["tool"]) for case in data["queries"]),
+        right_selected=share(plan.selected and case.is_right(plan.selected.url) for case, plan in served),
+        unserved_but_selected=share(plan.selected for _, plan in unserved),
+        right_in_first_five=share(
+            any(case.is_right(match.url) for match in (plan.candidates + plan.possible)[:5]) for case, plan in served
+        ),
+        selections_right=share(case.is_right(selected.url) for case, selected in selections),
+        sure_selections_right=share(case.is_right(one.url) for case, one in selections if one.confidence >= SURE),
+        selected_by_kind={
+            kind: share(plan.selected for case, plan in plans if case.kind == kind)
+            for kind in dict.fromkeys(case.kind for case in cases)
+        },
     )
+    for case, plan in plans if verbose else ():
+        first = next(iter(plan.candidates + plan.possible), None)
+        if not (plan.selected and case.is_right(first.url)) if case.is_served else plan.selected:
+            print(f"  {case.kind} {case.need!r}: {first and (first.url, first.confidence, first.description[:80])}")
 
 
-def labelled_needs(catalogue, path, verbose):
-    texts = {verdict.url: f"{verdict.url} {verdict.description}" for verdict in catalogue.export("admitted")}
-    served, unserved, fuzzy = [], [], []
-    for need, pattern in read_needs(path):
-        selected = catalogue.resolve(intent(need)).selected
-        right = bool(selected and re.search(pattern, selected.url)) if pattern else selected is None
-        (served if pattern else unserved).append(right)
-        if pattern:
-            fuzzy.append(bool(re.search(pattern, fuzzy_top(need, texts, 1)[0])))
-        if verbose and not right:
-            print(f"  {need!r}: {selected and (selected.url, selected.why)}")
-    report(
-        needs=Path(path).name,
-        right_first=f"{sum(served)}/{len(served)}",
-        nothing_selected=f"{sum(unserved)}/{len(unserved)}",
-        right_first_rapidfuzz=f"{sum(fuzzy)}/{len(fuzzy)}",
-    )
+def rankings(catalogue, need):
+    """The first five URLs, as each further part of the ranker joins. No match is left out for being unsure."""
+    snapshot, embedder = catalogue.follower.snapshot, catalogue.embedder
+    urls = [capability.url for capability in snapshot.rows]
+    words, live = content_words(need), snapshot.live.values
+
+    def best(scores):
+        return [urls[row] for row in np.argsort(-scores, kind="stable")[:5]]
+
+    texts = [f"{capability.name} {capability.url} {capability.description}" for capability in snapshot.rows]
+    fuzzy = process.extract(need, texts, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=5)
+    vector = embedder.vector(need, static_weight=STATIC_WEIGHT)
+    sentence_half = np.where(np.arange(len(vector)) < SENTENCE_SIZE, vector, 0).astype(np.int8)
+    scores = snapshot.index.scores(vector, words, live)
+    resolver = Resolver(intent(need), embedder, catalogue.clock())
+    ranked = resolver.rank(snapshot, catalogue.follower.lock)
+    shortlist = resolver.shortlists(ranked).passing
+    return {
+        "rapidfuzz alone": [urls[row] for _, _, row in fuzzy],
+        "BM25 alone": best(snapshot.index.lexicon.bm25(words, live)),
+        "MiniLM alone": best(snapshot.index.scores(sentence_half, words, live).meaning),
+        "+ WordLlama": best(scores.meaning),
+        "+ BM25 and credit": best(scores.total),
+        "+ spelling and grouping": [hit.capability.url for hit in shortlist[:5]],
+        "+ the judge": [hit.capability.url for hit in ranked.judging.judged(shortlist)[:5]],
+    }
+
+
+def measure_parts(catalogue, cases):
+    """nDCG counts the first right answer alone, since one is all that a buyer needs."""
+    places = {}
+    for case in cases:
+        for part, urls in rankings(catalogue, case.need).items() if case.is_served else ():
+            places.setdefault(part, []).append(next((at for at, url in enumerate(urls) if case.is_right(url)), None))
+    for part, found in places.items():
+        gains = [0 if place is None else 1 / math.log2(place + 2) for place in found]
+        report(part=part, right_first=mean(place == 0 for place in found), ndcg5=mean(gains))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", help="a labelled set of tools and queries, such as ToolE")
-    parser.add_argument("--listing", help="the URL of a listing on loopback, for the needs")
-    parser.add_argument("--needs", nargs="*", default=sorted(Path(__file__).parent.glob("needs-*.tsv")))
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--set", help="a labelled set of tools and queries, such as ToolE")
+    source.add_argument("--listing", help="the URL of a listing on loopback, for the needs")
+    source.add_argument("--db", help="that listing, already crawled")
+    parser.add_argument("--needs", default=HERE / "needs-march.tsv")
+    parser.add_argument("--parts", action="store_true", help="also measure what each part of the ranker adds")
     parser.add_argument("--verbose", action="store_true", help="print each miss")
     options = parser.parse_args()
-    if not options.set and not options.listing:
-        parser.error("give --set or --listing")
     with tempfile.TemporaryDirectory() as folder:
         if options.set:
-            labelled_set(options.set, Path(folder))
-        if options.listing:
-            catalogue = Catalogue(crawl_listing(options.listing, Path(folder, "listing.db")))
-            for path in options.needs:
-                labelled_needs(catalogue, path, options.verbose)
+            catalogue, cases = labelled_set(options.set, Path(folder))
+        else:
+            database = Database(options.db) if options.db else crawl_listing(options.listing, Path(folder, "a.db"))
+            catalogue, cases = Catalogue(database), read_cases(options.needs)
+        measure_choice(catalogue, cases, options.verbose)
+        if options.parts:
+            measure_parts(catalogue, cases)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from rapidfuzz import fuzz, process, utils
 from benchmarks import market
 from benchmarks.common import crawl_listing, intent, read_needs, report, server
 from catalogue.model.health import percentile
+from catalogue.resolve.resolver import Resolver
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
 from tollmap.settings import set_up_process
@@ -57,22 +58,33 @@ def naive(capabilities, wanted):
     return process.extract(wanted.need, texts, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=5)
 
 
+def shortlists(catalogue, wanted):
+    """All of a plan that comes before the judge."""
+    resolver = Resolver(wanted, catalogue.embedder, catalogue.clock())
+    return resolver.shortlists(resolver.rank(catalogue.follower.snapshot, catalogue.follower.lock))
+
+
 def measure(db, needs):
-    cases, catalogue = intents(needs), Catalogue(Database(db))
+    """Each need is asked once with the judge, so that nothing which it remembers of a need can help."""
+    cases, catalogue = intents(list(dict.fromkeys(needs))), Catalogue(Database(db))
     with catalogue.following():
-        ours, capabilities = milliseconds(catalogue.resolve, cases), catalogue.follower.snapshot.capabilities()
-    theirs = milliseconds(lambda case: naive(capabilities, case), cases[:20])
+        whole = milliseconds(catalogue.resolve, cases)
+        first = milliseconds(lambda case: shortlists(catalogue, case), cases)
+        capabilities = catalogue.follower.snapshot.capabilities()
+    plain = percentile(milliseconds(lambda case: naive(capabilities, case), cases[:: len(cases) // 40 or 1]), 95)
     report(
         capabilities=len(capabilities),
         distinct_texts=len({capability.document.text for capability in capabilities}),
-        p50_ms=percentile(ours, 50),
-        p95_ms=percentile(ours, 95),
-        naive_p95_ms=percentile(theirs, 95),
+        needs=len(cases),
+        plain_p95_ms=plain,
     )
+    for stage, times in (("gates and shortlist", first), ("whole plan", whole)):
+        p95 = percentile(times, 95)
+        report(stage=stage, p50_ms=percentile(times, 50), p95_ms=p95, times_faster=plain / p95)
     started = time.perf_counter()
     with server("serve", "--db", db) as (serving, url):
         ready = time.perf_counter() - started
-        for case in cases[:50]:
+        for case in cases[:100]:
             httpx.post(f"{url}/v1/resolve", content=case.model_dump_json(exclude_none=True)).raise_for_status()
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{serving.pid}/status").read_text())
     call = [sys.executable, "-m", "tollmap", "resolve", needs[0], "--db", db]
@@ -88,7 +100,7 @@ def main():
     parser.add_argument("--needs", help="a needs file; the default suits the generated market")
     options = parser.parse_args()
     set_up_process()
-    needs = [need for need, _ in read_needs(options.needs)] * 2 if options.needs else market.needs(200)
+    needs = [row["need"] for row in read_needs(options.needs)] if options.needs else market.needs(200)
     with tempfile.TemporaryDirectory() as folder:
         db = options.db or str(Path(folder, "resolve.db"))
         if not options.db:

@@ -42,7 +42,7 @@ def main():
     parser.add_argument("--needs", help="a needs file; the default suits the generated market")
     parser.add_argument("--seconds", type=int, default=60)
     options = parser.parse_args()
-    needs = [need for need, _ in read_needs(options.needs)] * 8 if options.needs else market.needs(1_000)
+    needs = [row["need"] for row in read_needs(options.needs)] * 4 if options.needs else market.needs(1_000)
     bodies = cycle([case.model_dump_json(exclude_none=True) for case in intents(needs)])
     with tempfile.TemporaryDirectory() as folder, market.listing(options.listing, options.size) as listing:
         database, seeds = crawl_listing(listing, Path(folder, "serve.db")), Path(folder, "seeds.txt")

@@ -99,7 +99,7 @@ class Catalogue:
     def following(self) -> Iterator[None]:
         """Keep up with the store in the background, so that no request waits for it."""
         self.refresh()
-        self.embedder.vector("")  # loads the models
+        self._load_models()
         kind = "simulated capabilities" if self.is_simulated else "capabilities"
         log.info("%s %s in %s", f"{self.size:,}", kind, self.database.name)
         done = threading.Event()
@@ -114,19 +114,19 @@ class Catalogue:
             done.set()
             thread.join(3)
 
-    def resolve(self, intent: Intent, *, floor: float | None = None, gates: Gates | None = None) -> Plan:
+    def resolve(self, intent: Intent, *, gates: Gates | None = None) -> Plan:
         """The plan for exactly this intent. Surfaces come through a `Planner`, which adds the profile and budgets.
 
-        `gates` are added to the intent's own. `floor` replaces the relevance floor, to measure ranking alone.
+        `gates` are added to the intent's own.
         """
         from catalogue.resolve.resolver import Resolver
 
         self.refresh()
-        plan = Resolver(intent, self.embedder, self.clock(), floor, more=gates).plan(
+        plan = Resolver(intent, self.embedder, self.clock(), more=gates).plan(
             self.follower.snapshot, self.follower.lock
         )
         self._planned.update(candidate.tool_id for candidate in plan.candidates)
-        self._asked_about.update(candidate.tool_id for candidate in plan.candidates)
+        self._asked_about.update(candidate.tool_id for candidate in plan.candidates + plan.possible)
         self._asked_about.update(
             miss.tool_id for miss in plan.rejected if all(r.code is Code.STALE for r in miss.reasons)
         )
@@ -226,6 +226,12 @@ class Catalogue:
                 sources=[_public_report(report) for report in reports],
                 simulated=self.is_simulated,
             )
+
+    def _load_models(self) -> None:
+        from catalogue.search.judge import judge_beside
+
+        self.embedder.vector("")
+        judge_beside(self.embedder)
 
     def _follow(self, done: threading.Event) -> None:
         texts_left = 0

@@ -1,5 +1,6 @@
 """The facts that gates may read. Merchant text is not among them."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from catalogue.base.clock import is_future
@@ -7,6 +8,8 @@ from catalogue.model.capability import Capability
 from catalogue.model.health import WINDOW_MS, last_success_at, summarise, worst_latency_ms, worst_success_rate
 from catalogue.model.money import stablecoin
 from catalogue.model.terms import Option
+
+Names = Callable[[Capability], tuple[str, ...]]
 
 
 def origin(capability: Capability) -> Literal["FIRST_PARTY", "EXTERNAL_X402"]:

@@ -23,7 +23,7 @@ from catalogue.model.terms import Option, SchemaSource, SideEffects
 
 
 class Document(NamedTuple):
-    """What is indexed for a capability: `text` is embedded, and `words` are matched.
+    """What is indexed for a capability: `text` is embedded, `words` are matched, and the judge reads `judged`.
 
     `credit`, from 0 to 1, says how far the text is to be believed, and scales its score.
     """
@@ -31,6 +31,7 @@ class Document(NamedTuple):
     text: str = ""
     words: str = ""
     credit: float = 1
+    judged: str = ""
 
 
 _NO_TEXT = Document()

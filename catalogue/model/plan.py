@@ -13,6 +13,8 @@ from catalogue.model.health import Health
 from catalogue.model.request import Request
 from catalogue.model.terms import SchemaSource, SideEffects
 
+_CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null when the plan is degraded."
+
 
 class Code(StrEnum):
     """The stable code for why a gate stopped a capability."""
@@ -115,6 +117,7 @@ class Candidate(Offer):
     """An offer that passed every gate, with how well it matches the need."""
 
     score: float
+    confidence: float | None = Field(description=_CONFIDENCE)
     why: str = Field(description="What the score rests on.")
     copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
     input_checked: bool
@@ -126,6 +129,7 @@ class NearMiss(Reply):
     tool_id: str
     url: str
     description: str
+    confidence: float | None = Field(description=_CONFIDENCE)
     reasons: list[Objection]
 
 
@@ -140,10 +144,19 @@ class Plan(Reply):
     hidden_external: int = Field(description="How many capabilities `includeExternal: true` would also consider.")
     selected: Candidate | None
     why_none: str | None = Field(description="Why nothing is selected.")
-    candidates: list[Candidate]
+    candidates: list[Candidate] = Field(description="What the judge is confident does the job, best first.")
+    possible: list[Candidate] = Field(
+        description="Matches that pass every gate and might do the job. Read them, and use one only by its tool id."
+    )
     rejected: list[NearMiss] = Field(description="The most relevant capabilities that a gate stopped.")
-    degraded: bool = Field(description="The sentence model is missing, so the ranking is rougher.")
+    degraded: bool = Field(description="The sentence model is missing, so matches are only possible.")
     notices: list[str]
+
+
+def likelier_than_possible(rejected: list[NearMiss], possible: list[Candidate]) -> list[NearMiss]:
+    """The near misses that explain an empty selection: those at least as likely to do the job as what passed."""
+    best = max((match.confidence or 0 for match in possible), default=0)
+    return [miss for miss in rejected if (miss.confidence or 0) >= best]
 
 
 class Resolution(Reply):

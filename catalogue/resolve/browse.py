@@ -43,7 +43,7 @@ def search(
             more=gates,
         )
         resolver.plan(snapshot, follower.lock)
-        ranked = [hit.capability.target_id for hit in resolver.chosen]
+        ranked = [hit.capability.target_id for hit in resolver.chosen[: limits.CANDIDATES]]
     else:
         ranked = place_of(cursor, [])
     with follower.lock:

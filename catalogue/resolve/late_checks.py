@@ -3,6 +3,7 @@
 import time
 from typing import NamedTuple
 
+from catalogue.base.jsontext import as_object, load
 from catalogue.gates.gates import Gates, Judgement
 from catalogue.intent.budget import Budget
 from catalogue.intent.intent import Intent
@@ -62,6 +63,13 @@ class LateChecks:
         if hit.stopped_by is Code.INPUT_INVALID and schema and self._input is not None:
             objections.append(Objection(code=Code.INPUT_INVALID, note=input_fault(schema, self._input)))
         return objections
+
+    def takes_the_input(self, hit: Hit) -> bool:
+        """Whether the input passed its schema, and the schema names all of it. One that allows anything says little."""
+        if not self._input or not hit.input_checked:
+            return False
+        schema = as_object(load(hit.capability.input_schema_json or "{}"))
+        return self._input.keys() <= as_object(schema.get("properties")).keys()
 
     def _refuses_input(self, hit: Hit) -> bool:
         if self._input is None:

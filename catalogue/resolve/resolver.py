@@ -1,24 +1,25 @@
-"""From an intent to a plan: gates, the ranked stream, late checks, relevance, ordering and the page."""
+"""From an intent to a plan: gates, the ranked stream, late checks, the judge, ordering and the page."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from itertools import islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 from catalogue.gates import facets
 from catalogue.gates.gates import DELIVERS, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
-from catalogue.model.plan import Candidate, Code, NearMiss, Plan
+from catalogue.model.plan import Candidate, Code, NearMiss, Plan, likelier_than_possible
+from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
+from catalogue.resolve.names import named_by
 from catalogue.resolve.offers import offer_of
 from catalogue.resolve.ranking import best_first, grouped, in_order, page
-from catalogue.resolve.relevance import Relevance
 from catalogue.resolve.spelling import respelt
 from catalogue.resolve.stream import Hit, RankedStream
 from catalogue.search.embedding import STATIC_WEIGHT, Embedder
-from catalogue.search.relevance import FLOOR, Need
+from catalogue.search.judge import judge_beside
 from catalogue.search.words import content_words
 from catalogue.snapshot.snapshot import Snapshot
 
@@ -31,70 +32,99 @@ _STOPPED_TO_GROUP = 128
 _COPIES_NAMED = 5
 _HEALTHY = 0.9
 _FULL_CREDIT = 0.9
-_DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so matches are rougher."
+_DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so matches are rougher and none is selected."
 _CUT_SHORT = "The limit on work was reached, so weaker matches were not checked against the input and the budgets."
 
 
 class Ranked(NamedTuple):
-    """The catalogue, gated and scored for one need. `counts` says how many each gate was the first to stop."""
+    """The catalogue, gated and scored for one need. `counts` says how many each gate was the first to stop.
+
+    `of_provider` holds what passes from a provider whose name the need is.
+    """
 
     passing: RankedStream
     gated_out: RankedStream
-    relevance: Relevance
+    of_provider: RankedStream | None
+    judging: Judging
     considered: int
     counts: Counter[Code]
 
 
-class Resolver:
-    """Answers one intent. `more` gates are added to its own, and `floor` replaces the relevance floor."""
+class Shortlists(NamedTuple):
+    """What the judge is to read: matches that pass, and those that were `refused`. All that were `stopped` late."""
 
-    def __init__(
-        self, intent: Intent, embedder: Embedder, now: int, floor: float | None = None, more: Gates | None = None
-    ) -> None:
+    passing: list[Hit]
+    refused: list[Hit]
+    stopped: list[Hit]
+
+
+class Resolver:
+    """Answers one intent. `more` gates are added to its own. After `plan`, `chosen` holds what the plan shows."""
+
+    def __init__(self, intent: Intent, embedder: Embedder, now: int, more: Gates | None = None) -> None:
         self.intent = intent
         self.embedder = embedder
+        self.judge = judge_beside(embedder)
         self.now = now
-        self.floor = FLOOR if floor is None else floor
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
         self.gates += DELIVERS
         if more:
             self.gates += more
         self.checks = LateChecks(intent, self.gates, now)
-        self.notices = [] if embedder.sentences else [_DEGRADED]
+        self.notices = [] if self.judge else [_DEGRADED]
         self.chosen: list[Hit] = []
 
     def plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Plan:
         """The pipeline. `lock` is held only while the snapshot is gated and scored."""
-        ranked = self._rank(snapshot, lock)
-        survivors, stopped = self._check_late(ranked)
-        misses = self._near_misses(ranked, stopped)
-        relevant = ranked.relevance.relevant(grouped(survivors), best_miss=next(iter(misses), None))
-        ordered = in_order(self._still_payable(relevant), self._preference)
-        self.chosen = page(ordered, self.intent.limit)
-        return self._written_up(ranked, stopped, misses)
+        ranked = self.rank(snapshot, lock)
+        lists = self.shortlists(ranked)
+        judging = ranked.judging
+        judged = self._still_payable(judging.judged(lists.passing))
+        sure = [hit for hit in judged if judging.is_sure(hit)]
+        unsure = [hit for hit in judged if judging.is_possible(hit) and not judging.is_sure(hit)]
+        candidates = self._page(sure)
+        possible = self._with_the_named_provider(self._page(unsure), ranked, candidates)
+        misses = [hit for hit in judging.judged(lists.refused) if judging.is_possible(hit)]
+        self.chosen = candidates + possible
+        return self._written_up(ranked, candidates, possible, lists.stopped, misses)
 
-    def _rank(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Ranked:
+    def rank(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Ranked:
         with lock:
             text, corrections = respelt(self.intent.need, snapshot, self.embedder)
-        self.notices += corrections
         words = content_words(text)
         vector = self.embedder.vector(text, static_weight=STATIC_WEIGHT)
-        relevance = Relevance(Need(words, self.embedder.static), self.floor)
         with lock:
-            live = snapshot.live.values
+            among = snapshot.live.values
             passing, counts = snapshot.passing(self.gates, self.now)
-            scores = snapshot.index.scores(vector, words, live)
+            scores = snapshot.index.scores(vector, words, among)
             pending = len(snapshot.index.pending)
+            named = named_by(self.intent.need, snapshot)
+            is_address = named is not None and named.is_address
+            if named and is_address:
+                among = named.rows
             ranked = Ranked(
-                passing=RankedStream(snapshot, scores, passing),
-                gated_out=RankedStream(snapshot, scores, live & ~passing),
-                relevance=relevance,
+                passing=RankedStream(snapshot, scores, among & passing),
+                gated_out=RankedStream(snapshot, scores, among & ~passing),
+                of_provider=RankedStream(snapshot, scores, named.rows & passing) if named and not is_address else None,
+                judging=Judging(text, self.judge, named),
                 considered=len(snapshot.row_of),
                 counts=counts,
             )
+        if not is_address:
+            self.notices += corrections
         if pending and self.embedder.sentences:
             self.notices.append(f"{pending:,} new texts are still being embedded, and are matched more roughly.")
         return ranked
+
+    def shortlists(self, ranked: Ranked) -> Shortlists:
+        """A refused match is a near miss only if it would have made the shortlist."""
+        survivors, stopped = self._check_late(ranked)
+        offers = grouped(survivors)
+        passing = shortlist(offers, self.intent.limit)
+        refused = grouped(best_first(ranked.gated_out.best(2 * _NEAR_MISSES) + stopped[:_STOPPED_TO_GROUP]))
+        leaders = shortlist(best_first(offers + refused), _NEAR_MISSES)
+        near = [hit for hit in leaders if hit in refused and self.checks.objections(hit)]
+        return Shortlists(passing, near[:_NEAR_MISSES], stopped)
 
     def _check_late(self, ranked: Ranked) -> tuple[list[Hit], list[Hit]]:
         """The matches that pass the late checks, and those on the need's topic that do not. Both are best first.
@@ -108,7 +138,7 @@ class Resolver:
         seen = 0
         for batch in ranked.passing.batches(max(_FIRST_BATCH, 2 * self.intent.limit)):
             sifted = self.checks.sift(batch.hits)
-            lost = [hit for hit in sifted.stopped if ranked.relevance.is_on_topic(hit)]
+            lost = [hit for hit in sifted.stopped if ranked.judging.is_worth_a_look(hit)]
             survivors += sifted.passed
             stopped += lost
             if not seen:
@@ -122,15 +152,27 @@ class Resolver:
                 break
         return best_first(survivors), best_first(stopped)
 
-    def _near_misses(self, ranked: Ranked, stopped: list[Hit]) -> list[Hit]:
-        """The most relevant few that a gate or a late check stopped."""
-        refused = best_first(ranked.gated_out.best(2 * _NEAR_MISSES) + stopped[:_STOPPED_TO_GROUP])
-        explained = (hit for hit in ranked.relevance.relevant(grouped(refused)) if self.checks.objections(hit))
-        return list(islice(explained, _NEAR_MISSES))
-
-    def _still_payable(self, hits: Iterable[Hit]) -> Iterator[Hit]:
+    def _still_payable(self, hits: Iterable[Hit]) -> list[Hit]:
         """A row's health may have been rewritten since the gates ran, as the stream is read without the lock."""
-        return (hit for hit in hits if self.checks.judge(hit).route is not None)
+        return [hit for hit in hits if self.checks.judge(hit).route is not None]
+
+    def _page(self, hits: list[Hit]) -> list[Hit]:
+        """Those that are known to take the input come before those that only might."""
+        taking = [hit for hit in hits if self.checks.takes_the_input(hit)]
+        others = [hit for hit in hits if hit not in taking]
+        ordered = chain(in_order(iter(taking), self._preference), in_order(iter(others), self._preference))
+        return page(ordered, self.intent.limit)
+
+    def _with_the_named_provider(self, possible: list[Hit], ranked: Ranked, candidates: list[Hit]) -> list[Hit]:
+        """A provider's name brings its capabilities to the head of the possible matches, and selects none."""
+        if ranked.of_provider is None:
+            return possible
+        limit = self.intent.limit
+        shown = {hit.capability.target_id for hit in candidates}
+        best = [hit for hit in ranked.of_provider.best(limit) if hit.capability.target_id not in shown]
+        own = self._still_payable(ranked.judging.judged(self.checks.sift(best).passed[:limit]))
+        shown.update(hit.capability.target_id for hit in own)
+        return (own + [hit for hit in possible if hit.capability.target_id not in shown])[:limit]
 
     def _route(self, hit: Hit) -> int:
         route = self.checks.judge(hit).route
@@ -148,9 +190,12 @@ class Resolver:
         is_unchecked = not hit.input_checked
         return has_changed, is_unchecked, is_test, is_failing, unknown_asset, amount, -hit.score, capability.tool_id
 
-    def _written_up(self, ranked: Ranked, stopped: list[Hit], misses: list[Hit]) -> Plan:
+    def _written_up(
+        self, ranked: Ranked, sure: list[Hit], unsure: list[Hit], stopped: list[Hit], misses: list[Hit]
+    ) -> Plan:
         counts = ranked.counts + Counter(hit.stopped_by for hit in stopped if hit.stopped_by)
-        candidates = [self._candidate(hit, ranked.relevance) for hit in self.chosen]
+        candidates = [self._candidate(hit, ranked.judging) for hit in sure]
+        possible = [self._candidate(hit, ranked.judging) for hit in unsure]
         rejected = [self._near_miss(hit) for hit in misses]
         return Plan(
             constraints=self.constraints,
@@ -160,15 +205,16 @@ class Resolver:
             rejected_counts=dict(counts),
             hidden_external=counts[Code.EXTERNAL_NOT_INCLUDED],
             selected=next(iter(candidates), None),
-            why_none=None if candidates else _why_none(ranked.considered, rejected),
+            why_none=None if candidates else _why_none(ranked.considered, possible, rejected),
             candidates=candidates,
+            possible=possible,
             rejected=rejected,
-            degraded=self.embedder.sentences is None,
+            degraded=self.judge is None,
             notices=self.notices,
         )
 
-    def _candidate(self, hit: Hit, relevance: Relevance) -> Candidate:
-        why = [relevance.grounds(hit)]
+    def _candidate(self, hit: Hit, judging: Judging) -> Candidate:
+        why = [judging.grounds(hit)]
         if hit.capability.document.credit < _FULL_CREDIT:
             why.append("marked down as stuffed or giving orders")
         if hit.copies:
@@ -176,6 +222,7 @@ class Resolver:
         return Candidate(
             **dict(offer_of(hit.capability, self._route(hit), self.now, self.intent.input)),
             score=round(hit.score, 3),
+            confidence=_rounded(hit.confidence),
             why="; ".join(why),
             copies=[copy.capability.tool_id for copy in hit.copies[:_COPIES_NAMED]],
             input_checked=hit.input_checked,
@@ -187,16 +234,23 @@ class Resolver:
             tool_id=capability.tool_id,
             url=capability.url,
             description=capability.description,
+            confidence=_rounded(hit.confidence),
             reasons=self.checks.objections(hit),
         )
 
 
-def _why_none(considered: int, rejected: list[NearMiss]) -> str:
+def _rounded(confidence: float | None) -> float | None:
+    return None if confidence is None else round(confidence, 3)
+
+
+def _why_none(considered: int, possible: list[Candidate], rejected: list[NearMiss]) -> str:
     if not considered:
         return "The catalogue has no admitted capability yet."
-    codes = list(dict.fromkeys(miss.reasons[0].code for miss in rejected))
+    codes = list(dict.fromkeys(miss.reasons[0].code for miss in likelier_than_possible(rejected, possible)))
     if codes == [Code.EXTERNAL_NOT_INCLUDED]:
         return "What matches the need is external, and includeExternal is not true."
     if codes:
-        return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible does the job."
-    return "Nothing in the catalogue does the job: no capability is close enough to the need."
+        return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible is sure to do the job."
+    if possible:
+        return "No match is sure to do the job. Read the possible matches, and use one by its tool id if it does."
+    return "Nothing in the catalogue does the job."

@@ -17,13 +17,17 @@ from catalogue.snapshot.snapshot import Snapshot
 _LARGEST_BATCH = 1_024
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Hit:
-    """A capability as a match for one need. `meaning` is the embeddings' cosine, and `score` is what it ranks by."""
+    """A capability as a match for one need. `meaning` is the embeddings' cosine, and `score` is what it ranks by.
+
+    `confidence` is None until the judge has read it.
+    """
 
     capability: Capability
     meaning: float
     score: float
+    confidence: float | None = None
     input_checked: bool = False
     stopped_by: Code | None = None
     copies: list["Hit"] = field(default_factory=list)

@@ -1,1 +1,1 @@
-"""Matching a need to merchant text: words, embeddings and the relevance floor. Nothing here can move a gate."""
+"""Matching a need to merchant text: words, embeddings and the judge. Nothing here can move a gate."""

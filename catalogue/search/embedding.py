@@ -3,7 +3,7 @@
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from importlib.metadata import distribution
 from os import cpu_count
 from pathlib import Path
@@ -42,15 +42,9 @@ class StaticModel:
         package = Path(str(distribution("wordllama").locate_file("wordllama")))
         self._tokenizer = Tokenizer.from_file(package / "tokenizers/l2_supercat_tokenizer_config.json").compile()
         self._table = load_file(package / "weights/l2_supercat_256.safetensors")["embedding.weight"]
-        self.word = lru_cache(maxsize=30_000)(self._word)
 
     def embed(self, text: str) -> Floats:
         return _unit(self._rows(text).sum(axis=0))
-
-    def _word(self, word: str) -> tuple[Floats, float]:
-        """Its direction, and its weight: the model gives longer vectors to words that say more."""
-        rows = self._rows(word)
-        return _unit(rows.sum(axis=0)), float(np.linalg.norm(rows.sum(axis=0)) / np.sqrt(len(rows) or 1))
 
     def _rows(self, text: str) -> Floats:
         return np.asarray(self._table[self._tokenizer.encode(text, add_special_tokens=False).ids], np.float32)
@@ -83,7 +77,7 @@ class Embedder:
     """Each model is loaded at first use. Without the sentence model, the static one works alone."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+        self.folder = folder
         self._loading = threading.Lock()
         self._tried = False
         self._sentences: SentenceModel | None = None
@@ -98,7 +92,7 @@ class Embedder:
             if not self._tried:
                 self._tried = True
                 try:
-                    self._sentences = SentenceModel(*map(self._locate, MODEL_FILES))
+                    self._sentences = SentenceModel(*(locate(name, self.folder) for name in MODEL_FILES))
                 except Exception as error:  # the hub, the tokenizer and the runtime share no narrower type
                     log.warning("Ranking is degraded: cannot load %s (%s)", MODEL, str(error).partition("\n")[0][:200])
             return self._sentences
@@ -113,17 +107,19 @@ class Embedder:
         with ThreadPoolExecutor(threads or min(cpu_count() or 1, 8)) as pool:
             return list(pool.map(self.vector, texts))
 
-    def _locate(self, name: str) -> Path:
-        if self._folder:
-            return self._folder / name
-        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
-        cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
-        if isinstance(cached, str):
-            return Path(cached)
-        # A download retries at length, and logs each try. This asks once, and raises if the hub is away.
-        get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), timeout=_HUB_SECONDS)
-        return Path(hf_hub_download(MODEL, name, revision=REVISION))
+def locate(name: str, folder: Path | None) -> Path:
+    """One of the sentence model's files: in the folder if there is one, else from the hub."""
+    if folder:
+        return folder / name
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
+    if isinstance(cached, str):
+        return Path(cached)
+    # A download retries at length, and logs each try. This asks once, and raises if the hub is away.
+    get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), timeout=_HUB_SECONDS)
+    return Path(hf_hub_download(MODEL, name, revision=REVISION))
 
 
 @cache

@@ -15,12 +15,13 @@ from catalogue.base.clock import SKEW, is_future
 from catalogue.gates import facets
 from catalogue.gates.gates import CapabilityGate, Gates, OptionGate
 from catalogue.gates.rules import Bound, Ceiling
-from catalogue.model.capability import Capability
+from catalogue.model.capability import Capability, Document
 from catalogue.model.health import WINDOW_MS, last_success_at, summarise, worst_latency_ms, worst_success_rate
 from catalogue.model.plan import Code
 from catalogue.model.terms import Option
 from catalogue.search.arrays import Growing, Mask
 from catalogue.search.index import Index
+from catalogue.search.words import short_name
 from catalogue.snapshot.columns import Column, Table
 
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
@@ -49,6 +50,7 @@ class Snapshot:
         self.rows: list[Capability] = []
         self.row_of: dict[int, int] = {}
         self.index = Index()
+        self.names: set[str] = set()
         self.live = Growing(np.bool_)
         self.target_ids = Growing(np.int64)
         self.tie_break = Growing(np.float64)
@@ -109,7 +111,8 @@ class Snapshot:
         options = [option for option in dict.fromkeys(offered) if option not in self._offers.code_of]
         self.rows += added
         self.row_of.update((capability.target_id, row) for row, capability in numbered)
-        self.index.extend([capability.document for capability in added])
+        self.index.extend([_indexed(capability) for capability in added])
+        self.names.update(name for capability in added for name in (capability.provider, short_name(capability.domain)))
         self.live.extend([True] * len(added))
         self.target_ids.extend([capability.target_id for capability in added])
         self.tie_break.extend([_tie_break(capability) for capability in added])
@@ -173,6 +176,12 @@ def _measures(capability: Capability, now: int) -> list[Any]:
         last_success_at(capability.recent_paid, now),
         None if is_future(read_at or 0, now) else read_at,
     ]
+
+
+def _indexed(capability: Capability) -> Document:
+    """The provider's name counts as one of its words."""
+    document = capability.document
+    return document._replace(words=f"{document.words} {short_name(capability.domain)}")
 
 
 def _same_but_for_health(old: Capability, new: Capability) -> bool:

@@ -90,6 +90,7 @@ class TermsRow(SQLModel, table=True):
     search_key: str = Field(index=True)
     search_words: str = Field(sa_type=Text)
     search_credit: float
+    search_judged: str | None = Field(sa_type=Text)
 
 
 class VectorRow(SQLModel, table=True):

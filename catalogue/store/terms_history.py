@@ -1,27 +1,24 @@
 """Writing a target's terms, and what changed in them, as events and schema versions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
 from catalogue.base.jsontext import Json, dump
 from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, term_differences
-from catalogue.model.address import stored_address
 from catalogue.model.cautions import EarlierOffer, with_earlier_offer
 from catalogue.model.health import WINDOW_MS
 from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField, renewed_fields, steady_part
 from catalogue.model.targets import Outcome
 from catalogue.model.terms import Option, Terms
-from catalogue.search.documents import document_of
 from catalogue.store.database import chunks, insert_all, upsert
 from catalogue.store.earlier_offers import dump_earlier_offers, load_earlier_offers
 from catalogue.store.events import add_events, event_row, within_allowance
+from catalogue.store.search_texts import OFFERED, PLACE, search_columns
 from catalogue.store.tables import schema_versions, targets, terms
-from catalogue.store.vectors import text_key
 
-_OFFERED = [field.name for field in fields(Terms)]
 _CHANGES_IN_A_SUMMARY = 5
 _BREAKS_KEPT = 1_000
 
@@ -40,9 +37,7 @@ def terms_changes(connection: Connection, offers: Sequence[tuple[int, int, Outco
     changes = {}
     for batch in chunks(offers):
         ids = [target_id for target_id, _, _ in batch]
-        places = select(*targets.c["id", "url", "origin", "host", "mcp_tool", "valid_answers"]).where(
-            targets.c.id.in_(ids)
-        )
+        places = select(*targets.c[PLACE], targets.c.valid_answers).where(targets.c.id.in_(ids))
         found = {row.id: row for row in connection.execute(places)}
         before = {row.target_id: row for row in connection.execute(select(terms).where(terms.c.target_id.in_(ids)))}
         for target_id, at, outcome in batch:
@@ -68,10 +63,10 @@ class _Comparison:
 
     def change(self, old: Row[Any] | None, offered: Terms, next_accepts: list[Json] | None) -> TermsChange | None:
         target_id, at = self._target.id, self._at
-        row = {name: getattr(offered, name) for name in _OFFERED}
+        row = {name: getattr(offered, name) for name in OFFERED}
         first_accepts, per_request = _first_answers(old, self._target.valid_answers, offered.accepts, next_accepts)
         if old:
-            stored = {name: getattr(old, name) for name in _OFFERED}
+            stored = {name: getattr(old, name) for name in OFFERED}
             if dump(stored) == dump(row):
                 return None
             was = replace(Terms(**stored), accepts=steady_part(old.accepts, per_request))
@@ -123,17 +118,6 @@ class _Comparison:
         return Schemas(
             *(self._connection.scalar(latest.add_columns(side).where(side.is_not(None)).limit(1)) for side in sides)
         )
-
-
-def search_columns(target: Row[Any], offered: Terms) -> Json:
-    path = stored_address(target.url, target.origin, target.host).path
-    document = document_of(offered, path, target.mcp_tool)
-    return {
-        "search_text": document.text,
-        "search_key": text_key(document.text),
-        "search_words": document.words,
-        "search_credit": document.credit,
-    }
 
 
 def _first_answers(

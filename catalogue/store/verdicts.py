@@ -34,7 +34,7 @@ _TARGET = (
 )
 _SEARCHED = (
     *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at", "earlier_offers"),
-    *("search_text", "search_words", "search_credit"),
+    *("search_text", "search_words", "search_credit", "search_judged"),
     *("input_layout", "input_example", "schema_source", "extensions", "per_request", "first_accepts"),
 )
 _TERMS = (
@@ -219,7 +219,9 @@ def _capability(row: Json) -> Capability:
         mcp_tool=row["mcp_tool"],
         name=row["name"],
         description=row["description"],
-        document=Document(intern(row["search_text"]), row["search_words"], row["search_credit"]),
+        document=Document(
+            intern(row["search_text"]), row["search_words"], row["search_credit"], intern(row["search_judged"])
+        ),
         input_schema_json=row["input_schema"] and intern(row["input_schema"]),
         worked_json=row["worked"],
         quoted_json=dump(quoted) if quoted else None,

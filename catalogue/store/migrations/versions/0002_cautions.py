@@ -20,6 +20,7 @@ _PLATFORMS = ("railway.app", "koyeb.app", "modal.run", "val.run", "loca.lt", "ni
 def upgrade() -> None:
     op.add_column("targets", sa.Column("deliveries", sa.Text()))
     op.add_column("terms", sa.Column("earlier_offers", sa.Text()))
+    op.add_column("terms", sa.Column("search_judged", sa.Text()))
     op.add_column("operations", sa.Column("awaited", sa.String()))
     op.create_index("ix_operations_awaited", "operations", ["awaited"])
     op.create_index("ix_targets_watched_until", "targets", ["watched_until"])

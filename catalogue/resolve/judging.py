@@ -1,0 +1,85 @@
+"""The second stage: whether a match does the job at all, however it ranks among the others."""
+
+import math
+
+from catalogue.resolve.names import Named
+from catalogue.resolve.ranking import best_first, page
+from catalogue.resolve.stream import Hit
+from catalogue.search.judge import POSSIBLE, SELECT, Evidence, Judge
+from catalogue.search.words import content_words, stem
+
+# The judge reads this many of the best matches, and the best few of other providers if one provider has them all.
+SHORTLIST = 8
+_FAIR_PLACES = 4
+# In the order of judged matches, the whole range of the first stage's score is worth this much in log odds.
+_FIRST_STAGE_WEIGHT = 6
+# Flattens the curve from log odds to a score, so that the scores of good matches do not crowd together at 1.
+_SPREAD = 3
+_LEAST_DOUBT = 1e-6
+# The cosine below which a match is about something else altogether.
+_ON_TOPIC = 0.25
+_WORDS_NAMED = 5
+
+
+def shortlist(offers: list[Hit], limit: int) -> list[Hit]:
+    """The offers that are worth the judge's time. They come best first."""
+    size = max(SHORTLIST, limit)
+    fair = page(iter(offers), max(_FAIR_PLACES, limit))
+    return offers[:size] + [hit for hit in offers[size:] if hit in fair]
+
+
+class Judging:
+    """Judges matches against one need, each by itself. With no `judge`, nothing is ever sure."""
+
+    def __init__(self, need: str, judge: Judge | None, named: Named | None) -> None:
+        self._need = need
+        self._judge = judge
+        self._is_address = bool(named and named.is_address)
+        self._is_exact = bool(named and named.is_exact)
+
+    def judged(self, hits: list[Hit]) -> list[Hit]:
+        """The hits with their confidence, which joins their score. Best first."""
+        for hit, confidence in zip(hits, self._confidences(hits), strict=False):
+            hit.confidence = confidence
+            hit.score = _blended(confidence, hit.score)
+        return best_first(hits)
+
+    def is_worth_a_look(self, hit: Hit) -> bool:
+        """A rough test, for where there are too many matches to judge, or there is no judge."""
+        return self._is_address or hit.meaning >= _ON_TOPIC
+
+    def is_sure(self, hit: Hit) -> bool:
+        """Whether it may be paid for. A host names no job, so none of its capabilities is."""
+        if self._is_address and not self._is_exact:
+            return False
+        return hit.confidence is not None and hit.confidence >= SELECT
+
+    def is_possible(self, hit: Hit) -> bool:
+        if self._is_address or hit.confidence is None:
+            return self.is_worth_a_look(hit)
+        return hit.confidence >= POSSIBLE
+
+    def grounds(self, hit: Hit) -> str:
+        """Why it matches, in words."""
+        if self._is_address:
+            return "the need names it" if self._is_exact else "the need names its address"
+        theirs = set(map(stem, hit.capability.document.words.split()))
+        shared = [word for word in dict.fromkeys(content_words(self._need)) if stem(word) in theirs]
+        words = f"has {', '.join(shared[:_WORDS_NAMED])}" if shared else "no word in common"
+        return f"meaning {hit.meaning:.2f}; {words}"
+
+    def _confidences(self, hits: list[Hit]) -> list[float]:
+        if self._judge is None:
+            return []
+        if self._is_exact:
+            return [1.0] * len(hits)
+        documents = [hit.capability.document for hit in hits]
+        pairs = [(one.judged, Evidence(hit.meaning, one.credit)) for hit, one in zip(hits, documents, strict=True)]
+        return self._judge.confidences(self._need, pairs)
+
+
+def _blended(confidence: float, first_score: float) -> float:
+    """From 0 to 1. The two stages err differently, so together they order matches better than either does."""
+    odds = math.log((confidence + _LEAST_DOUBT) / (1 - confidence + _LEAST_DOUBT))
+    odds += _FIRST_STAGE_WEIGHT * (first_score - 0.5)
+    return 1 / (1 + math.exp(-odds / _SPREAD))

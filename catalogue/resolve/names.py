@@ -1,0 +1,77 @@
+"""A need that is no job but a name: a tool id, a URL, a host or a provider."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from catalogue.gates import facets
+from catalogue.gates.rules import Listed
+from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.search.arrays import Mask
+from catalogue.search.words import short_name
+from catalogue.snapshot.snapshot import Snapshot
+
+_TOOL_ID = re.compile(r"\S+:[a-z0-9-]+:[0-9a-f]{12}")
+_ADDRESS = re.compile(r"https?://\S+|[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/\S*)?")
+
+
+class Named(NamedTuple):
+    """The live rows that a need names.
+
+    A tool id, URL or host `is_address`, and can mean nothing else. A provider's name may also be an ordinary word.
+    A name `is_exact` when it is the tool id or URL of one capability.
+    """
+
+    rows: Mask
+    is_address: bool
+    is_exact: bool = False
+
+
+@dataclass(frozen=True)
+class _Called:
+    """Tests a capability's `provider_names` for the operator's label or the domain's short name."""
+
+    name: str
+
+    def __call__(self, names: tuple[str, ...]) -> bool:
+        label, domain, _ = names
+        return self.name in (label, short_name(domain))
+
+
+def named_by(need: str, snapshot: Snapshot) -> Named | None:
+    """None unless the whole need is a name. Within a sentence, a host is as likely to be an argument."""
+    name = need.strip().lower()
+    if _TOOL_ID.fullmatch(name):
+        return _exactly(_rows(snapshot, facets.tool_names, name))
+    if _ADDRESS.fullmatch(name) and (address := _address(name)):
+        return _at(address, snapshot)
+    if name in snapshot.names:
+        rows = snapshot.facets[facets.provider_names].where(_Called(name))
+        return Named(rows & snapshot.live.values, is_address=False)
+    return None
+
+
+def _address(name: str) -> Address | None:
+    try:
+        return parse_address(name if "://" in name else f"https://{name}")
+    except UrlError:
+        return None
+
+
+def _at(address: Address, snapshot: Snapshot) -> Named:
+    """What is at that URL, under either scheme, or else all that is on its host."""
+    rest = address.url.lower().partition(":")[2]
+    at_url = _rows(snapshot, facets.resource_names, f"https:{rest}", f"http:{rest}")
+    if address.path != "/" and at_url.any():
+        return _exactly(at_url)
+    return Named(_rows(snapshot, facets.provider_names, address.host), is_address=True)
+
+
+def _exactly(rows: Mask) -> Named:
+    return Named(rows, is_address=True, is_exact=bool(np.count_nonzero(rows) == 1))
+
+
+def _rows(snapshot: Snapshot, facet: facets.Names, *names: str) -> Mask:
+    return snapshot.facets[facet].where(Listed(frozenset(names), (), allow=True)) & snapshot.live.values

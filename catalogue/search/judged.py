@@ -1,0 +1,60 @@
+"""What the judge reads: one text for a capability, and one for a need."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from catalogue.base.jsontext import as_object
+from catalogue.model.terms import Terms
+from catalogue.search.honesty import honest_description
+from catalogue.search.words import name_words, title_words
+
+_TITLE_WORDS, _DESCRIPTION_WORDS, _TAGS, _FIELDS = 12, 56, 6, 8
+_NAME_CHARS, _TEXT_CHARS = 60, 800
+_LONG_VALUE = re.compile(r"\b(?=[A-Za-z]*\d)([A-Za-z\d]{6})[A-Za-z\d]{10,}")
+_LATIN_WORDS_TO_READ = 3
+
+
+def judged_text(terms: Terms, method: str, path: str, mcp_tool: str = "") -> str:
+    """The method, name, route, description, tags and fields. Sentences that give orders are left out."""
+    title = title_words(terms.name, mcp_tool or path)[:_TITLE_WORDS]
+    description = honest_description(terms.description).split()[:_DESCRIPTION_WORDS]
+    inputs = _listed(_properties(terms.input_schema))
+    outputs = _listed(_properties(terms.output_schema) or _example_keys(terms.output_example))
+    parts = (
+        " ".join(["POST" if mcp_tool else method, *title]),
+        " ".join(description).rstrip("."),
+        ", ".join(terms.tags[:_TAGS]),
+        inputs and f"input: {inputs}",
+        outputs and f"output: {outputs}",
+    )
+    return ". ".join(filter(None, parts))[:_TEXT_CHARS]
+
+
+def judged_need(need: str) -> str:
+    """The need with its addresses and hashes cut short, since they take many tokens and say little."""
+    return _LONG_VALUE.sub(r"\1", unicodedata.normalize("NFKC", need.encode(errors="replace").decode()))
+
+
+def is_readable(need: str) -> bool:
+    """Whether the need is asked in Latin script, the only one that the vocabulary knows. It may quote others."""
+    letters = [letter for letter in need if letter.isalpha()]
+    latin = sum(unicodedata.name(letter, "").startswith("LATIN") for letter in letters)
+    latin_words = re.findall(r"(?<!\S)[A-Za-z][a-z]+[,:]?(?!\S)", need)
+    return latin > 2 * (len(letters) - latin) or len(latin_words) >= _LATIN_WORDS_TO_READ
+
+
+def _properties(schema: Any) -> Iterable[str]:
+    schema = as_object(schema)
+    return as_object(schema.get("properties") or as_object(schema.get("items")).get("properties"))
+
+
+def _example_keys(example: Any) -> Iterable[str]:
+    return as_object(example[0] if isinstance(example, list) and example else example)
+
+
+def _listed(names: Iterable[str]) -> str:
+    spelt = (" ".join(name_words(name[:_NAME_CHARS])) for name in islice(names, _FIELDS))
+    return ", ".join(filter(None, spelt))

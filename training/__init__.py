@@ -1,0 +1,1 @@
+"""Training the judge. Nothing here is imported by the product."""
