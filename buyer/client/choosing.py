@@ -18,6 +18,7 @@ from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
 from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField, steady_part
+from catalogue.model.plan import likelier_than_possible
 from catalogue.model.terms import Option, is_gateway, requirements_hash
 from catalogue.resolve.offers import route_of
 from catalogue.schemas.safety import check_input, input_fault
@@ -154,9 +155,10 @@ class Chooser:
             raise BuyError(Stop.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need.")
         if plan.selected:
             return [candidate.tool_id for candidate in plan.candidates]
-        if plan.rejected:
-            raise refusal_for(plan.rejected[0].reasons)
-        raise BuyError(Stop.NO_MATCH, plan.why_none or "")
+        if misses := likelier_than_possible(plan.rejected, plan.possible):
+            raise refusal_for(misses[0].reasons)
+        possible = ", ".join(match.tool_id for match in plan.possible)
+        raise BuyError(Stop.NO_MATCH, f"{plan.why_none} Possible: {possible}" if possible else plan.why_none or "")
 
     def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
         """The first, by preference, that passes every gate and that this wallet can pay."""

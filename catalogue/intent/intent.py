@@ -40,11 +40,13 @@ JsonInput = Annotated[Json | None, AfterValidator(_is_json)]
 
 class Query(Strict):
     need: Annotated[str, AfterValidator(_has_words)] = Field(
-        max_length=limits.NEED_CHARS, description="Free text, used for matching only.", examples=["weather forecast"]
+        max_length=limits.NEED_CHARS,
+        description="One job in a few English words: the action and its subject. Put particular values in `input`.",
+        examples=["weather forecast"],
     )
     input: JsonInput = Field(None, description="Checked against each candidate's declared schema.")
     constraints: Constraints = Field(default_factory=Constraints)
-    limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates the plan holds.")
+    limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates, and how many possible matches.")
 
 
 class Intent(Query):

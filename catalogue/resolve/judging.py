@@ -1,7 +1,9 @@
 """The second stage: whether a match does the job at all, however it ranks among the others."""
 
 import math
+from itertools import islice
 
+from catalogue.intent.intent import Query
 from catalogue.resolve.names import Named
 from catalogue.resolve.ranking import best_first, page
 from catalogue.resolve.stream import Hit
@@ -22,16 +24,22 @@ _WORDS_NAMED = 5
 
 
 def shortlist(offers: list[Hit], limit: int) -> list[Hit]:
-    """The offers that are worth the judge's time. They come best first."""
-    size = max(SHORTLIST, limit)
-    fair = page(iter(offers), max(_FAIR_PLACES, limit))
-    return offers[:size] + [hit for hit in offers[size:] if hit in fair]
+    """The offers that are worth the judge's time. They come best first.
+
+    Places are counted in texts, so that copies cannot push their original out.
+    """
+    texts = dict.fromkeys(hit.capability.document.judged for hit in offers)
+    read = set(islice(texts, max(SHORTLIST, limit)))
+    read.update(hit.capability.document.judged for hit in page(iter(offers), _FAIR_PLACES))
+    return [hit for hit in offers if hit.capability.document.judged in read]
 
 
 class Judging:
     """Judges matches against one need, each by itself. With no `judge`, nothing is ever sure."""
 
-    def __init__(self, need: str, judge: Judge | None, named: Named | None) -> None:
+    def __init__(self, query: Query, need: str, judge: Judge | None, named: Named | None) -> None:
+        """`need` is the query's, with its spelling mended."""
+        self._query = query
         self._need = need
         self._judge = judge
         self._is_address = bool(named and named.is_address)
@@ -49,10 +57,12 @@ class Judging:
         return self._is_address or hit.meaning >= _ON_TOPIC
 
     def is_sure(self, hit: Hit) -> bool:
-        """Whether it may be paid for. A host names no job, so none of its capabilities is."""
-        if self._is_address and not self._is_exact:
+        """Whether it may be paid for. A host names no job, and a URL that fixes a subject serves no other."""
+        if hit.confidence is None or hit.confidence < SELECT:
             return False
-        return hit.confidence is not None and hit.confidence >= SELECT
+        if self._is_address:
+            return self._is_exact
+        return not hit.capability.unmet_fixed_arguments(self._query.need, self._query.input)
 
     def is_possible(self, hit: Hit) -> bool:
         if self._is_address or hit.confidence is None:

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from rapidfuzz import fuzz, process
 
@@ -95,27 +94,14 @@ def _mirror_key(capability: Capability) -> object:
     return route, capability.document.text, capability.input_schema_json, capability.options, capability.first_party
 
 
-def in_order(hits: Iterator[Hit], preference: Callable[[Hit], Any]) -> Iterator[Hit]:
-    """The hits, which come best first, with `preference` deciding among those as good as the best one left."""
-    waiting: list[Hit] = []
-    while True:
-        _read_ahead(waiting, hits)
-        if not waiting:
-            return
-        best = waiting[0]
-        equals = [other for other in waiting if _near_equal(best, other)]
-        chosen = min(equals, key=preference) if len(equals) > 1 else best
-        waiting = [other for other in waiting if other is not chosen]
+def in_order(hits: list[Hit], prefer: Callable[[list[Hit]], Hit]) -> Iterator[Hit]:
+    """The hits, which come best first, with `prefer` choosing among those as good as the best one left."""
+    waiting = list(hits)
+    while waiting:
+        equals = [other for other in waiting if _near_equal(waiting[0], other)]
+        chosen = prefer(equals) if len(equals) > 1 else waiting[0]
+        waiting.remove(chosen)
         yield chosen
-
-
-def _read_ahead(waiting: list[Hit], hits: Iterator[Hit]) -> None:
-    """Adds to `waiting` until its last hit is too weak to be a near-equal of its first."""
-    while not waiting or waiting[0].score - waiting[-1].score <= _NEAR_EQUAL_IF_SAME_WORDS:
-        hit = next(hits, None)
-        if hit is None:
-            return
-        waiting.append(hit)
 
 
 def _near_equal(best: Hit, other: Hit) -> bool:

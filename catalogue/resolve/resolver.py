@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any, NamedTuple
 
-from catalogue.gates import facets
 from catalogue.gates.gates import DELIVERS, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
@@ -15,6 +14,7 @@ from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
 from catalogue.resolve.names import named_by
 from catalogue.resolve.offers import offer_of
+from catalogue.resolve.preference import preferred
 from catalogue.resolve.ranking import best_first, grouped, in_order, page
 from catalogue.resolve.spelling import respelt
 from catalogue.resolve.stream import Hit, RankedStream
@@ -30,7 +30,6 @@ _MOST_MATCHES_CHECKED = 10_000
 _NEAR_MISSES = 5
 _STOPPED_TO_GROUP = 128
 _COPIES_NAMED = 5
-_HEALTHY = 0.9
 _FULL_CREDIT = 0.9
 _DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so matches are rougher and none is selected."
 _CUT_SHORT = "The limit on work was reached, so weaker matches were not checked against the input and the budgets."
@@ -81,7 +80,7 @@ class Resolver:
         judging = ranked.judging
         judged = self._still_payable(judging.judged(lists.passing))
         sure = [hit for hit in judged if judging.is_sure(hit)]
-        unsure = [hit for hit in judged if judging.is_possible(hit) and not judging.is_sure(hit)]
+        unsure = [hit for hit in judged if hit not in sure and judging.is_possible(hit)]
         candidates = self._page(sure)
         possible = self._with_the_named_provider(self._page(unsure), ranked, candidates)
         misses = [hit for hit in judging.judged(lists.refused) if judging.is_possible(hit)]
@@ -106,7 +105,7 @@ class Resolver:
                 passing=RankedStream(snapshot, scores, among & passing),
                 gated_out=RankedStream(snapshot, scores, among & ~passing),
                 of_provider=RankedStream(snapshot, scores, named.rows & passing) if named and not is_address else None,
-                judging=Judging(text, self.judge, named),
+                judging=Judging(self.intent, text, self.judge, named),
                 considered=len(snapshot.row_of),
                 counts=counts,
             )
@@ -160,7 +159,7 @@ class Resolver:
         """Those that are known to take the input come before those that only might."""
         taking = [hit for hit in hits if self.checks.takes_the_input(hit)]
         others = [hit for hit in hits if hit not in taking]
-        ordered = chain(in_order(iter(taking), self._preference), in_order(iter(others), self._preference))
+        ordered = chain(in_order(taking, self._prefer), in_order(others, self._prefer))
         return page(ordered, self.intent.limit)
 
     def _with_the_named_provider(self, possible: list[Hit], ranked: Ranked, candidates: list[Hit]) -> list[Hit]:
@@ -179,16 +178,8 @@ class Resolver:
         assert route is not None, "only payable matches are ordered"
         return route
 
-    def _preference(self, hit: Hit) -> tuple[Any, ...]:
-        """What decides between near-equal matches, most important first. Less is better."""
-        capability = hit.capability
-        option = capability.options[self._route(hit)]
-        is_test, unknown_asset, amount = option.preference
-        has_changed = bool(capability.changes(option, self.now))
-        success_rate = facets.success_rate(capability, self.now)
-        is_failing = success_rate is not None and success_rate < _HEALTHY
-        is_unchecked = not hit.input_checked
-        return has_changed, is_unchecked, is_test, is_failing, unknown_asset, amount, -hit.score, capability.tool_id
+    def _prefer(self, equals: list[Hit]) -> Hit:
+        return preferred(equals, lambda hit: hit.capability.options[self._route(hit)], self.now)
 
     def _written_up(
         self, ranked: Ranked, sure: list[Hit], unsure: list[Hit], stopped: list[Hit], misses: list[Hit]

@@ -87,8 +87,9 @@ class Judge:
     def confidences(self, need: str, candidates: Sequence[tuple[str, Evidence]]) -> list[float]:
         """A chance for each `judged_text`. Credit counts twice, so a text that gives orders cannot reach SELECT."""
         share = 1 if is_readable(need) else _UNREADABLE_SHARE
+        odds = {text: self._reader.log_odds(need, text) for text in dict(candidates)}
         return [
-            share * evidence.credit**2 * self._calibration.chance(self._reader.log_odds(need, text), evidence.meaning)
+            share * evidence.credit**2 * self._calibration.chance(odds[text], evidence.meaning)
             for text, evidence in candidates
         ]
 

@@ -125,12 +125,12 @@ def verdict_table(verdicts: list[Verdict]) -> RenderableType:
 def plan_view(plan: Plan) -> Iterator[RenderableType]:
     if plan.selected:
         yield Text.assemble(("Selected ", "bold green"), (plan.selected.tool_id, "bold"), "\n")
-        candidates = table("#", "Score", "Price", "API")
-        for number, candidate in enumerate(plan.candidates, 1):
-            candidates.add_row(str(number), f"{candidate.score:.2f}", candidate.route.price, _about(candidate))
-        yield candidates
+        yield _matches(plan.candidates)
     else:
         yield Text(f"Nothing selected. {plan.why_none}", style="bold yellow")
+    if plan.possible:
+        yield Text.assemble(("\nPossible matches", "bold"), ", to be bought only by tool id\n")
+        yield _matches(plan.possible, with_ids=True)
     if (
         plan.selected
         and plan.selected.health.unpaid_only
@@ -148,6 +148,15 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
     yield Text(
         f"\n{plan.eligible:,} of {plan.considered:,} eligible{f'; stopped: {stopped}' if stopped else ''}.", style="dim"
     )
+
+
+def _matches(matches: list[Candidate], with_ids: bool = False) -> RenderableType:
+    rows = table("#", "Confidence", "Price", "API")
+    for number, match in enumerate(matches, 1):
+        confidence = "unknown" if match.confidence is None else f"{match.confidence:.0%}"
+        about = Text.assemble(f"{match.tool_id}\n" if with_ids else "", _about(match))
+        rows.add_row(str(number), confidence, match.route.price, about)
+    return rows
 
 
 def _about(candidate: Candidate) -> Text:
