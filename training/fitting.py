@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from catalogue.search.vocabulary import Vocabulary
-from training.lessons import RIGHT, UNKNOWN, WRONG, Lesson
+from training.first_stage import RIGHT, UNKNOWN, WRONG
+from training.lessons import Lesson
 from training.network import Comparer, Encoder, gists
 
 log = logging.getLogger(__name__)

@@ -8,20 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from catalogue.search.judged import is_readable, judged_need, judged_text
-from training.families import Api, Family, Need
-from training.first_stage import FirstStage
+from training.families import Api, Family
+from training.first_stage import WRONG, FirstStage
 from training.variation import broadened_api, stuffed_api, varied_api, varied_need
-
-RIGHT, WRONG, UNKNOWN = 1, 0, -1
 
 _FAMILIES, _NEEDS_PER_FAMILY, _QUESTIONS = 2, 14, 3
 _TOOLS_PER_QUESTION = 3
 _BROADENED_SHARE = 0.05
 _MINED_PER_FAMILY, _NEIGHBOURS = 3, 25
-# An API of another family that is this like a need's right API may serve the need too.
-_MAY_SERVE = 0.55
-# For a need with no right API, that doubt falls on whatever is this like any API of its family.
-_MAY_OVERLAP = 0.6
 
 
 class Lesson(NamedTuple):
@@ -40,7 +34,6 @@ class Course:
         self._questions = questions
         self._random = Random(seed)
         self._stage = FirstStage([api for family in families + questions for api in family.apis])
-        self._likeness = self._stage.likeness()
         self._names = sorted({api.name for family in families for api in family.apis if len(api.name.split()) == 1})
 
     def lessons(self) -> Iterator[Lesson]:
@@ -78,7 +71,7 @@ class Course:
         return Lesson(
             needs=[judged_need(varied_need(need.text, random)) for need, _ in asked],
             texts=[judged_text(api.terms, api.method, api.path) for api in listings],
-            labels=np.array([[*self._labels(need, family, apis), WRONG] for need, family in asked]),
+            labels=np.array([[*self._stage.labels(need, family, apis), WRONG] for need, family in asked]),
         )
 
     def _varied(self, api: Api) -> Api:
@@ -89,17 +82,6 @@ class Course:
 
     def _mined(self, family: Family) -> list[Api]:
         """APIs that the first stage finds near the family's own."""
-        own = self._random.choices(self._rows(family.apis), k=_MINED_PER_FAMILY)
-        nearest = [np.argsort(-self._likeness[row], kind="stable")[:_NEIGHBOURS] for row in own]
+        own = self._random.choices(self._stage.rows(family.apis), k=_MINED_PER_FAMILY)
+        nearest = [np.argsort(-self._stage.likeness[row], kind="stable")[:_NEIGHBOURS] for row in own]
         return [self._stage.apis[self._random.choice(list(rows))] for rows in nearest]
-
-    def _labels(self, need: Need, family: Family, apis: list[Api]) -> list[int]:
-        likeness = self._likeness[np.ix_(self._rows(need.right or family.apis), self._rows(apis))].max(axis=0)
-        doubts = likeness > (_MAY_SERVE if need.right else _MAY_OVERLAP)
-        return [
-            RIGHT if api in need.right else UNKNOWN if doubt and api not in family.apis else WRONG
-            for api, doubt in zip(apis, doubts, strict=True)
-        ]
-
-    def _rows(self, apis: list[Api] | tuple[Api, ...]) -> list[int]:
-        return [self._stage.row_of[api] for api in apis]

@@ -79,4 +79,13 @@ def test_a_platforms_tenant_becomes_a_provider_and_keeps_its_tool_id(location, s
     assert [verdict.tool_id for verdict in exported] == [row["toolId"] for row in shown["export"]]
     with world.database.read() as connection:
         assert set(connection.execute(select(targets.c.provider, targets.c.shard))) == {(tenant, shard_of(tenant))}
+
+
+def test_search_text_is_rebuilt_by_todays_rules(location, shown, tmp_path):
+    world = World(tmp_path, location)
+    world.catalogue.refresh()
+    capabilities = world.catalogue.follower.snapshot.capabilities()
+    assert capabilities
+    for capability in capabilities:
+        assert capability.description in capability.document.judged
     world.database.close()
