@@ -14,7 +14,7 @@ from catalogue.store.tables import targets, terms
 from catalogue.store.vectors import text_key
 
 # What `search_columns` reads of a target, and of its terms.
-PLACE = ("id", "method", "url", "origin", "host", "mcp_tool")
+PLACE: tuple[str, ...] = ("id", "method", "url", "origin", "host", "mcp_tool")
 OFFERED = tuple(field.name for field in fields(Terms))
 
 

@@ -37,7 +37,7 @@ def terms_changes(connection: Connection, offers: Sequence[tuple[int, int, Outco
     changes = {}
     for batch in chunks(offers):
         ids = [target_id for target_id, _, _ in batch]
-        places = select(*targets.c[PLACE], targets.c.valid_answers).where(targets.c.id.in_(ids))
+        places = select(*targets.c[(*PLACE, "valid_answers")]).where(targets.c.id.in_(ids))
         found = {row.id: row for row in connection.execute(places)}
         before = {row.target_id: row for row in connection.execute(select(terms).where(terms.c.target_id.in_(ids)))}
         for target_id, at, outcome in batch:
