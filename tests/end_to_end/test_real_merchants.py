@@ -7,12 +7,13 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store import counters, queue
+from catalogue.store import counters
 from catalogue.store.tables import observations
 from crawler.check import case_for, check
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds
+from scheduler.due import due_targets
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, challenge, fields, option
 
@@ -125,6 +126,7 @@ def test_a_template_and_its_verified_url_are_kept_apart(world, host, canonical_j
 
     world.crawl(listed(canonical_json))
     assert world.standing(host.url("/trust/:key")) == ("untested", "needs_path_example")
+    world.now += 2 * HOUR
     world.crawl(listed("abc"))
     assert world.verdict(host.url("/trust/:key")).verified_url == host.url("/trust/abc")
 
@@ -236,11 +238,11 @@ def test_discoverable_false_in_any_listing_is_obeyed(world, hosts):
     world.crawl(first := hosts().lists([url]))
     for _ in range(2):
         world.crawl(first, hosts().lists([opting_out]), everything=True)
-    assert (world.standing(url), len(host.probes)) == (("blocked", "opted_out"), 1)
+    assert (world.standing(url), host.asked.count("GET /x")) == (("blocked", "opted_out"), 1)
 
 
 def test_an_interrupted_listing_is_finished_first_and_then_read_whole(world, host):
-    listing = host.lists([{"resource": host.url(f"/{number}"), "method": "PUT"} for number in range(1_500)])
+    listing = host.lists([{"resource": host.url(f"/{number}"), "method": "PUT"} for number in range(1_500)], 100)
     cut = world.crawl(listing, host_rate=5, max_seconds=1).sources[0]
     assert (cut.status, cut.total, 0 < cut.fetched < 1_500) == ("partial", 1_500, True)
     host.log.clear()
@@ -276,7 +278,7 @@ def test_the_queue_is_oldest_first_and_fair_and_its_age_is_published(world):
         world.now += 1
     world.now += HOUR + 9 * MINUTE
     with world.database.read() as connection:
-        due = queue.due_targets(connection, world.now, world.now, 10_000).target_ids
+        due = due_targets(connection, world.now, world.now, 10_000).target_ids
         assert due[:61] == [1, *range(101, 160), 2]
         assert counters.backlog(connection, world.now).age_seconds // 60 == 10
 

@@ -76,9 +76,9 @@ class Host:
         self.routes.setdefault(path, {})[method] = answer
         return self.url(path)
 
-    def lists(self, items):
+    def lists(self, items, largest_page=1_000):
         def page(request):
-            limit, offset = int(request.query["limit"]), int(request.query["offset"])
+            limit, offset = min(int(request.query["limit"]), largest_page), int(request.query["offset"])
             rows = [{"resource": item} if isinstance(item, str) else item for item in items[offset : offset + limit]]
             return reply(200, {"items": rows, "pagination": {"limit": limit, "offset": offset, "total": len(items)}})
 
