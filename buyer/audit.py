@@ -167,7 +167,7 @@ class Audit:
             price = capability.options[errand.route].price
             finding = Finding(tool_id=capability.tool_id, outcome="not_bought", price=price, cost="0")
             finding.error, finding.message = error.code, error.message
-        if finding.error not in _ENDS_THE_AUDIT:
+        if finding.error not in (*_ENDS_THE_AUDIT, Stop.DELIVERY_PENDING):  # the next audit collects a job
             was_bought = finding.outcome != "not_bought"
             with self.catalogue.database.write() as connection:
                 end_audit(connection, capability.target_id, self.catalogue.clock(), was_bought=was_bought)

@@ -14,7 +14,7 @@ from catalogue.base.jsontext import dump, parse_records
 from catalogue.base.wire import Reply
 from catalogue.store.database import Connection, Database
 from catalogue.store.locks import Lock
-from catalogue.store.operations import Matching, find_operations, save_operation
+from catalogue.store.operations import Matching, awaited_operations, find_operations, save_operation
 
 _LOCKS = 251
 
@@ -90,6 +90,11 @@ class Journal(Generic[Record]):
             with self.database.read() as connection:
                 return self.find(limit=limit, within=connection, **matching)
         found = find_operations(within, self._model.KIND, limit, **matching)
+        return [self._model.model_validate(parse_records(text)) for text in found]
+
+    def awaited(self, owner: str, within: Connection) -> list[Record]:
+        """Those whose outcome nobody has received."""
+        found = awaited_operations(within, self._model.KIND, owner)
         return [self._model.model_validate(parse_records(text)) for text in found]
 
     def by_key(self, owner: str, key: str) -> Record | None:

@@ -16,7 +16,9 @@ from catalogue.gates.gates import DELIVERS, by_preference
 from catalogue.intent.budget import Budget
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
+from catalogue.model.bodies import broken_files
 from catalogue.model.capability import Capability
+from catalogue.model.cautions import Caution
 from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField, steady_part
 from catalogue.model.plan import likelier_than_possible
 from catalogue.model.terms import Option, is_gateway, requirements_hash
@@ -51,6 +53,7 @@ class Choice(NamedTuple):
     option: Json
     quote: Quote
     passed_over: list[PassedOver]
+    cautions: list[Caution]
 
 
 class Chooser:
@@ -100,6 +103,8 @@ class Chooser:
             missing = [f"input.{name}" for name in request.missing]
             said = f"{', '.join(missing)} must be given. A path parameter must be one path segment."
             raise BuyError(Stop.INPUT_INVALID, said, missing)
+        if broken := broken_files(self.order.input, subject.input_layout.files):
+            raise BuyError(Stop.INPUT_INVALID, f"input.{broken[0]} is not valid base64.", [f"input.{broken[0]}"])
         if call and call.request != request:
             raise BuyError(Stop.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"])
         if not self.order.accept_changes:
@@ -114,7 +119,7 @@ class Chooser:
             request=capability.request(self.order.input),
             input=self.order.input,
             description=subject.description,
-            cautions=capability.cautions(Option.of(planned), self.holder.clock(), self.order.input),
+            cautions=self._cautions(subject, planned),
             passed_over=self.passed_over,
         )
 
@@ -137,7 +142,10 @@ class Chooser:
         option = self._best_option(subject, matching(planned, quote.accepts, per_request))
         if Option.of(option) != Option.of(planned):
             ask_owner(self.holder, subject, option, self.order.input)
-        return Choice(subject.offering([option]), option, quote, self.passed_over)
+        return Choice(subject.offering([option]), option, quote, self.passed_over, self._cautions(subject, planned))
+
+    def _cautions(self, subject: Description, planned: Json) -> list[Caution]:
+        return subject.offering(subject.accepts).cautions(Option.of(planned), self.holder.clock(), self.order.input)
 
     def _candidates(self) -> list[str]:
         usable = self.holder.networks.chains

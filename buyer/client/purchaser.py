@@ -156,6 +156,7 @@ class Purchaser:
             external=None if capability.first_party else {"merchant": capability.host},
             route=route_of(choice.option),
             passed_over=choice.passed_over,
+            cautions=choice.cautions,
             required_receipt_version=None if receipt_version is None else str(receipt_version),
             request_hash=asked,
             call_hash=_hash(capability.tool_id, order.input),
@@ -167,6 +168,7 @@ class Purchaser:
             if not is_keyed:
                 others = [other for other in self._open(connection) if other.id != purchase.id]
                 self._refuse_if_unresolved(others, asked, purchase.call_hash)
+                self._refuse_if_job_is_pending(connection, purchase.call_hash)
             holder.ledger.reserve(connection, purchase.id, Charge.of(capability, 0))
         try:
             self._sign(purchase, choice)
@@ -182,6 +184,15 @@ class Purchaser:
             if other.request_hash in hashes or other.call_hash in hashes:
                 said = f"The same purchase (key {other.key}) is not settled yet. To pay for it again, give a new key."
                 raise BuyError(Stop.SETTLEMENT_PENDING, said, outcome=other)
+
+    def _refuse_if_job_is_pending(self, connection: Connection, call_hash: str) -> None:
+        for other in self.journal.awaited(self.holder.agent, connection):
+            if other.call_hash == call_hash and other.delivery.state == "pending":
+                said = (
+                    f"This call was paid for under key {other.key}, and its result has not been collected. Repeat the "
+                    "command that began it. To pay for it again, give a new key."
+                )
+                raise BuyError(Stop.DELIVERY_PENDING, said)
 
     def _sign(self, purchase: Purchase, choice: Choice) -> None:
         if (option := choice.capability.options[0]).uses_permit2:

@@ -13,6 +13,7 @@ from buyer.protocol import Delivery
 from buyer.receipts import ABSENT, ReceiptCheck
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json
+from catalogue.model.cautions import Caution
 from catalogue.model.money import price_text
 from catalogue.model.plan import Route
 
@@ -33,6 +34,7 @@ class Purchase(Operation):
     receipt: ReceiptCheck | None = Field(None, description="Null if the merchant neither promised one nor gave one.")
     required_receipt_version: str | None = None
     passed_over: list[PassedOver] = Field(default_factory=list, description="Better candidates that failed first.")
+    cautions: list[Caution] = Field(default_factory=list, description="Those that it carried when it was chosen.")
     abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
 
     is_collected: bool = Field(True, description="Whether its outcome has reached whoever asked for it.")

@@ -26,7 +26,7 @@ from catalogue.base.clock import DAY, SECOND
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
-from catalogue.model.per_request import steady_part
+from catalogue.model.per_request import NetworkField, steady_part
 from catalogue.model.plan import Plan
 from catalogue.model.terms import Option
 from catalogue.planning import Planner
@@ -35,7 +35,7 @@ from catalogue.store import queue
 from catalogue.store.database import Connection, StoreError
 from catalogue.store.lookup import targets_with_ids
 from catalogue.store.operations import forget_unused_quotes, has_unused_quotes
-from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid
+from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
 from crawler.net.messages import FetchRequest
@@ -93,6 +93,7 @@ class Broker:
         call = request_with(capability, request.input, forward.id)
         try:
             challenge, per_request = live_terms(capability, partial(send, self.guard, call))
+            self._keep_per_request(capability, per_request)
             live = (
                 challenge["accepts"]
                 if request.planned is None
@@ -164,6 +165,12 @@ class Broker:
         if has_any:
             with self.catalogue.database.write() as connection:
                 forget_unused_quotes(connection, Forward.KIND, a_day_ago)
+
+    def _keep_per_request(self, capability: Capability, fields: set[NetworkField]) -> None:
+        """A buyer's answers count as a probe's do, so a payee that was steady cannot later pass as per-request."""
+        if capability.valid_answers == 1:
+            with self.catalogue.database.write() as connection:
+                record_per_request(connection, capability.target_id, fields)
 
     def _probe_soon(self, capability: Capability) -> None:
         with self.catalogue.database.write() as connection:

@@ -60,7 +60,7 @@ def option_rules(policy: Policy) -> Iterator[OptionGate]:
             Code.PAYEE_NOT_ALLOWED, facets.payee, OneOf(frozenset(policy.allowed_pay_to)), policy.allowed_pay_to
         )
     if policy.require_operational_facilitator:
-        note = "requireOperationalFacilitator: its facilitator does not list this scheme and network as supported"
+        note = "requireOperationalFacilitator: no labelled facilitator is known to support this scheme and network"
         yield Match(Code.FACILITATOR_NOT_ALLOWED, facets.is_facilitated, OneOf(frozenset({True})), None, note)
     if policy.allow_permit2_approval is False:
         yield Match(Code.PERMIT2_NOT_ALLOWED, facets.uses_permit2, OneOf(frozenset({False})), False)

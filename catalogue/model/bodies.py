@@ -35,6 +35,12 @@ def form_of(members: Json, files: Collection[str]) -> Json:
     return form
 
 
+def broken_files(members: Json, files: Collection[str]) -> list[str]:
+    """The file inputs that begin as a base64 `data:` URL and are not one, and so would be sent as their own text."""
+    given = ((name, parameter_text(value)) for name, value in fields_of(members) if name in files)
+    return [name for name, text in given if _DATA_URL.match(text) and not _data_url(text)]
+
+
 def fields_of(form: Json) -> Iterator[tuple[str, str | Json]]:
     for name, value in form.items():
         yield from ((name, field) for field in (value if isinstance(value, list) else [value]))
@@ -52,13 +58,17 @@ def encode_body(body_type: BodyType, body: Any) -> Encoded:
 def _file_of(value: Any) -> Json:
     """The value is the file's content, as a base64 `data:` URL or as plain text. It is never a path to read."""
     text = parameter_text(value)
-    found = _DATA_URL.fullmatch(text)
-    if found and len(found[2]) % 4 == 0:
+    if found := _data_url(text):
         media_type, content = found[1] or "application/octet-stream", found[2]
     else:
         media_type, content = "text/plain", base64.b64encode(_utf8(text)).decode()
     ending = mimetypes.guess_extension(media_type) or ""
     return {"filename": f"file{ending}", "contentType": media_type, "base64": content}
+
+
+def _data_url(text: str) -> re.Match[str] | None:
+    found = _DATA_URL.fullmatch(text)
+    return found if found and len(found[2]) % 4 == 0 else None
 
 
 def _multipart(form: Json) -> Encoded:

@@ -24,6 +24,11 @@ def call_cautions(endpoint: Endpoint, given: Json | None) -> Iterator[Caution]:
         yield Caution(code=CautionCode.FIXED_ARGUMENT, message=message)
 
 
+def varying_payee_caution() -> Caution:
+    message = "It names a new payee in every answer, so the payment goes to another address than the one shown."
+    return Caution(code=CautionCode.PAYEE_VARIES, message=message)
+
+
 def copy_caution(copied_provider: str) -> Caution:
     message = f"Its 402 gives a URL of {copied_provider}, another listed provider, as its own. It may be a copy."
     return Caution(code=CautionCode.LIKELY_COPY, message=message)

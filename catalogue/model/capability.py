@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from catalogue.base.jsontext import Json
-from catalogue.model.call_cautions import call_cautions, copy_caution
+from catalogue.model.call_cautions import call_cautions, copy_caution, varying_payee_caution
 from catalogue.model.cautions import (
     Caution,
     CautionCode,
@@ -118,6 +118,8 @@ class Capability:
             cautions.append(failed)
         if old := age_caution(self.observed_at, now):
             cautions.append(old)
+        if (route.network, PAYEE) in self.per_request_by_network:
+            cautions.append(varying_payee_caution())
         if self.copied_provider:
             cautions.append(copy_caution(self.copied_provider))
         return [*cautions, *call_cautions(self.endpoint, given)]

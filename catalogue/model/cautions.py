@@ -27,6 +27,7 @@ class CautionCode(StrEnum):
     UNKNOWN_INPUT = "UNKNOWN_INPUT"
     FIXED_ARGUMENT = "FIXED_ARGUMENT"
     LIKELY_COPY = "LIKELY_COPY"
+    PAYEE_VARIES = "PAYEE_VARIES"
 
 
 class Caution(Reply):

@@ -27,10 +27,9 @@ def payment_fault(option: Json) -> tuple[str, str] | None:
 
 def _domain_fault(network: str, asset: str, extra: Json) -> tuple[str, str] | None:
     """A payment that is signed for another domain than the token's own is refused by the token."""
-    if (coin := stablecoin(network, asset)) is None:
-        return None
+    coin = stablecoin(network, asset)
     domain = signing_domain(network, asset)
-    token = f"{coin.symbol} on {network_name(network)}"
+    token = f"{coin.symbol if coin else 'the token'} on {network_name(network)}"
     for key in ("name", "version"):
         stated = extra.get(key)
         if domain and stated != domain[key]:

@@ -29,6 +29,12 @@ def find_operations(connection: Connection, kind: str, limit: int | None, **matc
     return list(connection.scalars(query.order_by(operations.c.created_at.desc(), operations.c.id).limit(limit)))
 
 
+def awaited_operations(connection: Connection, kind: str, owner: str) -> list[str]:
+    """The records of those whose outcome nobody has received."""
+    query = select(operations.c.record).filter_by(kind=kind, owner=owner).where(operations.c.awaited.is_not(None))
+    return list(connection.scalars(query))
+
+
 def has_unused_quotes(connection: Connection, kind: str, before: int) -> bool:
     return connection.scalar(select(operations.c.id).where(_is_unused_quote(kind, before)).limit(1)) is not None
 

@@ -1,7 +1,7 @@
 """Writing a batch of outcomes: verdict, terms and observation together, or not at all."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select, update
@@ -13,7 +13,7 @@ from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.lifecycle import Standing, advance, counts_for_health
-from catalogue.model.per_request import ANSWERS_TO_TELL
+from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, Outcome
 from catalogue.store.counters import count_outcomes
@@ -132,6 +132,14 @@ def record_paid(
     update_all(connection, targets, [{"row_id": target_id, "recent_paid": recent, "revision": revision}])
     seen = {"target_id": target_id, "at": at, "kind": "paid", "ok": latency_ms is not None, "reason": reason}
     insert_all(connection, observations, [seen | {"status": status, "latency_ms": latency_ms, "prober_version": 0}])
+
+
+def record_per_request(connection: Connection, target_id: int, fields: Collection[NetworkField]) -> None:
+    """What a buyer's requests showed of a capability that had answered only once. It is not asked again."""
+    untold = (targets.c.id == target_id) & (targets.c.valid_answers == 1)
+    told = {"valid_answers": ANSWERS_TO_TELL, "revision": next_revision(connection)}
+    if connection.execute(update(targets).where(untold).values(told)).rowcount:
+        connection.execute(update(terms).filter_by(target_id=target_id).values(per_request=sorted(fields) or None))
 
 
 def record_delivery(connection: Connection, target_id: int) -> None:

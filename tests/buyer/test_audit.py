@@ -101,3 +101,14 @@ def test_the_command_keeps_to_its_budget_and_pays_once_however_it_is_killed(rig,
     assert (json.loads(line)["outcomes"], rig.paid) == ({"delivered": 2}, 2 * PRICE)
     assert sorted(len(stall.payments) for stall in stalls) == [0, 1, 1]
     assert "0 audited" in tollmap("audit", "--enable-buying", env=environment).stdout
+
+
+def test_the_next_audit_collects_an_unfinished_job(rig, host):
+    stall = stall_on(rig, host, reply(202, location="/jobs/7")).listed()
+    host.on("/jobs/7", reply(202))
+    rig.broker = replace(rig.broker, answer_limits=AnswerLimits(seconds=1))
+    budget = {"budgets": {"daily": 10 * PRICE}}
+    assert (audit(rig, budget).run().outcomes, rig.world.urls()) == ({"failed": 1}, [])
+    host.on("/jobs/7", FORECAST)
+    rig.broker = replace(rig.broker, answer_limits=AnswerLimits())
+    assert (audit(rig, budget).run().outcomes, rig.world.urls(), rig.paid) == ({"delivered": 1}, [stall.url], PRICE)

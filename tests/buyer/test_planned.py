@@ -113,3 +113,18 @@ def test_a_gateway_option_is_never_signed(rig, hosts):
     rig.buy(tool=both.listed().tool, requote=True)
     assert stopped(rig.buy, tool=alone.listed().tool).code == "SCHEME_INCOMPATIBLE"
     assert (alone.payments, rig.paid) == ([], PRICE)
+
+
+def test_a_payee_that_was_steady_for_a_buyer_cannot_start_to_rotate(rig, host):
+    stall = Stall(rig, host).listed()
+    rig.buy()
+    rotate(stall, "payTo")
+    assert (stopped(rig.buy).fields, rig.paid) == (["payTo"], PRICE)
+
+
+def test_a_purchase_shows_the_cautions_that_it_was_made_under(rig, host):
+    rotate(Stall(rig, host), "payTo").listed()
+    rig.buy()
+    assert [caution.code for caution in rig.buy().cautions] == ["PAYEE_VARIES"]
+    assert "new payee" in tollmap("buy", "weather forecast", "--enable-buying", env=rig.environment()).stderr
+    assert rig.buy_over_mcp(need="weather forecast")["cautions"][0]["code"] == "PAYEE_VARIES"

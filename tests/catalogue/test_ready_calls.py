@@ -11,6 +11,7 @@ import pytest
 
 from buyer.service.requests import request_with
 from catalogue.base.clock import HOUR
+from catalogue.model.bodies import broken_files
 from catalogue.planning import Planner
 from catalogue.web.curl import curl_line
 from tests.support.hosts import paywall, reply
@@ -243,3 +244,8 @@ def test_the_curl_line_sends_the_example_and_runs_nothing_else(world, host, tmp_
     url = world.stock(host.on("POST /x", paywall()), method="POST", extensions=declared)
     subprocess.run(curl_line(world.verdict(url)), shell=True, capture_output=True, cwd=tmp_path, check=True, timeout=20)
     assert (said.encode() in host.log[0].body, (tmp_path / "ran").exists()) == (True, False)
+
+
+def test_a_file_whose_base64_is_broken_is_named():
+    given = {"photo": "data:image/png;base64,@@@", "scan": "data:image/png;base64,AAAA", "note": "plain text"}
+    assert broken_files(given, given) == ["photo"]

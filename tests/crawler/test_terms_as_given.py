@@ -88,7 +88,8 @@ def test_a_field_that_differs_in_every_answer_is_per_request(world, host, field)
         return paywall(option(payTo=payee(number)) if field == "payTo" else option(extra=DOMAIN | {"memo": number}))
 
     crawl_often(world, url := host.on("/x", answer), 5)
-    assert (world.events(), cautions(world), len(host.probes)) == ([], [], 6)
+    told = ["PAYEE_VARIES"] if field == "payTo" else []
+    assert (world.events(), cautions(world), len(host.probes)) == ([], told, 6)
     assert (capability(world, url).per_request, capability(world, url).valid_answers) == ({field}, 3)
 
 
@@ -208,3 +209,9 @@ def test_the_listing_can_be_filtered_by_a_declared_extension(world, serve):
     items = serve().get("/discovery/resources?extensions=offer-receipt").json()["items"]
     assert [(item["resource"], "offer-receipt" in item["extensions"]) for item in items] == [(URL, True)]
     assert "signed for one answer" not in json.dumps(items)
+
+
+def test_an_unknown_token_needs_a_signing_domain_too(world):
+    unknown = option(asset="0x" + "12" * 20)
+    url = world.stock("https://a.example/forecast", unknown | {"amount": "5", "extra": {}}, unknown)
+    assert world.verdict(url).accepts == [unknown]

@@ -73,6 +73,7 @@ def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None
         print(json.dumps(purchase.shown() | problem, indent=2), flush=True)
         return
     notes = [*map(str, purchase.passed_over), f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}"]
+    notes += [f"Caution: {caution.message}" for caution in purchase.cautions]
     if purchase.delivery.state == "referred":
         notes.append(f"This is not the result: {purchase.delivery.note}.")
     if receipt := purchase.receipt:

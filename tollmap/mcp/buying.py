@@ -59,6 +59,8 @@ def _answer(purchase: Purchase) -> Answer:
     untrusted = {"output": (text or "")[:_OUTPUT_CHARS], "contentType": delivery.content_type, "headers": headers}
     if purchase.error:
         facts["error"], untrusted["why"] = purchase.error, purchase.explanation
+    if purchase.cautions:
+        facts["cautions"] = [caution.model_dump(mode="json") for caution in purchase.cautions]
     if purchase.passed_over:
         facts["passedOver"] = [{"toolId": other.tool_id, "error": other.error} for other in purchase.passed_over]
     facts |= {"delivery": delivery.state, "status": delivery.status, "isCut": is_cut, "untrusted": untrusted}
