@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from catalogue.base.clock import Clock, system_clock
-from catalogue.base.redaction import without_queries
 from catalogue.gates.gates import Gates
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventKind
@@ -250,5 +249,4 @@ class Catalogue:
 
 
 def _public_report(report: SourceReport) -> SourceReport:
-    message = report.message and without_queries(report.message)
-    return report.model_copy(update={"source": public_source(report.source), "message": message})
+    return report.without_keys().model_copy(update={"source": public_source(report.source)})

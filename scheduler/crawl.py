@@ -64,7 +64,7 @@ async def _crawl(
     embedder = shared_embedder(context.model_folder)
     await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
-    report.sources = reports
+    report.sources = [source.without_keys() for source in reports]
     if report.every_source_failed and (hint := proxy_notice(context.guard)):
         report.notices.append(hint)
     report.catalogue = await context.read(counters.state_counts)

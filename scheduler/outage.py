@@ -20,7 +20,8 @@ from scheduler.context import Context
 _SILENT_HOSTS = 3
 # In a new catalogue, where no host has ever answered, it takes more.
 _SILENT_STRANGERS = 5
-_UNREACHED = frozenset({Reason.DNS, Reason.CONNECT, Reason.TIMEOUT})
+# A captive portal or a broken proxy lets a connection begin, and then fails the handshake or hangs up.
+_UNREACHED = frozenset({Reason.DNS, Reason.CONNECT, Reason.TIMEOUT, Reason.TLS, Reason.BROKEN})
 _VOUCHING_MS = 20 * SECOND
 _MERCHANTS_ASKED, _SOURCES_ASKED = 5, 3
 _MERCHANTS_CONSIDERED = 500

@@ -9,6 +9,7 @@ from catalogue.model.targets import Nomination, Rule, Trust
 from catalogue.store import queue
 from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Connection
+from catalogue.store.heirs import keeping_heirs_in_step
 from catalogue.store.intake import Intake
 from catalogue.store.outcomes import Result, record
 from crawler.net.blocks import Blocks
@@ -26,13 +27,9 @@ def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> tuple
     stated = [_upgraded_rule(guard, rule) for rule in seeds.rules]
     rules = stored_seeds.replace_rules(connection, stated, seeds.supersede)
     resources = {seed_file: upgraded(guard, named) for seed_file, named in seeds.resources.items()}
-    stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
-    intake, reports = Intake(context.max_provider_targets), []
-    for seed_file, named in resources.items():
-        counts = intake.nominate(connection, named, seed_file, Trust.SEED, now)
-        reports.append(
-            SourceReport(source=seed_file, kind="seeds", fetched=len(named), new=counts["new"], known=counts["known"])
-        )
+    with keeping_heirs_in_step(connection, now):
+        stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
+        reports = _nominate(connection, Intake(context.max_provider_targets), resources, now)
     stored_seeds.label_origins(connection)
     stored_seeds.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
     blocks = Blocks(rules)
@@ -40,6 +37,18 @@ def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> tuple
     if guard.unsafe_allowed:
         queue.make_due_by_reason(connection, Reason.UNSAFE_ADDRESS, now)
     return blocks, reports
+
+
+def _nominate(
+    connection: Connection, intake: Intake, resources: dict[str, list[Nomination]], now: int
+) -> list[SourceReport]:
+    reports = []
+    for seed_file, named in resources.items():
+        counts = intake.nominate(connection, named, seed_file, Trust.SEED, now)
+        reports.append(
+            SourceReport(source=seed_file, kind="seeds", fetched=len(named), new=counts["new"], known=counts["known"])
+        )
+    return reports
 
 
 def apply_blocks(connection: Connection, blocks: Blocks, now: int) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from catalogue.base.redaction import without_queries
 from catalogue.base.wire import Reply
 
 
@@ -30,6 +31,11 @@ class SourceReport(Reply):
     @property
     def usable(self) -> int:
         return self.new + self.known
+
+    def without_keys(self) -> "SourceReport":
+        """A source's query may hold the operator's key."""
+        source = self.source.partition("?")[0] if "://" in self.source else self.source
+        return self.model_copy(update={"source": source, "message": self.message and without_queries(self.message)})
 
     @property
     def summary(self) -> str:

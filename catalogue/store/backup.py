@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from sqlalchemy import Connection, Table, delete, func, select
+from sqlalchemy.exc import IntegrityError
 from sqlmodel import SQLModel
 
 from catalogue.base.errors import InputError
@@ -30,7 +31,10 @@ def copy(source: Database, target: Database) -> dict[str, int]:
         for table in tables:
             rows = reading.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
             for batch in rows.partitions():
-                writing.execute(table.insert(), [dict(row) for row in batch])
+                try:
+                    writing.execute(table.insert(), [dict(row) for row in batch])
+                except IntegrityError:
+                    raise StoreError(f"{source.name} is damaged ({table.name}), so nothing was written.") from None
             if writing.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
                 writing.execute(
                     select(func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column)))

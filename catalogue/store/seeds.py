@@ -55,11 +55,14 @@ def unseed(connection: Connection, seeded: Collection[Nomination], superseded: C
     for row in connection.execute(select(*columns).where(targets.c.trust == Trust.SEED)).all():
         if superseded(row.source) and not named & {(row.url, row.mcp_tool, method) for method in (row.method, None)}:
             derived = tool_id(row.method, stored_address(row.url, row.origin, row.host), row.mcp_tool)
-            plain = {"trust": Trust.UNCLAIMED, "labels": {}, "hints": {}, "worked": None, "tool_id": derived}
-            plain["detail"] = {}  # its last exchange may show the seed's private sample
-            connection.execute(
-                update(targets).where(targets.c.id == row.id).values(**plain, revision=next_revision(connection))
-            )
+            disown(connection, row.id, tool_id=derived)
+
+
+def disown(connection: Connection, target_id: int, **more: str) -> None:
+    """Takes away all that a seed gave a target. Its last exchange goes too, since that may show the seed's sample."""
+    plain = {"trust": Trust.UNCLAIMED, "labels": {}, "hints": {}, "worked": None, "detail": {}}
+    revision = next_revision(connection)
+    connection.execute(update(targets).where(targets.c.id == target_id).values(**plain, **more, revision=revision))
 
 
 def out_of_step(connection: Connection, blocked: Callable[[Address], bool]) -> tuple[list[int], list[int]]:

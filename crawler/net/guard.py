@@ -49,7 +49,7 @@ class Guard:
         if proxy and not _PROXY.fullmatch(proxy):
             raise InputError("Write --proxy as http://host:port, with user:password@ before the host if it needs them.")
         if contact and not _CONTACT.fullmatch(contact):
-            raise InputError("Write --contact as one URL or e-mail address, with no spaces or brackets.")
+            raise InputError("Write --contact as one URL or e-mail address in ASCII, with no spaces or brackets.")
         self.unsafe_allowed = tuple(unsafe_allowed)
         self.proxy, self.contact = proxy or None, contact
         self._plain_hosts: dict[str, bool] = {}

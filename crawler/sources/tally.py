@@ -75,6 +75,8 @@ class Tally:
         usual, noted_at = self.memory.get("yield", (0, now))
         got = report.usable + report.over_cap
         if report.reason == "stopped":
+            if got > usual:
+                self.memory["yield"] = got, now
             return
         if usual >= _ALARMING_FROM and got * 2 < usual and now - noted_at < 7 * DAY:
             report.alarm = (

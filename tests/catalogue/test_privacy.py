@@ -107,3 +107,24 @@ def test_a_redirect_to_another_host_does_not_make_a_seeds_query_an_address(world
     url = old.on("/x", reply(308, location=f"{moved}?key=hush&v=2"))
     world.crawl(toml=f'[[resource]]\nurl = "{url}"\nquery = {{key = "hush"}}')
     assert [verdict.url for verdict in world.catalogue.export("admitted")] == [f"{moved}?v=2"]
+
+
+def test_a_target_that_inherited_a_seeds_key_follows_its_changes(world, host):
+    old = host.on("/x", reply(308, location="/new"))
+    new = host.on("/new", lambda request: paywall() if "key" in request.query else reply(400))
+
+    def keys_sent(toml):
+        host.log.clear()
+        world.crawl(toml=toml, everything=True)
+        world.crawl(everything=True)
+        return {request.query["key"] for request in host.log if "key" in request.query}
+
+    seed = f'[[resource]]\nurl = "{old}"\nquery = {{key = "%s"}}'
+    assert keys_sent(seed % "first") == {"first"}
+    assert (keys_sent(seed % "second"), world.standing(new)[0]) == ({"second"}, "admitted")
+    assert keys_sent(f'[[resource]]\nurl = "{host.url("/other")}"') == set()
+
+
+def test_a_crawls_report_does_not_show_a_sources_key(world, host):
+    report = world.crawl(host.lists([]) + "?key=hush")
+    assert (len(report.sources), "hush" in report.model_dump_json()) == (1, False)

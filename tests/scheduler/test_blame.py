@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -41,6 +42,15 @@ def test_our_own_outage_delists_nobody_when_due_times_are_spread_out(world, host
     run_for(world, 10 * MINUTE)
     assert [world.dossier(url).health.probe.success_rate for url in urls] == [1] * 5
     assert health(world).network_down_since is None
+
+
+def test_a_network_that_hangs_up_on_every_host_delists_nobody(world, hosts):
+    urls = spread_out(world, shops := [hosts() for _ in range(5)])
+    for shop, url in zip(shops, urls, strict=True):
+        shop.on(urlsplit(url).path, lambda request: None)
+        shop.on("/robots.txt", lambda request: None)
+    run_for(world, 2 * HOUR, 15 * MINUTE)
+    assert (states(world), health(world).network_down_since is not None) == ({"admitted": 5}, True)
 
 
 def test_five_dead_hosts_are_to_blame_while_a_listing_answers(world, hosts):

@@ -63,7 +63,7 @@ def crawl(
         if source.alarm:
             logging.getLogger(__name__).error("%s", source.alarm)
     if report.every_source_failed:
-        raise TollmapError("Every source failed.")
+        raise TollmapError("Every source failed on its latest pass.")
 
 
 @takes("db", "seeds", "timeout", *DIALLING)

@@ -45,7 +45,7 @@ def _not_a_switch(value: Any) -> Any:
 
 Words = Annotated[list[str], BeforeValidator(_words)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
-Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_a_switch)]
 AnswerMib = Annotated[Count, Field(le=limits.MOST_PAID_BODY_BYTES // limits.MIB)]
 
