@@ -29,7 +29,12 @@ from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl
 
-USDC_ON_BASE = {"scheme": "exact", "network": "eip155:8453", "asset": "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913"}
+USDC_ON_BASE = {
+    "scheme": "exact",
+    "network": "eip155:8453",
+    "asset": "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913",
+    "extra": {"name": "USD Coin", "version": "2"},
+}
 
 
 def loopback_context(database, **settings):

@@ -17,7 +17,7 @@ from rapidfuzz import fuzz, process, utils
 from benchmarks.common import USDC_ON_BASE, crawl_listing, intent, read_needs, report, stock
 from catalogue.base.clock import system_clock
 from catalogue.resolve.resolver import Resolver
-from catalogue.search.embedding import SENTENCE_SIZE, STATIC_WEIGHT
+from catalogue.search.vocabulary import SENTENCE_SIZE
 from catalogue.search.words import content_words
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
@@ -105,7 +105,7 @@ def rankings(catalogue, need):
 
     texts = [f"{capability.name} {capability.url} {capability.description}" for capability in snapshot.rows]
     fuzzy = process.extract(need, texts, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=5)
-    vector = embedder.vector(need, static_weight=STATIC_WEIGHT)
+    vector = embedder.need_vector(need)
     sentence_half = np.where(np.arange(len(vector)) < SENTENCE_SIZE, vector, 0).astype(np.int8)
     scores = snapshot.index.scores(vector, words, live)
     resolver = Resolver(intent(need), embedder, catalogue.clock())
@@ -114,7 +114,7 @@ def rankings(catalogue, need):
     return {
         "rapidfuzz alone": [urls[row] for _, _, row in fuzzy],
         "BM25 alone": best(snapshot.index.lexicon.bm25(words, live)),
-        "MiniLM alone": best(snapshot.index.scores(sentence_half, words, live).meaning),
+        "the sentence model alone": best(snapshot.index.scores(sentence_half, words, live).meaning),
         "+ WordLlama": best(scores.meaning),
         "+ BM25 and credit": best(scores.total),
         "+ spelling and grouping": [hit.capability.url for hit in shortlist[:5]],

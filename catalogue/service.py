@@ -98,7 +98,8 @@ class Catalogue:
     def following(self) -> Iterator[None]:
         """Keep up with the store in the background, so that no request waits for it."""
         self.refresh()
-        self._load_models()
+        if self.embedder.judge:  # asking loads the models, so that no request waits for them
+            self.embedder.need_vector("")
         kind = "simulated capabilities" if self.is_simulated else "capabilities"
         log.info("%s %s in %s", f"{self.size:,}", kind, self.database.name)
         done = threading.Event()
@@ -225,12 +226,6 @@ class Catalogue:
                 sources=[_public_report(report) for report in reports],
                 simulated=self.is_simulated,
             )
-
-    def _load_models(self) -> None:
-        from catalogue.search.judge import judge_beside
-
-        self.embedder.vector("")
-        judge_beside(self.embedder)
 
     def _follow(self, done: threading.Event) -> None:
         texts_left = 0

@@ -105,7 +105,7 @@ class Jobs:
             self.blocks, _ = await self.context.write(apply_seeds, self.context, seeds)
             self._seeds, self._edited = seeds, edited
 
-    async def read_sources(self) -> None:
+    async def read_sources(self, *, beside_workers: bool = False) -> None:
         if self._seeds is None or self.blocks is None:
             return
         # Finding the sellers reads every target, so it is done less often.
@@ -113,9 +113,8 @@ class Jobs:
         if with_sellers:
             self._sellers_found_at = self.context.clock()
         async with network_access(self.context, self.pacer, self.blocks, self.stop) as access:
-            for report in await SourcePass(self.context, access, self._seeds).run(
-                "scheduled", with_sellers=with_sellers
-            ):
+            sources = SourcePass(self.context, access, self._seeds)
+            for report in await sources.run("scheduled", with_sellers=with_sellers, beside_workers=beside_workers):
                 log_source(report)
 
     async def read_facilitators(self) -> None:
@@ -148,7 +147,7 @@ async def crawl_on_schedule(
         if hint := proxy_notice(context.guard):
             log.warning("%s", hint)
         schedule.every(2, jobs.apply_seeds)
-        schedule.every(2, jobs.read_sources)
+        schedule.every(2, partial(jobs.read_sources, beside_workers=use_workers))
         schedule.every(30, jobs.read_facilitators)
         schedule.every(3_600, jobs.keep_house)
         if use_workers:

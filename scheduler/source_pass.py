@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter, deque
+from contextlib import ExitStack
 from pathlib import Path
 
 from catalogue.base.clock import DAY, moment
@@ -19,9 +20,10 @@ from crawler.sources.spiders import ListingSpider, ManifestSpider, Source, Sourc
 from crawler.sources.tally import Nominations, SourceFailed, Tally
 from scheduler.cadence import next_source_read
 from scheduler.context import Context
-from scheduler.due_sources import Occasion, due_sellers, is_due, seeded_places
+from scheduler.due_sources import Occasion, Place, due_sellers, is_due, seeded_places
 from scheduler.heartbeat import beat
 from scheduler.seeding import upgraded
+from scheduler.shard_locks import claimed
 from scheduler.splitting import store_what_can_be
 
 
@@ -34,13 +36,22 @@ class SourcePass:
         self._started = context.clock()
         self._seeded: set[str] = set()
 
-    async def run(self, occasion: Occasion, *, with_sellers: bool = True) -> list[SourceReport]:
+    async def run(
+        self, occasion: Occasion, *, with_sellers: bool = True, beside_workers: bool = False
+    ) -> list[SourceReport]:
         """Reports on the seeded sources. A scheduled pass leaves out those that were not due."""
         context, now = self._context, self._started
         await beat(context)
         places = await asyncio.to_thread(seeded_places, self._seeds, context.guard)
         self._seeded = {place.name for place in places}
         sellers = await context.read(due_sellers, places, now) if with_sellers else []
+        with ExitStack() as locks:
+            if beside_workers:
+                sellers = await asyncio.to_thread(claimed, context.database, sellers, locks)
+            return await self._read_due(places, sellers, occasion)
+
+    async def _read_due(self, places: list[Place], sellers: list[Place], occasion: Occasion) -> list[SourceReport]:
+        context, now = self._context, self._started
         known = await context.read(stored_seeds.load_sources, unseeded_too=bool(sellers))
         reports: list[SourceReport] = []
         due: list[tuple[Address | Path, Tally]] = []

@@ -22,6 +22,7 @@ from scheduler.context import Context
 from scheduler.due import bring_watched_forward
 from scheduler.logs import log_probes
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
+from scheduler.shard_locks import shard_lock_name
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ class Dispatcher:
     def _idle_shards(self, connection: Connection) -> list[int]:
         held = held_lock_numbers(connection)
         due = queue.due_shards(connection, self._context.clock(), self._context.daily_budget)
-        return [shard for shard in due if lock_number(f"shard-{shard}") not in held]
+        return [shard for shard in due if lock_number(shard_lock_name(shard)) not in held]
 
 
 class Worker:
@@ -105,7 +106,7 @@ class Worker:
         """The lock is what keeps a host to one worker. The moment that it is lost, nothing more is sent."""
         context = self._context
         try:
-            with Lock(context.database, f"shard-{shard}") as lock:
+            with Lock(context.database, shard_lock_name(shard)) as lock:
                 if self._stop.is_set() or not await asyncio.to_thread(lock.take):
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request

@@ -52,6 +52,7 @@ class ConstraintArguments(TypedDict, total=False):
     required_freshness_ms: int
     max_latency_ms: int
     min_success_rate: float
+    delivered_within_ms: int
     require_stable_schema_for_ms: int
     max_breaking_changes_30d: int
     include_external: bool

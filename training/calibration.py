@@ -1,37 +1,82 @@
-"""Turning the exported network's log odds into chances, on families that it has not seen."""
+"""Turning the exported network's log odds into chances, on needs and APIs that it was not trained on."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from catalogue.search.judge import CALIBRATION, Calibration, Reader
-from catalogue.search.judged import is_readable, judged_text
+from benchmarks.ranking import read_cases
+from catalogue.model.capability import Document
+from catalogue.resolve.judging import SHORTLIST
+from catalogue.search.embedding import Embedder
+from catalogue.search.index import Index
+from catalogue.search.judge import Calibration
+from catalogue.search.judged import is_readable
+from catalogue.search.model_files import CALIBRATION
+from catalogue.search.words import content_words
+from catalogue.store.database import Database
+from catalogue.store.verdicts import capabilities_since
 from training.families import Family
-from training.first_stage import RIGHT, UNKNOWN, FirstStage
+from training.neighbours import RIGHT, UNKNOWN, WRONG, Neighbours
 
-_JUDGED = 8
+DECEMBER_NEEDS = Path(__file__).parents[1] / "benchmarks/needs-december.tsv"
 
 
-def calibrate(families: list[Family], folder: Path) -> Calibration:
-    """The families are pooled into one catalogue, and each need meets its best matches there, as in real use."""
-    reader = Reader(weights=folder)
-    stage = FirstStage([api for family in families for api in family.apis])
-    needs = [(need, family) for family in families for need in family.needs if is_readable(need.text)]
-    features = []
-    labels = []
-    for need, family in needs:
-        scores = stage.scores(need.text)
-        rows = np.argsort(-scores.total, kind="stable")[:_JUDGED]
-        apis = [stage.apis[row] for row in rows]
-        for row, api, label in zip(rows, apis, stage.labels(need, family, apis), strict=True):
-            if label == UNKNOWN:
-                continue
-            odds = reader.log_odds(need.text, judged_text(api.terms, api.method, api.path))
-            features.append((odds, scores.meaning[row]))
-            labels.append(label == RIGHT)
-    regression = LogisticRegression(C=100).fit(features, labels)
+class Exam(NamedTuple):
+    """A catalogue, and for each need a label for every document. One that is UNKNOWN is left out for that need."""
+
+    documents: list[Document]
+    labels: dict[str, list[int]]
+
+
+def pooled(families: list[Family]) -> Exam:
+    neighbours = Neighbours([api for family in families for api in family.apis])
+    labels = {need.text: neighbours.labels(need, one, neighbours.apis) for one in families for need in one.needs}
+    return Exam([api.document for api in neighbours.apis], labels)
+
+
+def december(db: str) -> Exam:
+    """The development set, on a crawl of its listing. What is above a need's limit is gated out."""
+    with Database(db).read() as connection:
+        listed = [capability for _, capability in capabilities_since(connection, 0) if capability]
+    labels = {}
+    for case in read_cases(DECEMBER_NEEDS):
+        limit = int(case.constraints.get("maxCost", 2**256))
+        labels[case.need] = [
+            (RIGHT if case.is_right(one.url) else WRONG) if min(o.amount for o in one.options) <= limit else UNKNOWN
+            for one in listed
+        ]
+    return Exam([capability.document for capability in listed], labels)
+
+
+def calibrate(exams: list[Exam], folder: Path) -> Calibration:
+    """Each exam weighs the same, however many needs it has."""
+    embedder = Embedder(weights=folder)
+    results = [list(_best_matches(exam, embedder)) for exam in exams]
+    features, labels = zip(*(match for result in results for match in result), strict=True)
+    weights = [1 / len(result) for result in results for _ in result]
+    regression = LogisticRegression(C=1e5).fit(features, labels, sample_weight=np.array(weights) / np.mean(weights))
     calibration = Calibration(*(round(float(value), 4) for value in (*regression.coef_[0], *regression.intercept_)))
     (folder / CALIBRATION).write_text(json.dumps(calibration._asdict()) + "\n")
     return calibration
+
+
+def _best_matches(exam: Exam, embedder: Embedder) -> Iterator[tuple[tuple[float, float], bool]]:
+    """The log odds and cosine of each need's best match, which is the one that is paid for, and whether it is right."""
+    texts = list({document.text: None for document in exam.documents})
+    index = Index()
+    index.set_vectors(dict(zip(texts, embedder.vectors(texts), strict=True)))
+    index.extend(exam.documents)
+    for need, labels in exam.labels.items():
+        if not is_readable(need):
+            continue
+        known = np.array(labels) != UNKNOWN
+        scores = index.scores(embedder.need_vector(need), content_words(need), known)
+        shortlist = [row for row in np.argsort(-scores.total, kind="stable") if known[row]][:SHORTLIST]
+        odds = {row: embedder.judge.log_odds(need, exam.documents[row].judged) for row in shortlist}
+        if odds:
+            best = max(odds, key=odds.get)
+            yield (odds[best], scores.meaning[best]), labels[best] == RIGHT

@@ -7,7 +7,7 @@ import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
-from catalogue.search.judge import COMPARER, ENCODER
+from catalogue.search.model_files import COMPARER, ENCODER
 from training.network import WIDTH, Comparer, Encoder, gists
 
 

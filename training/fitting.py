@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from catalogue.search.vocabulary import Vocabulary
-from training.first_stage import RIGHT, UNKNOWN, WRONG
 from training.lessons import Lesson
+from training.neighbours import RIGHT, UNKNOWN, WRONG
 from training.network import Comparer, Encoder, gists
 
 log = logging.getLogger(__name__)

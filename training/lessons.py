@@ -9,7 +9,7 @@ import numpy as np
 
 from catalogue.search.judged import is_readable, judged_need, judged_text
 from training.families import Api, Family
-from training.first_stage import WRONG, FirstStage
+from training.neighbours import WRONG, Neighbours
 from training.variation import broadened_api, stuffed_api, varied_api, varied_need
 
 _FAMILIES, _NEEDS_PER_FAMILY, _QUESTIONS = 2, 14, 3
@@ -33,7 +33,7 @@ class Course:
         self._families = families
         self._questions = questions
         self._random = Random(seed)
-        self._stage = FirstStage([api for family in families + questions for api in family.apis])
+        self._neighbours = Neighbours([api for family in families + questions for api in family.apis])
         self._names = sorted({api.name for family in families for api in family.apis if len(api.name.split()) == 1})
 
     def lessons(self) -> Iterator[Lesson]:
@@ -71,7 +71,7 @@ class Course:
         return Lesson(
             needs=[judged_need(varied_need(need.text, random)) for need, _ in asked],
             texts=[judged_text(api.terms, api.method, api.path) for api in listings],
-            labels=np.array([[*self._stage.labels(need, family, apis), WRONG] for need, family in asked]),
+            labels=np.array([[*self._neighbours.labels(need, family, apis), WRONG] for need, family in asked]),
         )
 
     def _varied(self, api: Api) -> Api:
@@ -81,7 +81,7 @@ class Course:
         return varied_api(api, self._names, self._random)
 
     def _mined(self, family: Family) -> list[Api]:
-        """APIs that the first stage finds near the family's own."""
-        own = self._random.choices(self._stage.rows(family.apis), k=_MINED_PER_FAMILY)
-        nearest = [np.argsort(-self._stage.likeness[row], kind="stable")[:_NEIGHBOURS] for row in own]
-        return [self._stage.apis[self._random.choice(list(rows))] for rows in nearest]
+        """APIs that are near the family's own."""
+        own = self._random.choices(self._neighbours.rows(family.apis), k=_MINED_PER_FAMILY)
+        nearest = [np.argsort(-self._neighbours.likeness[row], kind="stable")[:_NEIGHBOURS] for row in own]
+        return [self._neighbours.apis[self._random.choice(list(rows))] for rows in nearest]

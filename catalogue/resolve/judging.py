@@ -19,7 +19,7 @@ _FIRST_STAGE_WEIGHT = 6
 _SPREAD = 3
 _LEAST_DOUBT = 1e-6
 # The cosine below which a match is about something else altogether.
-_ON_TOPIC = 0.25
+_ON_TOPIC = 0.2
 _WORDS_NAMED = 5
 
 

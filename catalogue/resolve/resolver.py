@@ -18,8 +18,7 @@ from catalogue.resolve.preference import preferred
 from catalogue.resolve.ranking import best_first, grouped, in_order, page
 from catalogue.resolve.spelling import respelt
 from catalogue.resolve.stream import Hit, RankedStream
-from catalogue.search.embedding import STATIC_WEIGHT, Embedder
-from catalogue.search.judge import judge_beside
+from catalogue.search.embedding import Embedder
 from catalogue.search.words import content_words
 from catalogue.snapshot.snapshot import Snapshot
 
@@ -63,7 +62,7 @@ class Resolver:
     def __init__(self, intent: Intent, embedder: Embedder, now: int, more: Gates | None = None) -> None:
         self.intent = intent
         self.embedder = embedder
-        self.judge = judge_beside(embedder)
+        self.judge = embedder.judge
         self.now = now
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
         self.gates += DELIVERS
@@ -91,7 +90,7 @@ class Resolver:
         with lock:
             text, corrections = respelt(self.intent.need, snapshot, self.embedder)
         words = content_words(text)
-        vector = self.embedder.vector(text, static_weight=STATIC_WEIGHT)
+        vector = self.embedder.need_vector(text)
         with lock:
             among = snapshot.live.values
             passing, counts = snapshot.passing(self.gates, self.now)

@@ -17,7 +17,7 @@ def respelt(need: str, snapshot: Snapshot, embedder: Embedder) -> tuple[str, lis
 
     def respell(match: re.Match[str]) -> str:
         word = match[0].lower()
-        is_known = word in FUNCTION_WORDS or (model is not None and model.knows(word))
+        is_known = word in FUNCTION_WORDS or (model is not None and model.vocabulary.knows(word))
         if not is_known and len(meant) < _MOST_WORDS_LOOKED_UP:
             meant[word] = snapshot.index.lexicon.respelt(word, snapshot.live.values)
         if meant.get(word, word) == word:

@@ -8,8 +8,9 @@ import simsimd
 
 from catalogue.model.capability import Document
 from catalogue.search.arrays import Growing, Mask
-from catalogue.search.embedding import SCALE, SENTENCE_SIZE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
+from catalogue.search.embedding import SCALE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
 from catalogue.search.lexicon import Lexicon
+from catalogue.search.vocabulary import SENTENCE_SIZE
 
 _LEXICAL_SHARE = 0.08
 

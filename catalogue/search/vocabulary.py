@@ -1,4 +1,4 @@
-"""The sentence model's tokens and their vectors, which the judge shares so that it needs no download of its own."""
+"""The base model's tokens and their vectors. Training leaves them as they are, so the package need not hold them."""
 
 import zlib
 from pathlib import Path
@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from catalogue.search.embedding import MODEL, MODEL_FILES, REVISION, SENTENCE_SIZE, locate
+from catalogue.search.model_files import MODEL, MODEL_FILES, REVISION, locate
 
+SENTENCE_SIZE = 384
 NEED_TOKENS, TEXT_TOKENS = 64, 88
 
 _WORDS = 30_522
@@ -37,6 +38,9 @@ class Vocabulary:
     def text_tokens(self, text: str) -> list[int]:
         *ids, end = self._tokenizer.encode(text).ids
         return [*ids[: TEXT_TOKENS - 1], end]
+
+    def knows(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
 
     def vectors(self, ids: list[int] | NDArray[np.int64]) -> NDArray[np.float32]:
         return (self._table[ids].astype(np.float32) - np.float32(_ZERO)) * np.float32(_SCALE)

@@ -104,7 +104,7 @@ def test_a_merchant_that_keeps_the_money_is_set_aside_and_its_rival_is_used(rig,
     assert (thief.earned, rival.earned) == (1_000, 6_000)
     assert [reason.code for miss in rig.world.resolve().rejected for reason in miss.reasons] == ["FAILED_TO_DELIVER"]
     rig.world.now += DAY
-    assert codes(rig.world.resolve().selected) == ["FAILED_TO_DELIVER"]
+    assert [codes(candidate) for candidate in rig.world.resolve().candidates] == [[], ["FAILED_TO_DELIVER"]]
     stopped(rig.buy, tool=thief.tool)
     rig.world.now += DAY
     assert rig.world.urls() == [rival.url]

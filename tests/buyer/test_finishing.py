@@ -40,6 +40,8 @@ def test_a_candidate_that_fails_before_signing_gives_way_to_the_next(rig, hosts)
     down.host.stop()
     free.host.on("/forecast", reply(200))
     dearer.options = [dearer.options[0] | {"amount": "3500"}]
+    for stall in (down, free, dearer):  # or the one that delivers first would lead from then on
+        rig.world.pay(stall.url, 50)
     passed = [(other.tool_id, other.error) for other in rig.buy().passed_over]
     codes = ["MERCHANT_UNREACHABLE", "NOT_PAYABLE", "PAYMENT_REQUIREMENTS_CHANGED"]
     assert passed == list(zip([down.tool, free.tool, dearer.tool], codes, strict=True))

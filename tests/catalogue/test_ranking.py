@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from catalogue.intent.intent import parse_intent
-from catalogue.search.embedding import MODEL, MODEL_FILES, REVISION
+from catalogue.search.model_files import MODEL, MODEL_FILES, REVISION
 from catalogue.service import Catalogue
 from tests.support.offers import SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
 from tests.support.world import World
@@ -45,10 +45,9 @@ def shop(world):
     ],
 )
 def test_paraphrases_typos_and_paths(shop, need, path):
-    plan = shop.resolve(need)
-    first = (plan.candidates + plan.possible)[0]
-    assert first.url.endswith(path)
-    assert first.why.startswith("meaning 0.")
+    selected = shop.resolve(need).selected
+    assert selected.url.endswith(path)
+    assert selected.why.startswith("meaning 0.")
 
 
 def test_schema_fields_and_tags_are_searched(shop):
@@ -124,8 +123,8 @@ def test_price_and_health_order_only_near_equal_matches(world):
     test = world.stock(
         "https://c.example/forecast", option("1", network=SEPOLIA, asset=SEPOLIA_USDC), description=words
     )
-    world.stock("https://d.example/climate", option("1"), description="Monthly climate and weather averages.")
-    assert world.urls() == [cheap, dear, test]
+    vague = world.stock("https://d.example/climate", option("1"), description="Monthly climate and weather averages.")
+    assert world.urls() == [cheap, dear, test, vague]
     for _ in range(2):
         world.fail(cheap)
         world.stock(cheap, option("2000"), description=words)

@@ -159,7 +159,7 @@ def test_a_plain_client_that_knows_only_the_request_gets_each_402(world, host):
     is_lax, statuses = False, []
     for verdict in world.catalogue.export():
         given = {"body" if verdict.url.endswith("text") else "city": "Oslo"}
-        request = world.resolve(intent={"input": given}, allowedTools=[verdict.tool_id]).selected.request
+        request = world.resolve(verdict.tool_id, intent={"input": given}).selected.request
         form = {name: (None, value) for name, value in request.body.items()} if request.body_type == "form-data" else {}
         body = {"json": {"json": request.body}, "text": {"content": request.body}, "form-data": {"files": form}}
         answer = httpx.request(request.method, request.url, trust_env=False, **body.get(request.body_type, {}))

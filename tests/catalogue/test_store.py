@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -17,6 +18,7 @@ from catalogue.model.reasons import Reason
 from catalogue.model.targets import Outcome
 from catalogue.model.terms import Terms
 from catalogue.search.documents import document_of
+from catalogue.search.model_files import ENCODER, WEIGHTS
 from catalogue.store import queue
 from catalogue.store.database import SCHEMA_VERSION, VERSION_TABLE, Database, StoreError
 from catalogue.store.outcomes import Result, record, unrecorded
@@ -129,7 +131,7 @@ def test_the_feed_misses_nothing_while_writers_race(world):
 
 
 def test_a_change_to_search_text_comes_with_a_migration():
-    """Only a migration rebuilds what is stored. Add one, even an empty one, when this fails."""
+    """Only a migration rebuilds what is stored. Add one when this fails. For a new encoder, it must empty `vectors`."""
     terms = Terms(
         accepts=[],
         name="SkyCast",
@@ -138,8 +140,10 @@ def test_a_change_to_search_text_comes_with_a_migration():
         input_schema={"properties": {"cityName": {}}},
         output_example={"tempC": 1},
     )
-    assert (SCHEMA_VERSION, *document_of(terms, "GET", "/api/v1/daily-forecast")) == (
+    encoder = zlib.crc32((WEIGHTS / ENCODER).read_bytes())
+    assert (SCHEMA_VERSION, encoder, *document_of(terms, "GET", "/api/v1/daily-forecast")) == (
         "0002",
+        2897028383,
         "Sky Cast daily forecast. Get days of weather, weather, weather and weather.. climate",
         "get 7 days weather sky cast daily forecast climate city name",
         0.27,

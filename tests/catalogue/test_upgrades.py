@@ -11,6 +11,7 @@ from sqlalchemy import select
 from catalogue.base.clock import HOUR
 from catalogue.store.intake import shard_of
 from catalogue.store.tables import targets
+from catalogue.store.vectors import texts_without_vectors
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.manual import ROOT
 from tests.support.world import World
@@ -83,6 +84,8 @@ def test_a_platforms_tenant_becomes_a_provider_and_keeps_its_tool_id(location, s
 
 def test_search_text_is_rebuilt_by_todays_rules(location, shown, tmp_path):
     world = World(tmp_path, location)
+    with world.database.read() as connection:
+        assert len(texts_without_vectors(connection)) > 0
     world.catalogue.refresh()
     capabilities = world.catalogue.follower.snapshot.capabilities()
     assert capabilities

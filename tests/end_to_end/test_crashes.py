@@ -8,6 +8,7 @@ from random import Random
 import pytest
 from sqlalchemy import func, select
 
+from catalogue.base.clock import DAY, HOUR, system_clock
 from catalogue.store.database import Database
 from catalogue.store.tables import observations, schema_versions, targets, terms
 from tests.support.commands import LOCAL, served, started, tollmap, wait_for
@@ -50,7 +51,7 @@ def test_a_killed_crawl_loses_nothing(world, hosts, tmp_path):
         # Kills fall in turn after the listing is asked for, after the first probe, and after the first admission.
         (watched := hosts.all[0 if kill % 3 else -1]).log.clear()
         before = count(world, admitted)
-        with started(*crawl) as process:
+        with started(*crawl, "--all") as process:
             wait_for(watched.log.copy)
             if kill % 3 == 2:
                 wait_for(lambda before=before: count(world, admitted) > before)
@@ -65,6 +66,8 @@ def test_a_killed_crawl_loses_nothing(world, hosts, tmp_path):
     tollmap(*crawl)
     for host in hosts.all:
         host.delay = 0
+    world.now = system_clock() + DAY + HOUR  # a POST that was cut off may have run, so it waits a day
+    world.crawl()
     calm.crawl(listing)
     assert catalogue_of(world) == catalogue_of(calm)
 

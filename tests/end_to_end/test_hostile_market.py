@@ -6,6 +6,7 @@ import sys
 
 import trustme
 
+from catalogue.base.clock import system_clock
 from tests.support import hostile
 from tests.support.commands import LOCAL
 from tests.support.hosts import paywall
@@ -58,5 +59,6 @@ def test_the_worst_merchants_each_cost_only_themselves(world, hosts):
     for url, warning in warnings.items():
         assert warning is None or warning in [found.code for found in world.verdict(url).warnings], url
     assert (report["sources"][1]["reason"], report["leftForLater"]) == ("listing_too_long", 0)
+    world.now = system_clock()  # the crawl ran on the real clock
     assert world.resolve(intent={"input": AWKWARD_INPUT, "limit": 50}).selected
     assert hosts.all[3].connections == 0

@@ -26,6 +26,7 @@ def upgrade() -> None:
     op.create_index("ix_targets_watched_until", "targets", ["watched_until"])
     op.add_column("targets", sa.Column("successors", sa.Text()))
     op.add_column("sources", sa.Column("is_unseeded", sa.Boolean()))
+    op.execute("DELETE FROM vectors")  # they were made by another sentence model
     _separate_tenants(op.get_bind())
     _add_origin_health()
     _add_audits()
