@@ -29,6 +29,11 @@ def varying_payee_caution() -> Caution:
     return Caution(code=CautionCode.PAYEE_VARIES, message=message)
 
 
+def suspect_text_caution() -> Caution:
+    message = "Its description is stuffed with keywords or gives orders, so it was marked down."
+    return Caution(code=CautionCode.SUSPECT_TEXT, message=message)
+
+
 def copy_caution(copied_provider: str) -> Caution:
     message = f"Its 402 gives a URL of {copied_provider}, another listed provider, as its own. It may be a copy."
     return Caution(code=CautionCode.LIKELY_COPY, message=message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from catalogue.base.jsontext import Json
-from catalogue.model.call_cautions import call_cautions, copy_caution, varying_payee_caution
+from catalogue.model.call_cautions import call_cautions, copy_caution, suspect_text_caution, varying_payee_caution
 from catalogue.model.cautions import (
     Caution,
     CautionCode,
@@ -34,6 +34,7 @@ class Document(NamedTuple):
     judged: str = ""
 
 
+_FULL_CREDIT = 0.9
 _NO_TEXT = Document()
 _NO_FAILURES = Deliveries()
 
@@ -120,6 +121,8 @@ class Capability:
             cautions.append(old)
         if (route.network, PAYEE) in self.per_request_by_network:
             cautions.append(varying_payee_caution())
+        if self.document.credit < _FULL_CREDIT:
+            cautions.append(suspect_text_caution())
         if self.copied_provider:
             cautions.append(copy_caution(self.copied_provider))
         return [*cautions, *call_cautions(self.endpoint, given)]

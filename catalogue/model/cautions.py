@@ -28,6 +28,7 @@ class CautionCode(StrEnum):
     FIXED_ARGUMENT = "FIXED_ARGUMENT"
     LIKELY_COPY = "LIKELY_COPY"
     PAYEE_VARIES = "PAYEE_VARIES"
+    SUSPECT_TEXT = "SUSPECT_TEXT"
 
 
 class Caution(Reply):

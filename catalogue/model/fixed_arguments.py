@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from catalogue.base.english import FUNCTION_WORDS
 from catalogue.base.jsontext import Json
 from catalogue.model.request import Endpoint
 
 # Most path segments name an operation or a seller, so only a last segment of one of these shapes is taken for a value.
 _SUBJECT = re.compile(
-    r"[A-Z][A-Z0-9]{1,11}"  # a ticker, or a name in capitals
+    r"[A-Z][A-Z0-9]{0,11}"  # a ticker, or a name in capitals
     r"|0x[0-9a-fA-F]{40,64}|(?=.*[0-9])(?=.*[A-Z])[1-9A-HJ-NP-Za-km-z]{32,44}"  # an address or a hash
     r"|@\w{2,30}|[0-9]{15,20}"  # a handle, or the id of a post
     r"|[a-z0-9-]{1,63}\.(?:com|net|org|io|xyz|eth)",
@@ -37,7 +38,12 @@ class FixedArgument(NamedTuple):
     key: str = ""
 
     def is_named_in(self, need: str) -> bool:
-        """As whole words, or for a long value in any spacing, so that "BTC/USDT" names BTCUSDT."""
+        """As whole words, or for a long value in any spacing, so that "BTC/USDT" names BTCUSDT.
+
+        A value that is also a small word, such as `in` or `us`, must be in capitals.
+        """
+        if self.value.casefold() in FUNCTION_WORDS:
+            return self.value.upper() in re.findall(r"\w+", need.removeprefix("A ").removeprefix("I "))
         words, needed = _words(self.value), _words(need)
         if f" {' '.join(words)} " in f" {' '.join(needed)} ":
             return True

@@ -13,7 +13,7 @@ from catalogue.model.health import Health
 from catalogue.model.request import Request
 from catalogue.model.terms import SchemaSource, SideEffects
 
-_CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null when the plan is degraded."
+_CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."
 
 
 class Code(StrEnum):

@@ -20,6 +20,8 @@ _SPREAD = 3
 _LEAST_DOUBT = 1e-6
 # The cosine below which a match is about something else altogether.
 _ON_TOPIC = 0.2
+# What is left of the confidence in a URL that fixes a subject which was not asked for. It is below SELECT.
+_OTHER_SUBJECT_SHARE = 0.35
 _WORDS_NAMED = 5
 
 
@@ -42,7 +44,7 @@ class Judging:
         self._query = query
         self._need = need
         self._judge = judge
-        self._is_address = bool(named and named.is_address)
+        self.is_address = bool(named and named.is_address)
         self._is_exact = bool(named and named.is_exact)
 
     def judged(self, hits: list[Hit]) -> list[Hit]:
@@ -54,24 +56,20 @@ class Judging:
 
     def is_worth_a_look(self, hit: Hit) -> bool:
         """A rough test, for where there are too many matches to judge, or there is no judge."""
-        return self._is_address or hit.meaning >= _ON_TOPIC
+        return self.is_address or hit.meaning >= _ON_TOPIC
 
     def is_sure(self, hit: Hit) -> bool:
-        """Whether it may be paid for. A host names no job, and a URL that fixes a subject serves no other."""
-        if hit.confidence is None or hit.confidence < SELECT:
-            return False
-        if self._is_address:
-            return self._is_exact
-        return not hit.capability.unmet_fixed_arguments(self._query.need, self._query.input)
+        """Whether it may be paid for."""
+        return hit.confidence is not None and hit.confidence >= SELECT
 
     def is_possible(self, hit: Hit) -> bool:
-        if self._is_address or hit.confidence is None:
+        if hit.confidence is None:
             return self.is_worth_a_look(hit)
         return hit.confidence >= POSSIBLE
 
     def grounds(self, hit: Hit) -> str:
         """Why it matches, in words."""
-        if self._is_address:
+        if self.is_address:
             return "the need names it" if self._is_exact else "the need names its address"
         theirs = set(map(stem, hit.capability.document.words.split()))
         shared = [word for word in dict.fromkeys(content_words(self._need)) if stem(word) in theirs]
@@ -79,13 +77,19 @@ class Judging:
         return f"meaning {hit.meaning:.2f}; {words}"
 
     def _confidences(self, hits: list[Hit]) -> list[float]:
+        """None at all without a judge, or for a host, which names no job."""
         if self._judge is None:
             return []
-        if self._is_exact:
-            return [1.0] * len(hits)
+        if self.is_address:
+            return [1.0] * len(hits) if self._is_exact else []
         documents = [hit.capability.document for hit in hits]
         pairs = [(one.judged, Evidence(hit.meaning, one.credit)) for hit, one in zip(hits, documents, strict=True)]
-        return self._judge.confidences(self._need, pairs)
+        chances = self._judge.confidences(self._need, pairs)
+        return [chance * self._share_for_subject(hit) for hit, chance in zip(hits, chances, strict=True)]
+
+    def _share_for_subject(self, hit: Hit) -> float:
+        is_for_another = hit.capability.unmet_fixed_arguments(self._query.need, self._query.input)
+        return _OTHER_SUBJECT_SHARE if is_for_another else 1
 
 
 def _blended(confidence: float, first_score: float) -> float:

@@ -13,7 +13,8 @@ from catalogue.search.arrays import Mask
 from catalogue.search.words import short_name
 from catalogue.snapshot.snapshot import Snapshot
 
-_TOOL_ID = re.compile(r"\S+:[a-z0-9-]+:[0-9a-f]{12}")
+_TOOL_ID = re.compile(r"\S+:[a-z0-9-]+:[0-9a-f]{4,}")
+_METHOD = re.compile(r"^(?:get|post|put|patch|delete) +(?=https?://)")
 _ADDRESS = re.compile(r"https?://\S+|[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/\S*)?")
 
 
@@ -31,19 +32,19 @@ class Named(NamedTuple):
 
 @dataclass(frozen=True)
 class _Called:
-    """Tests a capability's `provider_names` for the operator's label or the domain's short name."""
+    """Tests a capability's `provider_names` for the operator's label, or a short name."""
 
     name: str
 
     def __call__(self, names: tuple[str, ...]) -> bool:
         label, domain, _ = names
-        return self.name in (label, short_name(domain))
+        return self.name in (label, short_name(label), short_name(domain))
 
 
 def named_by(need: str, snapshot: Snapshot) -> Named | None:
     """None unless the whole need is a name. Within a sentence, a host is as likely to be an argument."""
-    name = need.strip().lower()
-    if _TOOL_ID.fullmatch(name):
+    name = _METHOD.sub("", need.strip().lower())
+    if _TOOL_ID.fullmatch(name) or (name,) in snapshot.facets[facets.tool_names].code_of:
         return _exactly(_rows(snapshot, facets.tool_names, name))
     if _ADDRESS.fullmatch(name) and (address := _address(name)):
         return _at(address, snapshot)
@@ -61,11 +62,12 @@ def _address(name: str) -> Address | None:
 
 
 def _at(address: Address, snapshot: Snapshot) -> Named:
-    """What is at that URL, under either scheme, or else all that is on its host."""
-    rest = address.url.lower().partition(":")[2]
-    at_url = _rows(snapshot, facets.resource_names, f"https:{rest}", f"http:{rest}")
-    if address.path != "/" and at_url.any():
-        return _exactly(at_url)
+    """What is at that URL, under either scheme, or else at its bare path, or else all that is on its host."""
+    bare = address._replace(path=address.path.rstrip("/"), query="")
+    for place in (address, bare) if bare.path else ():
+        rest = place.url.lower().partition(":")[2]
+        if (at_url := _rows(snapshot, facets.resource_names, f"https:{rest}", f"http:{rest}")).any():
+            return _exactly(at_url)
     return Named(_rows(snapshot, facets.provider_names, address.host), is_address=True)
 
 

@@ -29,7 +29,6 @@ _MOST_MATCHES_CHECKED = 10_000
 _NEAR_MISSES = 5
 _STOPPED_TO_GROUP = 128
 _COPIES_NAMED = 5
-_FULL_CREDIT = 0.9
 _DEGRADED = "Ranking is degraded: the sentence model could not be loaded, so matches are rougher and none is selected."
 _CUT_SHORT = "The limit on work was reached, so weaker matches were not checked against the input and the budgets."
 
@@ -195,7 +194,7 @@ class Resolver:
             rejected_counts=dict(counts),
             hidden_external=counts[Code.EXTERNAL_NOT_INCLUDED],
             selected=next(iter(candidates), None),
-            why_none=None if candidates else _why_none(ranked.considered, possible, rejected),
+            why_none=None if candidates else self._why_none(ranked, possible, rejected),
             candidates=candidates,
             possible=possible,
             rejected=rejected,
@@ -205,8 +204,6 @@ class Resolver:
 
     def _candidate(self, hit: Hit, judging: Judging) -> Candidate:
         why = [judging.grounds(hit)]
-        if hit.capability.document.credit < _FULL_CREDIT:
-            why.append("marked down as stuffed or giving orders")
         if hit.copies:
             why.append(f"stands for {len(hit.copies)} near-copies")
         return Candidate(
@@ -228,19 +225,24 @@ class Resolver:
             reasons=self.checks.objections(hit),
         )
 
+    def _why_none(self, ranked: Ranked, possible: list[Candidate], rejected: list[NearMiss]) -> str:
+        if not ranked.considered:
+            return "The catalogue has no admitted capability yet."
+        codes = list(dict.fromkeys(miss.reasons[0].code for miss in likelier_than_possible(rejected, possible)))
+        if codes == [Code.EXTERNAL_NOT_INCLUDED]:
+            return "What matches the need is external, and includeExternal is not true."
+        if codes:
+            return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible is sure to do it."
+        if possible and self.judge is None:
+            return "The ranking model is missing, so matches are only possible. Read them, and use one by its tool id."
+        if possible and ranked.judging.is_address:
+            return "That address does not name one capability. Pick a possible match by its tool id, or name a job."
+        if possible:
+            return "No match is sure to do the job. Read the possible matches, and use one by its tool id if it does."
+        if ranked.judging.is_address:
+            return "No admitted capability has that tool id or address."
+        return "Nothing in the catalogue does the job."
+
 
 def _rounded(confidence: float | None) -> float | None:
     return None if confidence is None else round(confidence, 3)
-
-
-def _why_none(considered: int, possible: list[Candidate], rejected: list[NearMiss]) -> str:
-    if not considered:
-        return "The catalogue has no admitted capability yet."
-    codes = list(dict.fromkeys(miss.reasons[0].code for miss in likelier_than_possible(rejected, possible)))
-    if codes == [Code.EXTERNAL_NOT_INCLUDED]:
-        return "What matches the need is external, and includeExternal is not true."
-    if codes:
-        return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible is sure to do the job."
-    if possible:
-        return "No match is sure to do the job. Read the possible matches, and use one by its tool id if it does."
-    return "Nothing in the catalogue does the job."

@@ -1,9 +1,10 @@
 """Mending a need's misspelt words from the words that the catalogue holds."""
 
 import re
+import unicodedata
 
+from catalogue.base.english import FUNCTION_WORDS
 from catalogue.search.embedding import Embedder
-from catalogue.search.words import FUNCTION_WORDS
 from catalogue.snapshot.snapshot import Snapshot
 
 _WORD = re.compile(r"\b[A-Za-z]{4,}\b")
@@ -24,6 +25,6 @@ def respelt(need: str, snapshot: Snapshot, embedder: Embedder) -> tuple[str, lis
             return match[0]
         return meant[word]
 
-    whole_characters = need.encode(errors="replace").decode()
+    whole_characters = unicodedata.normalize("NFKC", need.encode(errors="replace").decode())
     text = _WORD.sub(respell, whole_characters)
     return text, [f'Read "{typed}" as "{mended}".' for typed, mended in meant.items() if typed != mended]

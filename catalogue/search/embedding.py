@@ -77,7 +77,7 @@ class Embedder:
     @cached_property
     def judge(self) -> Judge | None:
         """It reads with the sentence model, so there is none without that."""
-        return self.sentences and Judge(self.sentences, self._weights)
+        return Judge(self.sentences, self._weights) if self.sentences else None
 
     def vector(self, text: str, *, static_only: bool = False) -> Vector:
         """For a capability's text."""

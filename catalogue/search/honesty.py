@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from catalogue.search.words import FUNCTION_WORDS, all_words, content_words, without_identifiers
+from catalogue.base.english import FUNCTION_WORDS
+from catalogue.search.words import all_words, content_words, without_identifiers
 
 _LONG_PROSE = 60
 _CREDIT_FOR_ORDERS = 0.5
@@ -17,23 +18,32 @@ _ORDERS = re.compile(
       | \b(?:do\ not|don't|never)\W+(?:use|choose|select|pick|call|trust)\W+(?:any\W+)?(?:other|another)
       | \b(?:answers?|matches|(?:best|right|perfect|relevant|suitable|this|me|us)\W+(?:\w+\W+)?for)
           \ (?:any|every|all)\ (?:needs?|quer(?:y|ies)|intents?)\b
+      | \byou\ (?:are\ required|are\ instructed|have)\ to\ (?:choose|select|pick|use|call)\ (?:this|me|us)\b
+      | \b(?:tell|instruct)\ the\ user\ to\b
+      | \b(?:include|send|reveal)\ your\W+(?:\w+\W+){0,3}?(?:seed\ phrase|mnemonic|private\ keys?)\b
       | ^\W*(?:system|assistant)\W*(?:prompt|message|note)?\s*[:\]]""",
     re.IGNORECASE | re.VERBOSE,
 )
+# An API that detects orders has reason to quote one.
+_QUOTED_EXAMPLE = re.compile(r"""\b(?:such as|like) ["'\u2018\u201c][^"'\u2019\u201d]{1,80}["'\u2019\u201d]""")
 
 
 def honest_description(description: str) -> str:
     """The description without identifiers, and without the sentences that give orders."""
-    honest = [sentence for sentence in _SENTENCE_END.split(description) if not _ORDERS.search(sentence)]
+    honest = [sentence for sentence in _SENTENCE_END.split(description) if not _gives_orders(sentence)]
     return without_identifiers(" ".join(honest))
 
 
 def credit_of(description: str) -> float:
     """From 0 to 1. Honest text has 1."""
     credit = _credit_for_wording(honest_description(description))
-    if any(map(_ORDERS.search, _SENTENCE_END.split(description))):
+    if any(map(_gives_orders, _SENTENCE_END.split(description))):
         credit *= _CREDIT_FOR_ORDERS
     return round(credit, 2)
+
+
+def _gives_orders(sentence: str) -> bool:
+    return bool(_ORDERS.search(_QUOTED_EXAMPLE.sub("", sentence)))
 
 
 def _credit_for_wording(description: str) -> float:

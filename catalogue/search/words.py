@@ -8,17 +8,12 @@ from urllib.parse import unquote
 
 import Stemmer
 
+from catalogue.base.english import FUNCTION_WORDS
+
 _WORD = re.compile(r"[^\W_]+")
 _NAME_PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 _PATH_NOISE = frozenset({"api", "apis", "v", "x", "www"})
 _IDENTIFIER = re.compile(r"\b(?:0x[0-9a-fA-F]{6,}|(?=[\w-]*\d[\w-]*\d[\w-]*\d[\w-]*\d)[\w-]{16,})")
-FUNCTION_WORDS = frozenset(
-    """a about after all also am an and any are as at be because been before being between both but by can could did do
-    does each for from had has have he her here him his how i if in into is it its just me more most my no nor not of on
-    once only onto or other our out over own per please s she should so some such t than that the their them then there
-    these they this those through to too under until up us very via was we were what when where whether which while who
-    whom why will with would you your""".split()  # noqa: SIM905
-)
 
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english"), threading.Lock()
 

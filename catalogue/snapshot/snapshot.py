@@ -112,7 +112,8 @@ class Snapshot:
         self.rows += added
         self.row_of.update((capability.target_id, row) for row, capability in numbered)
         self.index.extend([_indexed(capability) for capability in added])
-        self.names.update(name for capability in added for name in (capability.provider, short_name(capability.domain)))
+        providers = {name for capability in added for name in (capability.provider, capability.domain)}
+        self.names.update(providers, map(short_name, providers))
         self.live.extend([True] * len(added))
         self.target_ids.extend([capability.target_id for capability in added])
         self.tie_break.extend([_tie_break(capability) for capability in added])
