@@ -76,12 +76,13 @@ class Resolver:
         ranked = self.rank(snapshot, lock)
         lists = self.shortlists(ranked)
         judging = ranked.judging
-        judged = self._still_payable(judging.judged(lists.passing))
+        everything = judging.judged(lists.passing + lists.refused)
+        judged = self._still_payable(hit for hit in everything if hit not in lists.refused)
         sure = [hit for hit in judged if judging.is_sure(hit)]
         unsure = [hit for hit in judged if hit not in sure and judging.is_possible(hit)]
         candidates = self._page(sure)
         possible = self._with_the_named_provider(self._page(unsure), ranked, candidates)
-        misses = [hit for hit in judging.judged(lists.refused) if judging.is_possible(hit)]
+        misses = [hit for hit in everything if hit in lists.refused and judging.is_possible(hit)]
         self.chosen = candidates + possible
         return self._written_up(ranked, candidates, possible, lists.stopped, misses)
 

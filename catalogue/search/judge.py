@@ -3,7 +3,9 @@
 import json
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, lru_cache, partial
+from os import cpu_count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ SELECT, POSSIBLE = 0.4, 0.03
 # What is left of the confidence in a need that the vocabulary cannot read. It is below SELECT.
 _UNREADABLE_SHARE = 0.25
 _TEXTS_KEPT = 256
+_MOST_THREADS = 8
 
 
 class Evidence(NamedTuple):
@@ -45,11 +48,13 @@ class Judge:
         self._weights = weights
         self._comparer = session(weights / COMPARER)
         self._read_text = lru_cache(_TEXTS_KEPT)(encoder.read_text)
+        self._threads = ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS), "judge")
 
     def confidences(self, need: str, candidates: Sequence[tuple[str, Evidence]]) -> list[float]:
         """A chance for each `judged_text`. Credit counts twice, so a text that gives orders cannot reach SELECT."""
         share = 1 if is_readable(need) else _UNREADABLE_SHARE
-        odds = {text: self.log_odds(need, text) for text in dict(candidates)}
+        texts = list(dict(candidates))
+        odds = dict(zip(texts, self._threads.map(partial(self.log_odds, need), texts), strict=True))
         return [
             share * evidence.credit**2 * self._calibration.chance(odds[text], evidence.meaning)
             for text, evidence in candidates
