@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from benchmarks.common import loopback_context, peak_megabytes, report
 from benchmarks.market import listing
+from catalogue.base.clock import system_clock
 from catalogue.model.address import parse_address
 from catalogue.model.health import percentile
 from catalogue.store.database import Database
@@ -22,6 +23,7 @@ from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Progress
 from scheduler.crawl import crawl
+from scheduler.due_sources import due_sellers
 from tollmap.settings import set_up_process
 
 BASELINE_REQUESTS = 5_000
@@ -76,6 +78,11 @@ def one_pass(name, database, url):
     )
 
 
+def has_unread_manifests(database):
+    with database.read() as connection:
+        return bool(due_sellers(connection, [], system_clock()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--listing", help="the URL of a listing on loopback; with none, a market is generated")
@@ -87,6 +94,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder, listing(options.listing, options.size, options.delay_ms) as url:
         database = Database(options.db or str(Path(folder, "crawl.db")), create=True)
         one_pass("first", database, url)
+        while has_unread_manifests(database):
+            one_pass("unchanged, reading manifests", database, url)
         one_pass("unchanged", database, url)
         with database.read() as connection:
             latencies = sorted(connection.scalars(select(observations.c.latency_ms).where(observations.c.ok)))

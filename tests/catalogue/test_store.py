@@ -25,7 +25,7 @@ from catalogue.store.outcomes import Result, record, unrecorded
 from scheduler.cadence import Cadence
 from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import free_port, paywall
-from tests.support.offers import OTHER_TOKEN, option
+from tests.support.offers import DOMAIN, OTHER_TOKEN, option
 from tests.support.world import World
 
 pytestmark = pytest.mark.storage
@@ -39,12 +39,12 @@ def test_the_migrations_build_exactly_the_tables(world):
 
 
 def test_awkward_values_come_back_exactly(world):
-    stated = option(str(UINT256_MAX), asset=OTHER_TOKEN, extra={"z": "\x00", "a": "\u202e"})
+    stated = option(str(UINT256_MAX), asset=OTHER_TOKEN, extra={"z": "\x00", "a": "\u202e"} | DOMAIN)
     url = world.stock("https://a.example/" + "x" * 1_900, stated, description="nul\x00 and \ud800 half")
     verdict = world.verdict(url)
     assert (verdict.accepts, list(verdict.accepts[0]["extra"]), verdict.description) == (
         [stated],
-        ["z", "a"],
+        ["z", "a", "name", "version"],
         "nul and half",
     )
 
