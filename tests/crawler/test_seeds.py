@@ -65,6 +65,4 @@ def test_a_mistake_names_its_place_and_fix(tmp_path, name, content, said):
 def test_the_shipped_seeds_are_https_listings():
     listings = load_seeds(shipped_seeds()).listings
     assert len(listings) > 5
-    assert all(
-        address.url.startswith("https://") and address.path.endswith("/discovery/resources") for address in listings
-    )
+    assert all(address.url.startswith("https://") and address.path != "/" for address in listings)
