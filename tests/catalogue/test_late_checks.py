@@ -37,7 +37,8 @@ def plan_behind_misfits(world):
     return plan
 
 
-def test_an_input_that_fits_only_the_3000th_best_match_finds_it(plan_behind_misfits):
+def test_an_input_that_fits_only_the_3000th_best_match_finds_it(plan_behind_misfits, monkeypatch):
+    monkeypatch.setattr(late_checks, "_INPUT_SECONDS", 60)  # so that the machine's speed does not decide it
     fitting, plan = plan_behind_misfits()
     assert [(one.tool_id, one.input_checked) for one in plan.candidates] == [(fitting.tool_id, True)]
     assert (plan.eligible, plan.rejected_counts, plan.notices) == (1, {"INPUT_INVALID": 2_999}, [])

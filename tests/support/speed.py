@@ -11,7 +11,9 @@ _STARTERS = {"program", "StdioServerParameters"}
 
 
 def is_slow(item):
-    """Whether a test needs another program, starts a process, or runs the whole product end to end."""
+    """Whether a test needs another program, starts a process, generates its cases, or runs the whole product."""
+    if item.path.parent.name == "scheduler" or hasattr(item.function, "hypothesis"):
+        return True
     if item.path.parent.name == "end_to_end" and item.path.name != "test_docs.py":
         return True
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
