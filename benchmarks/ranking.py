@@ -97,13 +97,14 @@ def measure_choice(catalogue, cases, verbose):
 def rankings(catalogue, need):
     """The first five URLs, as each further part of the ranker joins. No match is left out for being unsure."""
     snapshot, embedder = catalogue.follower.snapshot, catalogue.embedder
-    urls = [capability.url for capability in snapshot.rows]
+    rows = [snapshot.rows[row] for row in range(len(snapshot.rows))]
+    urls = [capability.url for capability in rows]
     words, live = content_words(need), snapshot.live.values
 
     def best(scores):
         return [urls[row] for row in np.argsort(-scores, kind="stable")[:5]]
 
-    texts = [f"{capability.name} {capability.url} {capability.description}" for capability in snapshot.rows]
+    texts = [f"{capability.name} {capability.url} {capability.description}" for capability in rows]
     fuzzy = process.extract(need, texts, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=5)
     vector = embedder.need_vector(need)
     sentence_half = np.where(np.arange(len(vector)) < SENTENCE_SIZE, vector, 0).astype(np.int8)

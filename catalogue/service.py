@@ -74,7 +74,7 @@ class Catalogue:
 
     @property
     def size(self) -> int:
-        return len(self.follower.snapshot.row_of)
+        return self.follower.snapshot.size
 
     @property
     def is_in_step(self) -> bool:
@@ -90,9 +90,10 @@ class Catalogue:
 
     def refresh(self) -> None:
         """Catch up with the store, unless that is already being done in the background."""
-        if not self._is_followed:
+        if not self._is_followed or self.follower.is_damaged:
             self.follower.catch_up()
             self.follower.embed_pending(_TEXTS_BEFORE_ANSWERING)
+            self.follower.keep()
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -233,6 +234,7 @@ class Catalogue:
             try:
                 self.follower.catch_up()
                 texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
+                self.follower.keep()
             except Exception as error:  # whatever it was, the next try may succeed
                 if not self.store_is_away:
                     log.warning("Answering from memory. %s", error, exc_info=not isinstance(error, StoreError))

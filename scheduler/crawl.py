@@ -1,4 +1,4 @@
-"""One crawl: the sources, the probes, then embedding and housekeeping."""
+"""One crawl: the sources, the probes, then embedding, housekeeping and the index."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from catalogue.model.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
-from catalogue.snapshot.follower import embed_new_texts
+from catalogue.snapshot.follower import embed_new_texts, refresh_cache
 from catalogue.store import counters
 from catalogue.store.locks import Lock
 from catalogue.store.observations import roll_up
@@ -64,6 +64,8 @@ async def _crawl(
     embedder = shared_embedder(context.model_folder)
     await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)
+    if not out_of_time():
+        await asyncio.to_thread(refresh_cache, context.database, embedder, context.clock)
     report.sources = [source.without_keys() for source in reports]
     if report.every_source_failed and (hint := proxy_notice(context.guard)):
         report.notices.append(hint)

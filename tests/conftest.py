@@ -4,6 +4,7 @@ import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
+from catalogue.snapshot import cache
 from tests.chain.anvil import Anvil
 from tests.chain.rig import Rig
 from tests.chain.subscription import Subscription
@@ -31,8 +32,9 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True)
 def own_data_folder(tmp_path_factory, monkeypatch):
-    """No test may touch the ledger or the keys of whoever runs it."""
+    """No test may touch the ledger, the keys or the index cache of whoever runs it."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    monkeypatch.setattr(cache, "user_cache_path", lambda name: tmp_path_factory.getbasetemp() / name)
 
 
 @pytest.fixture

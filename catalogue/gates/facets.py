@@ -1,6 +1,6 @@
 """The facts that gates may read. Merchant text is not among them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Literal
 
 from catalogue.base.clock import is_future
@@ -155,9 +155,15 @@ def idle_deposit(option: Option) -> int:
     return max(0, option.deposit - option.amount)
 
 
-# The facets that a snapshot keeps by column.
+# The facets that a snapshot keeps by column. Each of NAMES always has that many names.
+NAMES: dict[Callable[[Capability], Hashable], int] = {
+    provider_names: 3,
+    merchant_names: 2,
+    resource_names: 2,
+    tool_names: 1,
+}
 OF_CAPABILITIES = (
-    *(origin, domain, provider_names, merchant_names, resource_names, category_names, facilitator_names),
+    *(origin, domain, category_names, facilitator_names),
     *(transport, side_effects, evidence, gives_receipt, extensions, unknown),
 )
 OF_OPTIONS = (

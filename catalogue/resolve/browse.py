@@ -26,7 +26,7 @@ def browse(follower: Follower, gates: Gates, now: int, limit: int, cursor: str |
     with follower.lock:
         ids = snapshot.target_ids.values[snapshot.passing(gates, now)[0]]
         later = np.sort(ids[ids > after])[offset:]
-        found = [snapshot.rows[snapshot.row_of[target_id]] for target_id in later[:limit].tolist()]
+        found = list(filter(None, map(snapshot.capability, later[:limit].tolist())))
     return Found(found, cursor_of(found[-1].target_id) if len(later) > limit else None, len(ids))
 
 
@@ -47,8 +47,6 @@ def search(
     else:
         ranked = place_of(cursor, [])
     with follower.lock:
-        still = [
-            snapshot.rows[snapshot.row_of[target_id]] for target_id in ranked[:limit] if target_id in snapshot.row_of
-        ]
+        still = list(filter(None, map(snapshot.capability, ranked[:limit])))
     found = [capability for capability in still if gates.judge(capability, now).route is not None]
     return Found(found, cursor_of(ranked[limit:]) if ranked[limit:] else None, len(ranked))

@@ -1,7 +1,6 @@
 """A need that is no job but a name: a tool id, a URL, a host or a provider."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,7 @@ from catalogue.gates import facets
 from catalogue.gates.rules import Listed
 from catalogue.model.address import Address, UrlError, parse_address
 from catalogue.search.arrays import Mask
-from catalogue.search.words import short_name
-from catalogue.snapshot.snapshot import Snapshot
+from catalogue.snapshot.snapshot import Snapshot, spoken_names
 
 _TOOL_ID = re.compile(r"\S+:[a-z0-9-]+:[0-9a-f]{4,}")
 _METHOD = re.compile(r"^(?:get|post|put|patch|delete) +(?=https?://)")
@@ -30,28 +28,16 @@ class Named(NamedTuple):
     is_exact: bool = False
 
 
-@dataclass(frozen=True)
-class _Called:
-    """Tests a capability's `provider_names` for the operator's label, or a short name."""
-
-    name: str
-
-    def __call__(self, names: tuple[str, ...]) -> bool:
-        label, domain, _ = names
-        return self.name in (label, short_name(label), short_name(domain))
-
-
 def named_by(need: str, snapshot: Snapshot) -> Named | None:
     """None unless the whole need is a name. Within a sentence, a host is as likely to be an argument."""
     name = _METHOD.sub("", need.strip().lower())
-    if _TOOL_ID.fullmatch(name) or (name,) in snapshot.facets[facets.tool_names].code_of:
-        return _exactly(_rows(snapshot, facets.tool_names, name))
+    tools = _rows(snapshot, facets.tool_names, name)
+    if _TOOL_ID.fullmatch(name) or tools.any():
+        return _exactly(tools)
     if _ADDRESS.fullmatch(name) and (address := _address(name)):
         return _at(address, snapshot)
-    if name in snapshot.names:
-        rows = snapshot.facets[facets.provider_names].where(_Called(name))
-        return Named(rows & snapshot.live.values, is_address=False)
-    return None
+    providers = _rows(snapshot, spoken_names, name)
+    return Named(providers, is_address=False) if providers.any() else None
 
 
 def _address(name: str) -> Address | None:

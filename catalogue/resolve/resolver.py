@@ -95,7 +95,7 @@ class Resolver:
             among = snapshot.live.values
             passing, counts = snapshot.passing(self.gates, self.now)
             scores = snapshot.index.scores(vector, words, among)
-            pending = len(snapshot.index.pending)
+            pending = snapshot.index.pending_count
             named = named_by(self.intent.need, snapshot)
             is_address = named is not None and named.is_address
             if named and is_address:
@@ -105,7 +105,7 @@ class Resolver:
                 gated_out=RankedStream(snapshot, scores, among & ~passing),
                 of_provider=RankedStream(snapshot, scores, named.rows & passing) if named and not is_address else None,
                 judging=Judging(self.intent, text, self.judge, named),
-                considered=len(snapshot.row_of),
+                considered=snapshot.size,
                 counts=counts,
             )
         if not is_address:

@@ -7,7 +7,8 @@ import numpy as np
 import simsimd
 
 from catalogue.model.capability import Document
-from catalogue.search.arrays import Growing, Mask
+from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask, among, renumbering
+from catalogue.search.distinct import Distinct
 from catalogue.search.embedding import SCALE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
 from catalogue.search.lexicon import Lexicon
 from catalogue.search.vocabulary import SENTENCE_SIZE
@@ -23,42 +24,52 @@ class Scores(NamedTuple):
 
 
 class Index:
-    """Rows with the same text share one vector. `pending` texts have only their static half so far."""
+    """Rows with the same text share one vector. A pending text has only its static half so far."""
 
-    def __init__(self) -> None:
-        self.lexicon = Lexicon()
-        self.text_of_row = Growing(np.int32)
-        self.pending: dict[str, None] = {}
-        self._numbers: dict[str, int] = {}
-        self._vectors = Growing(np.int8, SENTENCE_SIZE + STATIC_SIZE)
-        self._is_whole = Growing(np.bool_)
-        self._credit = Growing(np.float32)
+    def __init__(self, frozen: Frozen = EMPTY) -> None:
+        self.lexicon = Lexicon(frozen.get("lexicon", EMPTY))
+        self.text_of_row = Growing(np.int32, frozen.get("text_of_row"))
+        self._texts = Distinct(frozen.get("texts", EMPTY))
+        self._vectors = Growing(np.int8, frozen.get("vectors"), width=SENTENCE_SIZE + STATIC_SIZE)
+        self._is_whole = Growing(np.bool_, frozen.get("is_whole"))
+        self._credit = Growing(np.float32, frozen.get("credit"))
 
     def __contains__(self, text: str) -> bool:
-        return text in self._numbers
+        return self._texts.number_of(text) is not None
 
-    def vector(self, text: str) -> Vector:
-        return np.asarray(self._vectors.values[self._numbers[text]])
+    @property
+    def pending_count(self) -> int:
+        return len(self._is_whole) - int(np.count_nonzero(self._is_whole.values))
+
+    def pending(self, most: int | None = None) -> list[str]:
+        return [self._texts[number] for number in np.flatnonzero(~self._is_whole.values)[:most].tolist()]
 
     def set_vectors(self, vectors: Mapping[str, Vector]) -> None:
-        fresh = [text for text in vectors if text not in self._numbers]
-        self._numbers.update(zip(fresh, range(len(self._numbers), len(self._numbers) + len(fresh)), strict=True))
-        self._vectors.extend([vectors[text] for text in fresh])
-        self._is_whole.extend([False] * len(fresh))
-        for text, vector in vectors.items():
-            number = self._numbers[text]
+        numbers = [self._texts.add(text) for text in vectors]
+        fresh = len(self._texts) - len(self._vectors)
+        self._vectors.extend(np.zeros((fresh, SENTENCE_SIZE + STATIC_SIZE), np.int8))
+        self._is_whole.extend([False] * fresh)
+        for number, vector in zip(numbers, vectors.values(), strict=True):
             self._vectors.values[number] = vector
-            self._is_whole.values[number] = whole = vector[:SENTENCE_SIZE].any()
-            if whole:
-                self.pending.pop(text, None)
-            else:
-                self.pending[text] = None
+            self._is_whole.values[number] = vector[:SENTENCE_SIZE].any()
 
     def extend(self, documents: Sequence[Document]) -> None:
         """Their vectors must be set already."""
-        self.text_of_row.extend([self._numbers[document.text] for document in documents])
+        self.text_of_row.extend([self._texts.add(document.text) for document in documents])
         self._credit.extend([document.credit for document in documents])
         self.lexicon.extend([document.words for document in documents])
+
+    def freeze(self, live: Mask) -> Frozen:
+        text_of_row = self.text_of_row.values[live]
+        used = among(text_of_row, len(self._texts))
+        return {
+            "lexicon": self.lexicon.freeze(live),
+            "text_of_row": renumbering(used)[text_of_row],
+            "texts": self._texts.freeze(used),
+            "vectors": self._vectors.values[used],
+            "is_whole": self._is_whole.values[used],
+            "credit": self._credit.values[live],
+        }
 
     def scores(self, need: Vector, words: Sequence[str], live: Mask) -> Scores:
         if not len(live):

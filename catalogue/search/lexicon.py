@@ -1,7 +1,6 @@
 """Which rows use which words: BM25, and the spelling of a need."""
 
 import math
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +9,9 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from catalogue.search.arrays import Growing, Mask
+from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask, renumbering
+from catalogue.search.distinct import Distinct
+from catalogue.search.postings import Postings
 from catalogue.search.words import stem
 
 _K1, _B = 1.2, 0.75
@@ -19,20 +20,35 @@ _K1, _B = 1.2, 0.75
 class Lexicon:
     """A word counts once in a row, so repeating it gains nothing. Only rows that are `live` count."""
 
-    def __init__(self) -> None:
-        self._rows_by_stem: dict[str, array[int]] = defaultdict(lambda: array("i"))
-        self._stems: dict[str, str] = {}
+    def __init__(self, frozen: Frozen = EMPTY) -> None:
+        self._stems = Distinct(frozen.get("stems", EMPTY))
+        self._postings = Postings(frozen.get("postings", EMPTY))
+        self._lengths = Growing(np.float32, frozen.get("lengths"))
+        self._words = Distinct(frozen.get("words", EMPTY))
+        self._stem_of_word = Growing(np.int32, frozen.get("stem_of_word"))
+        # These two only spare work, and are filled as they are needed.
+        self._stem_numbers: dict[str, int] = {}
         self._by_initial: dict[str, list[str]] = defaultdict(list)
-        self._lengths = Growing(np.float32)
 
     def extend(self, rows: Sequence[str]) -> None:
-        lengths, stems, postings = [], self._stems, self._rows_by_stem
+        lengths, numbers, postings = [], self._stem_numbers, self._postings.added
         for row, text in enumerate(rows, len(self._lengths)):
-            found = {stems.get(word) or self._learn(word) for word in text.split()}
+            found = {numbers[word] if word in numbers else self._learn(word) for word in text.split()}
             for root in found:
                 postings[root].append(row)
             lengths.append(len(found))
         self._lengths.extend(lengths)
+
+    def freeze(self, live: Mask) -> Frozen:
+        postings, used_stems = self._postings.freeze(len(self._stems), live)
+        used_words = used_stems[self._stem_of_word.values]
+        return {
+            "stems": self._stems.freeze(used_stems),
+            "postings": postings,
+            "lengths": self._lengths.values[live],
+            "words": self._words.freeze(used_words),
+            "stem_of_word": renumbering(used_stems)[self._stem_of_word.values[used_words]],
+        }
 
     def bm25(self, words: Iterable[str], live: Mask) -> NDArray[np.float32]:
         """Scaled so that the best row has 1."""
@@ -50,19 +66,25 @@ class Lexicon:
         if not 4 <= len(word) <= 30 or not word.isalpha() or len(self._live_rows(stem(word), live)):
             return word
         close = process.extract(
-            word, self._by_initial.get(word[0], ()), scorer=OSA.distance, score_cutoff=1 + (len(word) >= 9), limit=None
+            word, self._starting_with(word[0]), scorer=OSA.distance, score_cutoff=1 + (len(word) >= 9), limit=None
         )
         ranked = [
             (edits, -uses, other) for other, edits, _ in close if (uses := len(self._live_rows(stem(other), live)))
         ]
         return min(ranked)[2] if ranked else word
 
-    def _learn(self, word: str) -> str:
-        self._stems[word] = stem(word)
-        if word.isalpha():
+    def _learn(self, word: str) -> int:
+        number = self._stem_numbers[word] = self._stems.add(stem(word))
+        if word.isalpha() and self._words.add(word) == len(self._stem_of_word):
+            self._stem_of_word.extend([number])
+        return number
+
+    def _starting_with(self, initial: str) -> list[str]:
+        for word in self._words.since(sum(map(len, self._by_initial.values()))):
             self._by_initial[word[0]].append(word)
-        return self._stems[word]
+        return self._by_initial[initial]
 
     def _live_rows(self, root: str, live: Mask) -> NDArray[np.int32]:
-        rows = np.array(self._rows_by_stem.get(root, ()), np.int32)
+        number = self._stems.number_of(root)
+        rows = np.zeros(0, np.int32) if number is None else self._postings[number]
         return rows[live[rows]]

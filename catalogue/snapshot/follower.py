@@ -8,15 +8,20 @@ from itertools import islice
 import numpy as np
 
 from catalogue.base.clock import Clock
+from catalogue.search.arrays import EMPTY
 from catalogue.search.embedding import Embedder, Vector
+from catalogue.snapshot.cache import Cached, IndexCache
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store import vectors, verdicts
 from catalogue.store.bookmarks import Bookmark, bookmark, continues
-from catalogue.store.database import Database, StoreError, chunks
+from catalogue.store.database import Connection, Database, StoreError
 
 _ROWS_AT_ONCE = 250
 _TEXTS_AT_ONCE = 128
-_DEAD_ROWS_TO_COMPACT = 10_000
+# Fewer changes than this take less time to catch up with than the cache takes to write.
+_CHANGES_WORTH_KEEPING = 500
+# Where every target is probed hourly, this share of them changes in about five minutes.
+_SHARE_WORTH_KEEPING = 0.08
 
 
 class Follower:
@@ -24,51 +29,88 @@ class Follower:
 
     def __init__(self, database: Database, embedder: Embedder, clock: Clock) -> None:
         self.snapshot, self.lock = Snapshot(), threading.Lock()
+        self.cache = IndexCache(database)
         self._database, self._embedder, self._clock = database, embedder, clock
-        self._place = Bookmark()
+        self._place: Bookmark | None = None
+        self._mapped: Cached | None = None
+        self._changes_since_frozen = 0
         self._one_at_a_time = threading.RLock()
+
+    @property
+    def is_damaged(self) -> bool:
+        """If so, the snapshot must not be read until `catch_up` has replaced it."""
+        mapped = self._mapped
+        return mapped is not None and self.cache.was_written_over(mapped)
 
     def catch_up(self) -> None:
         with self._one_at_a_time, self._database.read() as connection:
-            if not continues(connection, self._place):
-                self.snapshot, self._place = Snapshot(), Bookmark()
-            seen, place = self._place.revision, bookmark(connection)
-            changes = verdicts.capabilities_since(connection, seen) if place.revision != seen else iter(())
-            while batch := list(islice(changes, _ROWS_AT_ONCE)):
-                texts = {capability.document.text for _, capability in batch if capability}
-                unseen = [text for text in texts if text not in self.snapshot.index]
-                found = _as_vectors(vectors.load_vectors(connection, unseen))
-                found |= {text: self._embedder.vector(text, static_only=True) for text in unseen if text not in found}
-                with self.lock:
-                    self.snapshot.index.set_vectors(found)
-                    self.snapshot.apply(batch, self._clock())
+            place = bookmark(connection)
+            if self._place is None or self.is_damaged or not continues(connection, self._place):
+                self._start_afresh(connection)
+            elif place.revision != self._place.revision:
+                self._take_changes(connection, self.snapshot, self._place.revision)
             self._place = place
-            self._compact()
 
     def embed_pending(self, most: int, threads: int | None = None) -> int:
         """Complete the vectors of new texts, and return how many are left."""
         with self._one_at_a_time:
-            if not self.snapshot.index.pending or not self._embedder.sentences:
+            index = self.snapshot.index
+            if not index.pending_count or not self._embedder.sentences:
                 return 0
-            texts = list(islice(self.snapshot.index.pending, most))
+            texts = index.pending(most)
             with self._database.read() as connection:
                 found = _as_vectors(vectors.load_vectors(connection, texts))
             missing = [text for text in texts if text not in found]
             made = dict(zip(missing, self._embedder.vectors(missing, threads), strict=True))
             with self.lock:
-                self.snapshot.index.set_vectors(found | made)
+                index.set_vectors(found | made)
+            self._changes_since_frozen += len(texts)
             with suppress(StoreError):  # a catalogue that may only be read still ranks well
                 _save(self._database, made)
-            return len(self.snapshot.index.pending)
+            return index.pending_count
 
-    def _compact(self) -> None:
-        """Requests go on reading the old snapshot while its live rows are copied."""
-        old, fresh = self.snapshot, Snapshot()
-        if len(old.rows) - len(old.row_of) > max(_DEAD_ROWS_TO_COMPACT, len(old.row_of)):
-            for batch in chunks(old.capabilities()):
-                fresh.index.set_vectors({kept.document.text: old.index.vector(kept.document.text) for kept in batch})
-                fresh.apply([(kept.target_id, kept) for kept in batch], self._clock())
-            self.snapshot = fresh
+    def keep(self, share: float = _SHARE_WORTH_KEEPING) -> None:
+        """Once that share of the rows has changed, drops what has been replaced and writes the cache.
+
+        Requests go on reading the old snapshot meanwhile.
+        """
+        with self._one_at_a_time:
+            enough = max(_CHANGES_WORTH_KEEPING, share * self.snapshot.size)
+            if self._place is None or self._changes_since_frozen < enough or self.is_damaged:
+                return
+            frozen = self.snapshot.freeze(self.lock)
+            mapped = self.cache.save(frozen, self._place)
+            self.snapshot, self._mapped = Snapshot(mapped.frozen if mapped else frozen), mapped
+            self._changes_since_frozen = 0
+
+    def _start_afresh(self, connection: Connection) -> None:
+        """From the cache if it is sound, and otherwise from nothing."""
+        cached = self.cache.load(connection)
+        snapshot = Snapshot(cached.frozen if cached else EMPTY)
+        embedded_since = _as_vectors(vectors.load_vectors(connection, snapshot.index.pending()))
+        snapshot.index.set_vectors(embedded_since)
+        self._changes_since_frozen = len(embedded_since)
+        self._take_changes(connection, snapshot, cached.revision if cached else 0)
+        self.snapshot, self._mapped = snapshot, cached
+
+    def _take_changes(self, connection: Connection, snapshot: Snapshot, revision: int) -> None:
+        changes = verdicts.capabilities_since(connection, revision)
+        while batch := list(islice(changes, _ROWS_AT_ONCE)):
+            texts = {capability.document.text for _, capability in batch if capability}
+            unseen = [text for text in texts if text not in snapshot.index]
+            found = _as_vectors(vectors.load_vectors(connection, unseen))
+            found |= {text: self._embedder.vector(text, static_only=True) for text in unseen if text not in found}
+            with self.lock:
+                snapshot.index.set_vectors(found)
+                snapshot.apply(batch, self._clock())
+            self._changes_since_frozen += len(batch)
+
+
+def refresh_cache(database: Database, embedder: Embedder, clock: Clock) -> None:
+    """Run after a crawl, so that the next start has next to nothing to catch up with."""
+    follower = Follower(database, embedder, clock)
+    follower.catch_up()
+    follower.keep(share=0)
 
 
 def embed_new_texts(

@@ -61,7 +61,7 @@ def test_a_followed_catalogue_takes_in_changes_without_a_rebuild(world):
 
 
 def test_replaced_rows_do_not_pile_up(world, monkeypatch):
-    monkeypatch.setattr(follower, "_DEAD_ROWS_TO_COMPACT", 3)
+    monkeypatch.setattr(follower, "_CHANGES_WORTH_KEEPING", 3)
     for price in range(1, 21):
         world.stock(URL, option(str(price)))
         assert world.resolve().selected.route.max_cost == str(price)
