@@ -26,6 +26,7 @@ lint: install
 
 docs: install
 	$(BIN)/python -m docs.generate
+	$(BIN)/python -m clients.generate
 
 # Pins what a fresh environment gets. It keeps today's pins; with PINS=/dev/null it takes the newest versions.
 PINS ?= constraints.txt
@@ -38,9 +39,9 @@ constraints:
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml clients/python/pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]' --editable clients/python
 	touch $@
 
 # It pins an older jsonschema-rs than tollmap needs, so it gets an environment of its own.

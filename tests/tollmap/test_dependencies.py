@@ -2,12 +2,17 @@ import ast
 import re
 import sys
 import tomllib
+from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 # SQLAlchemy loads the driver by name, and the static model's weights are read as files.
 USED_WITHOUT_IMPORT = {"psycopg", "wordllama"}
+
+providers = cache(packages_distributions)
 
 
 def distribution_name(requirement):
@@ -22,11 +27,13 @@ def imported_modules(file):
             yield node.module.partition(".")[0]
 
 
-def test_the_declared_packages_are_those_that_the_source_uses():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+@pytest.mark.parametrize(
+    ("folder", "unimported"), [(ROOT, USED_WITHOUT_IMPORT), (ROOT / "clients/python", set())], ids=["tollmap", "client"]
+)
+def test_the_declared_packages_are_those_that_the_source_uses(folder, unimported):
+    project = tomllib.loads((folder / "pyproject.toml").read_text(encoding="utf-8"))
     own = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
-    files = [file for package in own for file in (ROOT / package).rglob("*.py")]
+    files = [file for package in own for file in (folder / package).rglob("*.py")]
     modules = {module for file in files for module in imported_modules(file)} - {*own, *sys.stdlib_module_names}
-    providers = packages_distributions()
-    imported = {distribution_name(providers[module][0]) for module in modules}
-    assert set(map(distribution_name, project["project"]["dependencies"])) == imported | USED_WITHOUT_IMPORT
+    imported = {distribution_name(providers()[module][0]) for module in modules}
+    assert set(map(distribution_name, project["project"]["dependencies"])) == imported | unimported
