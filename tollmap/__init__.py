@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from catalogue.intent.intent import InvalidIntent
     from catalogue.model.plan import Candidate, Plan
     from catalogue.model.verdicts import Verdict
+    from tollmap.async_client import AsyncClient, connect_async
     from tollmap.buying import Wallet
     from tollmap.client import Client, connect
 
 __all__ = [
+    "AsyncClient",
     "BuyError",
     "Candidate",
     "Client",
@@ -30,6 +32,7 @@ __all__ = [
     "Verdict",
     "Wallet",
     "connect",
+    "connect_async",
 ]
 
 _HOMES = {
@@ -41,6 +44,7 @@ _HOMES = {
     "catalogue.intent.intent": ("InvalidIntent",),
     "catalogue.model.plan": ("Candidate", "Plan"),
     "catalogue.model.verdicts": ("Verdict",),
+    "tollmap.async_client": ("AsyncClient", "connect_async"),
     "tollmap.client": ("Client", "connect"),
 }
 

@@ -1,6 +1,5 @@
 """Putting the buyer's two roles together, in one process or across HTTP."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -25,7 +24,7 @@ from buyer.service.broker import AnswerLimits, Broker
 from catalogue.base import limits
 from catalogue.base.errors import InputError
 from catalogue.intent.intent import Intent
-from catalogue.intent.profile import Profile
+from catalogue.intent.profile import Profile, for_spending
 from catalogue.model.address import is_loopback
 from catalogue.model.plan import Plan, Resolution
 from catalogue.service import Catalogue
@@ -66,30 +65,31 @@ class Wallet:
         return Guard([ip_network(cidr, strict=False) for cidr in self.unsafe_allow_networks], self.proxy, self.contact)
 
     def holder(self, ledger: Database, profile: Profile | None) -> Holder:
-        if profile is None:
-            raise InputError("Spending needs a profile, whose policy says what may be spent.")
+        spending = for_spending(profile)
         unlock = partial(load_account, Path(self.keystore) if self.keystore else None)
-        return Holder(ledger, profile, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
+        return Holder(ledger, spending, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
 
     def broker(self, catalogue: Catalogue) -> Broker:
         answer_limits = AnswerLimits(self.answer_seconds, min(self.answer_bytes, limits.MOST_PAID_BODY_BYTES))
         return Broker(catalogue, self.networks, self.guard, self.enable_buying, answer_limits=answer_limits)
 
-    def purchaser(self, where: Catalogue | str, ledger: Database, profile: Profile | None) -> Purchaser:
-        """`where` is a local catalogue, or a service's URL."""
-        service: Service = RemoteService(where, self.answer_seconds) if isinstance(where, str) else self.broker(where)
+    def purchaser(
+        self, where: Catalogue | str, ledger: Database, profile: Profile | None, token: str | None = None
+    ) -> Purchaser:
+        """`where` is a local catalogue, or the URL of a service that takes `token`."""
+        service: Service = (
+            RemoteService(where, token, self.answer_seconds) if isinstance(where, str) else self.broker(where)
+        )
         return Purchaser(self.holder(ledger, profile), service, enabled=self.enable_buying)
 
 
 class RemoteService:
-    """A `tollmap serve` that has buying enabled. Its token comes from TOLLMAP_TOKEN."""
+    """A `tollmap serve` that has buying enabled. Its token comes from TOLLMAP_TOKEN by default."""
 
-    def __init__(self, url: str, answer_seconds: float) -> None:
+    def __init__(self, url: str, token: str | None, answer_seconds: float) -> None:
         if not url.startswith("https://") and not (url.startswith("http://") and is_loopback(URL(url).host or "")):
             raise InputError("A remote service must be https://, since it is sent a token and signed payments.")
-        self._server = RemoteCatalogue(
-            url, os.environ.get("TOLLMAP_TOKEN", "").strip(), answer_seconds + _SERVICE_SECONDS
-        )
+        self._server = RemoteCatalogue(url, token, answer_seconds + _SERVICE_SECONDS)
 
     def plan(self, intent: Intent) -> Plan:
         return self._call(Resolution, "plan", intent).plan

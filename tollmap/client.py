@@ -1,5 +1,6 @@
 """The Python API, the same over a local database and a remote server."""
 
+import inspect
 from collections.abc import Sequence
 from contextlib import suppress
 from os import PathLike, fspath
@@ -206,23 +207,27 @@ def _on_the_wire(name: str, value: Any) -> Any:
 def connect(
     where: str | PathLike[str] | None = None,
     *,
+    token: str | None = None,
     profile: str | PathLike[str] | None = None,
     wallet: "Wallet | None" = None,
     ledger: str | PathLike[str] | None = None,
 ) -> Client:
     """`where` is a database's path or URL, `tollmap.db` by default, or a server's http(s) URL.
 
-    `profile` is a file that binds every plan, and a `wallet` lets the client buy. Budgets are kept in the database
-    that `ledger` or else `where` names, and otherwise in the user's own ledger.
+    A server is sent `token`, which is TOLLMAP_TOKEN by default. `profile` is a file that binds every plan, and a
+    `wallet` lets the client buy. Budgets are kept in the database that `ledger` or else `where` names, and otherwise
+    in the user's own ledger.
     """
+    if wallet and inspect.iscoroutinefunction(wallet.approve):
+        raise InputError("An async approve hook needs connect_async.")
     named = None if where is None else fspath(where)
     standing = load_profile(Path(profile)) if profile else None
     server = named if named and named.startswith(("http://", "https://")) else None
-    catalogue = RemoteCatalogue(server) if server else Catalogue(open_catalogue(named))
+    catalogue = RemoteCatalogue(server, token) if server else Catalogue(open_catalogue(named))
     has_own_budgets = standing is not None and (server is None or ledger is not None)
     if wallet is None and not has_own_budgets:
         return Client(catalogue, standing)
     books = open_ledger(fspath(ledger), create=True) if ledger else open_ledger(None if server else named)
     local = catalogue if isinstance(catalogue, Catalogue) else None
-    purchaser = wallet.purchaser(local or server or "", books, standing) if wallet else None
+    purchaser = wallet.purchaser(local or server or "", books, standing, token) if wallet else None
     return Client(catalogue, standing, books, purchaser, wallet)

@@ -1,5 +1,7 @@
 """Another process's catalogue, through its HTTP API."""
 
+import os
+import re
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -10,10 +12,13 @@ from catalogue.api.problems import Problem
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.history.dossier import Dossier
 from catalogue.intent.intent import Intent, InvalidIntent
+from catalogue.model.address import is_loopback
 from catalogue.model.plan import Plan, Resolution
 from catalogue.replies import Changes, Verdicts
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_ONLY_IN_PRIVATE = "A token is sent only over https://, or to this machine."
 
 
 class ServerRefused(TollmapError):
@@ -23,9 +28,21 @@ class ServerRefused(TollmapError):
 
 
 class RemoteCatalogue:
+    """`url` may have a path. `token` is TOLLMAP_TOKEN by default."""
+
     def __init__(self, url: str, token: str | None = None, timeout_seconds: float = 120) -> None:
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL:
+            raise InputError("The server's URL is not valid.") from None
+        is_local = address.scheme == "http" and is_loopback(address.host)
+        self._is_private = is_local or address.scheme == "https"
+        token = _token_to_send(token, self._is_private)
         self._http = httpx.Client(
-            base_url=url, headers={"authorization": f"Bearer {token}"} if token else {}, timeout=timeout_seconds
+            base_url=address,
+            headers={"authorization": f"Bearer {token}"} if token else {},
+            timeout=timeout_seconds,
+            trust_env=not is_local,  # HTTP_PROXY would take the token off this machine in plain text
         )
 
     def resolve(self, intent: Intent) -> Plan:
@@ -62,6 +79,20 @@ class RemoteCatalogue:
             raise TollmapError(f"No usable answer from {self._http.base_url.host}: {type(error).__name__}") from None
         if problem.error == "invalid_intent":
             raise InvalidIntent(problem.fields)
+        if response.status_code == 401 and not self._is_private:
+            problem.message += f" {_ONLY_IN_PRIVATE}"
         raise (
             InputError(problem.message) if response.status_code == 400 else ServerRefused(response.status_code, problem)
         )
+
+
+def _token_to_send(given: str | None, is_private: bool) -> str:
+    """The variable may be meant for another server, so it is only left out where a given token is refused."""
+    if given is None:
+        given = os.environ.get("TOLLMAP_TOKEN", "") if is_private else ""
+    token = given.strip()
+    if token and not is_private:
+        raise InputError(_ONLY_IN_PRIVATE)
+    if not re.fullmatch(r"[!-~]*", token):
+        raise InputError("A token is printable ASCII with no spaces.")
+    return token

@@ -1,12 +1,13 @@
 """All that the client holds: the key, the policy, the ledger, its own RPCs and the owner's say."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from eth_account.signers.local import LocalAccount
 
 from buyer.chain import Networks
+from buyer.client.caller import require_caller
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
 from buyer.client.transactions import GasCap, Sender
 from buyer.errors import BuyError, Stop
@@ -14,7 +15,7 @@ from catalogue.base.clock import Clock, system_clock
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.gates.gates import Gates
-from catalogue.intent.profile import Profile
+from catalogue.intent.profile import SpendingProfile
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code, Objection
 from catalogue.store.database import Database
@@ -28,7 +29,8 @@ class ApprovalRequest(Reply):
     details: Json
 
 
-Approve = Callable[[ApprovalRequest], bool]
+# Only the async client awaits an answer.
+Approve = Callable[[ApprovalRequest], bool | Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Holder:
     """`wait_seconds` is how long to wait for the chain before answering that something is still pending."""
 
     database: Database
-    profile: Profile
+    profile: SpendingProfile
     unlock: Callable[[], LocalAccount]
     networks: Networks
     approve: Approve | None = None
@@ -68,8 +70,10 @@ class Holder:
 
     def ask(self, request: ApprovalRequest) -> None:
         """Asks the approval hook, if there is one. Anything but True is a refusal."""
+        require_caller()
         if self.approve and self.approve(request) is not True:
             raise BuyError(Stop.NOT_APPROVED, "The owner did not approve it.")
+        require_caller()
 
 
 def refusal_for(objections: list[Objection]) -> BuyError:

@@ -9,6 +9,7 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.authorization import verified
 from buyer.chain import calldata
+from buyer.client.caller import hand_to_caller, require_caller
 from buyer.client.choosing import Choice, Chooser
 from buyer.client.holder import Holder
 from buyer.client.ledger import Charge
@@ -42,9 +43,8 @@ class Purchaser:
     def buy(self, order: Order, key: str | None = None) -> Purchase:
         """Returns what was delivered, or raises BuyError. The same key always gets the same purchase."""
         with self.buying(order, key) as purchase:
-            pass
-        if purchase.error:
-            raise BuyError(purchase.error, purchase.explanation, outcome=purchase)
+            hand_to_caller(purchase.model_copy(deep=True))  # the original is still to be journaled
+        purchase.require_delivered()
         return purchase
 
     @contextmanager
@@ -197,6 +197,7 @@ class Purchaser:
     def _sign(self, purchase: Purchase, choice: Choice) -> None:
         if (option := choice.capability.options[0]).uses_permit2:
             self._ensure_allowance(purchase, option)
+        require_caller()
         payload = payment_payload(self.holder.account, choice.option, choice.quote)
         purchase.authorization, purchase.payload = verified(choice.option, payload["payload"]), payload
         self.journal.write(purchase, "signed")
@@ -217,6 +218,7 @@ class Purchaser:
                 )
             most = UINT256_MAX if policy.max_permit2_approval is None else policy.max_permit2_approval
             amount = most if policy.allow_unlimited_approval else min(needed, most)
+            require_caller()
             purchase.allowance = sender.sign(
                 option.asset, calldata("approve(address,uint256)", PERMIT2_ADDRESS, amount)
             )

@@ -6,7 +6,7 @@ from pydantic import Field, computed_field
 
 from buyer.authorization import Authorization
 from buyer.client.transactions import Sent
-from buyer.errors import PassedOver, Stop
+from buyer.errors import BuyError, PassedOver, Stop
 from buyer.evidence import Evidence
 from buyer.journal import Operation
 from buyer.protocol import Delivery
@@ -111,6 +111,10 @@ class Purchase(Operation):
         return (
             f"{self.payment.state} {charged}" if int(self.payment.charged) else f"{self.payment.state}, nothing charged"
         )
+
+    def require_delivered(self) -> None:
+        if self.error:
+            raise BuyError(self.error, self.explanation, outcome=self)
 
     def shown(self, *, with_body: bool = True) -> Json:
         private = ("payload", "request_hash", "call_hash", "is_collected", "service_is_away")

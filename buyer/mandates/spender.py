@@ -2,6 +2,7 @@
 
 import logging
 
+from buyer.client.caller import require_caller
 from buyer.client.holder import Holder
 from buyer.client.ledger import Charge
 from buyer.client.transactions import Sender
@@ -96,6 +97,7 @@ class Spender:
 
     def _reserve(self, mandate: Mandate, work: GrantIntent | MerchantCharge, url_hash: str | None) -> Run:
         calls, charge = self.vet(mandate, work)
+        require_caller()
         now = self.book.now
         run = Run(
             owner=mandate.id,

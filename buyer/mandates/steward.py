@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from buyer.client.caller import hand_to_caller
 from buyer.client.holder import ApprovalRequest, Holder
 from buyer.errors import BuyError, Stop
 from buyer.mandates import summaries
@@ -57,6 +58,7 @@ class Steward:
         """Fetch an intent and carry it out. A new mandate, or a change, needs the approval hook to return True."""
         with self.accepting(url) as accepted:
             error = accepted.error
+            hand_to_caller(accepted)
         if error:
             raise error
         return accepted
