@@ -64,8 +64,11 @@ def test_the_python_examples_run(world, page, monkeypatch, capsys):
     world.database.close()
     monkeypatch.chdir(world.folder)
     Path(world.location).rename("tollmap.db")
-    exec("\n".join(examples(page, "python")), {})
-    assert "https://a.example/forecast" in capsys.readouterr().out
+    on_a_file = [example for example in examples(page, "python") if '("tollmap.db")' in example]
+    for example in on_a_file:
+        exec(example, {})
+        assert "https://a.example/forecast" in capsys.readouterr().out
+    assert on_a_file
 
 
 def test_the_curl_examples_run(world, serve):
