@@ -15,7 +15,6 @@ from catalogue.model.address import parse_address
 from catalogue.model.health import percentile
 from catalogue.store.database import Database
 from catalogue.store.tables import observations, targets
-from crawler.net.blocks import Blocks
 from crawler.net.engine import GuardedRequest, GuardedSpider, run_spider
 from crawler.net.messages import FetchRequest
 from crawler.net.pacer import Unpaced
@@ -55,7 +54,7 @@ class BareSpider(GuardedSpider):
 
 
 async def bare_rate(context, requests):
-    async with network_access(context, Unpaced(), Blocks(), asyncio.Event()) as access:
+    async with network_access(context, Unpaced(), asyncio.Event()) as access:
         started = time.perf_counter()
         await run_spider(BareSpider, access=access, requests=requests)
     return len(requests) / (time.perf_counter() - started)

@@ -1,20 +1,16 @@
-"""Resolve speed, beside a Python gate loop with rapidfuzz; and how soon a server and a one-shot command answer."""
+"""Resolve speed, beside a Python gate loop with rapidfuzz."""
 
 import argparse
-import re
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import cycle
 from pathlib import Path
 from random import Random
 
-import httpx
 from rapidfuzz import fuzz, process, utils
 
 from benchmarks import market
-from benchmarks.common import crawl_listing, intent, read_needs, report, server
+from benchmarks.common import crawl_listing, intent, read_needs, report
 from catalogue.model.health import percentile
 from catalogue.resolve.resolver import Resolver
 from catalogue.service import Catalogue
@@ -81,15 +77,6 @@ def measure(db, needs):
     for stage, times in (("gates and shortlist", first), ("whole plan", whole)):
         p95 = percentile(times, 95)
         report(stage=stage, p50_ms=percentile(times, 50), p95_ms=p95, times_faster=plain / p95)
-    started = time.perf_counter()
-    with server("serve", "--db", db) as (serving, url):
-        ready = time.perf_counter() - started
-        for case in cases[:100]:
-            httpx.post(f"{url}/v1/resolve", content=case.model_dump_json(exclude_none=True)).raise_for_status()
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{serving.pid}/status").read_text())
-    call = [sys.executable, "-m", "tollmap", "resolve", needs[0], "--db", db]
-    once = milliseconds(lambda _: subprocess.run(call, check=True, capture_output=True), range(3))
-    report(server_ready_seconds=ready, server_peak_mb=int(peak[1]) // 1024, one_shot_seconds=once[1] / 1000)
 
 
 def main():

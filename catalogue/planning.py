@@ -30,7 +30,7 @@ class Planner:
         """
         has_strangers_profile = for_stranger and intent.profile is not None
         intent = under_profile(intent, self.profile)
-        if self.remainders is None or intent.profile is None:
+        if self.remainders is None or intent.profile is None or intent.profile.policy is None:
             return self.resolve(intent)
         if intent.budgets_left is not None or has_strangers_profile:
             return self.resolve(intent)

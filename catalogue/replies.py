@@ -20,6 +20,7 @@ class Page(Reply):
 
 class Capabilities(Page):
     capabilities: list[Offer]
+    total: int = Field(description="How many there are on all pages. A search counts those from this page on.")
 
 
 class Providers(Page):

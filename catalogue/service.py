@@ -4,29 +4,29 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from catalogue.base.clock import Clock, system_clock
-from catalogue.gates.gates import Gates
+from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.history.dossier import Dossier
-from catalogue.history.events import EventKind
-from catalogue.intent.compose import compose
-from catalogue.intent.constraints import Constraints
+from catalogue.history.events import ALL_EVENTS, EventFilter
+from catalogue.history.summary import ChangeSummary, summary_of
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code, Plan
 from catalogue.model.reasons import State
-from catalogue.model.reports import SourceReport
-from catalogue.model.verdicts import Verdict, public_source
-from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
-from catalogue.resolve.offers import offer_of
+from catalogue.model.reports import Provider, SourceReport
+from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source
+from catalogue.replies import Changes, Stats, Verdicts, cursor_of, place_of
 from catalogue.store import audits, counters, dossiers, lookup, queue, seeds, verdicts
 from catalogue.store.database import Database, StoreError
+from catalogue.store.lookup import EVERYTHING, Condition
 from catalogue.store.own_health import own_health
+from catalogue.store.providers import providers_where
 
 if TYPE_CHECKING:
     from catalogue.resolve.browse import Found
@@ -115,17 +115,16 @@ class Catalogue:
             done.set()
             thread.join(3)
 
-    def resolve(self, intent: Intent, *, gates: Gates | None = None) -> Plan:
+    def resolve(self, intent: Intent, *, gates: Gates = NO_GATES, within: Gates = NO_GATES) -> Plan:
         """The plan for exactly this intent. Surfaces come through a `Planner`, which adds the profile and budgets.
 
-        `gates` are added to the intent's own.
+        `gates` are added to the intent's own. So are `within`, and what those stop is not even a near miss.
         """
         from catalogue.resolve.resolver import Resolver
 
         self.refresh()
-        plan = Resolver(intent, self.embedder, self.clock(), more=gates).plan(
-            self.follower.snapshot, self.follower.lock
-        )
+        resolver = Resolver(intent, self.embedder, self.clock(), more=gates, within=within)
+        plan = resolver.plan(self.follower.snapshot, self.follower.lock)
         self._planned.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(candidate.tool_id for candidate in plan.candidates + plan.possible)
         self._asked_about.update(
@@ -150,14 +149,11 @@ class Catalogue:
             return browse.search(self.follower, self.embedder, need, gates, self.clock(), limit, cursor)
         return browse.browse(self.follower, gates, self.clock(), limit, cursor, offset)
 
-    def capabilities(
-        self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None
-    ) -> Capabilities:
-        gates, now = compose(wanted).gates, self.clock()
-        found = self.find(need, gates, limit, cursor)
-        routes = ((capability, gates.judge(capability, now).route) for capability in found.capabilities)
-        offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
-        return Capabilities(capabilities=offers, next_cursor=found.next_cursor)
+    def count_by_provider(self, gates: Gates) -> dict[str, int]:
+        from catalogue.resolve import browse
+
+        self.refresh()
+        return browse.count_by_provider(self.follower, gates, self.clock())
 
     def capability(self, tool_id: str) -> Capability | None:
         """An admitted one, as the store has it now."""
@@ -166,21 +162,31 @@ class Catalogue:
             found = [capability for _, capability in verdicts.capabilities_where(connection, admitted)]
         return found[0] if len(found) == 1 else None
 
-    def dossiers(self, tool: str, limit: int = 20) -> list[Dossier]:
+    def dossiers(self, tool: str, limit: int = 20, *, within: Condition = EVERYTHING) -> list[Dossier]:
         """By tool id or URL."""
         with self.database.read() as connection:
-            found = lookup.target_ids(connection, lookup.targets_named(tool), limit)
+            found = lookup.target_ids(connection, lookup.targets_named(tool) & within, limit)
             return [dossiers.dossier(connection, target_id, self.clock()) for target_id in found]
 
     def verdicts(
         self, subject: str, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
     ) -> Verdicts:
-        """For a URL, or for everything on a host or provider. Only the operator is shown a seed's sample."""
-        where = lookup.later_than(lookup.targets_at(subject), place_of(cursor, 0))
+        """For a URL, or for everything on a host or provider."""
+        return self.verdicts_where(lookup.targets_at(subject), limit, cursor, for_operator=for_operator)
+
+    def verdicts_where(
+        self, which: Condition, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
+    ) -> Verdicts:
+        """Only the operator is shown a seed's sample."""
+        where = lookup.later_than(which, place_of(cursor, 0))
         with self.database.read() as connection:
             ids = lookup.target_ids(connection, where, limit + 1 if limit else None)
             found = list(verdicts.verdicts(connection, where, limit=limit, for_operator=for_operator))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
+
+    def tool_ids(self, which: Condition) -> set[str]:
+        with self.database.read() as connection:
+            return lookup.tool_ids(connection, which)
 
     def verdicts_of(self, capabilities: Sequence[Capability]) -> list[Verdict]:
         ids = sorted(capability.target_id for capability in capabilities)
@@ -193,26 +199,34 @@ class Catalogue:
         with self.database.read() as connection:
             yield from verdicts.verdicts(connection, lookup.targets_in_state(state), for_operator=True)
 
+    def export_with_labels(self, state: State | None = None) -> Iterator[LabelledVerdict]:
+        with self.database.read() as connection:
+            yield from verdicts.labelled_verdicts(connection, lookup.targets_in_state(state), self.clock())
+
     def changes(
         self,
+        wanted: EventFilter = ALL_EVENTS,
         *,
-        since: int = 0,
         cursor: str | None = None,
-        kinds: Collection[EventKind] = (),
         limit: int | None = None,
         latest: bool = False,
+        offset: int = 0,
+        within: Condition = EVERYTHING,
     ) -> Changes:
-        """Oldest first. With `latest`, the limit keeps the newest."""
+        """Oldest first. With `latest`, the limit and the offset count from the newest."""
         after = place_of(cursor, 0)
-        where = lookup.events_after(after, since, kinds)
+        where = lookup.events_matching(wanted, after) & within
         with self.database.read() as connection:
-            found = dossiers.events_where(connection, where, limit=limit, latest=latest)
+            found = dossiers.events_where(connection, where, limit=limit, latest=latest, offset=offset)
         return Changes(changes=found, next_cursor=cursor_of(found[-1].id if found else after))
 
-    def providers(self, limit: int, cursor: str | None = None) -> Providers:
+    def change_summary(self, wanted: EventFilter, *, within: Condition = EVERYTHING) -> ChangeSummary:
         with self.database.read() as connection:
-            found = counters.providers_after(connection, place_of(cursor, ""), limit + 1)
-        return Providers(providers=found[:limit], next_cursor=cursor_of(found[-2].provider) if found[limit:] else None)
+            return summary_of(dossiers.count_events(connection, lookup.events_matching(wanted), within))
+
+    def providers(self, within: Condition = EVERYTHING) -> list[Provider]:
+        with self.database.read() as connection:
+            return providers_where(connection, within)
 
     def stats(self) -> Stats:
         with self.database.read() as connection:

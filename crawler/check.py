@@ -11,11 +11,12 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
 from catalogue.model.address import concrete, tool_id
 from catalogue.model.reasons import Reason
-from catalogue.model.targets import Hints, Job, OriginState, Outcome, Rule, Sample, Trust
+from catalogue.model.rules import Rule
+from catalogue.model.targets import Hints, Job, OriginState, Outcome, Sample, Trust
 from catalogue.model.verdicts import Verdict, quoted_input, shown_warnings
 from catalogue.store import queue
-from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Database
+from catalogue.store.rules import load_rules
 from crawler.net.blocks import Blocks
 from crawler.net.engine import Access, run_spider
 from crawler.net.fetcher import Fetcher
@@ -54,7 +55,7 @@ def case_for(
     if database:
         with database.read() as connection:
             known += queue.jobs_at(connection, address.url)
-            rules += [rule for rule in stored_seeds.load_rules(connection) if not seeds.supersede(rule.seed_file)]
+            rules += [rule for rule in load_rules(connection) if not seeds.supersede(rule.seed_file)]
             origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
     job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
     trust = max(job.trust, Trust.ORIGIN) if typed else job.trust

@@ -2,24 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from catalogue.store import queue
+from catalogue.store.database import StoreError
 from crawler.net.blocks import Blocks
 from crawler.net.engine import Access
 from crawler.net.fetcher import Fetcher
 from crawler.net.origins import Origins
 from crawler.net.pacer import Pacer
+from scheduler.blocking import follow_rules
 from scheduler.context import Context
 
 _GRACE_SECONDS = 2
+_BLOCKS_EVERY_SECONDS = 1
 
 
 @asynccontextmanager
 async def network_access(
     context: Context,
     pacer: Pacer,
-    blocks: Blocks,
     stop: asyncio.Event,
     seconds: float | None = None,
     *,
@@ -28,6 +30,14 @@ async def network_access(
     """The access ends on `stop` or after `seconds`. Requests that are then out get a short grace."""
     ended = asyncio.Event()
     origins = Origins(lambda names: context.read(queue.load_origins, names), reread_robots=reread_robots)
+
+    blocks = await context.read(follow_rules, Blocks())
+
+    async def follow_blocks() -> None:
+        while True:
+            await asyncio.sleep(_BLOCKS_EVERY_SECONDS)
+            with suppress(StoreError):
+                await context.read(follow_rules, blocks)
 
     async def end_in_time(fetcher: Fetcher) -> None:
         await asyncio.wait([stopping], timeout=seconds)
@@ -39,8 +49,10 @@ async def network_access(
     async with Fetcher(context.guard, context.timeout_seconds) as fetcher:
         stopping = asyncio.create_task(stop.wait())
         timer = asyncio.create_task(end_in_time(fetcher))
+        follower = asyncio.create_task(follow_blocks())
         try:
             yield Access(fetcher, pacer, blocks, origins, context.clock, ended)
         finally:
             stopping.cancel()
             timer.cancel()
+            follower.cancel()

@@ -54,12 +54,12 @@ async def _crawl(
         return stop.is_set() or (max_seconds is not None and time.monotonic() - started > max_seconds * 1.1)
 
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
-    blocks, reports = await context.write(apply_seeds, context, seeds)
-    async with network_access(context, pacer, blocks, stop, max_seconds and max_seconds / 2) as access:
+    reports = await context.write(apply_seeds, context, seeds)
+    async with network_access(context, pacer, stop, max_seconds and max_seconds / 2) as access:
         await read_facilitators(context, access)
         reports += await SourcePass(context, access, seeds).run("all" if everything else "once")
     seconds_left = max_seconds and max_seconds - (time.monotonic() - started)
-    async with network_access(context, pacer, blocks, stop, seconds_left, reread_robots=everything) as access:
+    async with network_access(context, pacer, stop, seconds_left, reread_robots=everything) as access:
         report = await ProbePass(context, access, started_at).run(everything=everything)
     embedder = shared_embedder(context.model_folder)
     await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)

@@ -28,7 +28,7 @@ async def _kinds(label: str, context: Context, access: Access) -> list[tuple[str
         address = supported_address(parse_address(label))
     except UrlError:
         return None  # the label is only a name
-    if access.blocks.covers(address):
+    if access.blocks.of_request(address):
         return None
     address = await asyncio.to_thread(context.guard.upgraded, address)
     send = access.pacer.paced(access.fetcher.send, address, access.stop, patience_seconds=0)

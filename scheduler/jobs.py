@@ -15,7 +15,6 @@ from catalogue.base.errors import TollmapError
 from catalogue.store.database import StoreError
 from catalogue.store.locks import Lock
 from catalogue.store.observations import roll_up
-from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.probe.spider import Probe
 from crawler.seeds.loader import Seeds, load_seeds
@@ -89,7 +88,6 @@ class Jobs:
     def __init__(self, context: Context, seeds: Path, stop: asyncio.Event) -> None:
         self.context, self.stop = context, stop
         self.pacer = Pacer(context.host_rate, context.concurrency, context.clock)
-        self.blocks: Blocks | None = None
         self._place = seeds
         self._edited: list[tuple[Path, int]] | None = None
         self._seeds: Seeds | None = None
@@ -98,35 +96,35 @@ class Jobs:
 
     async def apply_seeds(self) -> None:
         """An edit takes effect without a restart. While a file is wrong, the last good seeds stay in force."""
-        files = [self._place, *self._place.glob("*")]
+        files = [self._place, *self._place.glob("*"), *(self._seeds.label_files if self._seeds else ())]
         edited = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
         if edited != self._edited:
             seeds = await asyncio.to_thread(load_seeds, self._place)
-            self.blocks, _ = await self.context.write(apply_seeds, self.context, seeds)
+            await self.context.write(apply_seeds, self.context, seeds)
             self._seeds, self._edited = seeds, edited
 
     async def read_sources(self, *, beside_workers: bool = False) -> None:
-        if self._seeds is None or self.blocks is None:
+        if self._seeds is None:
             return
         # Finding the sellers reads every target, so it is done less often.
         with_sellers = abs(self.context.clock() - self._sellers_found_at) >= _FIND_SELLERS_EVERY_MS
         if with_sellers:
             self._sellers_found_at = self.context.clock()
-        async with network_access(self.context, self.pacer, self.blocks, self.stop) as access:
+        async with network_access(self.context, self.pacer, self.stop) as access:
             sources = SourcePass(self.context, access, self._seeds)
             for report in await sources.run("scheduled", with_sellers=with_sellers, beside_workers=beside_workers):
                 log_source(report)
 
     async def read_facilitators(self) -> None:
-        if self.blocks is None:
+        if self._seeds is None:
             return
-        async with network_access(self.context, self.pacer, self.blocks, self.stop) as access:
+        async with network_access(self.context, self.pacer, self.stop) as access:
             await read_facilitators(self.context, access)
 
     async def probe_due(self) -> None:
-        if self.blocks is None:
+        if self._seeds is None:
             return
-        async with network_access(self.context, self.pacer, self.blocks, self.stop, SLICE_SECONDS) as access:
+        async with network_access(self.context, self.pacer, self.stop, SLICE_SECONDS) as access:
             log_probes(await ProbePass(self.context, access, self.context.clock(), unwritten=self._unwritten).run())
 
     async def keep_house(self) -> None:

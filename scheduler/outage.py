@@ -99,11 +99,12 @@ class OutageWatch:
             usable = [place for place in places if place.host not in failing and self._may_ask(place)]
             return list({place.provider: place for place in usable}.values())[:count]
 
-        merchants = origin_health.last_to_answer(connection, _MERCHANTS_CONSIDERED)
+        lately = origin_health.last_to_answer(connection, _MERCHANTS_CONSIDERED)
+        merchants = [place for place in lately if not self._access.blocks.of_target(place)]
         return first(merchants, _MERCHANTS_ASKED) + first(sources, _SOURCES_ASKED)
 
     def _may_ask(self, place: Address) -> bool:
-        return is_on_the_internet(place) == self._internet and not self._access.blocks.covers(place)
+        return is_on_the_internet(place) == self._internet and not self._access.blocks.of_request(place)
 
     async def _answers(self, witness: Address) -> bool:
         access, address = self._access, robots.address_for(witness)

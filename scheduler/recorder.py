@@ -9,14 +9,16 @@ from catalogue.base.clock import HOUR
 from catalogue.model.address import Address
 from catalogue.model.origin_standing import advance_origin
 from catalogue.model.reasons import Reason
-from catalogue.model.targets import Nomination, OriginState, Outcome
+from catalogue.model.targets import Job, Nomination, OriginState, Outcome
 from catalogue.store import origin_health, queue
 from catalogue.store.database import Connection, StoreError
 from catalogue.store.intake import Intake
 from catalogue.store.outcomes import Result, compare_terms, record, unrecorded
+from crawler.net.blocks import Blocks
 from crawler.net.engine import Access
 from crawler.probe.http import PROBER_VERSION
 from crawler.probe.spider import Probe
+from scheduler.blocking import follow_rules
 from scheduler.cadence import ORIGIN_DOWN_MS, Cadence, next_origin_check
 from scheduler.context import Context
 from scheduler.splitting import store_what_can_be
@@ -68,7 +70,10 @@ class Recorder:
             if outcome.successor
         }
         with database.write() as connection:
-            results = unrecorded(connection, pairs)
+            blocks = follow_rules(connection, self.access.blocks)
+            results = unrecorded(connection, [(job, _under_blocks(job, result, blocks)) for job, result in pairs])
+            with_terms = {result.target_id for result in results if result.outcome.terms}
+            changes = {target_id: change for target_id, change in changes.items() if target_id in with_terms}
             record(connection, results, self.cadence, PROBER_VERSION, changes)
             recorded = {result.target_id for result in results}
             self._judge_origins(connection, [probe for probe in probes if probe.job.target_id in recorded])
@@ -97,9 +102,15 @@ class Recorder:
     def _nominate(self, connection: Connection, results: list[Result], successors: dict[int, Nomination]) -> None:
         intake = Intake(self.context.max_provider_targets)
         for target_id, _, outcome in results:
-            if nomination := successors.get(target_id):
+            if outcome.successor and (nomination := successors.get(target_id)):
                 source = outcome.steps[-1]["url"]
                 intake.nominate(connection, [nomination], source, outcome.successor_trust, self.pass_started)
+
+
+def _under_blocks(job: Job, result: Result, blocks: Blocks) -> Result:
+    """A block may have come while the probe was out. A request that ran must still be known to have run."""
+    blocked = blocks.of_target(job.address)
+    return result._replace(outcome=blocked) if blocked and result.outcome.reason is not Reason.RAN else result
 
 
 def _bare(probe: Probe) -> Probe:

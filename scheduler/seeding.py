@@ -5,38 +5,39 @@ from dataclasses import replace
 from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Nomination, Rule, Trust
+from catalogue.model.rules import Rule
+from catalogue.model.targets import Nomination, Trust
 from catalogue.store import queue
 from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Connection
 from catalogue.store.heirs import keeping_heirs_in_step
 from catalogue.store.intake import Intake
-from catalogue.store.outcomes import Result, record
-from crawler.net.blocks import Blocks
+from catalogue.store.labels import LABELLING_KINDS, relabel
+from catalogue.store.lookup import EVERYTHING
+from catalogue.store.rules import replace_rules
 from crawler.net.guard import Guard
-from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds
-from scheduler.cadence import Cadence
+from scheduler.blocking import apply_blocks
 from scheduler.context import Context
 from scheduler.due_sources import seeded_places
 
 
-def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> tuple[Blocks, list[SourceReport]]:
-    """Gives the blocks that are now in force, and a report for each file that names resources."""
+def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> list[SourceReport]:
+    """Gives a report for each file that names resources."""
     now, guard = context.clock(), context.guard
     stated = [_upgraded_rule(guard, rule) for rule in seeds.rules]
-    rules = stored_seeds.replace_rules(connection, stated, seeds.supersede)
+    changed = replace_rules(connection, stated, lambda rule: seeds.supersede(rule.seed_file))
+    if any(rule.kind in LABELLING_KINDS for rule in changed):
+        relabel(connection, EVERYTHING)
     resources = {seed_file: upgraded(guard, named) for seed_file, named in seeds.resources.items()}
     with keeping_heirs_in_step(connection, now):
         stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
         reports = _nominate(connection, Intake(context.max_provider_targets), resources, now)
-    stored_seeds.label_origins(connection)
     stored_seeds.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
-    blocks = Blocks(rules)
-    apply_blocks(connection, blocks, now)
+    apply_blocks(connection, EVERYTHING, now)
     if guard.unsafe_allowed:
         queue.make_due_by_reason(connection, Reason.UNSAFE_ADDRESS, now)
-    return blocks, reports
+    return reports
 
 
 def _nominate(
@@ -49,15 +50,6 @@ def _nominate(
             SourceReport(source=seed_file, kind="seeds", fetched=len(named), new=counts["new"], known=counts["known"])
         )
     return reports
-
-
-def apply_blocks(connection: Connection, blocks: Blocks, now: int) -> None:
-    """Gives a verdict to each target that a block now covers, and makes due those that none covers any longer."""
-    covered, freed = stored_seeds.out_of_step(connection, blocks.covers)
-    outcomes = ((job, blocks.outcome(job.address)) for job in queue.load_jobs(connection, covered))
-    results = [Result(job.target_id, now, outcome) for job, outcome in outcomes if outcome]
-    record(connection, results, Cadence(), PROBER_VERSION)
-    queue.make_targets_due(connection, freed, now)
 
 
 def upgraded(guard: Guard, nominations: list[Nomination]) -> list[Nomination]:

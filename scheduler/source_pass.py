@@ -9,7 +9,7 @@ from catalogue.base.clock import DAY, moment
 from catalogue.model.address import Address
 from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination, Trust
-from catalogue.store import queue
+from catalogue.store import first_crawl, queue
 from catalogue.store import seeds as stored_seeds
 from catalogue.store.database import Connection
 from catalogue.store.intake import Intake
@@ -65,7 +65,9 @@ class SourcePass:
                 reports.append(state.report.model_copy(update=waiting))
         if due:
             await self._read(due)
-            await context.write(stored_seeds.label_origins)
+        were_all_read = all(report.reason != "stopped" for report in reports)
+        if were_all_read and not await context.read(first_crawl.sources_were_read):
+            await context.write(first_crawl.note_sources_read, now)
         return [report for report in reports if report.source in self._seeded]
 
     async def _read(self, due: list[tuple[Address | Path, Tally]]) -> None:

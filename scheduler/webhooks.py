@@ -11,10 +11,13 @@ from dataclasses import dataclass, field
 import httpx
 
 from catalogue.base.errors import InputError
-from catalogue.history.events import Event
+from catalogue.gates.gates import NO_GATES, Gates
+from catalogue.history.events import ALL_EVENTS, Event
 from catalogue.store import counters
 from catalogue.store.database import Connection
-from catalogue.store.dossiers import events_after, last_event_id
+from catalogue.store.dossiers import events_where, last_event_id
+from catalogue.store.lookup import events_matching
+from catalogue.store.offered import events_offered
 from scheduler.context import Context
 
 log = logging.getLogger(__name__)
@@ -31,6 +34,8 @@ class Webhook:
     key: bytes = field(repr=False)
     failures: int = 0
     not_before: float = 0
+    # It hears nothing of what these stop.
+    within: Gates = NO_GATES
 
     @property
     def _counter(self) -> str:
@@ -59,7 +64,8 @@ class Webhook:
                 waiting = waiting or await context.read(self._waiting)
 
     def _waiting(self, connection: Connection) -> list[Event]:
-        return events_after(connection, counters.counter(connection, self._counter) or 0, limit=100)
+        later = events_matching(ALL_EVENTS, counters.counter(connection, self._counter) or 0)
+        return events_where(connection, later, events_offered(self.within), limit=100)
 
     async def _send(self, client: httpx.AsyncClient, event: Event) -> str | None:
         name, timestamp, body = f"evt_{event.id}", str(int(time.time())), event.model_dump_json()
@@ -74,7 +80,7 @@ class Webhook:
             return type(error).__name__
 
 
-def configure(urls: Sequence[str], secret: str | None) -> list[Webhook]:
+def configure(urls: Sequence[str], secret: str | None, within: Gates = NO_GATES) -> list[Webhook]:
     if not urls:
         return []
     if len(secret := (secret or "").strip()) < _SHORTEST_SECRET:
@@ -85,4 +91,4 @@ def configure(urls: Sequence[str], secret: str | None) -> list[Webhook]:
             raise InputError("--webhook must be an http:// or https:// URL.")
     except (ValueError, httpx.InvalidURL):
         raise InputError("A --webhook URL is malformed, or the secret after whsec_ is not base64.") from None
-    return [Webhook(url, key) for url in urls]
+    return [Webhook(url, key, within=within) for url in urls]

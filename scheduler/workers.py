@@ -10,11 +10,10 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from catalogue.base.errors import InputError
-from catalogue.store import queue, seeds
+from catalogue.store import queue
 from catalogue.store.database import Connection, Database, StoreError
 from catalogue.store.engines import POSTGRES_OPTIONS
 from catalogue.store.locks import Lock, held_lock_numbers, lock_number
-from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.probe.spider import Probe
 from scheduler.access import network_access
@@ -110,8 +109,7 @@ class Worker:
                 if self._stop.is_set() or not await asyncio.to_thread(lock.take):
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
-                blocks = Blocks(await context.read(seeds.load_rules))
-                async with network_access(context, self._pacer, blocks, self._stop, SLICE_SECONDS) as access:
+                async with network_access(context, self._pacer, self._stop, SLICE_SECONDS) as access:
                     unwritten = self._unwritten.setdefault(shard, [])
                     running = asyncio.create_task(ProbePass(context, access, context.clock(), shard, unwritten).run())
                     while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:

@@ -24,6 +24,7 @@ from buyer.settlement import Settlement, await_settlement
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
 from catalogue.base.jsontext import Json, as_object, dump
+from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
 from catalogue.model.per_request import NetworkField, steady_part
@@ -64,6 +65,8 @@ class Broker:
     owner: str = "local"
     settle_seconds: float = 15
     answer_limits: AnswerLimits = field(default_factory=AnswerLimits)
+    # What these stop, the service neither names nor buys.
+    within: Gates = NO_GATES
 
     @cached_property
     def _journal(self) -> Journal[Forward]:
@@ -71,7 +74,7 @@ class Broker:
 
     def plan(self, intent: Intent) -> Plan:
         """Only routes that this service can pay. The client holds the ledger, so its intent states the budgets."""
-        plan = Planner(partial(self.catalogue.resolve, gates=self.networks.gates)).plan(intent)
+        plan = Planner(partial(self.catalogue.resolve, gates=self.networks.gates, within=self.within)).plan(intent)
         with suppress(StoreError):  # a catalogue that may only be read still gives plans
             self.catalogue.note_interest()
         return plan
@@ -262,7 +265,8 @@ class Broker:
                 record_delivery(connection, forward.target_id)
 
     def _capability(self, tool_id: str) -> Capability:
-        if capability := self.catalogue.capability(tool_id):
+        capability = self.catalogue.capability(tool_id)
+        if capability and not self.within.judge(capability, self.catalogue.clock()).objections:
             return capability
         raise BuyError(Stop.NO_MATCH, "No admitted capability has that tool id.")
 

@@ -16,17 +16,17 @@ from catalogue.base.wire import Reply
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Holds, Match, OneOf
-from catalogue.intent.compose import compose
-from catalogue.intent.constraints import Constraints
 from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
 from catalogue.model.money import canonical_network, fold_address
 from catalogue.model.plan import Code
 from catalogue.model.terms import requirements_hash
 from catalogue.model.verdicts import Verdict
-from catalogue.service import Catalogue
+from catalogue.storefront import Storefront
 
-router = APIRouter(prefix="/discovery", dependencies=[Depends(known_parameters)], responses=problems(400, 503))
+router = APIRouter(
+    prefix="/discovery", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503)
+)
 
 Kind = Annotated[str | None, Query(alias="type", examples=["http"])]
 PayTo = Annotated[str | None, Query(alias="payTo")]
@@ -72,9 +72,10 @@ def list_resources(
 ) -> Listing:
     """The admitted resources, as an x402 facilitator lists them."""
     limit = min(limit, limits.PAGE_ITEMS)
-    found = site.catalogue.find(None, _gates(kind, pay_to, scheme, network, extensions), limit, offset=offset)
+    filters = _filters(kind, pay_to, scheme, network, extensions)
+    found = site.catalogue.find(None, site.storefront.gates() + filters, limit, offset=offset)
     pagination = {"limit": limit, "offset": offset, "total": found.total}
-    return Listing(items=_resources(site.catalogue, found.capabilities), pagination=pagination)
+    return Listing(items=_resources(site.storefront, found.capabilities), pagination=pagination)
 
 
 @router.get("/search")
@@ -91,15 +92,16 @@ def search_resources(
 ) -> Matches:
     """The admitted resources that match a query, best first."""
     limit = min(limit, limits.PAGE_ITEMS)
-    found = site.catalogue.find(query, _gates(kind, pay_to, scheme, network, extensions), limit, cursor)
+    filters = _filters(kind, pay_to, scheme, network, extensions)
+    found = site.catalogue.find(query, site.storefront.gates() + filters, limit, cursor)
     return Matches(
-        resources=_resources(site.catalogue, found.capabilities),
+        resources=_resources(site.storefront, found.capabilities),
         partial_results=found.next_cursor is not None,
         pagination={"limit": limit, "cursor": found.next_cursor},
     )
 
 
-def _gates(
+def _filters(
     kind: str | None, pay_to: str | None, scheme: str | None, network: str | None, extension: str | None
 ) -> Gates:
     kinds = {"http", "mcp"} & {kind or "http", kind or "mcp"}
@@ -110,7 +112,7 @@ def _gates(
         (Code.SCHEME_INCOMPATIBLE, facets.scheme, scheme),
         (Code.NETWORK_INCOMPATIBLE, facets.network, network and canonical_network(network)),
     )
-    return compose(Constraints().reaching_external()).gates + Gates(
+    return Gates(
         (
             Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),
             *(() if is_on_every_item else (declared,)),
@@ -119,27 +121,35 @@ def _gates(
     )
 
 
-def _resources(catalogue: Catalogue, capabilities: list[Capability]) -> list[Resource]:
+def _resources(storefront: Storefront, capabilities: list[Capability]) -> list[Resource]:
+    """Each has only the options that the server's profile allows, since a client may pay any that it is shown."""
+    catalogue, gates, now = storefront.catalogue, storefront.gates(), storefront.catalogue.clock()
+    allowed = [_allowed_options(capability, gates, now) for capability in capabilities]
     return [
         Resource(
             resource=verdict.url,
             type="mcp" if verdict.mcp_tool else "http",
-            accepts=json.loads(capability.accepts_json),
+            accepts=accepts,
             last_updated=verdict.observed_at,
             description=verdict.description,
             mime_type=verdict.mime_type,
             service_name=verdict.name,
             tags=verdict.tags,
             extensions={name: {} for name in verdict.extensions}
-            | {"bazaar": declaration_of(verdict), "tollmap": _facts(capability, verdict, catalogue.clock())},
+            | {"bazaar": declaration_of(verdict), "tollmap": _facts(capability, verdict, accepts, now)},
         )
-        for capability, verdict in zip(capabilities, catalogue.verdicts_of(capabilities), strict=True)
+        for capability, verdict, accepts in zip(capabilities, catalogue.verdicts_of(capabilities), allowed, strict=True)
     ]
 
 
-def _facts(capability: Capability, verdict: Verdict, now: int) -> Json:
+def _allowed_options(capability: Capability, gates: Gates, now: int) -> list[Json]:
+    pairs = zip(json.loads(capability.accepts_json), capability.options, strict=True)
+    return [stated for stated, option in pairs if not any(gate.objection(option, now) for gate in gates.option)]
+
+
+def _facts(capability: Capability, verdict: Verdict, accepts: list[Json], now: int) -> Json:
     health = health_of(capability.recent_probe, capability.recent_paid, now).model_dump(mode="json")
-    hashes = [requirements_hash(option) for option in json.loads(capability.accepts_json)]
+    hashes = [requirements_hash(option) for option in accepts]
     return {
         "info": {
             "toolId": verdict.tool_id,

@@ -1,8 +1,9 @@
 """Routes for machines that watch or first meet the server."""
 
+import re
 from typing import Literal
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import PlainTextResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import Field
@@ -61,6 +62,6 @@ def metrics(site: Here) -> Response:
 
 
 @router.get("/llms.txt", response_class=PlainTextResponse)
-async def guide() -> str:
+async def guide(request: Request) -> str:
     """How to use this server, for a language model."""
-    return _GUIDE
+    return re.sub(r"(?<=\]\()/|(?<=POST )/", f"{request.scope.get('root_path', '')}/", _GUIDE)

@@ -12,18 +12,24 @@ from catalogue.api.metrics import RESOLVE_SECONDS
 from catalogue.api.site import Here
 from catalogue.api.submissions import Submission
 from catalogue.base import limits
+from catalogue.base.clock import DAY
 from catalogue.base.wire import Fault
 from catalogue.history.dossier import Dossier
-from catalogue.history.events import EventKind
+from catalogue.history.events import EventFilter, EventKind
+from catalogue.history.summary import ChangeSummary
 from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
 from catalogue.model.plan import Resolution
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts
+from catalogue.store.lookup import targets_at
 
-router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 503))
+router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503))
 
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS, description="The most items on the page.")]
 Cursor = Annotated[str | None, Query(max_length=4_096, description="The `nextCursor` of the page before.")]
 Need = Annotated[str | None, Query(max_length=limits.NEED_CHARS, examples=["weather forecast"])]
+Since = Annotated[datetime | None, Query(examples=["2026-01-01T00:00:00Z"])]
+ProviderNames = Annotated[list[str] | None, Query(max_length=limits.LIST_ENTRIES, description="A provider or a host.")]
+AlertsOnly = Annotated[bool, Query(description="Only a changed payee, a tenfold price or a breaking schema.")]
 
 
 @router.post("/resolve", openapi_extra=json_body(Intent), responses=problems(413))
@@ -52,21 +58,21 @@ def list_capabilities(
     """Admitted capabilities: by relevance to `q`, or else in order of first sighting. Filters act as in an intent."""
     stated = {"allowedProviders": provider, "networks": network, "schemes": scheme, "categories": category}
     wanted = parse_constraints(stated | {"asset": asset, "maxCost": max_cost, "includeExternal": True})
-    return site.catalogue.capabilities(q, wanted, limit, cursor)
+    return site.storefront.capabilities(q, wanted, limit, cursor)
 
 
 @router.get("/capabilities/{toolId}", responses=problems(404))
 def get_capability(site: Here, tool_id: Annotated[str, Path(alias="toolId")]) -> Dossier:
     """One capability's terms, health and history."""
-    if found := site.catalogue.dossiers(tool_id, limit=1):
-        return found[0]
+    if found := site.storefront.dossier(tool_id):
+        return found
     raise Refusal(404, "unknown_tool", "No capability has that tool id.")
 
 
 @router.get("/providers")
 def list_providers(site: Here, limit: Limit = 100, cursor: Cursor = None) -> Providers:
     """Providers by name, with how many of their targets are admitted."""
-    return site.catalogue.providers(limit, cursor)
+    return site.storefront.providers(limit, cursor)
 
 
 @router.get("/verdicts")
@@ -80,20 +86,34 @@ def list_verdicts(
     """Why a URL, or everything on a host, is or is not listed."""
     if bool(url) == bool(host):
         raise invalid([Fault(field="url", message="give either url or host")])
-    return site.catalogue.verdicts(url or host or "", limit, cursor)
+    return site.storefront.verdicts(targets_at(url or host or ""), limit, cursor)
 
 
 @router.get("/changes")
 def list_changes(
     site: Here,
     kind: Annotated[list[EventKind] | None, Query()] = None,
-    since: Annotated[datetime | None, Query(examples=["2026-01-01T00:00:00Z"])] = None,
+    since: Since = None,
+    provider: ProviderNames = None,
+    alerts: AlertsOnly = False,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> Changes:
     """Change events, oldest first. Following `nextCursor` misses and repeats nothing."""
-    since_ms = int(since.replace(tzinfo=since.tzinfo or UTC).timestamp() * 1000) if since else 0
-    return site.catalogue.changes(since=since_ms, cursor=cursor, kinds=kind or (), limit=limit)
+    return site.storefront.changes(
+        EventFilter(_ms(since) if since else 0, kind or (), provider or (), alerts), limit, cursor
+    )
+
+
+@router.get("/changes/summary")
+def summarise_changes(site: Here, since: Since = None, provider: ProviderNames = None) -> ChangeSummary:
+    """What the events since a time come to. By default, those of the last seven days."""
+    since_ms = _ms(since) if since else site.catalogue.clock() - 7 * DAY
+    return site.storefront.change_summary(EventFilter(since_ms, providers=provider or ()))
+
+
+def _ms(time: datetime) -> int:
+    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000)
 
 
 @router.get("/stats")

@@ -1,57 +1,58 @@
 """What every route is given."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from ipaddress import ip_network
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from catalogue.api.callers import address_of_client, is_from_own_page, is_this_machine
 from catalogue.api.errors import Refusal
 from catalogue.api.submissions import Submission, SubmissionQueue
 from catalogue.intent.intent import Intent
-from catalogue.model.address import ip_literal, is_loopback
 from catalogue.model.plan import Plan
-from catalogue.planning import Planner
 from catalogue.replies import Verdicts
 from catalogue.service import Catalogue
+from catalogue.storefront import Storefront
 
-_FORWARDED = ("forwarded", "x-forwarded-for", "x-real-ip")
+_VERDICTS_SHOWN = 100
 
 
 @dataclass(frozen=True)
 class Site:
-    """One server's catalogue, planner and submissions. Without `public_submissions`, only its machine may submit."""
+    """One server's storefront and submissions. Without `public_submissions`, only its machine may submit.
 
-    catalogue: Catalogue
-    planner: Planner
+    `cors_origins` are the other sites whose pages may call it. `contact` is where its operator can be reached.
+    """
+
+    storefront: Storefront
     submissions: SubmissionQueue
     public_submissions: bool = False
     on_loopback: bool = True
+    cors_origins: Collection[str] = ()
+    contact: str | None = None
 
-    def is_from_this_machine(self, request: Request) -> bool:
-        """A proxy on this machine, or a page that rebinds its name to loopback, still speaks for a stranger."""
-        is_forwarded = any(header in request.headers for header in _FORWARDED)
-        return self.on_loopback and not is_forwarded and is_loopback(request.url.hostname or "")
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.storefront.catalogue
+
+    def is_operator(self, request: Request) -> bool:
+        return self.on_loopback and is_this_machine(request)
 
     def plan(self, intent: Intent, request: Request) -> Plan:
-        return self.planner.plan(intent, for_stranger=not self.is_from_this_machine(request))
+        return self.storefront.plan(intent, for_stranger=not self.is_operator(request))
 
     def takes_submissions(self, request: Request) -> bool:
-        return self.public_submissions or self.is_from_this_machine(request)
+        return self.public_submissions or self.is_operator(request)
 
     def submit(self, submission: Submission, request: Request) -> Verdicts:
+        origin = request.headers.get("origin")
+        if origin and not is_from_own_page(request) and origin not in self.cors_origins:
+            raise Refusal(403, "cross_site", "Another site's page may not submit here.")
         if not self.takes_submissions(request):
             raise Refusal(403, "submissions_disabled", "This server's operator has not enabled submissions.")
-        origin = request.headers.get("origin")
-        if origin and origin.partition("://")[2] != request.headers.get("host"):
-            raise Refusal(403, "cross_site", "Another site's page may not submit here.")
-        return self.submissions.submit(submission, _client(request))
-
-
-def _client(request: Request) -> str:
-    """One IPv6 user has a whole /64."""
-    ip = ip_literal(request.client.host if request.client else "")
-    return str(ip_network((ip, 64), strict=False) if ip and ip.version == 6 and not ip.ipv4_mapped else ip)
+        queued = self.submissions.submit(submission, address_of_client(request))
+        return self.storefront.verdicts(queued, _VERDICTS_SHOWN)
 
 
 async def _site(request: Request) -> Site:

@@ -13,10 +13,10 @@ from catalogue.base.wire import Strict
 from catalogue.model.address import Address, UrlError, parse_address
 from catalogue.model.privacy import SUBMITTED
 from catalogue.model.targets import Nomination
-from catalogue.replies import Verdicts
 from catalogue.service import Catalogue
-from catalogue.store import lookup, queue, verdicts
+from catalogue.store import lookup, queue
 from catalogue.store.intake import Intake
+from catalogue.store.lookup import Condition
 
 BURST = 10
 PER_HOUR = 60
@@ -42,7 +42,8 @@ class SubmissionQueue:
         self._paid_up_at: OrderedDict[str, int] = OrderedDict()
         self._lock = threading.Lock()
 
-    def submit(self, submission: Submission, client: str) -> Verdicts:
+    def submit(self, submission: Submission, client: str) -> Condition:
+        """Gives the targets that were queued."""
         try:
             address = parse_address(submission.url)
         except UrlError as error:
@@ -56,7 +57,7 @@ class SubmissionQueue:
                 raise InputError(f"url: {address.provider} already has as many targets as this catalogue keeps")
             queue.make_due(connection, lookup.last_probed_by(here, now - MINUTE), now)
             queue.make_due(connection, here, now + MINUTE)
-            return Verdicts(verdicts=list(verdicts.verdicts(connection, here, limit=100)))
+        return here
 
     def _charge(self, now: int, *keys: str) -> None:
         """Each submission puts its client and its provider a step further in debt, and time pays that off."""

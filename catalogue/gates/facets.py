@@ -20,6 +20,10 @@ def provider_names(capability: Capability) -> tuple[str, ...]:
     return capability.provider, capability.domain, capability.host
 
 
+def provider(capability: Capability) -> str:
+    return capability.provider
+
+
 def domain(capability: Capability) -> str:
     return capability.domain
 
@@ -163,7 +167,7 @@ NAMES: dict[Callable[[Capability], Hashable], int] = {
     tool_names: 1,
 }
 OF_CAPABILITIES = (
-    *(origin, domain, category_names, facilitator_names),
+    *(origin, provider, domain, category_names, facilitator_names),
     *(transport, side_effects, evidence, gives_receipt, extensions, unknown),
 )
 OF_OPTIONS = (

@@ -55,6 +55,7 @@ class Gates:
         return len(self.option), None
 
 
+NO_GATES = Gates()
 # Every plan is under these. Only a purchase that names its tool is not.
 DELIVERS = Gates((NotSetAside(Code.FAILED_TO_DELIVER, facets.ms_since_set_aside, 0, at_least=True),), ())
 

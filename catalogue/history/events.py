@@ -1,7 +1,7 @@
 """Change events: what differs between two sightings of a target."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from catalogue.schemas.shapes import canonical_json
 class EventKind(StrEnum):
     """What a change event is about."""
 
+    LISTED = "listed"
     PRICE = "price"
     PAYEE = "payee"
     OPTIONS = "options"
@@ -53,11 +54,30 @@ class Event(Reply):
     alert: bool = Field(description="A changed payee, a price ten times higher or more, or a breaking schema change.")
 
 
+class EventFilter(NamedTuple):
+    """Which events are wanted. With no `kinds`, every kind. A provider may be named by label, domain or host."""
+
+    since: int = 0
+    kinds: Collection[EventKind] = ()
+    providers: Collection[str] = ()
+    alerts_only: bool = False
+
+
+ALL_EVENTS = EventFilter()
+
+
 class Schemas(NamedTuple):
     """The input and output schemas that a target declared at one time."""
 
     input: Json | None = None
     output: Json | None = None
+
+
+def listing_of(terms: Terms) -> Difference:
+    """A capability's first admission, with its best price."""
+    best = min(terms.accepts, key=lambda stated: Option.of(stated).preference)
+    summary = ": ".join(filter(None, (Option.of(best).price, terms.description)))
+    return Difference(EventKind.LISTED, summary, None, _priced([best]) | {"description": terms.description})
 
 
 def term_differences(old: Terms, new: Terms) -> Iterator[Difference]:

@@ -10,7 +10,7 @@ from catalogue.gates.gates import Gates, OptionGate
 from catalogue.gates.rules import Ceiling, Match, OneOf
 from catalogue.intent import from_policy
 from catalogue.intent.constraints import DECLARED, Constraints
-from catalogue.intent.profile import Profile
+from catalogue.intent.profile import Policy, Profile
 from catalogue.model.plan import Code
 
 _IS_IN_DOLLARS = Match(Code.COST_NOT_COMPARABLE, facets.unit, OneOf(frozenset({"dollars"})), "dollars")
@@ -24,12 +24,11 @@ class Composed(NamedTuple):
 
 
 def compose(request: Constraints, profile: Profile | None = None) -> Composed:
-    if profile is not None:
-        return _under_profile(request, profile)
-    gates = _gates_of(request)
-    if request.max_cost is not None and request.asset is None:
-        gates = _in_unit(gates, _IS_IN_DOLLARS, in_dollars=True)
-    return Composed(gates, _shown(request))
+    if profile is None:
+        return Composed(_priced_gates(request), _shown(request))
+    if profile.policy is None:
+        return _under_defaults(request, profile.intent_defaults)
+    return _under_policy(request, profile.policy, profile.intent_defaults)
 
 
 def narrowed(first: Constraints, second: Constraints) -> Constraints:
@@ -41,26 +40,50 @@ def narrowed(first: Constraints, second: Constraints) -> Constraints:
     return Constraints.model_construct(**values)
 
 
-def _under_profile(request: Constraints, profile: Profile) -> Composed:
-    policy = profile.policy
+def _under_defaults(request: Constraints, defaults: Constraints) -> Composed:
+    """The two ceilings may be in different units, so each side keeps its own gates on price."""
+    effective = narrowed(defaults, request)
+    gates = _gates_of(effective.model_copy(update={"allowed_providers": None, "asset": None, "max_cost": None}))
+    gates += _provider_gates(defaults, request)
+    for side in (defaults, request):
+        gates += Gates(
+            option=_priced_gates(Constraints.model_construct(asset=side.asset, max_cost=side.max_cost)).option
+        )
+    if defaults.asset != request.asset and request.max_cost is not None:
+        effective = effective.model_copy(update={"asset": request.asset, "max_cost": request.max_cost})
+    return Composed(gates, _shown(effective))
+
+
+def _under_policy(request: Constraints, policy: Policy, defaults: Constraints) -> Composed:
     implied = from_policy.as_constraints(policy)
-    standing = narrowed(implied, profile.intent_defaults)
+    standing = narrowed(implied, defaults)
     named_assets = {request.asset, standing.asset} - {None}
     assets = [asset for asset in policy.assets if named_assets <= {asset.address}]
     if not assets:
         request = request.model_copy(update={"max_cost": None})  # it is in another unit, and nothing is eligible
     effective = narrowed(standing, request)
 
-    # One capability goes by several provider names, so each list is its own gate and none is lost in intersecting.
     gates = _gates_of(effective.model_copy(update={"allowed_providers": None}))
-    for side in (implied, profile.intent_defaults, request):
-        if side.allowed_providers is not None:
-            gates += DECLARED["allowed_providers"].gate(side.allowed_providers)
+    gates += _provider_gates(implied, defaults, request)
     gates = _in_unit(gates, from_policy.asset_rule(assets), in_dollars=False)
     gates += Gates(tuple(from_policy.capability_rules(policy)), tuple(from_policy.option_rules(policy)))
 
     shown = {"policy": policy.id, "assets": [asset.model_dump(exclude_none=True) for asset in assets]}
     return Composed(gates, _shown(effective) | shown)
+
+
+def _provider_gates(*sides: Constraints) -> Gates:
+    """One capability goes by several provider names, so each list is its own gate and none is lost in intersecting."""
+    lists = (side.allowed_providers for side in sides if side.allowed_providers is not None)
+    return sum(map(DECLARED["allowed_providers"].gate, lists), Gates())
+
+
+def _priced_gates(constraints: Constraints) -> Gates:
+    """With no asset and no policy, a ceiling is in dollars."""
+    gates = _gates_of(constraints)
+    if constraints.max_cost is not None and constraints.asset is None:
+        return _in_unit(gates, _IS_IN_DOLLARS, in_dollars=True)
+    return gates
 
 
 def _gates_of(constraints: Constraints) -> Gates:

@@ -199,7 +199,9 @@ class Constraints(Strict):
         Declared(
             gate=makers.option_among(Code.NETWORK_INCOMPATIBLE, facets.network),
             narrow=narrowing.in_both,
-            flags=[Flag(list, "CAIP2,...", ["--networks", "--network"])],
+            flags=[
+                Flag(list, "NAME,...", ["--networks", "--network"], "Pay only on these: base, solana, or a CAIP-2 id.")
+            ],
             of_policy=lambda policy: policy.networks,
         ),
     ] = Field(None, description="Pay only on these networks.")
@@ -228,7 +230,7 @@ class Constraints(Strict):
         Declared(
             gate=makers.cost_up_to,
             narrow=min,
-            flags=[Flag(str, "AMOUNT")],
+            flags=[Flag(str, "AMOUNT", help="Dollars, as '$0.01', or atomic units, as 10000.")],
             of_policy=lambda policy: policy.most_for_one_call,
         ),
     ] = Field(None, description="Atomic units of `asset`, else of the policy's unit, else millionths of a dollar.")

@@ -188,14 +188,30 @@ class Defaults(Constraints):
 
 
 class Profile(Strict):
-    policy: Policy
+    """Standing limits. With only `intentDefaults` it binds plans and lists, and cannot buy."""
+
+    policy: Omittable[Policy] = None
     intent_defaults: Defaults = Defaults()
 
     @model_validator(mode="after")
-    def _defaults_share_the_unit(self) -> Self:
-        if self.intent_defaults.asset not in (None, *(asset.address for asset in self.policy.assets)):
+    def _holds_together(self) -> Self:
+        if self.policy is None and "intent_defaults" not in self.model_fields_set:
+            raise ValueError("needs a policy, or intentDefaults, or both")
+        if self.policy and self.intent_defaults.asset not in (None, *(one.address for one in self.policy.assets)):
             raise ValueError("intentDefaults.asset is not among policy.assets, so nothing could ever be bought")
         return self
+
+
+class SpendingProfile(Profile):
+    """A profile that has a policy."""
+
+    policy: Policy
+
+
+def for_spending(profile: Profile | None) -> SpendingProfile:
+    if profile is None or profile.policy is None:
+        raise InputError("Spending needs a profile with a policy, which says what may be spent.")
+    return SpendingProfile.model_construct(policy=profile.policy, intent_defaults=profile.intent_defaults)
 
 
 def load_profile(path: Path) -> Profile:

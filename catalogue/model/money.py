@@ -88,6 +88,12 @@ def stablecoin(network: str, asset: str) -> Stablecoin | None:
     return _STABLECOINS.get((network, fold_address(asset)))
 
 
+def dollar_decimals(asset: str) -> int | None:
+    """Of the stablecoin at that address, if they are the same on every network that has one there."""
+    found = {coin.decimals for (_, address), coin in _STABLECOINS.items() if address == fold_address(asset)}
+    return found.pop() if len(found) == 1 else None
+
+
 def is_test_network(network: str) -> bool:
     return bool(_NETWORKS.get(network, {}).get("test"))
 
@@ -103,9 +109,17 @@ def network_name(network: str) -> str:
 
 
 def network_called(name: str) -> str | None:
-    """The CAIP-2 id for a name such as `base-sepolia`, to suggest in a message."""
-    wanted = name.strip().lower().replace("-", " ")
-    return next((network for network, facts in _NETWORKS.items() if facts["name"].lower() == wanted), None)
+    """The CAIP-2 id for a name such as `base-sepolia`, however it is spaced or cased."""
+    return next((network for network, facts in _NETWORKS.items() if _plain(facts["name"]) == _plain(name)), None)
+
+
+def network_names() -> list[str]:
+    """As one would type them."""
+    return [facts["name"].lower().replace(" ", "-") for facts in _NETWORKS.values()]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]|mainnet$", "", name.strip().lower())
 
 
 def decimal_text(amount: int, decimals: int) -> str:

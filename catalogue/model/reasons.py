@@ -100,7 +100,11 @@ class Reason(StrEnum):
     )
     OPTED_OUT = "opted_out", State.BLOCKED, "To be listed, stop declaring `discoverable: false`."
     ROBOTS = "robots_disallowed", State.BLOCKED, "To be listed, allow the path for `tollmap` in robots.txt."
-    OPERATOR_BLOCK = "blocked_by_operator", State.BLOCKED, "The operator can remove the [[block]] from its seed file."
+    OPERATOR_BLOCK = (
+        "blocked_by_operator",
+        State.BLOCKED,
+        "Only the operator can lift a block or add to its allow list.",
+    )
 
 
 class WarningCode(StrEnum):

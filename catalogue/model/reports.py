@@ -62,9 +62,11 @@ class SourceReport(Reply):
 class Provider(Reply):
     """One provider, with how many targets it has and how many of them are admitted."""
 
-    provider: str
+    provider: str = Field(description="The operator's label, or else the registrable domain.")
     targets: int
     admitted: int
+    first_seen: datetime
+    observed_at: datetime | None = Field(description="When any of its targets last gave a valid answer.")
 
 
 class OwnHealth(Reply):

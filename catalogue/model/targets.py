@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address
@@ -67,6 +67,10 @@ class Labels(TypedDict, total=False):
     side_effects: SideEffects
     evidence: list[str]
     facilitator: str
+
+
+def side_effects_of(labels: Labels, method: str) -> SideEffects:
+    return labels.get("side_effects", "read" if method == "GET" else "write")
 
 
 class StoredWarning(TypedDict):
@@ -165,12 +169,3 @@ class OriginState:
     paused_until: int = 0
     robots: str = ""
     robots_due_at: int = 0
-
-
-class Rule(NamedTuple):
-    """A `block` of a host or URL with its note, or the `category` of an origin."""
-
-    kind: str
-    subject: str
-    value: str
-    seed_file: str

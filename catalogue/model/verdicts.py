@@ -2,17 +2,18 @@
 
 from datetime import datetime
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
 from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
+from catalogue.model.health import Health
 from catalogue.model.layout import InputLayout
 from catalogue.model.reasons import Reason, State, WarningCode
 from catalogue.model.request import Endpoint, flat_input
-from catalogue.model.targets import StoredWarning
-from catalogue.model.terms import SchemaSource
+from catalogue.model.targets import Labels, StoredWarning, side_effects_of
+from catalogue.model.terms import SchemaSource, SideEffects
 
 
 class Exchange(Reply):
@@ -85,6 +86,18 @@ class Verdict(Reply):
         quoted = flat_input(self.quoted_for or {}, InputLayout.of(self.input_layout))
         has_more_than_a_path = (self.quoted_for or {}).keys() - {"path"}
         return quoted if has_more_than_a_path else as_object(self.input_example) | quoted
+
+
+class LabelledVerdict(NamedTuple):
+    """A verdict with what the operator says of its target, and the target's health."""
+
+    verdict: Verdict
+    labels: Labels
+    health: Health
+
+    @property
+    def side_effects(self) -> SideEffects:
+        return side_effects_of(self.labels, self.verdict.method)
 
 
 def public_source(source: str) -> str:

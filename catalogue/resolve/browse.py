@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from catalogue.base import limits
+from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.intent.intent import parse_intent
 from catalogue.model.capability import Capability
@@ -50,3 +51,12 @@ def search(
         still = list(filter(None, map(snapshot.capability, ranked[:limit])))
     found = [capability for capability in still if gates.judge(capability, now).route is not None]
     return Found(found, cursor_of(ranked[limit:]) if ranked[limit:] else None, len(ranked))
+
+
+def count_by_provider(follower: Follower, gates: Gates, now: int) -> dict[str, int]:
+    """How many capabilities pass, for each provider that has any."""
+    snapshot = follower.snapshot
+    with follower.lock:
+        names = snapshot.facets[facets.provider]
+        counts = np.bincount(names.codes.values[snapshot.passing(gates, now)[0]])
+    return {names.values[number]: int(counts[number]) for number in np.flatnonzero(counts).tolist()}

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any, NamedTuple
 
-from catalogue.gates.gates import DELIVERS, Gates
+from catalogue.gates.gates import DELIVERS, NO_GATES, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Candidate, Code, NearMiss, Plan, likelier_than_possible
@@ -56,17 +56,21 @@ class Shortlists(NamedTuple):
 
 
 class Resolver:
-    """Answers one intent. `more` gates are added to its own. After `plan`, `chosen` holds what the plan shows."""
+    """Answers one intent. After `plan`, `chosen` holds what the plan shows.
 
-    def __init__(self, intent: Intent, embedder: Embedder, now: int, more: Gates | None = None) -> None:
+    `more` gates are added to its own. So are `within`, and the plan does not name what those stop.
+    """
+
+    def __init__(
+        self, intent: Intent, embedder: Embedder, now: int, more: Gates = NO_GATES, within: Gates = NO_GATES
+    ) -> None:
         self.intent = intent
         self.embedder = embedder
         self.judge = embedder.judge
         self.now = now
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
-        self.gates += DELIVERS
-        if more:
-            self.gates += more
+        self.gates += DELIVERS + more + within
+        self.within = within
         self.checks = LateChecks(intent, self.gates, now)
         self.notices = [] if self.judge else [_DEGRADED]
         self.chosen: list[Hit] = []
@@ -198,10 +202,13 @@ class Resolver:
             why_none=None if candidates else self._why_none(ranked, possible, rejected),
             candidates=candidates,
             possible=possible,
-            rejected=rejected,
+            rejected=[miss for miss, hit in zip(rejected, misses, strict=True) if self._may_be_named(hit)],
             degraded=self.judge is None,
             notices=self.notices,
         )
+
+    def _may_be_named(self, hit: Hit) -> bool:
+        return not self.within.judge(hit.capability, self.now).objections
 
     def _candidate(self, hit: Hit, judging: Judging) -> Candidate:
         why = [judging.grounds(hit)]

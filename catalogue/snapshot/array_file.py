@@ -27,7 +27,8 @@ def write_arrays(file: BinaryIO, stamp: bytes, notes: Json, frozen: Frozen) -> N
     shapes = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
     header = json.dumps({"notes": notes, "arrays": shapes}).encode()
     checksum = 0
-    for piece in (stamp + _NUMBER.pack(len(header)) + header, *arrays.values()):
+    head = np.frombuffer(stamp + _NUMBER.pack(len(header)) + header, np.uint8)
+    for piece in (head, *arrays.values()):
         content = np.frombuffer(piece, np.uint8).data
         for part in (content, bytes(-len(content) % _ALIGNMENT)):
             file.write(part)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, func, select
 
 from catalogue.model.reasons import State
-from catalogue.model.reports import Backlog, Provider
+from catalogue.model.reports import Backlog
 from catalogue.store.database import dialect_insert, upsert
 from catalogue.store.tables import counters, targets
 
@@ -34,13 +34,6 @@ def count_outcomes(connection: Connection, outcomes: Mapping[str, int]) -> None:
 def outcome_counts(connection: Connection) -> dict[str, int]:
     found = connection.execute(select(counters).where(counters.c.name.startswith(OUTCOMES)).order_by(counters.c.name))
     return {name.removeprefix(OUTCOMES): value for name, value in found}
-
-
-def providers_after(connection: Connection, after: str, limit: int) -> list[Provider]:
-    admitted = func.count(case((targets.c.state == State.ADMITTED, 1)))
-    query = select(targets.c.provider, func.count(), admitted).where(targets.c.provider > after)
-    rows = connection.execute(query.group_by(targets.c.provider).order_by(targets.c.provider).limit(limit))
-    return [Provider(provider=name, targets=count, admitted=live) for name, count, live in rows]
 
 
 def backlog(connection: Connection, now: int) -> Backlog:

@@ -1,13 +1,17 @@
 """Reading history back: events, and a target's whole dossier."""
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, func, select
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, case, func, literal_column, select
 
 from catalogue.base.clock import is_future, moment, moment_or_none
 from catalogue.history.dossier import Dossier, SchemaVersion, days_of, uptimes
-from catalogue.history.events import Event
+from catalogue.history.events import Event, EventKind
+from catalogue.history.summary import Counted
 from catalogue.model.health import WINDOW_MS, health_of
 from catalogue.model.privacy import Provenance
 from catalogue.store.json_column import as_text
+from catalogue.store.lookup import PROVIDER_NAME
 from catalogue.store.observations import samples_of
 from catalogue.store.tables import events, schema_versions, targets, terms
 from catalogue.store.verdicts import verdicts
@@ -16,12 +20,13 @@ _LATEST = 100
 
 
 def events_where(
-    connection: Connection, *where: ColumnElement[bool], limit: int | None, latest: bool = False
+    connection: Connection, *where: ColumnElement[bool], limit: int | None, latest: bool = False, offset: int = 0
 ) -> list[Event]:
     """Oldest first. With `latest`, the limit keeps the newest ones."""
     about = targets.c["tool_id", "method", "url", "trust", "source", "hops"]
     query = select(events, *about, as_text(targets.c.hints)).join_from(events, targets).where(*where)
-    rows = connection.execute(query.order_by(events.c.id.desc() if latest else events.c.id).limit(limit)).mappings()
+    query = query.order_by(events.c.id.desc() if latest else events.c.id).limit(limit).offset(offset)
+    rows = connection.execute(query).mappings()
     found = [_event(row) for row in rows]
     return found[::-1] if latest else found
 
@@ -31,8 +36,12 @@ def _event(row: RowMapping) -> Event:
     return Event.model_validate({**row, "at": moment(row["at"]), "url": provenance.url(row["url"])})
 
 
-def events_after(connection: Connection, event_id: int, limit: int) -> list[Event]:
-    return events_where(connection, events.c.id > event_id, limit=limit)
+def count_events(connection: Connection, *where: ColumnElement[bool]) -> Iterator[Counted]:
+    is_state = events.c.kind == literal_column(f"'{EventKind.STATE}'")
+    states = [case((is_state, side)) for side in events.c["before", "after"]]
+    groups = events.c.target_id, PROVIDER_NAME, events.c.kind, events.c.alert, *states
+    query = select(*groups, func.count()).join_from(events, targets).where(*where).group_by(*groups)
+    return map(Counted._make, connection.execute(query))
 
 
 def last_event_id(connection: Connection) -> int:

@@ -12,14 +12,20 @@ from catalogue.base import limits
 from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
 from catalogue.model.reasons import Reason, State
+from catalogue.model.rules import Labeller
 from catalogue.model.targets import Nomination, Trust
 from catalogue.store.database import chunks, insert_all, next_revision, update_all
+from catalogue.store.labels import LABEL_COLUMNS, label_columns, load_labeller
+from catalogue.store.rules import rules_version
 from catalogue.store.tables import targets
 
 # Workers share out targets by shard, and all of one provider's are in the same one.
 SHARDS = 64
 
-_REVISED = ("method", "method_known", "tool_id", "source", "trust", "hints", "labels", "due_at", "worked", "digest")
+_REVISED = (
+    *("method", "method_known", "tool_id", "source", "trust", "hints", "due_at", "worked", "digest"),
+    *("seed_labels", *LABEL_COLUMNS),
+)
 _READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
 
 
@@ -33,12 +39,16 @@ class Intake:
 
     max_provider_targets: int = limits.PROVIDER_TARGETS
     held: dict[str, int] = field(default_factory=dict)
+    _labeller: Labeller = field(default_factory=Labeller)
+    _rules_version: int | None = None
 
     def nominate(
         self, connection: Connection, nominations: Sequence[Nomination], source: str, trust: Trust, now: int
     ) -> Counter[str]:
         """Counts each nomination as `new`, `known` or `over_cap`."""
         counts: Counter[str] = Counter()
+        if (version := rules_version(connection)) != self._rules_version:
+            self._labeller, self._rules_version = load_labeller(connection), version
         for batch in chunks(nominations):
             keys = [url_key(nomination.address.url) for nomination in batch]
             by_url: dict[str, list[Json]] = defaultdict(list)
@@ -49,11 +59,14 @@ class Intake:
             for key, nomination in zip(keys, batch, strict=True):
                 if row := _same_target(by_url[key], nomination):
                     counts["known"] += 1
-                    if _revise(row, nomination, source, trust, now) and "id" in row:
-                        revised[row["id"]] = row
+                    if _revise(row, nomination, source, trust, now):
+                        self._label(row, nomination)
+                        if "id" in row:
+                            revised[row["id"]] = row
                 elif self._has_room(connection, nomination.address.provider, trust):
                     counts["new"] += 1
                     fresh.append(_new_row(key, nomination, source, trust, now))
+                    self._label(fresh[-1], nomination)
                     by_url[key].append(fresh[-1])
                 else:
                     counts["over_cap"] += 1
@@ -70,6 +83,9 @@ class Intake:
         if connection.scalar(known.filter_by(method=nomination.method) if nomination.method else known):
             return True
         return not self.nominate(connection, [nomination], source, Trust.UNCLAIMED, now)["over_cap"]
+
+    def _label(self, row: Json, nomination: Nomination) -> None:
+        row.update(label_columns(self._labeller, nomination.address, row["method"], row["seed_labels"]))
 
     def _has_room(self, connection: Connection, provider: str, trust: Trust) -> bool:
         if provider not in self.held:
@@ -94,9 +110,9 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if nomination.method and not row["method_known"]:
         row.update(method=nomination.method, method_known=True)
     if _takes_over(row, nomination, source, trust):
-        row.update(source=source, trust=int(trust), hints=nomination.hints, labels=nomination.labels)
+        row.update(source=source, trust=int(trust), hints=nomination.hints, seed_labels=nomination.labels)
         row["tool_id"] = _tool_id(row["method"], nomination)
-    elif row["method"] != before["method"] and "id" not in row["labels"]:
+    elif row["method"] != before["method"] and "id" not in row["seed_labels"]:
         row["tool_id"] = _tool_id(row["method"], nomination)
     if row == before:
         return False
@@ -140,7 +156,7 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "trust": int(trust),
         "hops": nomination.hops,
         "hints": nomination.hints,
-        "labels": nomination.labels,
+        "seed_labels": nomination.labels,
         "state": State.PENDING.value,
         "reason": Reason.QUEUED.value,
         "detail": {},

@@ -2,13 +2,17 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Connection, false, or_, select, true
+from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, select, true
 
 from catalogue.base.errors import InputError
-from catalogue.history.events import EventKind
+from catalogue.history.events import EventFilter
 from catalogue.model.address import UrlError, ip_literal, parse_address, url_key
 from catalogue.model.reasons import State
 from catalogue.store.tables import events, targets
+
+Condition = ColumnElement[bool]
+EVERYTHING: Condition = true()
+PROVIDER_NAME = func.coalesce(targets.c.provider_label, targets.c.provider)
 
 
 def targets_at(subject: str) -> ColumnElement[bool]:
@@ -20,9 +24,21 @@ def targets_at(subject: str) -> ColumnElement[bool]:
     except UrlError as error:
         raise InputError(f"The URL {error}, so it cannot be a target.") from None
     if address.path == "/" and not address.query:
-        return or_(targets.c.host == address.host, targets.c.provider == address.host)
+        return targets_of_providers([address.host])
     rest = address.url.partition(":")[2]
     return targets.c.url_key.in_([url_key(f"{scheme}:{rest}") for scheme in ("http", "https")])
+
+
+def targets_of_providers(names: Collection[str]) -> ColumnElement[bool]:
+    """Each name is a host, a registrable domain or the operator's label."""
+    folded = [name.strip().lower() for name in names if name.isprintable()]
+    return or_(*(column.in_(folded) for column in targets.c["host", "provider", "provider_label"]))
+
+
+def targets_under(host: str) -> ColumnElement[bool]:
+    """On that host or any of its subdomains."""
+    subdomains = select(targets.c.host).where(targets.c.host.endswith(f".{host}", autoescape=True)).correlate(None)
+    return (targets.c.host == host) | targets.c.host.in_(subdomains)
 
 
 def targets_named(tool: str) -> ColumnElement[bool]:
@@ -45,6 +61,10 @@ def targets_with_ids(ids: Collection[int]) -> ColumnElement[bool]:
     return targets.c.id.in_(ids)
 
 
+def targets_with_tool_ids(tool_ids: Collection[str]) -> ColumnElement[bool]:
+    return targets.c.tool_id.in_(tool_ids)
+
+
 def targets_with_url(url: str) -> ColumnElement[bool]:
     """Exactly this URL, under any method."""
     return targets.c.url_key == url_key(url)
@@ -65,7 +85,15 @@ def target_ids(connection: Connection, which: ColumnElement[bool], limit: int | 
     return list(connection.scalars(select(targets.c.id).where(which).order_by("id").limit(limit)))
 
 
-def events_after(event_id: int, since: int, kinds: Collection[EventKind]) -> ColumnElement[bool]:
-    """With no `kinds`, events of every kind."""
-    later = (events.c.at >= since) & (events.c.id > event_id)
-    return later & events.c.kind.in_(kinds) if kinds else later
+def tool_ids(connection: Connection, which: ColumnElement[bool]) -> set[str]:
+    return set(connection.scalars(select(targets.c.tool_id).where(which)))
+
+
+def events_matching(wanted: EventFilter, after_id: int = 0) -> ColumnElement[bool]:
+    return and_(
+        events.c.at >= wanted.since,
+        events.c.id > after_id,
+        events.c.kind.in_(wanted.kinds) if wanted.kinds else true(),
+        targets_of_providers(wanted.providers) if wanted.providers else true(),
+        events.c.alert if wanted.alerts_only else true(),
+    )

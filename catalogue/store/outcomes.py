@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, select, update
 
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
-from catalogue.history.events import Difference, EventKind
+from catalogue.history.events import Difference, EventKind, listing_of
 from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
@@ -16,9 +16,11 @@ from catalogue.model.lifecycle import Standing, advance, counts_for_health
 from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Job, Outcome
+from catalogue.store import first_crawl
 from catalogue.store.counters import count_outcomes
 from catalogue.store.database import chunks, dialect_insert, insert_all, next_revision, update_all
 from catalogue.store.events import add_events, event_row
+from catalogue.store.labels import relabel
 from catalogue.store.observations import sample_of
 from catalogue.store.queue import WATCH_MS
 from catalogue.store.tables import budgets, observations, targets, terms
@@ -37,7 +39,8 @@ _KEPT = (
     "valid_answers",
 )
 _STANDING = ("state", "misses", "failures", "failing_since", "observed_at")
-_READ = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool", "labels", *_KEPT, *_STANDING)
+_PLACE = ("id", "url_key", "url", "origin", "host", "provider", "mcp_tool")
+_READ = (*_PLACE, "labels", "probed_at", *_KEPT, *_STANDING)
 
 
 class Result(NamedTuple):
@@ -82,13 +85,14 @@ def record(
 ) -> None:
     """`results` holds each target at most once. A crawl passes the `changes` that it found before it began to write."""
     changes = compare_terms(connection, results) if changes is None else changes
+    last_of_first_crawl = first_crawl.last_target(connection)
     for batch in chunks(results):
         revision = next_revision(connection)
         query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))
         rows = {row.id: row for row in connection.execute(query)}
         verdicts, seen, state_events = [], [], []
         spent: Counter[tuple[str, int]] = Counter()
-        moved = set()
+        moved, with_new_method = set(), []
         for target_id, at, outcome in batch:
             row = rows[target_id]
             before = Standing(State(row.state), row.misses, row.failures, row.failing_since, row.observed_at)
@@ -102,6 +106,10 @@ def record(
                 difference = Difference(EventKind.STATE, summary, before.state, after.state)
                 state_events.append(event_row(target_id, at, difference))
                 changed = True
+            if outcome.terms and _is_news(row, last_of_first_crawl):
+                state_events.append(event_row(target_id, at, listing_of(outcome.terms)))
+            if verdict["method"] != row.method:
+                with_new_method.append(target_id)
             if changed:
                 verdict["watched_until"] = at + WATCH_MS
             if outcome.steps:
@@ -111,8 +119,12 @@ def record(
                     verdict["recent_probe"] = with_sample(row.recent_probe, sample_of(at, ok, outcome.latency_ms))
             watched = verdict["watched_until"] > at or bool(row.labels.get("first_party"))
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
-            verdicts.append(verdict | {"probed_at": at, "due_at": due_at, "revision": revision})
+            # A block is no probe, so one that was under way is still recorded, and with it any request that ran.
+            probed_at = row.probed_at if outcome.reason is Reason.OPERATOR_BLOCK else at
+            verdicts.append(verdict | {"probed_at": probed_at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
+        if with_new_method:
+            relabel(connection, targets.c.id.in_(with_new_method))
         _revise_copies(connection, [row.provider for row in rows.values() if row.id in moved], revision)
         write_changes(connection, [changes[target_id] for target_id, _, _ in batch if target_id in changes])
         add_events(connection, state_events)
@@ -153,6 +165,13 @@ def record_failed_delivery(connection: Connection, target_id: int, at: int, stat
     deliveries = Deliveries(*stored or ()).after_failure(status, at)
     changes = {"deliveries": list(deliveries), "revision": next_revision(connection)}
     update_all(connection, targets, [{"row_id": target_id} | changes])
+
+
+def _is_news(row: Row[Any], last_of_first_crawl: int | None) -> bool:
+    """Whether its admission would be its first, and no part of the catalogue's first crawl."""
+    if row.observed_at is not None or last_of_first_crawl is None:
+        return False
+    return not (row.state == State.PENDING and row.id <= last_of_first_crawl)
 
 
 def _revise_copies(connection: Connection, providers: Sequence[str], revision: int) -> None:

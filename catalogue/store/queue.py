@@ -50,13 +50,16 @@ def probes_today(connection: Connection, now: int) -> dict[str, int]:
     )
 
 
-def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]:
-    """Those with a target that may be probed now, the one that has waited longest first."""
+def may_be_probed(now: int, daily_budget: int) -> ColumnElement[bool]:
+    """The targets that neither their origin's pause nor their provider's budget holds back."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
     spent = select(budgets.c.provider).where(budgets.c.day == now // DAY, budgets.c.spent >= daily_budget)
-    query = select(targets.c.shard).where(
-        targets.c.due_at <= now, targets.c.origin.not_in(paused), targets.c.provider.not_in(spent)
-    )
+    return targets.c.origin.not_in(paused) & targets.c.provider.not_in(spent)
+
+
+def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]:
+    """Those with a target that may be probed now, the one that has waited longest first."""
+    query = select(targets.c.shard).where(targets.c.due_at <= now, may_be_probed(now, daily_budget))
     with_targets = connection.scalars(query.group_by(targets.c.shard).order_by(func.min(targets.c.due_at))).all()
     with_checks = connection.scalars(select(origin_health.c.shard).where(is_due_for_check(now)).distinct()).all()
     return list(dict.fromkeys([*with_targets, *with_checks]))
@@ -65,7 +68,7 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
 def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
     only_answer = select(terms.c.accepts).where(terms.c.target_id == targets.c.id, targets.c.valid_answers == 1)
     columns: list[ColumnElement[Any]] = [
-        *targets.c[(*_JOB, "hops", "labels", "probed_at", "state", "failures", "observed_at", "successors")],
+        *targets.c[(*_JOB, "hops", "seed_labels", "probed_at", "state", "failures", "observed_at", "successors")],
         only_answer.scalar_subquery().label("first_accepts"),
     ]
     query = select(*columns).where(*only)
@@ -99,7 +102,7 @@ def _job(row: Row[Any]) -> Job:
         hops=row.hops,
         target_id=row.id,
         probed_at=row.probed_at,
-        labelled=bool(row.labels),
+        labelled=bool(row.seed_labels),
         recently_healthy=row.state == State.ADMITTED and not row.failures,
         is_admitted=row.state == State.ADMITTED,
         has_sold=row.observed_at is not None,

@@ -1,18 +1,19 @@
-"""Keeping the store in line with the operator's seed files: rules, labels and sources' reports."""
+"""Keeping the store in line with the operator's seed files: seeded targets and sources' reports."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, or_, select, update
+from sqlalchemy import Connection, func, select, update
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, stored_address, tool_id
-from catalogue.model.reasons import Reason, State
+from catalogue.model.reasons import State
 from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Nomination, Rule, Trust
-from catalogue.store.database import insert_all, next_revision, update_all, upsert
-from catalogue.store.tables import rules, sources, targets
+from catalogue.model.targets import Nomination, Trust
+from catalogue.store.database import next_revision, upsert
+from catalogue.store.labels import relabel
+from catalogue.store.tables import sources, targets
 
 
 class SourceState(NamedTuple):
@@ -21,31 +22,6 @@ class SourceState(NamedTuple):
     report: SourceReport | None = None
     memory: Json | None = None
     due_at: int = 0
-
-
-def load_rules(connection: Connection) -> list[Rule]:
-    return [Rule(*row) for row in connection.execute(select(*rules.c[Rule._fields]).order_by(rules.c.id))]
-
-
-def replace_rules(connection: Connection, stated: Sequence[Rule], superseded: Callable[[str], bool]) -> list[Rule]:
-    """Rules from seed files that this crawl was not given stay in force."""
-    current = [rule for rule in load_rules(connection) if not superseded(rule.seed_file)] + list(stated)
-    connection.execute(delete(rules))
-    insert_all(connection, rules, [rule._asdict() for rule in current])
-    return current
-
-
-def label_origins(connection: Connection) -> None:
-    categories = {rule.subject: rule.value for rule in load_rules(connection) if rule.kind == "category"}
-    query = select(targets.c.id, targets.c.origin, targets.c.origin_category)
-    concerned = or_(targets.c.origin.in_(categories), targets.c.origin_category.is_not(None))
-    stale = [
-        row for row in connection.execute(query.where(concerned)) if row.origin_category != categories.get(row.origin)
-    ]
-    if stale:
-        revision = next_revision(connection)
-        changes = [{"row_id": row.id, "origin_category": categories.get(row.origin)} for row in stale]
-        update_all(connection, targets, [change | {"revision": revision} for change in changes])
 
 
 def unseed(connection: Connection, seeded: Collection[Nomination], superseded: Callable[[str], bool]) -> None:
@@ -60,20 +36,10 @@ def unseed(connection: Connection, seeded: Collection[Nomination], superseded: C
 
 def disown(connection: Connection, target_id: int, **more: str) -> None:
     """Takes away all that a seed gave a target. Its last exchange goes too, since that may show the seed's sample."""
-    plain = {"trust": Trust.UNCLAIMED, "labels": {}, "hints": {}, "worked": None, "detail": {}}
+    plain = {"trust": Trust.UNCLAIMED, "seed_labels": {}, "hints": {}, "worked": None, "detail": {}}
     revision = next_revision(connection)
     connection.execute(update(targets).where(targets.c.id == target_id).values(**plain, **more, revision=revision))
-
-
-def out_of_step(connection: Connection, blocked: Callable[[Address], bool]) -> tuple[list[int], list[int]]:
-    """The targets that a block now covers, and those that none covers any longer."""
-    covered: list[int] = []
-    freed: list[int] = []
-    for row in connection.execute(select(*targets.c["id", "url", "origin", "host", "reason", "due_at"])):
-        was_blocked = row.reason == Reason.OPERATOR_BLOCK
-        if row.due_at is not None and blocked(stored_address(row.url, row.origin, row.host)) != was_blocked:
-            (freed if was_blocked else covered).append(row.id)
-    return covered, freed
+    relabel(connection, targets.c.id == target_id)
 
 
 def load_sources(connection: Connection, *, unseeded_too: bool = False) -> dict[str, SourceState]:

@@ -34,8 +34,11 @@ class TargetRow(SQLModel, table=True):
     trust: int
     hops: int
     hints: Any = Field(sa_type=JsonText, nullable=False)
+    seed_labels: Any = Field(sa_type=JsonText, nullable=False)
+    # What rules and the seed give together. Two of those labels have a column as well, for queries.
     labels: Any = Field(sa_type=JsonText, nullable=False)
-    origin_category: str | None
+    provider_label: str | None = Field(index=True)
+    category: str | None
 
     state: str
     reason: str
@@ -212,7 +215,7 @@ class SourceRow(SQLModel, table=True):
 
 
 class RuleRow(SQLModel, table=True):
-    """A block or an origin's category. It holds until its seed file drops it, whichever seeds a crawl is given."""
+    """A block, an allowance or labels. It holds until its seed file drops it, whichever seeds a crawl is given."""
 
     __tablename__ = "rules"
 

@@ -1,7 +1,7 @@
 """Reading verdicts and capabilities back."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from sys import intern
 from typing import Any
@@ -14,21 +14,22 @@ from catalogue.base.redaction import without_queries
 from catalogue.model.address import concrete, stored_address
 from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries
+from catalogue.model.health import health_of
 from catalogue.model.layout import InputLayout
 from catalogue.model.payability import payment_fault
 from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.privacy import Provenance
 from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Labels
+from catalogue.model.targets import Labels, side_effects_of
 from catalogue.model.terms import Option, facilitated
-from catalogue.model.verdicts import Verdict, public_source, quoted_input, shown_warnings
+from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source, quoted_input, shown_warnings
 from catalogue.store.counters import counter
 from catalogue.store.earlier_offers import load_earlier_offers
 from catalogue.store.json_column import as_text
 from catalogue.store.tables import targets, terms
 
 _TARGET = (
-    *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "origin_category", "worked"),
+    *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "worked"),
     *("state", "observed_at", "recent_probe", "recent_paid", "deliveries", "trust", "source", "hops", "hints"),
     *("first_seen", "valid_answers", "facilitator_support"),
 )
@@ -77,9 +78,20 @@ def verdicts(
     connection: Connection, *where: ColumnElement[bool], limit: int | None = None, for_operator: bool = False
 ) -> Iterator[Verdict]:
     """Only the operator is shown what a seed's sample put in them."""
-    query = select(targets, *terms.c[_TERMS]).select_from(targets.outerjoin(terms)).where(*where)
-    for row in connection.execute(query.order_by(targets.c.id).limit(limit).execution_options(yield_per=500)):
+    for row in _verdict_rows(connection, where, limit):
         yield _verdict(row, row.url, row.worked or {}, row.detail) if for_operator else _public_verdict(row)
+
+
+def labelled_verdicts(connection: Connection, which: ColumnElement[bool], now: int) -> Iterator[LabelledVerdict]:
+    for row in _verdict_rows(connection, [which], None):
+        yield LabelledVerdict(_public_verdict(row), row.labels, health_of(row.recent_probe, row.recent_paid, now))
+
+
+def _verdict_rows(
+    connection: Connection, where: Iterable[ColumnElement[bool]], limit: int | None
+) -> Iterable[Row[Any]]:
+    query = select(targets, *terms.c[_TERMS]).select_from(targets.outerjoin(terms)).where(*where)
+    return connection.execute(query.order_by(targets.c.id).limit(limit).execution_options(yield_per=500))
 
 
 def _public_verdict(row: Row[Any]) -> Verdict:
@@ -226,8 +238,8 @@ def _capability(row: Json) -> Capability:
         worked_json=row["worked"],
         quoted_json=dump(quoted) if quoted else None,
         first_party=labels.get("first_party", False),
-        category=labels.get("category", row["origin_category"]),
-        side_effects=labels.get("side_effects", "read" if row["method"] == "GET" else "write"),
+        category=labels.get("category"),
+        side_effects=side_effects_of(labels, row["method"]),
         evidence=frozenset(labels["evidence"]) if "evidence" in labels else _NO_EVIDENCE,
         facilitator=labels.get("facilitator"),
         recent_probe=row["recent_probe"],

@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from typing import Any
 
+from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -61,11 +62,15 @@ _templates.filters |= {
 _templates.tests["gateway"] = is_gateway
 
 
-def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(
-        _templates.get_template(f"{template}.html").render(section=template, **values), status, _HEADERS
+        _templates.get_template(f"{template}.html").render(
+            section=template, base=request.scope.get("root_path", ""), **values
+        ),
+        status,
+        _HEADERS,
     )
 
 
-def error_page(status: int, message: str) -> HTMLResponse:
-    return page("error", status, message=message, code=status, simulated=False)
+def error_page(request: Request, status: int, message: str) -> HTMLResponse:
+    return page(request, "error", status, message=message, code=status, simulated=False)

@@ -14,9 +14,10 @@ from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, moment
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
-from catalogue.history.events import EventKind
+from catalogue.history.events import EventFilter, EventKind
 from catalogue.intent.intent import parse_constraints, parse_intent
 from catalogue.model.money import parse_dollars, paying_networks
+from catalogue.store.lookup import targets_at, targets_of_providers
 from catalogue.web import charts
 from catalogue.web.rendering import page
 
@@ -46,8 +47,8 @@ _CHOICES: dict[str, tuple[str, dict[str, tuple[str, Json]]]] = {
 }
 
 
-def _page(site: Site, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return page(template, status, simulated=site.catalogue.is_simulated, **values)
+def _page(request: Request, site: Site, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return page(request, template, status, simulated=site.catalogue.is_simulated, **values)
 
 
 def _constraints(form: dict[str, str]) -> Json:
@@ -74,18 +75,18 @@ def search(request: Request, site: Here, cursor: str | None = None) -> HTMLRespo
             intent = parse_intent({"need": form["q"], "constraints": constraints, "limit": _CANDIDATES})
             shown["plan"] = site.plan(intent, request)
         else:
-            shown["listed"] = site.catalogue.capabilities(None, parse_constraints(constraints), _CANDIDATES, cursor)
+            shown["listed"] = site.storefront.capabilities(None, parse_constraints(constraints), _CANDIDATES, cursor)
     except InputError as error:
-        return _page(site, "search", 400, **shown, problem=str(error))
-    return _page(site, "search", **shown, problem=None)
+        return _page(request, site, "search", 400, **shown, problem=str(error))
+    return _page(request, site, "search", **shown, problem=None)
 
 
 @router.get("/capabilities/{tool_id}")
-def capability(site: Here, tool_id: str) -> HTMLResponse:
-    if not (found := site.catalogue.dossiers(tool_id, limit=1)):
+def capability(request: Request, site: Here, tool_id: str) -> HTMLResponse:
+    if not (dossier := site.storefront.dossier(tool_id)):
         raise Refusal(404, "unknown_tool", "No capability has that tool id.")
-    dossier = found[0]
     return _page(
+        request,
         site,
         "capability",
         api=dossier,
@@ -97,40 +98,42 @@ def capability(site: Here, tool_id: str) -> HTMLResponse:
 
 
 @router.get("/providers")
-def providers(site: Here, cursor: str | None = None) -> HTMLResponse:
-    return _page(site, "providers", listed=site.catalogue.providers(_ROWS * 4, cursor))
+def providers(request: Request, site: Here, cursor: str | None = None) -> HTMLResponse:
+    return _page(request, site, "providers", listed=site.storefront.providers(_ROWS * 4, cursor))
 
 
 @router.get("/providers/{name}")
-def provider(site: Here, name: str, cursor: str | None = None) -> HTMLResponse:
-    if not (listed := site.catalogue.verdicts(name, _ROWS, cursor)).verdicts:
+def provider(request: Request, site: Here, name: str, cursor: str | None = None) -> HTMLResponse:
+    if not (listed := site.storefront.verdicts(targets_of_providers([name]), _ROWS, cursor)).verdicts:
         raise Refusal(404, "unknown_provider", "No target belongs to that provider.")
-    return _page(site, "provider", name=name, listed=listed)
+    return _page(request, site, "provider", name=name, listed=listed)
 
 
 @router.get("/why")
 def why(request: Request, site: Here, url: str = "", queued: bool = False) -> HTMLResponse:
     shown: Json = {"url": url, "queued": queued, "can_submit": site.takes_submissions(request)}
     try:
-        listed = site.catalogue.verdicts(url, _ROWS) if url.strip() else None
+        listed = site.storefront.verdicts(targets_at(url), _ROWS) if url.strip() else None
     except InputError as error:
-        return _page(site, "why", 400, **shown, listed=None, problem=str(error))
-    return _page(site, "why", **shown, listed=listed, problem=None)
+        return _page(request, site, "why", 400, **shown, listed=None, problem=str(error))
+    return _page(request, site, "why", **shown, listed=listed, problem=None)
 
 
 @router.post("/why")
 async def ask_for_probe(request: Request, site: Here) -> RedirectResponse:
     url = dict(parse_qsl((await read_body(request, limits.SUBMISSION_BYTES)).decode(errors="replace"))).get("url", "")
     await run_in_threadpool(site.submit, Submission(url=url if "://" in url else f"https://{url}"), request)
-    return RedirectResponse("/why?" + urlencode({"url": url, "queued": "true"}), 303)
+    return RedirectResponse(
+        request.scope.get("root_path", "") + "/why?" + urlencode({"url": url, "queued": "true"}), 303
+    )
 
 
 @router.get("/changes")
-def changes(site: Here, kind: Annotated[EventKind | None, Query()] = None) -> HTMLResponse:
-    found = site.catalogue.changes(kinds=[kind] if kind else (), limit=_ROWS * 2, latest=True)
-    return _page(site, "changes", events=found.changes[::-1], kind=kind, kinds=list(EventKind))
+def changes(request: Request, site: Here, kind: Annotated[EventKind | None, Query()] = None) -> HTMLResponse:
+    found = site.storefront.changes(EventFilter(kinds=[kind] if kind else ()), limit=_ROWS * 2, latest=True)
+    return _page(request, site, "changes", events=found.changes[::-1], kind=kind, kinds=list(EventKind))
 
 
 @router.get("/overview")
-def overview(site: Here) -> HTMLResponse:
-    return _page(site, "overview", stats=site.catalogue.stats())
+def overview(request: Request, site: Here) -> HTMLResponse:
+    return _page(request, site, "overview", stats=site.catalogue.stats())

@@ -1,33 +1,36 @@
-"""The operator's block list."""
+"""The operator's block list and allow list."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from catalogue.model.targets import Outcome, Rule
+from catalogue.model.rules import Rule, Subjects
+from catalogue.model.targets import Outcome
+
+KINDS = ("block", "allow")
 
 
 class Blocks:
-    """A subject is a host, which covers its subdomains, or a host with a path that may end in `*`."""
+    """A block stops every request that it covers. An allow list stops only targets, so that sources are still read.
 
-    def __init__(self, rules: Iterable[Rule] = ()) -> None:
-        self._by_host: dict[str, list[tuple[str, str]]] = {}
-        for rule in rules:
-            if rule.kind == "block":
-                host, slash, path = rule.subject.partition("/")
-                self._by_host.setdefault(host, []).append((slash + path, rule.value))
+    `version` says which stored rules these are.
+    """
 
-    def outcome(self, address: Address) -> Outcome | None:
-        labels = address.host.split(".")
-        for start in range(len(labels) if self._by_host else 0):
-            for path, note in self._by_host.get(".".join(labels[start:]), ()):
-                if not path or (start == 0 and _covers(path, address.path)):
-                    return Outcome(Reason.OPERATOR_BLOCK, note or "the operator's seed file blocks it")
+    def __init__(self, rules: Sequence[Rule] = ()) -> None:
+        self.replace(rules, version=None)
+
+    def replace(self, rules: Sequence[Rule], version: int | None) -> None:
+        self._blocked = Subjects(rule for rule in rules if rule.kind == "block")
+        self._allowed = Subjects(rule for rule in rules if rule.kind == "allow")
+        self.version = version
+
+    def of_request(self, address: Address) -> Outcome | None:
+        rule = next(self._blocked.covering(address), None)
+        return Outcome(Reason.OPERATOR_BLOCK, rule.value or "the operator blocks it") if rule else None
+
+    def of_target(self, address: Address) -> Outcome | None:
+        if blocked := self.of_request(address):
+            return blocked
+        if self._allowed and not any(self._allowed.covering(address)):
+            return Outcome(Reason.OPERATOR_BLOCK, "it is not on the operator's allow list")
         return None
-
-    def covers(self, address: Address) -> bool:
-        return self.outcome(address) is not None
-
-
-def _covers(pattern: str, path: str) -> bool:
-    return path.startswith(pattern[:-1]) if pattern.endswith("*") else path.rstrip("/") == pattern.rstrip("/")

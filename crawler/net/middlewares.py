@@ -45,7 +45,7 @@ class BlocksMiddleware(_Middleware):
     """Refuses what the operator has blocked."""
 
     def process_request(self, request: GuardedRequest) -> None:
-        if outcome := self.spider.access.blocks.outcome(request.address):
+        if outcome := self.spider.access.blocks.of_request(request.address):
             raise Refused(outcome)
 
 

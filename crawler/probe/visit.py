@@ -30,7 +30,7 @@ class VisitingSpider(GuardedSpider):
     async def visit(self, job: Job) -> Outcome:
         """Raises Abandoned if the target could not be asked now."""
         access, place = self.access, job.address
-        if outcome := access.blocks.outcome(place) or held_back(job):
+        if outcome := access.blocks.of_target(place) or held_back(job):
             return outcome
         origin = await access.origins.get(place.origin)
 

@@ -4,7 +4,6 @@ import logging
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
 
 from pydantic import ValidationError
 
@@ -14,9 +13,11 @@ from catalogue.base.userfiles import read_document, read_text
 from catalogue.base.wire import Fault, faults
 from catalogue.model.address import Address
 from catalogue.model.bodies import parameter_text
-from catalogue.model.targets import Hints, Labels, Nomination, Rule, Sample
+from catalogue.model.rules import BY_COMMAND, Rule, label_rule
+from catalogue.model.targets import Hints, Nomination, Sample
 from crawler.sanitise import clean_text
-from crawler.seeds.tables import ResourceTable, SeedFile, address_of, method_of
+from crawler.seeds.label_sheets import read_labels
+from crawler.seeds.tables import LabelTable, ResourceTable, SeedFile, address_of, method_of
 from crawler.sources.listing_items import METHODS
 
 log = logging.getLogger(__name__)
@@ -37,10 +38,11 @@ class Seeds:
     origins: list[Address] = field(default_factory=list)
     resources: dict[str, list[Nomination]] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
+    label_files: list[Path] = field(default_factory=list)
 
     def supersede(self, seed_file: str) -> bool:
         """Whether what a file said on an earlier crawl is replaced by these seeds."""
-        return seed_file in self.files or not Path(seed_file).exists()
+        return seed_file != BY_COMMAND and (seed_file in self.files or not Path(seed_file).exists())
 
 
 def load_seeds(place: Path) -> Seeds:
@@ -73,6 +75,8 @@ class _Loader:
         # By URL and MCP tool, then by method: the seed file, and what it nominates.
         self._resources: dict[tuple[str, str], dict[str | None, tuple[str, Nomination]]] = {}
         self._ids: dict[str, Nomination] = {}
+        # By subject, method and label: the value, and where it was given.
+        self._labels: dict[tuple[str, str | None, str], tuple[object, str]] = {}
 
     def read(self, path: Path) -> None:
         self.seeds.files.append(str(path.resolve()))
@@ -135,7 +139,7 @@ class _Loader:
             return
         seeds, seed_file = self.seeds, self.seeds.files[-1]
         for number, listing in enumerate(tables.listing, 1):
-            saved = (path.parent / Path((listing.file or "").strip()).expanduser()).resolve()
+            saved = _beside(path, listing.file or "")
             if listing.url is None and not saved.is_file():
                 self.mistakes.append(f"{path}, [[listing]] {number}, file: there is no file {saved}")
             seeds.listings.append(listing.url or saved)
@@ -144,11 +148,32 @@ class _Loader:
             if origin.category:
                 seeds.rules.append(Rule("category", origin.url.origin, origin.category, seed_file))
         seeds.rules += [Rule("block", block.subject, clean_text(block.reason), seed_file) for block in tables.block]
+        seeds.rules += [Rule("allow", allow.subject, clean_text(allow.reason), seed_file) for allow in tables.allow]
+        for number, label in enumerate(tables.label, 1):
+            if label.file is None:
+                self._add_label(label, f"{path}, [[label]] {number}")
+            else:
+                self._read_label_file(_beside(path, label.file))
         for number, resource in enumerate(tables.resource, 1):
             try:
                 self._add_resource(_nomination(resource))
             except ValueError as error:
                 self.mistakes.append(f"{path}, [[resource]] {number}: {error}")
+
+    def _read_label_file(self, path: Path) -> None:
+        self.seeds.label_files.append(path)
+        for line, found in read_labels(path):
+            if isinstance(found, str):
+                self.mistakes.append(f"{path}, line {line}: {found}")
+            else:
+                self._add_label(found, f"{path}, line {line}")
+
+    def _add_label(self, table: LabelTable, where: str) -> None:
+        for name, value in table.labels.items():
+            earlier, there = self._labels.setdefault((table.subject, table.method, name), (value, where))
+            if earlier != value:
+                self.mistakes.append(f"{where}: {table.subject} already has another {name}, from {there}")
+        self.seeds.rules.append(label_rule(table.subject, table.method, table.labels, self.seeds.files[-1]))
 
     def _add_resource(self, nomination: Nomination) -> None:
         if (name := nomination.labels.get("id")) and self._ids.setdefault(name.lower(), nomination) != nomination:
@@ -160,6 +185,10 @@ class _Loader:
                 raise ValueError("this method and URL already have other labels or samples; merge the two")
             return
         by_method[nomination.method] = self.seeds.files[-1], nomination
+
+
+def _beside(seed_file: Path, name: str) -> Path:
+    return (seed_file.parent / Path(name.strip()).expanduser()).resolve()
 
 
 def _is_title(words: list[str]) -> bool:
@@ -188,8 +217,6 @@ def _nomination(resource: ResourceTable) -> Nomination:
         sample["headers"] = resource.headers
     if resource.body is not None:
         sample["body"] = resource.body
-    labels = cast(Labels, resource.model_dump(include=set(Labels.__annotations__), exclude_none=True))
     method = resource.method or ("POST" if "body" in sample or resource.mcp_tool else None)
-    return Nomination(
-        resource.url, method, resource.mcp_tool or "", hints=Hints(sample=sample) if sample else Hints(), labels=labels
-    )
+    hints = Hints(sample=sample) if sample else Hints()
+    return Nomination(resource.url, method, resource.mcp_tool or "", hints=hints, labels=resource.labels)

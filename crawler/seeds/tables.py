@@ -1,12 +1,13 @@
 """The tables of a .toml seed file."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PlainValidator, model_validator
 
 from catalogue.base.jsontext import dump
 from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.targets import Labels
 from catalogue.model.terms import SideEffects
 from crawler.sources.listing_items import METHODS
 
@@ -105,7 +106,25 @@ class OriginTable(_Table):
         return self
 
 
-class ResourceTable(_Table):
+class _Labelling(_Table):
+    """The base of the tables that give labels."""
+
+    first_party: bool | None = None
+    provider: Label | None = None
+    category: Label | None = None
+    side_effects: Annotated[SideEffects, PlainValidator(_side_effects)] | None = None
+    evidence: list[Label] | None = None
+    facilitator: Label | None = None
+
+    @property
+    def labels(self) -> Labels:
+        return cast(Labels, self.model_dump(include=set(Labels.__annotations__), exclude_none=True))
+
+
+RULE_LABELS = tuple(_Labelling.model_fields)
+
+
+class ResourceTable(_Labelling):
     """A `[[resource]]`: one route, with sample input and the operator's labels."""
 
     url: Url
@@ -115,13 +134,7 @@ class ResourceTable(_Table):
     query: dict[str, JsonValue] = Field(default_factory=dict)
     body: Annotated[JsonValue, AfterValidator(_sendable)] = None
     headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default_factory=dict)
-    first_party: bool | None = None
     id: Annotated[str, AfterValidator(_tool_id)] | None = None
-    provider: Label | None = None
-    category: Label | None = None
-    side_effects: Annotated[SideEffects, PlainValidator(_side_effects)] | None = None
-    evidence: list[Label] | None = None
-    facilitator: Label | None = None
 
     @model_validator(mode="after")
     def _fits_its_route(self) -> Self:
@@ -134,25 +147,73 @@ class ResourceTable(_Table):
         return self
 
 
-class BlockTable(_Table):
-    """A `[[block]]`: a host or a path that is never probed."""
+class _RuleTable(_Table):
+    """The base of the tables that are about a host or a URL."""
 
     host: str | None = None
     url: Url | None = None
-    reason: str = ""
+
+    @property
+    def address(self) -> Address:
+        return self.url or address_of(f"https://{(self.host or '').strip().removeprefix('*.')}")
 
     @property
     def subject(self) -> str:
-        if self.url:
-            return self.url.host + (self.url.path if self.url.path != "/" else "")
-        return address_of(f"https://{(self.host or '').strip().removeprefix('*.')}").host
+        """As a rule names it. A bare origin stands for its whole host."""
+        place = self.address.url.removeprefix(self.address.origin)
+        return self.address.host + (place if place != "/" else "")
+
+    def require_one_subject(self) -> None:
+        if (self.url is None) == (self.host is None):
+            raise ValueError("needs either host or url")
+        if re.search("[/?]", self.host or "") or not self.subject:
+            raise ValueError("host must be a bare name such as spam.example; for one route use url")
+
+
+class AllowTable(_RuleTable):
+    """An `[[allow]]`: a host or a path that may be listed. Once there is one, nothing else may."""
+
+    reason: str = ""
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:
-        if (self.url is None) == (self.host is None):
-            raise ValueError("needs either host or url")
-        if "/" in (self.host or "") or not self.subject:
-            raise ValueError("host must be a bare name such as spam.example; for one route use url")
+        self.require_one_subject()
+        return self
+
+
+class BlockTable(AllowTable):
+    """A `[[block]]`: a host or a path that is never probed, under any query."""
+
+    @property
+    def subject(self) -> str:
+        return block_subject(self.address)
+
+
+def block_subject(address: Address) -> str:
+    return address.host + (address.path if address.path != "/" else "")
+
+
+class LabelTable(_RuleTable, _Labelling):
+    """A `[[label]]`: labels for a host or a path, or a CSV file of them."""
+
+    method: Annotated[str, AfterValidator(method_of)] | None = None
+    file: str | None = None
+
+    @property
+    def subject(self) -> str:
+        """With a method, a bare origin is the one route at its root."""
+        is_root_route = self.method is not None and self.url is not None and self.url.url == f"{self.url.origin}/"
+        return super().subject + ("/" if is_root_route else "")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.file is not None:
+            if self.model_fields_set != {"file"}:
+                raise ValueError("file takes no other key; put the rest in a [[label]] of its own")
+        else:
+            self.require_one_subject()
+            if not self.labels:
+                raise ValueError(f"gives no label; set any of {', '.join(RULE_LABELS)}")
         return self
 
 
@@ -163,3 +224,5 @@ class SeedFile(_Table):
     origin: list[OriginTable] = Field(default_factory=list)
     resource: list[ResourceTable] = Field(default_factory=list)
     block: list[BlockTable] = Field(default_factory=list)
+    allow: list[AllowTable] = Field(default_factory=list)
+    label: list[LabelTable] = Field(default_factory=list)

@@ -83,7 +83,7 @@ class SourceSpider(GuardedSpider):
         except SourceFailed as failure:
             tally.fail(failure.reason, failure.message)
         except Refused as refusal:
-            tally.fail(refusal.outcome.reason, "a [[block]] covers it")
+            tally.fail(refusal.outcome.reason, "the operator blocks it")
         except HostPaused as pause:
             tally.fail(Reason.RATE_LIMITED, "it asked us to come back later")
             tally.memory["not_before"] = pause.until
@@ -141,7 +141,7 @@ class ManifestSpider(SourceSpider):
     }
 
     def read(self, source: Source) -> Output:
-        if outcome := self.access.blocks.outcome(source.place):
+        if outcome := self.access.blocks.of_request(source.place):
             raise Refused(outcome)
         yield from self._go_on(Manifests(source.place, source.tally, self.access.clock()))
 

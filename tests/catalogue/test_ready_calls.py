@@ -13,6 +13,7 @@ from buyer.service.requests import request_with
 from catalogue.base.clock import HOUR
 from catalogue.model.bodies import broken_files
 from catalogue.planning import Planner
+from catalogue.storefront import Storefront
 from catalogue.web.curl import curl_line
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option
@@ -49,7 +50,9 @@ def parts_of(content_type, body):
 
 
 def ask(world, tool, **arguments):
-    (found,) = [t for t in catalogue_tools(world.catalogue, Planner(world.catalogue.resolve)) if t.name == tool]
+    (found,) = [
+        t for t in catalogue_tools(Storefront(world.catalogue, Planner(world.catalogue.resolve))) if t.name == tool
+    ]
     return found.run(found.arguments.model_validate(arguments))
 
 

@@ -92,3 +92,18 @@ def test_search_text_is_rebuilt_by_todays_rules(location, shown, tmp_path):
     for capability in capabilities:
         assert capability.description in capability.document.judged
     world.database.close()
+
+
+def test_labels_carry_over_and_later_admissions_are_news(location, shown, tmp_path):
+    connect = psycopg.connect if location.startswith("postgresql") else sqlite3.connect
+    with closing(connect(location)) as connection:
+        connection.execute("""UPDATE targets SET origin_category = 'shop', labels = '{"provider":"acme"}'""")
+        connection.commit()
+    world = World(tmp_path, location)
+    assert {json.dumps(one.labels) for one in world.catalogue.export_with_labels()} == {
+        '{"category": "shop", "provider": "acme"}'
+    }
+    assert [provider.provider for provider in world.catalogue.providers()] == ["acme"]
+    world.stock("https://new.example/forecast")
+    assert world.events()[-1][0] == "listed"
+    world.database.close()

@@ -53,6 +53,11 @@ def test_the_example_files_load(tmp_path):
     (tmp_path / "b.toml").write_text(examples("seeds.md", "toml")[0])
     seeds = load_seeds(tmp_path)
     assert (len(seeds.listings), len(seeds.origins), len(seeds.rules)) == (1, 1, 2)
+    (tmp_path / "labels.csv").write_text(examples("seeds.md", "csv")[0])
+    (tmp_path / "b.toml").write_text("".join(examples("seeds.md", "toml")[1:]))
+    assert [rule.kind for rule in load_seeds(tmp_path).rules] == ["allow"] * 2 + ["label"] * 3
+    (tmp_path / "defaults.toml").write_text(examples("profiles.md", "toml")[-1])
+    assert load_profile(tmp_path / "defaults.toml").intent_defaults.max_cost == 10_000
     assert parse_intent(json.loads(examples("intents.md", "json")[0])).constraints.max_cost == 5000
     (tmp_path / "profile.toml").write_text(examples("profiles.md", "toml")[0])
     assert load_profile(tmp_path / "profile.toml").policy.max_per_request == 5000

@@ -11,7 +11,6 @@ from catalogue.base.clock import HOUR
 from catalogue.model.targets import OriginState
 from catalogue.store import queue
 from catalogue.store.tables import observations, targets
-from crawler.net.blocks import Blocks
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds
 from scheduler.access import network_access
@@ -28,7 +27,7 @@ def unlocked(world, work, **settings):
     async def run():
         context = replace(world.context, **settings)
         pacer = Pacer(context.host_rate, 8, world.clock)
-        async with network_access(context, pacer, Blocks([]), asyncio.Event()) as access:
+        async with network_access(context, pacer, asyncio.Event()) as access:
             return await work(context, access)
 
     with ThreadPoolExecutor(1) as thread:

@@ -9,6 +9,7 @@ import pytest
 from catalogue.base import limits
 from tests.support.commands import wait_for
 from tollmap.serve.daemon import Serving
+from tollmap.serve.exposure import Exposure
 
 LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
@@ -29,7 +30,7 @@ def test_a_loopback_server_answers_only_to_loopback_names(serve):
 
 
 def test_an_allowed_name_reaches_every_route(serve):
-    client = serve(allowed_hosts=["Tolls.example"])
+    client = serve(exposure=Exposure(["Tolls.example"]))
     assert statuses(client, host="tolls.example", origin="https://tolls.example") == statuses(client) == {200}
     assert statuses(client, host="other.example") == {403}
 

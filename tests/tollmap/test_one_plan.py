@@ -14,6 +14,7 @@ from catalogue.store.database import StoreError
 from tests.buyer.test_ledger import ledger_for, reserve
 from tests.support.commands import tollmap_json
 from tests.support.offers import option, policy
+from tollmap.serve.exposure import Exposure
 
 NEED = "weather forecast"
 INTENT = {"need": NEED, "constraints": {"includeExternal": True}}
@@ -66,11 +67,11 @@ def test_a_stranger_cannot_read_the_ledger_by_guessing_an_agent(serve, profile, 
     def selected(client, **more):
         return client.post("/v1/resolve", json=INTENT | more, headers=stranger).json()["plan"]["selected"]["url"]
 
-    server = serve(allowed_hosts=["catalogue.example"])
+    server = serve(exposure=Exposure(["catalogue.example"]))
     assert selected(server, profile=PROFILE) == CHEAP
     own_ledger = [{"scope": "provider", "name": "a.example", "window": "daily", "left": "0"}]
     assert selected(server, profile=PROFILE, budgetsLeft=own_ledger) == DEAR
-    assert selected(serve(profile=load_profile(profile), allowed_hosts=["catalogue.example"])) == DEAR
+    assert selected(serve(profile=load_profile(profile), exposure=Exposure(["catalogue.example"]))) == DEAR
 
 
 def test_a_ledger_that_is_away_stops_no_plan(world, profile):

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.base.errors import InputError, TollmapError
-from tollmap.cli import audit, backup, buy, crawl, inspect, mandates, mcp, resolve, serve
+from tollmap.cli import audit, backup, blocks, buy, crawl, inspect, mandates, mcp, resolve, serve
 from tollmap.cli.late_options import Command
 from tollmap.settings import set_up_process
 
@@ -30,7 +30,10 @@ for command in (
     inspect.why,
     inspect.show,
     inspect.changes,
+    inspect.providers,
     inspect.export,
+    blocks.block,
+    blocks.unblock,
     serve.serve,
     mcp.mcp,
     buy.buy,

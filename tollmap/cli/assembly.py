@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from scheduler.webhooks import Webhook
     from tollmap.buying import Wallet
     from tollmap.serve.daemon import Serving
+    from tollmap.serve.exposure import Exposure
     from tollmap.settings.fields import Settings
 
 _WEI_IN_A_GWEI = 10**9
@@ -61,10 +62,11 @@ def guard(settings: "Settings") -> "Guard":
     return Guard(_private_ranges(settings), settings.proxy, settings.contact)
 
 
-def webhooks(settings: "Settings") -> "list[Webhook]":
+def webhooks(settings: "Settings", standing: "Profile | None" = None) -> "list[Webhook]":
+    from catalogue.storefront import name_gates
     from scheduler.webhooks import configure
 
-    return list(configure(settings.webhook, os.environ.get("TOLLMAP_WEBHOOK_SECRET")))
+    return list(configure(settings.webhook, os.environ.get("TOLLMAP_WEBHOOK_SECRET"), name_gates(standing)))
 
 
 def crawl_context(settings: "Settings", *, create: bool) -> "Context":
@@ -94,7 +96,25 @@ def serving(settings: "Settings", standing: "Profile | None", served: "Catalogue
         max_provider_targets=settings.max_provider_targets,
         broker=wallet(settings).broker(served) if settings.enable_buying else None,
         ledger=ledger_opener(settings),
+        exposure=exposure(settings),
+    )
+
+
+def exposure(settings: "Settings") -> "Exposure":
+    from tollmap.serve.base_path import base_path_of
+    from tollmap.serve.exposure import Exposure, cors_origin_of
+    from tollmap.serve.tokens import Tokens, tokens_in
+
+    return Exposure(
         allowed_hosts=settings.allowed_host,
+        base_path=base_path_of(settings.base_path or ""),
+        cors_origins=[cors_origin_of(origin) for origin in settings.cors_origin],
+        tokens=Tokens(
+            api=tokens_in("TOLLMAP_API_TOKENS"),
+            metrics=tokens_in("TOLLMAP_METRICS_TOKENS"),
+            public_pages=settings.public_pages,
+        ),
+        resolve_limit=settings.resolve_limit,
     )
 
 

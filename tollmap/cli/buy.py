@@ -51,7 +51,7 @@ def buy(
         Path | None, option("--plan", "Buy exactly what `resolve --json` or `buy --dry-run --json` saved.", "FILE")
     ] = None,
     input_json: Annotated[str | None, option("--input", "The input to send.", "JSON")] = None,
-    max_cost: Annotated[str | None, option("--max-cost", "Atomic units of the policy's unit.", "AMOUNT")] = None,
+    max_cost: Annotated[str | None, option("--max-cost", "Dollars, as '$0.01', or atomic units.", "AMOUNT")] = None,
     key: Annotated[
         str | None, typer.Option("--idempotency-key", "--key", metavar="TEXT", help="The same key never pays twice.")
     ] = None,
@@ -83,7 +83,8 @@ def buy(
         if plan:
             order = planned_order(read_document(plan, _PLAN_BYTES), accept_changes=accept_changes)
         else:
-            asked = build_intent(" ".join(need or ()) or tool or "", intent, input_json, None, {"maxCost": max_cost})
+            words = " ".join(need or ()) or tool or ""
+            asked = build_intent(words, intent, input_json, None, {"maxCost": max_cost}, assembly.profile(settings))
             if asked.profile:
                 raise InputError("To buy, give the profile with --profile, not inside the intent.")
             wanted = None if tool else asked.need

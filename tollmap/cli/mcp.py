@@ -17,13 +17,14 @@ def mcp(
     import asyncio
 
     from buyer.client.planning import planner_for
+    from catalogue.storefront import Storefront
     from tollmap.mcp.server import catalogue_tools, create_server, serve_stdio
 
     standing = assembly.profile(settings)
     catalogue = assembly.catalogue(settings)
     ledger = assembly.ledger_opener(settings)
-    tools = catalogue_tools(catalogue, planner_for(catalogue, standing, ledger, settings.session))
-    if standing:
+    tools = catalogue_tools(Storefront(catalogue, planner_for(catalogue, standing, ledger, settings.session)))
+    if standing and standing.policy:
         from tollmap.mcp.mandates import mandates_tool
 
         tools.append(mandates_tool(ledger(), standing.policy.agent_id))

@@ -15,6 +15,7 @@ from tollmap.cli.setting_flags import LEDGER, takes
 
 if TYPE_CHECKING:
     from catalogue.intent.intent import Intent
+    from catalogue.intent.profile import Profile
     from tollmap.settings.fields import Settings
 
 
@@ -37,8 +38,8 @@ def resolve(
     from catalogue.store.database import StoreError
     from tollmap.cli.render import console, plan_view, print_json
 
-    asked = build_intent(" ".join(need or ()), intent, input_json, limit, constraints)
     standing = assembly.profile(settings)
+    asked = build_intent(" ".join(need or ()), intent, input_json, limit, constraints, standing)
     catalogue = assembly.catalogue(settings)
     plan = planner_for(catalogue, standing, assembly.ledger_opener(settings), settings.session).plan(asked)
     with suppress(StoreError):  # a catalogue that may only be read still gives plans
@@ -50,12 +51,17 @@ def resolve(
 
 
 def build_intent(
-    need: str, file: Path | None, input_json: str | None, limit: int | None, flags: dict[str, Any]
+    need: str,
+    file: Path | None,
+    input_json: str | None,
+    limit: int | None,
+    flags: dict[str, Any],
+    standing: "Profile | None",
 ) -> "Intent":
     """A flag adds to an intent file, but never replaces what the file says."""
     from catalogue.base.jsontext import JsonError, parse_strict
     from catalogue.base.userfiles import read_document
-    from catalogue.intent.intent import InvalidIntent, parse_intent
+    from catalogue.intent.typed import strict_constraints
 
     if not need and not file:
         raise InputError('Say what is needed, as in `tollmap resolve "weather forecast"`, or pass --intent FILE.')
@@ -66,12 +72,23 @@ def build_intent(
         given = {"need": need or None, "input": input_json and parse_strict(input_json), "limit": limit}
     except JsonError as error:
         raise InputError(f"--input is not valid JSON: {error}") from None
-    for section, additions in ((document, given), (document["constraints"], flags)):
-        for key, value in additions.items():
-            if value is not None and section.setdefault(key, value) != value:
-                raise InputError(f"{key} is set both in {file} and on the command line; keep one.")
+    _add(given, document, file)
+    stated = _parsed(document, file)
+    _add(strict_constraints(flags, stated.profile or standing, stated.constraints.asset), document["constraints"], file)
     if not file:
         document["constraints"].setdefault("includeExternal", True)
+    return _parsed(document, file)
+
+
+def _add(given: dict[str, Any], section: dict[str, Any], file: Path | None) -> None:
+    for key, value in given.items():
+        if value is not None and section.setdefault(key, value) != value:
+            raise InputError(f"{key} is set both in {file} and on the command line; keep one.")
+
+
+def _parsed(document: dict[str, Any], file: Path | None) -> "Intent":
+    from catalogue.intent.intent import InvalidIntent, parse_intent
+
     try:
         return parse_intent(document)
     except InvalidIntent as error:

@@ -28,8 +28,8 @@ def run(settings: "Settings") -> None:
     # Whatever may be wrong is read before the catalogue is created.
     seeds = settings.seeds or shipped_seeds()
     load_seeds(seeds)
-    webhooks = assembly.webhooks(settings)
     standing = assembly.profile(settings)
+    webhooks = assembly.webhooks(settings, standing)
     listener = listen(settings.host, settings.port)
     context = assembly.crawl_context(settings, create=True)
     if settings.use_workers:

@@ -15,7 +15,16 @@ if TYPE_CHECKING:
 LEDGER = ("db", "profile")
 DIALLING = ("proxy", "contact", "unsafe_allow_network")
 PROBING = ("host_rate", "concurrency", "daily_budget", "max_provider_targets", "timeout", *DIALLING)
-SERVING = ("host", "port", "allowed_host", "public_submissions")
+SERVING = (
+    "host",
+    "port",
+    "allowed_host",
+    "base_path",
+    "cors_origin",
+    "resolve_limit",
+    "public_pages",
+    "public_submissions",
+)
 CHAIN = ("rpc", "confirmations")
 BUYING = ("enable_buying", *CHAIN, "enable_network", "answer_timeout", "max_answer_mib", *DIALLING)
 SIGNING = ("keystore", *CHAIN, "enable_network", "max_gas", "max_fee_gwei")

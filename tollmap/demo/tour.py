@@ -65,7 +65,7 @@ def _show(report: CrawlReport, plan: Plan, as_json: bool) -> None:
         return
     console.print("$ tollmap crawl", style="bold cyan")
     console.print(crawl_report(report))
-    console.print('\n$ tollmap resolve "weather forecast" --max-cost 10000', style="bold cyan")
+    console.print("\n$ tollmap resolve 'weather forecast' --max-cost '$0.01'", style="bold cyan")
     console.print(plan_view(plan))
 
 

@@ -43,7 +43,7 @@ def buy_tool(purchaser: Purchaser) -> Tool:
 
     purchaser.require_ready()
     about = f"Pay for one call from the wallet {purchaser.holder.account.address}, within the policy."
-    return Tool("tollmap_buy", about, Buy, buy, read_only=False)
+    return Tool("tollmap_buy", about, Buy, buy, read_only=False, profile=purchaser.holder.profile)
 
 
 def _answer(purchase: Purchase) -> Answer:

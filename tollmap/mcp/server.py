@@ -15,15 +15,17 @@ from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, Field, ValidationError
 
 from catalogue.base.errors import InputError, TollmapError
-from catalogue.base.jsontext import Json
+from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.base.wire import Strict, faults
 from catalogue.intent.intent import Intent, Query
+from catalogue.intent.profile import Profile
+from catalogue.intent.typed import strict_constraints
 from catalogue.model.plan import Candidate, NearMiss
 from catalogue.model.request import build_request
 from catalogue.model.terms import Option
 from catalogue.model.verdicts import Verdict
-from catalogue.planning import Planner
-from catalogue.service import Catalogue
+from catalogue.store.lookup import targets_at
+from catalogue.storefront import Storefront
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,10 @@ _RESOLVE = (
     "Find the paid API for a need, within hard limits. Costs nothing. `selected` probably does the job. "
     "`possible` might: read each description, and use a toolId only if it does the same action on the same subject."
 )
+_AS_PEOPLE_TYPE = {
+    "maxCost": {"type": "string", "description": 'Dollars, as "$0.01", or atomic units, as "10000".'},
+    "networks": {"type": "array", "items": {"type": "string"}, "description": 'Names, as "base", or CAIP-2 ids.'},
+}
 _VERDICTS_SHOWN = 10
 _EVENTS_SHOWN = 5
 
@@ -50,6 +56,8 @@ class Tool(NamedTuple):
     arguments: type[BaseModel]
     run: Callable[[Any], Json | Answer]
     read_only: bool = True
+    # The profile in force, which gives the unit that a price in dollars is turned into.
+    profile: Profile | None = None
 
 
 # Set once the client has cancelled the call that the current thread is running, or has gone.
@@ -68,12 +76,12 @@ class Nothing(Strict):
     pass
 
 
-def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
+def catalogue_tools(storefront: Storefront) -> list[Tool]:
     """The tools that every server has. None of them spends."""
 
     def resolve(ask: Query) -> Json:
         wanted = ask.constraints.reaching_external()
-        plan = planner.plan(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted))
+        plan = storefront.plan(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted))
         misses = [_near_miss(miss) for miss in plan.rejected]
         summary = plan.model_dump(
             mode="json", include={"constraints", "eligible", "why_none", "degraded"}, exclude_none=True
@@ -87,9 +95,8 @@ def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
         }
 
     def inspect(which: ToolId) -> Json:
-        if not (found := catalogue.dossiers(which.tool_id, limit=1)):
+        if not (dossier := storefront.dossier(which.tool_id)):
             raise InputError("No capability has that tool id.")
-        dossier = found[0]
         facts = {"tool_id", "method", "url", "state", "health", "uptime", "schema_stable_since", "breaking_changes_30d"}
         shapes = {"input_schema", "output_schema", "input_example", "output_example", "schema_source"}
         said = dossier.model_dump(include={"name", "description", "quoted_for", *shapes}, exclude_none=True)
@@ -101,14 +108,14 @@ def catalogue_tools(catalogue: Catalogue, planner: Planner) -> list[Tool]:
         return dossier.model_dump(mode="json", include=facts, exclude_none=True) | {"untrusted": said}
 
     def explain(subject: UrlOrHost) -> Json:
-        page = catalogue.verdicts(subject.url, _VERDICTS_SHOWN)
+        page = storefront.verdicts(targets_at(subject.url), _VERDICTS_SHOWN)
         return {"verdicts": [_verdict(verdict) for verdict in page.verdicts], "more": page.next_cursor is not None}
 
     def policy(_: Nothing) -> Json:
-        return {"profile": planner.profile and planner.profile.model_dump(mode="json", exclude_none=True)}
+        return {"profile": storefront.profile and storefront.profile.model_dump(mode="json", exclude_none=True)}
 
     return [
-        Tool("tollmap_resolve", _RESOLVE, Query, resolve),
+        Tool("tollmap_resolve", _RESOLVE, Query, resolve, profile=storefront.profile),
         Tool("tollmap_inspect", "One API's prices, schemas, examples, health and recent changes.", ToolId, inspect),
         Tool("tollmap_explain", "Why a URL is or is not listed, and the fix.", UrlOrHost, explain),
         Tool("tollmap_policy", "The limits that bind every plan. They cannot be changed from here.", Nothing, policy),
@@ -148,7 +155,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         types.Tool(
             name=tool.name,
             description=tool.description,
-            input_schema=tool.arguments.model_json_schema(),
+            input_schema=_schema_of(tool),
             annotations=types.ToolAnnotations(read_only_hint=tool.read_only),
         )
         for tool in tools
@@ -161,7 +168,9 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         if (tool := by_name.get(params.name)) is None:
             return _failure(f"There is no such tool. The tools are {', '.join(by_name)}.")
         try:
-            arguments = tool.arguments.model_validate(params.arguments or {})
+            arguments = tool.arguments.model_validate(_strict(params.arguments or {}, tool.profile))
+        except InputError as error:
+            return _failure(str(error))
         except ValidationError as error:
             return _failure("; ".join(map(str, faults(error, tool.arguments))))
         caller_left.set(left := threading.Event())
@@ -184,6 +193,18 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _schema_of(tool: Tool) -> Json:
+    schema = tool.arguments.model_json_schema()
+    as_object(dig(schema, "$defs", "Constraints", "properties")).update(_AS_PEOPLE_TYPE)
+    return schema
+
+
+def _strict(arguments: Json, profile: Profile | None) -> Json:
+    if not isinstance(constraints := arguments.get("constraints"), dict):
+        return arguments
+    return arguments | {"constraints": strict_constraints(constraints, profile)}
 
 
 def _shown(answer: Answer) -> types.CallToolResult:

@@ -15,7 +15,7 @@ from catalogue.api.site import Site
 from catalogue.api.submissions import Submission
 from catalogue.intent.intent import Intent
 from catalogue.web import routes as pages
-from catalogue.web.rendering import error_page
+from tollmap.serve.refusing import refusal_response
 
 _SCHEMAS = "#/components/schemas/"
 
@@ -66,7 +66,4 @@ def create_app(
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    refusal = as_refusal(error)
-    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(("/v1/", "/discovery/")):
-        return error_page(refusal.status, refusal.problem.message)
-    return Response(refusal.problem.model_dump_json(), refusal.status, refusal.headers, "application/json")
+    return refusal_response(request, as_refusal(error))

@@ -2,11 +2,10 @@
 
 import asyncio
 import multiprocessing
-import os
 import signal
 import socket
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,11 +22,13 @@ from catalogue.intent.profile import Profile
 from catalogue.model.address import is_loopback
 from catalogue.service import Catalogue
 from catalogue.store.database import Database
+from catalogue.storefront import Storefront, name_gates
 from crawler.net.guard import Guard
 from tollmap.mcp.server import catalogue_tools, create_server
-from tollmap.serve.allowed_hosts import AllowedHosts, HostCheck
 from tollmap.serve.app import create_app
+from tollmap.serve.exposure import Exposure
 from tollmap.serve.server import serve_until
+from tollmap.serve.tokens import tokens_in
 
 if TYPE_CHECKING:
     from buyer.service.broker import Broker
@@ -48,29 +49,37 @@ class Serving:
     max_provider_targets: int = limits.PROVIDER_TARGETS
     broker: "Broker | None" = None
     ledger: Callable[[], Database] | None = None
-    allowed_hosts: Sequence[str] = ()
+    exposure: Exposure = field(default_factory=Exposure)
 
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
         planner = planner_for(self.catalogue, self.profile, self.ledger or (lambda: self.catalogue.database))
-        site = Site(self.catalogue, planner, submissions, self.public_submissions, is_loopback(self.host))
-        tools = create_server(catalogue_tools(self.catalogue, planner))
+        site = Site(
+            Storefront(self.catalogue, planner),
+            submissions,
+            public_submissions=self.public_submissions,
+            on_loopback=is_loopback(self.host),
+            cors_origins=self.exposure.cors_origins,
+            contact=self.guard.contact,
+        )
+        tools = create_server(catalogue_tools(site.storefront))
         mcp = tools.streamable_http_app(
             stateless_http=True,
             json_response=True,
             max_request_body_size=limits.INTENT_BYTES,
-            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # HostCheck does it
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # see AllowedHosts
         )
+        buyers = tokens_in("TOLLMAP_BUYER_TOKENS") if self.broker else []
         if self.broker is None:
             app = create_app(site, services=[tools.session_manager.run])
         else:
             from buyer.service.router import BODY_MODELS, purchase_router  # web3 is slow to import
 
-            tokens = [token.strip() for token in os.environ.get("TOLLMAP_BUYER_TOKENS", "").split(",") if token.strip()]
-            router, watcher = purchase_router(self.broker, tokens), partial(watching, self.broker.watch)
+            broker = replace(self.broker, within=name_gates(self.profile))
+            router, watcher = purchase_router(broker, buyers), partial(watching, broker.watch)
             app = create_app(site, [router], BODY_MODELS, [tools.session_manager.run, watcher])
         app.router.routes += mcp.routes
-        app.add_middleware(HostCheck, AllowedHosts(self.allowed_hosts, on_loopback=site.on_loopback))
+        self.exposure.guard(app, buyers, on_loopback=site.on_loopback)
         return app
 
     async def until(self, listener: socket.socket, stop: asyncio.Event) -> None:

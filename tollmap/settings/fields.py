@@ -45,6 +45,7 @@ def _not_a_switch(value: Any) -> Any:
 
 Words = Annotated[list[str], BeforeValidator(_words)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
+Limit = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_a_switch)]
 AnswerMib = Annotated[Count, Field(le=limits.MOST_PAID_BODY_BYTES // limits.MIB)]
@@ -112,6 +113,14 @@ class Settings(BaseSettings):
         Field(default_factory=list)
     )
     public_submissions: Annotated[bool, About("Take submissions from other machines too.")] = False
+    base_path: Annotated[str | None, About("Serve under this sub-path, as behind a proxy.", "/PATH")] = None
+    cors_origin: Annotated[Words, About("Let this site's pages call the API. Repeatable.", "ORIGIN")] = Field(
+        default_factory=list
+    )
+    public_pages: Annotated[bool, About("Leave the pages open when TOLLMAP_API_TOKENS closes the API.")] = False
+    resolve_limit: Annotated[Limit, About("Plans a minute for each client on another machine; 0 is no limit.", "N")] = (
+        limits.RESOLVES_A_MINUTE
+    )
 
     # Paying
     enable_buying: Annotated[bool, About("Turn on paying external merchants.")] = False

@@ -1,0 +1,84 @@
+"""The operator's rules on hosts and URLs, and which of them cover an address."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, cast
+
+from catalogue.base.jsontext import dump, load
+from catalogue.model.address import Address
+from catalogue.model.targets import Labels
+
+# In place of a seed file, for a block that `tollmap block` made.
+BY_COMMAND = "tollmap block"
+
+
+class Rule(NamedTuple):
+    """A `block` with its note, an `allow`, a `label` with its labels as JSON, or the `category` of an origin.
+
+    The subject of the first three is a host, which covers its subdomains, or a host and a path. A path may end in `*`,
+    or have a query, which must then be the same.
+    """
+
+    kind: Literal["block", "allow", "label", "category"]
+    subject: str
+    value: str
+    seed_file: str
+
+
+def label_rule(subject: str, method: str | None, labels: Labels, seed_file: str) -> Rule:
+    return Rule("label", subject, dump({"method": method, "labels": labels}), seed_file)
+
+
+def host_of(subject: str) -> str:
+    return subject.partition("/")[0]
+
+
+class Subjects:
+    """Rules by their subjects, so that those which cover an address are found without trying them all."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._whole: dict[str, list[Rule]] = {}
+        self._prefixes: dict[str, list[Rule]] = {}
+        for rule in sorted(rules, key=lambda rule: len(rule.subject)):
+            if rule.subject.endswith("*"):
+                self._prefixes.setdefault(host_of(rule.subject), []).append(rule)
+            else:
+                host, slash, rest = rule.subject.partition("/")
+                path, _, query = (slash + rest).partition("?")
+                self._whole.setdefault(_key(host, path, query) if slash else host, []).append(rule)
+
+    def __bool__(self) -> bool:
+        return bool(self._whole or self._prefixes)
+
+    def covering(self, address: Address) -> Iterator[Rule]:
+        """The broadest first."""
+        if not self:
+            return
+        parts = address.host.split(".")
+        for start in reversed(range(len(parts))):
+            yield from self._whole.get(".".join(parts[start:]), ())
+        place = address.host + address.url.removeprefix(address.origin)
+        yield from (rule for rule in self._prefixes.get(address.host, ()) if place.startswith(rule.subject[:-1]))
+        for query in dict.fromkeys(("", address.query)):
+            yield from self._whole.get(_key(address.host, address.path, query), ())
+
+
+def _key(host: str, path: str, query: str) -> str:
+    return f"{host}{path.rstrip('/')}?{query}"
+
+
+class Labeller:
+    """The labels that rules give a target. Of two that disagree, the narrower wins."""
+
+    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+        rules = list(rules)
+        self._categories = {rule.subject: rule.value for rule in rules if rule.kind == "category"}
+        self._subjects = Subjects(rule for rule in rules if rule.kind == "label")
+
+    def labels(self, address: Address, method: str) -> Labels:
+        found = {"category": self._categories[address.origin]} if address.origin in self._categories else {}
+        stated = [load(rule.value) for rule in self._subjects.covering(address)]
+        for wanted in (None, method):
+            for rule in stated:
+                if rule["method"] == wanted:
+                    found |= rule["labels"]
+        return cast(Labels, found)

@@ -1,0 +1,53 @@
+"""The operator's rules as they are stored, and the targets that they concern."""
+
+import secrets
+from collections.abc import Callable, Collection, Sequence
+
+from sqlalchemy import ColumnElement, Connection, delete, select, true
+
+from catalogue.model.address import Address, stored_address
+from catalogue.model.reasons import Reason
+from catalogue.model.rules import Rule
+from catalogue.store.counters import counter, set_counter
+from catalogue.store.database import insert_all
+from catalogue.store.tables import rules, targets
+
+_VERSION = "rules_version"
+
+
+def load_rules(connection: Connection, kinds: Collection[str] | None = None) -> list[Rule]:
+    query = select(*rules.c[Rule._fields]).where(true() if kinds is None else rules.c.kind.in_(kinds))
+    return [Rule(*row) for row in connection.execute(query.order_by(rules.c.id))]
+
+
+def rules_version(connection: Connection) -> int:
+    """It differs whenever the rules do. It is no count, since a restore would make one repeat."""
+    return counter(connection, _VERSION) or 0
+
+
+def replace_rules(connection: Connection, stated: Sequence[Rule], is_replaced: Callable[[Rule], bool]) -> set[Rule]:
+    """Puts `stated` in the place of some rules. Gives those that came or went."""
+    before = load_rules(connection)
+    after = [rule for rule in before if not is_replaced(rule)] + list(stated)
+    if differing := set(before) ^ set(after):
+        connection.execute(delete(rules))
+        insert_all(connection, rules, [rule._asdict() for rule in after])
+        set_counter(connection, _VERSION, secrets.randbits(62))
+    return differing
+
+
+def out_of_step(
+    connection: Connection, is_blocked: Callable[[Address], object], which: ColumnElement[bool]
+) -> tuple[dict[int, Address], list[int]]:
+    """Among `which`, the targets that are now to be blocked, and those that no longer are."""
+    covered: dict[int, Address] = {}
+    freed: list[int] = []
+    query = select(*targets.c["id", "url", "origin", "host", "reason"]).where(which, targets.c.due_at.is_not(None))
+    for target_id, url, origin, host, reason in connection.execute(query):
+        address = stored_address(url, origin, host)
+        if reason == Reason.OPERATOR_BLOCK:
+            if not is_blocked(address):
+                freed.append(target_id)
+        elif is_blocked(address):
+            covered[target_id] = address
+    return covered, freed

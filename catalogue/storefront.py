@@ -1,0 +1,113 @@
+"""The catalogue as a server or an MCP session shows it: under the operator's blocks and standing profile."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from catalogue.gates.gates import Gates
+from catalogue.history.dossier import Dossier
+from catalogue.history.events import EventFilter
+from catalogue.history.summary import ChangeSummary
+from catalogue.intent.compose import compose
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.intent import Intent
+from catalogue.intent.profile import Profile
+from catalogue.model.plan import Plan
+from catalogue.model.reasons import Reason
+from catalogue.model.reports import Provider
+from catalogue.model.verdicts import Verdict
+from catalogue.planning import Planner
+from catalogue.replies import Capabilities, Changes, Providers, Verdicts, cursor_of, place_of
+from catalogue.resolve.offers import offer_of
+from catalogue.service import Catalogue
+from catalogue.store import lookup, offered
+from catalogue.store.lookup import Condition
+
+if TYPE_CHECKING:
+    from catalogue.resolve.browse import Found
+
+_NOT_IN_THE_PROFILE = "this server's profile leaves it out"
+
+
+def name_gates(profile: Profile | None) -> Gates:
+    """What the profile rules out by provider, URL, tool or label, and so is not even named."""
+    return offered.on_names(compose(Constraints().reaching_external(), profile).gates)
+
+
+class Storefront:
+    """Lists and searches pass all of the profile's gates. What it rules out by name is not shown at all."""
+
+    def __init__(self, catalogue: Catalogue, planner: Planner) -> None:
+        self.catalogue, self.profile = catalogue, planner.profile
+        self._names = name_gates(self.profile)
+        self._planner = replace(planner, resolve=partial(catalogue.resolve, within=self._names))
+        self.targets = offered.targets_offered(self._names)
+        self._events = offered.events_offered(self._names)
+
+    def gates(self, wanted: Constraints | None = None) -> Gates:
+        return compose((wanted or Constraints()).reaching_external(), self.profile).gates
+
+    def plan(self, intent: Intent, *, for_stranger: bool = False) -> Plan:
+        return self._planner.plan(intent, for_stranger=for_stranger)
+
+    def capabilities(
+        self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None
+    ) -> Capabilities:
+        gates = self.gates(wanted)
+        return self.offers(self.catalogue.find(need, gates, limit, cursor), gates)
+
+    def offers(self, found: "Found", gates: Gates) -> Capabilities:
+        now = self.catalogue.clock()
+        routes = ((capability, gates.judge(capability, now).route) for capability in found.capabilities)
+        offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
+        return Capabilities(capabilities=offers, next_cursor=found.next_cursor, total=found.total)
+
+    def dossier(self, tool: str) -> Dossier | None:
+        return next(iter(self.catalogue.dossiers(tool, limit=1, within=self.targets)), None)
+
+    def verdicts(self, which: Condition, limit: int, cursor: str | None = None) -> Verdicts:
+        """A merchant may ask about any target. One that is not offered is shown as blocked, without its terms."""
+        page = self.catalogue.verdicts_where(which, limit, cursor)
+        asked = lookup.targets_with_tool_ids([verdict.tool_id for verdict in page.verdicts])
+        shown = self.catalogue.tool_ids(which & asked & self.targets)
+        page.verdicts = [verdict if verdict.tool_id in shown else _withheld(verdict) for verdict in page.verdicts]
+        return page
+
+    def changes(
+        self, wanted: EventFilter, limit: int, cursor: str | None = None, *, latest: bool = False, offset: int = 0
+    ) -> Changes:
+        return self.catalogue.changes(
+            wanted, cursor=cursor, limit=limit, latest=latest, offset=offset, within=self._events
+        )
+
+    def change_summary(self, wanted: EventFilter) -> ChangeSummary:
+        return self.catalogue.change_summary(wanted, within=self._events)
+
+    def all_providers(self) -> list[Provider]:
+        """By name. Under a profile, only those with a capability that passes it, and `admitted` counts those."""
+        providers = self.catalogue.providers(self.targets)
+        if self.profile is None:
+            return providers
+        return list(_with_counts(providers, self.catalogue.count_by_provider(self.gates())))
+
+    def providers(self, limit: int, cursor: str | None = None) -> Providers:
+        after = place_of(cursor, "")
+        found = [provider for provider in self.all_providers() if provider.provider > after]
+        next_cursor = cursor_of(found[limit - 1].provider) if found[limit:] else None
+        return Providers(providers=found[:limit], next_cursor=next_cursor)
+
+
+def _with_counts(providers: list[Provider], counts: dict[str, int]) -> Iterable[Provider]:
+    return (one.model_copy(update={"admitted": counts[one.provider]}) for one in providers if one.provider in counts)
+
+
+def _withheld(verdict: Verdict) -> Verdict:
+    blocked = Reason.OPERATOR_BLOCK
+    return Verdict(
+        **verdict.model_dump(include={"url", "method", "tool_id", "mcp_tool", "provider", "source", "first_seen"}),
+        state=blocked.state,
+        reason=blocked,
+        message=verdict.message if verdict.reason is blocked else _NOT_IN_THE_PROFILE,
+        fix=blocked.fix,
+    )
