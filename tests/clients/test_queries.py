@@ -4,13 +4,13 @@ import asyncio
 import inspect
 
 import pytest
-from starlette.applications import Starlette
-from starlette.routing import Mount
 
 import tollmap
 from tests.support.hosts import reply
 from tests.support.offers import BASE, bazaar, fields, option
-from tollmap_client import AsyncClient, Client, InputError, InvalidIntent, Refused, queries
+from tollmap.serve.exposure import Exposure
+from tollmap.serve.tokens import Tokens
+from tollmap_client import AsyncClient, Client, InputError, InvalidIntent, RateLimited, Refused, Unauthorized, queries
 
 QUERIES = ("resolve", "capability", "verdicts", "changes")
 
@@ -25,6 +25,7 @@ def facts(reply):
     return reply.model_dump(by_alias=False)
 
 
+@pytest.mark.slow
 def test_it_answers_as_the_full_client_does(world, serve, url, monkeypatch):
     others = [world.stock(f"https://a.example/other/{number}", option("9000")) for number in range(2)]
     monkeypatch.setattr(queries, "_VERDICTS_A_PAGE", 2)
@@ -57,11 +58,12 @@ def test_it_answers_as_the_full_client_does(world, serve, url, monkeypatch):
 
 
 @pytest.mark.slow
-def test_every_client_reaches_a_server_under_a_path(world, hosts, url):
-    origin = hosts.serve(Starlette(routes=[Mount("/tollmap", world.app())]))
+def test_every_client_reaches_a_server_that_has_a_path_and_a_token(serve, url):
+    token = "t" * 16
+    origin = serve(exposure=Exposure(base_path="/tollmap", tokens=Tokens([token]))).base_url
 
     async def ask(server):
-        async with AsyncClient(server) as client:
+        async with AsyncClient(server, token) as client:
             plan = await client.resolve("weather", include_external=True)
             dossier, verdicts, feed = await asyncio.gather(
                 client.capability(url), client.verdicts(url), client.changes()
@@ -71,11 +73,22 @@ def test_every_client_reaches_a_server_under_a_path(world, hosts, url):
     for server in (f"{origin}/tollmap", f"{origin}/tollmap/"):
         assert asyncio.run(ask(server)) == {url}
         for connect in (Client, tollmap.connect):
-            with connect(server) as client:
+            with connect(server, token=token) as client:
                 assert client.capability(client.resolve("weather", include_external=True).selected.tool_id).url == url
-    with Client(f"{origin}/tollmap/wrong") as client, pytest.raises(Refused):
+    with Client(f"{origin}/tollmap/wrong", token) as client, pytest.raises(Refused, match="Not Found"):
         client.capability("no:such:tool")
-    hosts.stop_serving()
+    with Client(f"{origin}/tollmap", "wrong") as client, pytest.raises(Unauthorized):
+        client.changes()
+
+
+@pytest.mark.slow
+def test_the_rate_limit_of_a_server_says_how_long_to_wait(serve):
+    with Client(str(serve(exposure=Exposure(resolve_limit=1)).base_url)) as client:
+        client._http.headers["x-forwarded-for"] = "203.0.113.9"  # as a proxy says it; this machine has no limit
+        client.resolve("weather")
+        with pytest.raises(RateLimited) as caught:
+            client.resolve("weather")
+    assert (caught.value.error, caught.value.retry_after_seconds > 0) == ("rate_limited", True)
 
 
 def test_keys_and_codes_from_a_newer_server_are_kept(world, host, url):
