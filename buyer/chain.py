@@ -172,7 +172,7 @@ class Networks:
                     facets.network,
                     OneOf(frozenset(self.chains)),
                     list(self.chains),
-                    "no RPC",
+                    "each network needs an --rpc",
                 ),
                 Match(Code.NETWORK_NOT_ENABLED, facets.network, OneOf(frozenset(self.usable)), self.usable, real),
             ),

@@ -8,6 +8,7 @@ from pydantic import Field
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import dump, parse_strict
 from catalogue.base.wire import Reply
+from catalogue.history.condition import Condition
 from catalogue.history.events import Event
 from catalogue.model.plan import Offer
 from catalogue.model.reports import Backlog, OwnHealth, Provider, SourceReport
@@ -37,6 +38,7 @@ class Changes(Reply):
 
 
 class Stats(Reply):
+    condition: Condition
     capabilities: int
     targets: dict[str, dict[str, int]] = Field(description="By state, then by reason.")
     outcomes: dict[str, int] = Field(description="Every probe so far, by reason.")

@@ -10,26 +10,34 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from catalogue.base import limits
 from catalogue.base.clock import Clock, system_clock
 from catalogue.gates.gates import NO_GATES, Gates
+from catalogue.history.condition import condition_of
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import ALL_EVENTS, EventFilter
+from catalogue.history.prospects import Prospect, Wait, prospect, prospect_of_target
 from catalogue.history.summary import ChangeSummary, summary_of
 from catalogue.intent.intent import Intent
+from catalogue.model.address import Address
 from catalogue.model.capability import Capability
+from catalogue.model.pasted import Pasted, read_pasted
 from catalogue.model.plan import Code, Plan
 from catalogue.model.reasons import State
-from catalogue.model.reports import Provider, SourceReport
+from catalogue.model.reports import Backlog, Provider, SourceReport
 from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source
 from catalogue.replies import Changes, Stats, Verdicts, cursor_of, place_of
-from catalogue.store import audits, counters, dossiers, lookup, queue, seeds, verdicts
+from catalogue.store import audits, counters, dossiers, lookup, queue, sources, verdicts
 from catalogue.store.database import Database, StoreError
 from catalogue.store.lookup import EVERYTHING, Condition
+from catalogue.store.matching import Match, match_for
 from catalogue.store.own_health import own_health
 from catalogue.store.providers import providers_where
+from catalogue.store.waits import vitals, waits
 
 if TYPE_CHECKING:
     from catalogue.resolve.browse import Found
+    from catalogue.resolve.placing import Placing
     from catalogue.search.embedding import Embedder
     from catalogue.snapshot.follower import Follower
 
@@ -115,7 +123,9 @@ class Catalogue:
             done.set()
             thread.join(3)
 
-    def resolve(self, intent: Intent, *, gates: Gates = NO_GATES, within: Gates = NO_GATES) -> Plan:
+    def resolve(
+        self, intent: Intent, *, gates: Gates = NO_GATES, within: Gates = NO_GATES, every_copy: bool = False
+    ) -> Plan:
         """The plan for exactly this intent. Surfaces come through a `Planner`, which adds the profile and budgets.
 
         `gates` are added to the intent's own. So are `within`, and what those stop is not even a near miss.
@@ -124,6 +134,8 @@ class Catalogue:
 
         self.refresh()
         resolver = Resolver(intent, self.embedder, self.clock(), more=gates, within=within)
+        if every_copy:
+            resolver.copies_named = limits.LIST_ENTRIES
         plan = resolver.plan(self.follower.snapshot, self.follower.lock)
         self._planned.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(candidate.tool_id for candidate in plan.candidates + plan.possible)
@@ -131,6 +143,17 @@ class Catalogue:
             miss.tool_id for miss in plan.rejected if all(r.code is Code.STALE for r in miss.reasons)
         )
         return plan
+
+    def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
+        """Where an admitted capability stands in the plan for this intent."""
+        from catalogue.resolve.placing import placing
+        from catalogue.resolve.resolver import Resolver
+
+        if (capability := self.capability(tool_id)) is None:
+            return None
+        self.refresh()
+        resolver = Resolver(intent, self.embedder, self.clock())
+        return placing(resolver, self.follower.snapshot, self.follower.lock, capability.target_id)
 
     def note_interest(self) -> None:
         """Have the scheduler watch what recent plans returned, or rejected only as stale. Audits use the count."""
@@ -162,6 +185,10 @@ class Catalogue:
             found = [capability for _, capability in verdicts.capabilities_where(connection, admitted)]
         return found[0] if len(found) == 1 else None
 
+    def capabilities_where(self, which: Condition) -> list[Capability]:
+        with self.database.read() as connection:
+            return [capability for _, capability in verdicts.capabilities_where(connection, which) if capability]
+
     def dossiers(self, tool: str, limit: int = 20, *, within: Condition = EVERYTHING) -> list[Dossier]:
         """By tool id or URL."""
         with self.database.read() as connection:
@@ -172,7 +199,9 @@ class Catalogue:
         self, subject: str, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
     ) -> Verdicts:
         """For a URL, or for everything on a host or provider."""
-        return self.verdicts_where(lookup.targets_at(subject), limit, cursor, for_operator=for_operator)
+        return self.verdicts_where(
+            self.match_for(read_pasted(subject)).targets, limit, cursor, for_operator=for_operator
+        )
 
     def verdicts_where(
         self, which: Condition, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
@@ -183,6 +212,19 @@ class Catalogue:
             ids = lookup.target_ids(connection, where, limit + 1 if limit else None)
             found = list(verdicts.verdicts(connection, where, limit=limit, for_operator=for_operator))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
+
+    def match_for(self, pasted: Pasted) -> Match:
+        with self.database.read() as connection:
+            return match_for(connection, pasted)
+
+    def count(self, which: Condition) -> int:
+        with self.database.read() as connection:
+            return lookup.count(connection, which)
+
+    def page_of(self, which: Condition, limit: int, offset: int) -> Condition:
+        """Those of the targets that are on one page, in order of first sighting."""
+        with self.database.read() as connection:
+            return lookup.targets_with_ids(lookup.target_ids(connection, which, limit, offset))
 
     def tool_ids(self, which: Condition) -> set[str]:
         with self.database.read() as connection:
@@ -228,19 +270,46 @@ class Catalogue:
         with self.database.read() as connection:
             return providers_where(connection, within)
 
-    def stats(self) -> Stats:
+    def stats(self, within: Condition = EVERYTHING) -> Stats:
+        """`within` narrows the counts of targets and the backlog."""
+        now = self.clock()
         with self.database.read() as connection:
-            counts = counters.state_counts(connection)
-            reports = [state.report for state in seeds.load_sources(connection).values() if state.report]
+            counts, backlog = counters.state_counts(connection, within), counters.backlog(connection, now, within)
+            reports = [_public_report(one.report) for one in sources.load_sources(connection).values() if one.report]
+            crawler = own_health(connection)
             return Stats(
+                condition=condition_of(
+                    vitals(connection, now), crawler, counters.backlog(connection, now), reports, now
+                ),
                 capabilities=sum(counts.get(State.ADMITTED, {}).values()),
                 targets=counts,
                 outcomes=counters.outcome_counts(connection),
-                backlog=counters.backlog(connection, self.clock()),
-                crawler=own_health(connection),
-                sources=[_public_report(report) for report in reports],
+                backlog=backlog,
+                crawler=crawler,
+                sources=reports,
                 simulated=self.is_simulated,
             )
+
+    def prospects(self, found: Sequence[Verdict]) -> dict[str, Prospect]:
+        """What comes next for each, by tool id."""
+        now = self.clock()
+        with self.database.read() as connection:
+            held = waits(connection, lookup.targets_with_tool_ids([verdict.tool_id for verdict in found]), now)
+            crawler, backlog = own_health(connection), counters.backlog(connection, now)
+        return {
+            one.tool_id: prospect_of_target(one.reason, held.get(one.tool_id, Wait(now)), crawler, backlog, now)
+            for one in found
+        }
+
+    def manifests(self, origin: Address) -> tuple[SourceReport, Prospect] | None:
+        """The latest reading of an origin's manifests, and what comes next. None if nobody has asked for one."""
+        with self.database.read() as connection:
+            report, memory, due_at = sources.load_source(connection, origin.url)
+            crawler = own_health(connection)
+        if report is None:
+            return None
+        wait = Wait(due_at, paused_until=(memory or {}).get("not_before", 0))
+        return _public_report(report), prospect(wait, crawler, Backlog(), self.clock())
 
     def _follow(self, done: threading.Event) -> None:
         texts_left = 0

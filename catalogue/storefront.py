@@ -5,27 +5,27 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from catalogue.gates.gates import Gates
+from catalogue.gates.gates import DELIVERS, Gates
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventFilter
 from catalogue.history.summary import ChangeSummary
 from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import Intent
+from catalogue.intent.intent import Intent, under_profile
 from catalogue.intent.profile import Profile
-from catalogue.model.plan import Plan
+from catalogue.model.plan import Objection, Offer, Plan
 from catalogue.model.reasons import Reason
 from catalogue.model.reports import Provider
 from catalogue.model.verdicts import Verdict
 from catalogue.planning import Planner
-from catalogue.replies import Capabilities, Changes, Providers, Verdicts, cursor_of, place_of
+from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.resolve.offers import offer_of
 from catalogue.service import Catalogue
 from catalogue.store import lookup, offered
 from catalogue.store.lookup import Condition
 
 if TYPE_CHECKING:
-    from catalogue.resolve.browse import Found
+    from catalogue.resolve.placing import Placing
 
 _NOT_IN_THE_PROFILE = "this server's profile leaves it out"
 
@@ -41,24 +41,37 @@ class Storefront:
     def __init__(self, catalogue: Catalogue, planner: Planner) -> None:
         self.catalogue, self.profile = catalogue, planner.profile
         self._names = name_gates(self.profile)
-        self._planner = replace(planner, resolve=partial(catalogue.resolve, within=self._names))
+        self._planner = planner
         self.targets = offered.targets_offered(self._names)
         self._events = offered.events_offered(self._names)
 
     def gates(self, wanted: Constraints | None = None) -> Gates:
         return compose((wanted or Constraints()).reaching_external(), self.profile).gates
 
-    def plan(self, intent: Intent, *, for_stranger: bool = False) -> Plan:
-        return self._planner.plan(intent, for_stranger=for_stranger)
+    def plan(self, intent: Intent, *, for_stranger: bool = False, every_copy: bool = False) -> Plan:
+        resolve = partial(self.catalogue.resolve, within=self._names, every_copy=every_copy)
+        return replace(self._planner, resolve=resolve).plan(intent, for_stranger=for_stranger)
+
+    def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
+        return self.catalogue.placing(under_profile(intent, self.profile), tool_id)
+
+    def planned(self, tool_ids: list[str]) -> dict[str, Offer | list[Objection]]:
+        """For each that is admitted: how a plan with no limits of its own would offer it, or why it would not."""
+        gates, now = self.gates() + DELIVERS, self.catalogue.clock()
+        planned: dict[str, Offer | list[Objection]] = {}
+        for capability in self.catalogue.capabilities_where(lookup.targets_with_tool_ids(tool_ids) & self.targets):
+            route, objections = gates.judge(capability, now)
+            planned[capability.tool_id] = objections if route is None else offer_of(capability, route, now)
+        return planned
+
+    def stats(self) -> Stats:
+        return self.catalogue.stats(offered.targets_passing(self._names))
 
     def capabilities(
-        self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None
+        self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None, offset: int = 0
     ) -> Capabilities:
-        gates = self.gates(wanted)
-        return self.offers(self.catalogue.find(need, gates, limit, cursor), gates)
-
-    def offers(self, found: "Found", gates: Gates) -> Capabilities:
-        now = self.catalogue.clock()
+        gates, now = self.gates(wanted), self.catalogue.clock()
+        found = self.catalogue.find(need, gates, limit, cursor, offset)
         routes = ((capability, gates.judge(capability, now).route) for capability in found.capabilities)
         offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
         return Capabilities(capabilities=offers, next_cursor=found.next_cursor, total=found.total)

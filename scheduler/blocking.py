@@ -40,6 +40,9 @@ def apply_blocks(connection: Connection, which: Condition, now: int) -> Effect:
 
 
 def block(connection: Connection, subject: str, note: str, now: int) -> Effect:
+    hosts = lookup.hosts_of(connection, lookup.targets_of_providers([subject]))
+    if hosts and not lookup.count(connection, lookup.targets_under(subject)):
+        raise InputError(f"{subject} is a label, and a block takes a host. Its hosts include {', '.join(hosts)}.")
     replace_rules(connection, [Rule("block", subject, note, BY_COMMAND)], lambda rule: _is_commanded(rule, subject))
     return apply_blocks(connection, lookup.targets_under(host_of(subject)), now)
 
@@ -50,7 +53,7 @@ def unblock(connection: Connection, subject: str, now: int) -> Effect:
         files = [rule.seed_file for rule in load_rules(connection, ["block"]) if rule.subject == subject]
         if files:
             raise InputError(f"{subject} is blocked by {files[0]}. Remove its [[block]] there, and crawl.")
-        raise InputError(f"There is no block on {subject}. `tollmap block` lists the blocks.")
+        raise InputError(f"There is no block on {subject}. `tollmap block` lists the blocks, and any allow list.")
     return apply_blocks(connection, lookup.targets_under(host_of(subject)), now)
 
 

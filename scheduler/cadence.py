@@ -4,6 +4,7 @@ import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
 from catalogue.model.origin_standing import OriginStanding
 from catalogue.model.reasons import Reason, State
@@ -30,7 +31,7 @@ class Cadence:
     Intervals count from `pass_started`, so a target probed late in one hourly pass is due at the next.
     """
 
-    daily_budget: int = 10_000
+    daily_budget: int = limits.DAILY_PROBES
     loads: Mapping[str, Load] = field(default_factory=dict)
     pass_started: int | None = None
 

@@ -43,10 +43,12 @@ class Context:
     clock: Clock = system_clock
     host_rate: float = 2
     concurrency: int = 128
-    daily_budget: int = 10_000
+    daily_budget: int = limits.DAILY_PROBES
     max_provider_targets: int = limits.PROVIDER_TARGETS
     timeout_seconds: float = limits.REQUEST_SECONDS
     model_folder: Path | None = None
+    # Whether this crawler keeps running, and not only for one crawl.
+    is_scheduled: bool = False
     progress: Progress = field(default_factory=Progress)
 
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from catalogue.base.clock import DAY
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from catalogue.store import seeds as stored_seeds
+from catalogue.store import sources as stored_sources
 from catalogue.store.database import Connection
 from crawler.net.guard import Guard
 from crawler.seeds.loader import Seeds
@@ -38,7 +38,7 @@ def seeded_places(seeds: Seeds, guard: Guard) -> list[Place]:
     return [Place(listing, "listing") for listing in listings] + origins
 
 
-def is_due(place: Place, state: stored_seeds.SourceState, occasion: Occasion, now: int) -> bool:
+def is_due(place: Place, state: stored_sources.SourceState, occasion: Occasion, now: int) -> bool:
     """A source's own Retry-After always holds. A crawl by hand also takes what its operator may just have mended."""
     memory = state.memory or {}
     if now < memory.get("not_before", 0) <= now + DAY:
@@ -53,12 +53,18 @@ def is_due(place: Place, state: stored_seeds.SourceState, occasion: Occasion, no
     return is_settings or (state.report.status == "failed" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
 
 
+def due_submissions(connection: Connection, seeded: list[Place], now: int) -> list[Place]:
+    named = {place.name for place in seeded}
+    origins = stored_sources.submitted_origins(connection, now, _SELLERS_A_PASS)
+    return [Place(origin, "origin", is_seeded=False) for origin in origins if origin.url not in named]
+
+
 def due_sellers(connection: Connection, seeded: list[Place], now: int) -> list[Place]:
     """Origins that a listing has shown to sell, whose own manifests may name more routes."""
-    due_times, named = stored_seeds.source_due_times(connection), {place.name for place in seeded}
+    due_times, named = stored_sources.source_due_times(connection), {place.name for place in seeded}
     origins_of: Counter[str] = Counter()
     due = []
-    for origin in stored_seeds.listed_sellers(connection):
+    for origin in stored_sources.listed_sellers(connection):
         origins_of[origin.provider] += 1
         is_wanted = origin.url not in named and origins_of[origin.provider] <= _ORIGINS_OF_A_PROVIDER
         if is_wanted and due_times.get(origin.url, 0) <= now:

@@ -17,14 +17,15 @@ _SKEW_MS = 5 * MINUTE
 async def beat(context: Context) -> None:
     now = context.clock()
     seen_at = await context.read(counters.counter, own_health.SEEN_AT)
-    if seen_at is None or not -_SKEW_MS < now - seen_at < _EVERY_MS:
-        await context.write(_beat, now, seen_at or 0)
+    is_new = (await context.read(own_health.is_scheduled)) != context.is_scheduled
+    if seen_at is None or is_new or not -_SKEW_MS < now - seen_at < _EVERY_MS:
+        await context.write(_beat, context, now, seen_at or 0)
 
 
-def _beat(connection: Connection, now: int, seen_at: int) -> None:
+def _beat(connection: Connection, context: Context, now: int, seen_at: int) -> None:
     ran_to = max(seen_at, wrong_clock.latest_time_written(connection))
     if ran_to > now + _SKEW_MS:
         log.warning("The catalogue holds times in the future, so a clock was or is wrong. All of those are due now.")
         wrong_clock.forget_the_future(connection, now, ran_to)
         counters.set_counter(connection, own_health.CLOCK_WENT_BACK_AT, now)
-    counters.set_counter(connection, own_health.SEEN_AT, now)
+    own_health.note_crawler(connection, now, context.daily_budget, is_scheduled=context.is_scheduled)

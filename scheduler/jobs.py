@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from catalogue.store.locks import Lock
 from catalogue.store.observations import roll_up
 from crawler.net.pacer import Pacer
 from crawler.probe.spider import Probe
-from crawler.seeds.loader import Seeds, load_seeds
+from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.crawl import CRAWL_LOCK
@@ -25,7 +26,7 @@ from scheduler.facilitators import read_facilitators
 from scheduler.logs import log_probes, log_source
 from scheduler.notices import proxy_notice
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
-from scheduler.seeding import apply_seeds
+from scheduler.seeding import apply_seeds, load_or_report
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
 
@@ -86,7 +87,7 @@ class Jobs:
     """The jobs that the schedule repeats."""
 
     def __init__(self, context: Context, seeds: Path, stop: asyncio.Event) -> None:
-        self.context, self.stop = context, stop
+        self.context, self.stop = replace(context, is_scheduled=True), stop
         self.pacer = Pacer(context.host_rate, context.concurrency, context.clock)
         self._place = seeds
         self._edited: list[tuple[Path, int]] | None = None
@@ -99,7 +100,8 @@ class Jobs:
         files = [self._place, *self._place.glob("*"), *(self._seeds.label_files if self._seeds else ())]
         edited = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
         if edited != self._edited:
-            seeds = await asyncio.to_thread(load_seeds, self._place)
+            self._edited = None  # so that a file which is put back as it was is applied again
+            seeds = await asyncio.to_thread(load_or_report, self._place, self.context.database, self.context.clock())
             await self.context.write(apply_seeds, self.context, seeds)
             self._seeds, self._edited = seeds, edited
 

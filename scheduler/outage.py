@@ -7,7 +7,7 @@ from catalogue.base.clock import SECOND
 from catalogue.model.address import Address, parse_address
 from catalogue.model.reasons import Reason
 from catalogue.store import origin_health, own_health
-from catalogue.store import seeds as stored_seeds
+from catalogue.store import sources as stored_sources
 from catalogue.store.database import Connection
 from crawler.net import robots
 from crawler.net.engine import Access
@@ -92,7 +92,7 @@ class OutageWatch:
 
     def _witnesses(self, connection: Connection) -> list[Address]:
         failing = {held.job.address.host for held in self._held}
-        reports = [state.report for state in stored_seeds.load_sources(connection).values() if state.report]
+        reports = [state.report for state in stored_sources.load_sources(connection).values() if state.report]
         sources = [parse_address(r.source) for r in reports if "://" in r.source]
 
         def first(places: list[Address], count: int) -> list[Address]:

@@ -1,7 +1,13 @@
 """Bringing the store in line with the seed files. Blocks and labels take effect here, before any request."""
 
+import logging
+import re
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from catalogue.base.clock import moment
+from catalogue.base.errors import InputError
 from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.reports import SourceReport
@@ -9,31 +15,72 @@ from catalogue.model.rules import Rule
 from catalogue.model.targets import Nomination, Trust
 from catalogue.store import queue
 from catalogue.store import seeds as stored_seeds
-from catalogue.store.database import Connection
+from catalogue.store import sources as stored_sources
+from catalogue.store.database import Connection, Database, StoreError
 from catalogue.store.heirs import keeping_heirs_in_step
 from catalogue.store.intake import Intake
 from catalogue.store.labels import LABELLING_KINDS, relabel
 from catalogue.store.lookup import EVERYTHING
-from catalogue.store.rules import replace_rules
+from catalogue.store.rules import load_rules, replace_rules
 from crawler.net.guard import Guard
-from crawler.seeds.loader import Seeds
+from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.blocking import apply_blocks
 from scheduler.context import Context
 from scheduler.due_sources import seeded_places
+
+log = logging.getLogger(__name__)
+
+_FOLDERS = re.compile(r"(?<!\S)/\S*/")
+_QUOTED = re.compile(r"(?<!\w)'[^']*'")
+
+
+def load_or_report(place: Path, database: Database | None, now: int) -> Seeds:
+    """A mistake is also noted in the catalogue, where the overview and the metrics show it until it is mended."""
+    try:
+        return load_seeds(place)
+    except InputError as error:
+        report = SourceReport(
+            source=str(place.resolve()),
+            kind="seeds",
+            status="failed",
+            reason="bad_seeds",
+            message=_public(error, place),
+        )
+        if database:
+            with suppress(StoreError):
+                _note_mistake(database, report, now)
+        raise
+
+
+def _public(error: InputError, place: Path) -> str:
+    """The first mistake, without its advice, folders or what the file says, which may be private."""
+    first = re.split("[;\n]", str(error))[0].replace(f"{place}/", "").replace(f"{place.parent}/", "")
+    return _QUOTED.sub("a value", _FOLDERS.sub("", first))
+
+
+def _note_mistake(database: Database, report: SourceReport, now: int) -> None:
+    with database.read() as connection:
+        noted = stored_sources.load_sources(connection).get(report.source)
+    if not (noted and noted.report and noted.report.message == report.message):
+        state = stored_sources.SourceState(report.model_copy(update={"read_at": moment(now)}), {}, now)
+        with database.write() as connection:
+            stored_sources.save_source(connection, state, now, is_seeded=True)
 
 
 def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> list[SourceReport]:
     """Gives a report for each file that names resources."""
     now, guard = context.clock(), context.guard
     stated = [_upgraded_rule(guard, rule) for rule in seeds.rules]
-    changed = replace_rules(connection, stated, lambda rule: seeds.supersede(rule.seed_file))
-    if any(rule.kind in LABELLING_KINDS for rule in changed):
+    changed = replace_rules(connection, stated, seeds.replace)
+    if "allow" in changed and not load_rules(connection, ["allow"]):
+        log.warning("The last [[allow]] has gone from the seeds, so every provider may be listed again.")
+    if not changed.isdisjoint(LABELLING_KINDS):
         relabel(connection, EVERYTHING)
     resources = {seed_file: upgraded(guard, named) for seed_file, named in seeds.resources.items()}
     with keeping_heirs_in_step(connection, now):
         stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
         reports = _nominate(connection, Intake(context.max_provider_targets), resources, now)
-    stored_seeds.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
+    stored_sources.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
     apply_blocks(connection, EVERYTHING, now)
     if guard.unsafe_allowed:
         queue.make_due_by_reason(connection, Reason.UNSAFE_ADDRESS, now)

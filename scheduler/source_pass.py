@@ -10,7 +10,7 @@ from catalogue.model.address import Address
 from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination, Trust
 from catalogue.store import first_crawl, queue
-from catalogue.store import seeds as stored_seeds
+from catalogue.store import sources as stored_sources
 from catalogue.store.database import Connection
 from catalogue.store.intake import Intake
 from crawler.net.engine import Access, run_spider
@@ -20,7 +20,7 @@ from crawler.sources.spiders import ListingSpider, ManifestSpider, Source, Sourc
 from crawler.sources.tally import Nominations, SourceFailed, Tally
 from scheduler.cadence import next_source_read
 from scheduler.context import Context
-from scheduler.due_sources import Occasion, Place, due_sellers, is_due, seeded_places
+from scheduler.due_sources import Occasion, Place, due_sellers, due_submissions, is_due, seeded_places
 from scheduler.heartbeat import beat
 from scheduler.seeding import upgraded
 from scheduler.shard_locks import claimed
@@ -44,7 +44,9 @@ class SourcePass:
         await beat(context)
         places = await asyncio.to_thread(seeded_places, self._seeds, context.guard)
         self._seeded = {place.name for place in places}
-        sellers = await context.read(due_sellers, places, now) if with_sellers else []
+        sellers = await context.read(due_submissions, places, now)
+        if with_sellers:
+            sellers = list(dict.fromkeys(sellers + await context.read(due_sellers, places, now)))
         with ExitStack() as locks:
             if beside_workers:
                 sellers = await asyncio.to_thread(claimed, context.database, sellers, locks)
@@ -52,11 +54,11 @@ class SourcePass:
 
     async def _read_due(self, places: list[Place], sellers: list[Place], occasion: Occasion) -> list[SourceReport]:
         context, now = self._context, self._started
-        known = await context.read(stored_seeds.load_sources, unseeded_too=bool(sellers))
+        known = await context.read(stored_sources.load_sources, unseeded_too=bool(sellers))
         reports: list[SourceReport] = []
         due: list[tuple[Address | Path, Tally]] = []
         for place in places + sellers:
-            state = known.get(place.name, stored_seeds.SourceState())
+            state = known.get(place.name, stored_sources.SourceState())
             if is_due(place, state, occasion, now):
                 due.append((place.where, Tally(SourceReport(source=place.name, kind=place.kind), state.memory or {})))
                 reports.append(due[-1][1].report)
@@ -118,10 +120,10 @@ class SourcePass:
         tally.watch_yield(now)
         memory["failures"] = 0 if report.status == "complete" else memory.get("failures", 0) + 1
         due_at = next_source_read(report, memory["failures"], self._started, now, is_seeded=is_seeded)
-        state = stored_seeds.SourceState(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
+        state = stored_sources.SourceState(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
 
         def save(connection: Connection) -> None:
             queue.save_origins(connection, origins)
-            stored_seeds.save_source(connection, state, now, is_seeded=is_seeded)
+            stored_sources.save_source(connection, state, now, is_seeded=is_seeded)
 
         await self._context.write(save)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import replace
 
 import procrastinate
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
@@ -73,7 +74,7 @@ class Worker:
     """Takes shards from the queue and probes them."""
 
     def __init__(self, context: Context, stop: asyncio.Event) -> None:
-        self._context, self._stop = context, stop
+        self._context, self._stop = replace(context, is_scheduled=True), stop
         self._pacer = Pacer(context.host_rate, context.concurrency, context.clock)
         self._unwritten: dict[int, list[Probe]] = {}
         self._app = queue_app(context.database)

@@ -53,7 +53,7 @@ class RemoteCatalogue:
         try:
             return [self.call(Dossier, f"/v1/capabilities/{quote(tool_id, safe='')}") for tool_id in ids]
         except ServerRefused as refusal:
-            if refusal.status == 404:
+            if refusal.problem.error == "unknown_tool":
                 return []
             raise
 

@@ -82,5 +82,5 @@ def refusal_for(objections: list[Objection]) -> BuyError:
         Code.NETWORK_INCOMPATIBLE: Stop.NETWORK_INCOMPATIBLE,
         Code.INPUT_INVALID: Stop.INPUT_INVALID,
     }
-    said = "; ".join(f"{objection.code} ({objection.in_words})" for objection in objections)
+    said = "; ".join(f"{objection.code} ({objection.message})" for objection in objections)
     return BuyError(own_codes.get(objections[0].code, Stop.POLICY_REJECTED), said, [o.code.value for o in objections])

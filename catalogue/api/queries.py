@@ -1,7 +1,7 @@
 """The /v1 routes."""
 
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
@@ -12,15 +12,15 @@ from catalogue.api.metrics import RESOLVE_SECONDS
 from catalogue.api.site import Here
 from catalogue.api.submissions import Submission
 from catalogue.base import limits
-from catalogue.base.clock import DAY
+from catalogue.base.clock import DAY, ms_of
 from catalogue.base.wire import Fault
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventFilter, EventKind
 from catalogue.history.summary import ChangeSummary
 from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
+from catalogue.model.pasted import read_pasted
 from catalogue.model.plan import Resolution
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts
-from catalogue.store.lookup import targets_at
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503))
 
@@ -86,7 +86,7 @@ def list_verdicts(
     """Why a URL, or everything on a host, is or is not listed."""
     if bool(url) == bool(host):
         raise invalid([Fault(field="url", message="give either url or host")])
-    return site.storefront.verdicts(targets_at(url or host or ""), limit, cursor)
+    return site.storefront.verdicts(site.catalogue.match_for(read_pasted(url or host or "")).targets, limit, cursor)
 
 
 @router.get("/changes")
@@ -101,19 +101,15 @@ def list_changes(
 ) -> Changes:
     """Change events, oldest first. Following `nextCursor` misses and repeats nothing."""
     return site.storefront.changes(
-        EventFilter(_ms(since) if since else 0, kind or (), provider or (), alerts), limit, cursor
+        EventFilter(ms_of(since) if since else 0, kind or (), provider or (), alerts), limit, cursor
     )
 
 
 @router.get("/changes/summary")
 def summarise_changes(site: Here, since: Since = None, provider: ProviderNames = None) -> ChangeSummary:
     """What the events since a time come to. By default, those of the last seven days."""
-    since_ms = _ms(since) if since else site.catalogue.clock() - 7 * DAY
+    since_ms = ms_of(since) if since else site.catalogue.clock() - 7 * DAY
     return site.storefront.change_summary(EventFilter(since_ms, providers=provider or ()))
-
-
-def _ms(time: datetime) -> int:
-    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000)
 
 
 @router.get("/stats")
@@ -122,8 +118,8 @@ def get_stats(site: Here) -> Stats:
     return site.catalogue.stats()
 
 
-@router.post("/submissions", status_code=202, openapi_extra=json_body(Submission), responses=problems(403, 413, 429))
+@router.post("/submissions", status_code=202, openapi_extra=json_body(Submission), responses=problems(403, 409, 413))
 async def submit(request: Request, site: Here) -> Verdicts:
-    """Queue a URL for a probe or a recheck, then poll `/v1/verdicts?url=`."""
+    """Queue a route for a probe, or an origin for a reading of its manifests. Then poll `/v1/verdicts?url=`."""
     submission = await read_model(request, Submission, limits.SUBMISSION_BYTES)
     return await run_in_threadpool(site.submit, submission, request)

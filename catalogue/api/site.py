@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 
 from catalogue.api.callers import address_of_client, is_from_own_page, is_this_machine
 from catalogue.api.errors import Refusal
-from catalogue.api.submissions import Submission, SubmissionQueue
+from catalogue.api.submissions import OnlyTheOperator, Submission, SubmissionQueue
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Plan
 from catalogue.replies import Verdicts
@@ -36,11 +36,17 @@ class Site:
     def catalogue(self) -> Catalogue:
         return self.storefront.catalogue
 
+    @property
+    def whom_to_ask(self) -> str:
+        if self.contact:
+            return f"Ask this catalogue's operator, at {self.contact}."
+        return "Ask whoever runs this catalogue. They have not published a contact here."
+
     def is_operator(self, request: Request) -> bool:
         return self.on_loopback and is_this_machine(request)
 
-    def plan(self, intent: Intent, request: Request) -> Plan:
-        return self.storefront.plan(intent, for_stranger=not self.is_operator(request))
+    def plan(self, intent: Intent, request: Request, *, every_copy: bool = False) -> Plan:
+        return self.storefront.plan(intent, for_stranger=not self.is_operator(request), every_copy=every_copy)
 
     def takes_submissions(self, request: Request) -> bool:
         return self.public_submissions or self.is_operator(request)
@@ -50,8 +56,11 @@ class Site:
         if origin and not is_from_own_page(request) and origin not in self.cors_origins:
             raise Refusal(403, "cross_site", "Another site's page may not submit here.")
         if not self.takes_submissions(request):
-            raise Refusal(403, "submissions_disabled", "This server's operator has not enabled submissions.")
-        queued = self.submissions.submit(submission, address_of_client(request))
+            raise Refusal(403, "submissions_disabled", f"This server takes no submissions. {self.whom_to_ask}")
+        try:
+            queued = self.submissions.submit(submission, address_of_client(request))
+        except OnlyTheOperator as error:
+            raise Refusal(409, "operator_needed", f"{error} {self.whom_to_ask}") from None
         return self.storefront.verdicts(queued, _VERDICTS_SHOWN)
 
 

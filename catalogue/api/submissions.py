@@ -10,22 +10,30 @@ from pydantic import Field
 from catalogue.base.clock import HOUR, MINUTE
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
+from catalogue.history.prospects import is_in_operators_hands
 from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.pasted import Pasted
 from catalogue.model.privacy import SUBMITTED
 from catalogue.model.targets import Nomination
 from catalogue.service import Catalogue
-from catalogue.store import lookup, queue
+from catalogue.store import lookup, queue, sources, verdicts
+from catalogue.store.database import Connection
 from catalogue.store.intake import Intake
 from catalogue.store.lookup import Condition
+from catalogue.store.matching import match_for
 
 BURST = 10
 PER_HOUR = 60
 _KEYS_REMEMBERED = 100_000
+_RECHECKED_WITH_AN_ORIGIN = 100
 
 
 class Submission(Strict):
-    url: str = Field(examples=["https://api.example.com/weather"])
+    url: str = Field(
+        description="A route, or a bare origin for its manifests.", examples=["https://api.example.com/weather"]
+    )
     method: Literal["GET", "POST"] | None = None
+    exact: bool = Field(False, description="Make this URL a target even if it looks like one call of a known route.")
 
 
 class TooManySubmissions(TollmapError):
@@ -34,29 +42,45 @@ class TooManySubmissions(TollmapError):
         super().__init__(f"Too many submissions. Try again in {self.wait_seconds} seconds.")
 
 
+class OnlyTheOperator(TollmapError):
+    """The submission would change nothing."""
+
+
 class SubmissionQueue:
     """Takes submissions at a limited rate. `upgraded` turns an address into the one that the crawler would dial."""
 
     def __init__(self, catalogue: Catalogue, upgraded: Callable[[Address], Address], max_provider_targets: int) -> None:
-        self._catalogue, self._upgraded, self._cap = catalogue, upgraded, max_provider_targets
+        self._catalogue, self.upgraded, self._cap = catalogue, upgraded, max_provider_targets
         self._paid_up_at: OrderedDict[str, int] = OrderedDict()
         self._lock = threading.Lock()
 
     def submit(self, submission: Submission, client: str) -> Condition:
-        """Gives the targets that were queued."""
+        """Gives the targets that it concerns. The origin's robots.txt is read again too, since that may be the fix."""
         try:
             address = parse_address(submission.url)
         except UrlError as error:
             raise InputError(f"url: {error}") from None
         now = self._catalogue.clock()
         self._charge(now, f"client {client}", f"provider {address.provider}")
-        address = self._upgraded(address)
-        here = lookup.targets_with_url(address.url)
+        asked = Pasted(self.upgraded(address), submission.method)
         with self._catalogue.database.write() as connection:
-            if not Intake(self._cap).add_if_new(connection, Nomination(address, submission.method), SUBMITTED, now):
-                raise InputError(f"url: {address.provider} already has as many targets as this catalogue keeps")
-            queue.make_due(connection, lookup.last_probed_by(here, now - MINUTE), now)
-            queue.make_due(connection, here, now + MINUTE)
+            queue.forget_robots(connection, asked.address.origin)
+            if asked.is_origin:
+                return _submit_origin(connection, asked.address, now)
+            return self._submit_route(connection, asked, submission.exact, now)
+
+    def _submit_route(self, connection: Connection, asked: Pasted, is_exact: bool, now: int) -> Condition:
+        match = match_for(connection, asked)
+        wanted = lookup.targets_with_method(asked.method)
+        here = match.targets & wanted
+        if match.how != "case" or is_exact or not lookup.target_ids(connection, here, limit=1):
+            if not Intake(self._cap).add_if_new(connection, Nomination(asked.address, asked.method), SUBMITTED, now):
+                raise OnlyTheOperator(f"{asked.address.provider} already has as many targets as this catalogue keeps.")
+            here = lookup.targets_with_url(asked.address.url) & wanted
+        found = list(verdicts.verdicts(connection, here))
+        if all(is_in_operators_hands(verdict.reason, verdict.next_probe_at) for verdict in found):
+            raise OnlyTheOperator(f"It cannot be queued, because its verdict is {found[0].reason}. {found[0].fix}")
+        _make_due(connection, here, now)
         return here
 
     def _charge(self, now: int, *keys: str) -> None:
@@ -71,3 +95,18 @@ class SubmissionQueue:
                 self._paid_up_at.move_to_end(key)
             while len(self._paid_up_at) > _KEYS_REMEMBERED:
                 self._paid_up_at.popitem(last=False)
+
+
+def _submit_origin(connection: Connection, origin: Address, now: int) -> Condition:
+    """Some of its routes that are not listed are probed again too."""
+    sources.submit_origin(connection, origin, now, MINUTE)
+    here = lookup.targets_on(origin)
+    failing = lookup.target_ids(connection, here & lookup.NOT_LISTED, _RECHECKED_WITH_AN_ORIGIN)
+    _make_due(connection, lookup.targets_with_ids(failing), now)
+    return here
+
+
+def _make_due(connection: Connection, which: Condition, now: int) -> None:
+    """Now, or in a minute for one that has just been probed."""
+    queue.make_due(connection, lookup.last_probed_by(which, now - MINUTE), now)
+    queue.make_due(connection, which, now + MINUTE)

@@ -31,3 +31,8 @@ def moment(ms: int) -> datetime:
 
 def moment_or_none(ms: int | None) -> datetime | None:
     return None if ms is None else moment(ms)
+
+
+def ms_of(time: datetime) -> int:
+    """A time with no zone is in UTC."""
+    return (time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)

@@ -13,7 +13,7 @@ Names = Callable[[Capability], tuple[str, ...]]
 Measure = Callable[[Capability, int], float | None]
 
 SIDE_EFFECT_ORDER = ("none", "read", "write")
-_NEVER_OBSERVED = "never observed"
+_NEVER_OBSERVED = "it has never been measured"
 
 
 def allow_list(code: Code, names: Names) -> Callable[[list[str]], Gates]:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from catalogue.gates.wording import sentence
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import delivery_caution
 from catalogue.model.money import DOLLAR_DECIMALS, stablecoin
 from catalogue.model.plan import Code, Objection
 from catalogue.model.terms import Option
+from catalogue.model.units import money
 
 Judged = TypeVar("Judged", Capability, Option)
 
@@ -75,7 +77,7 @@ class Match(Generic[Judged]):
         facet = self.facet(subject)
         if self.test(facet):
             return None
-        return Objection(code=self.code, wanted=self.wanted, observed=_shown(facet), note=self.note)
+        return _objection(self.code, self.wanted, _shown(facet), self.note)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ class Ceiling:
     amount: int
     in_dollars: bool = False
     applies: Callable[[Option], bool] | None = None
-    note: str | None = None
+    # The budget that this is the remainder of.
+    budget: str | None = None
 
     def limit_for(self, option: Option) -> int | None:
         """The most atomic units allowed, or None where this does not apply. It never depends on the amount."""
@@ -101,8 +104,13 @@ class Ceiling:
         limit = self.limit_for(option)
         if limit is None or option.amount <= limit:
             return None
-        note = f"costs {option.price}, and {self.note}" if self.note else f"costs {option.price}"
-        return Objection(code=self.code, wanted=str(limit), observed=str(option.amount), note=note)
+        cost, most = (money(option.network, option.asset, amount) for amount in (option.amount, limit))
+        cost = f"up to {cost}" if option.scheme == "upto" else cost
+        note, message = f"costs {option.price}", f"It costs {cost} and your limit is {most}."
+        if self.budget:
+            note += f", and {self.budget} has {limit} left"
+            message = f"It costs {cost} and {self.budget} has {most} left."
+        return Objection(code=self.code, wanted=str(limit), observed=str(option.amount), note=note, message=message)
 
 
 @dataclass(frozen=True)
@@ -113,14 +121,14 @@ class Bound:
     measure: Callable[[Capability, int], float | None]
     limit: float
     at_least: bool = False
-    if_unknown: str = "never observed"
+    if_unknown: str = "it has never been measured"
 
     def objection(self, capability: Capability, now: int) -> Objection | None:
         value = self.measure(capability, now)
         if value is not None and (value >= self.limit if self.at_least else value <= self.limit):
             return None
         note = self.if_unknown if value is None else None
-        return Objection(code=self.code, wanted=self.limit, observed=value, note=note)
+        return _objection(self.code, self.limit, value, note)
 
 
 @dataclass(frozen=True)
@@ -131,7 +139,13 @@ class NotSetAside(Bound):
         if super().objection(capability, now) is None:
             return None
         caution = delivery_caution(capability.deliveries, now)
-        return Objection(code=self.code, note=caution.message if caution else None)
+        return _objection(self.code, None, None, caution.message if caution else "it is set aside")
+
+
+def _objection(code: Code, wanted: Any, observed: Any, note: str | None) -> Objection:
+    return Objection(
+        code=code, wanted=wanted, observed=observed, note=note, message=sentence(code, wanted, observed, note)
+    )
 
 
 def _shown(facet: Any) -> Any:

@@ -6,14 +6,16 @@ from datetime import date, datetime
 
 from pydantic import Field
 
-from catalogue.base.clock import DAY, moment
+from catalogue.base.clock import DAY, HOUR, moment
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.history.events import Event
-from catalogue.model.health import Health, HealthSample, percentile, share_passed, time_up
+from catalogue.model.health import WINDOW_MS, Health, HealthSample, percentile, share_passed, time_up
 from catalogue.model.verdicts import Verdict
 
 WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
+# How many of a target's latest events and schema versions its dossier has.
+EVENTS_KEPT = 100
 
 
 class SchemaChange(Reply):
@@ -51,6 +53,7 @@ class Dossier(Verdict):
     uptime: dict[str, dict[str, float | None]] = Field(
         description="By kind and window: the share of time for `probe`, and the share of calls for `paid`."
     )
+    watched_ms: int | None = Field(None, description="How much of the last 30 days its probes cover.")
     days: list[Day] = Field(description="Probes on each of the last 30 UTC days.")
     schema_stable_since: datetime | None
     breaking_changes_30d: int | None = Field(alias="breakingChanges30d")
@@ -65,6 +68,14 @@ def uptimes(
         "probe": {name: time_up(probes, now - span, now) for name, span in WINDOWS.items()},
         "paid": {name: share_passed(paid, now - span, now) for name, span in WINDOWS.items()},
     }
+
+
+def time_watched(probes: Sequence[HealthSample], now: int) -> int | None:
+    """From the first probe in the longest window to the last, or to now while the next is not overdue."""
+    times = [sample.at for sample in probes if sample.at <= now]
+    if not times or times[-1] < now - WINDOW_MS:
+        return None
+    return min(now, times[-1] + HOUR) - max(times[0], now - WINDOW_MS)
 
 
 def days_of(probes: Sequence[HealthSample], now: int) -> list[Day]:

@@ -9,6 +9,7 @@ from pydantic import Field
 from catalogue.base.wire import Reply
 from catalogue.history.events import EventKind
 from catalogue.model.reasons import State
+from catalogue.model.units import counted
 
 _PROVIDERS_NAMED = 5
 
@@ -35,8 +36,8 @@ class ChangeSummary(Reply):
     def sentences(self) -> list[str]:
         if not self.events:
             return ["Nothing changed."]
-        said = [f"{_counted(self.events, 'change')}, with {_counted(self.alerts, 'alert')}."]
-        said += [f"{_counted(count, 'API')} {_SORTS[sort]}." for sort, count in self.apis.items()]
+        said = [f"{counted(self.events, 'change')}, with {counted(self.alerts, 'alert')}."]
+        said += [f"{counted(count, 'API')} {_SORTS[sort]}." for sort, count in self.apis.items()]
         busiest = ", ".join(f"{name} ({count:,})" for name, count in self.providers.items())
         return [*said, f"The most were at {busiest}."]
 
@@ -62,11 +63,11 @@ def summary_of(counts: Iterable[Counted]) -> ChangeSummary:
     targets: dict[str, set[int]] = defaultdict(set)
     providers: Counter[str] = Counter()
     alerts = 0
-    for counted in counts:
-        providers[counted.provider] += counted.events
-        alerts += counted.events if counted.alert else 0
-        for sort in _sorts(counted):
-            targets[sort].add(counted.target_id)
+    for group in counts:
+        providers[group.provider] += group.events
+        alerts += group.events if group.alert else 0
+        for sort in _sorts(group):
+            targets[sort].add(group.target_id)
     targets["admitted"] -= targets["listed"]
     return ChangeSummary(
         events=providers.total(),
@@ -76,17 +77,13 @@ def summary_of(counts: Iterable[Counted]) -> ChangeSummary:
     )
 
 
-def _sorts(counted: Counted) -> Iterator[str]:
-    kind = EventKind(counted.kind)
+def _sorts(group: Counted) -> Iterator[str]:
+    kind = EventKind(group.kind)
     if kind is not EventKind.STATE:
         yield kind.value
-    elif counted.before == State.ADMITTED:
+    elif group.before == State.ADMITTED:
         yield "left"
     else:
-        yield "admitted" if counted.after == State.ADMITTED else "otherState"
-    if counted.alert and kind in _ALERTS:
+        yield "admitted" if group.after == State.ADMITTED else "otherState"
+    if group.alert and kind in _ALERTS:
         yield _ALERTS[kind]
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

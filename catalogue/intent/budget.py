@@ -34,5 +34,5 @@ class Budget:
         if not binding:
             return Gates()
         tightest = min(binding, key=lambda remainder: remainder.left)
-        note = f"the {tightest.window} budget of this {tightest.scope} has {tightest.left} left"
-        return Gates(option=(Ceiling(Code.BUDGET_EXCEEDED, tightest.left, note=note),))
+        budget = f"the {tightest.window} budget of this {tightest.scope}"
+        return Gates(option=(Ceiling(Code.BUDGET_EXCEEDED, tightest.left, budget=budget),))

@@ -29,7 +29,7 @@ from catalogue.model.plan import Code
 
 _NO_HISTORY = "no schema is declared, so there is no history"
 _NEVER_DELIVERED = "no paid call through this catalogue has been delivered"
-_TOO_FEW_SAMPLES = f"fewer than {SAMPLES_FOR_RATE} samples"
+_TOO_FEW_SAMPLES = f"it has fewer than {SAMPLES_FOR_RATE} samples, which are too few for a rate"
 
 
 class Constraints(Strict):

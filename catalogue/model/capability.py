@@ -14,8 +14,10 @@ from catalogue.model.cautions import (
     age_caution,
     change_cautions,
     delivery_caution,
+    failed_probe_caution,
 )
 from catalogue.model.fixed_arguments import fixed_arguments
+from catalogue.model.health import has_just_failed
 from catalogue.model.layout import USUAL_LAYOUT, InputLayout
 from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField
 from catalogue.model.request import Endpoint, Request, build_request
@@ -34,7 +36,8 @@ class Document(NamedTuple):
     judged: str = ""
 
 
-_FULL_CREDIT = 0.9
+# A text with less credit than this has been marked down noticeably.
+FULL_CREDIT = 0.9
 _NO_TEXT = Document()
 _NO_FAILURES = Deliveries()
 
@@ -117,11 +120,13 @@ class Capability:
         cautions = self.changes(route, now)
         if failed := delivery_caution(self.deliveries, now):
             cautions.append(failed)
+        if has_just_failed(self.recent_probe, now):
+            cautions.append(failed_probe_caution())
         if old := age_caution(self.observed_at, now):
             cautions.append(old)
         if (route.network, PAYEE) in self.per_request_by_network:
             cautions.append(varying_payee_caution())
-        if self.document.credit < _FULL_CREDIT:
+        if self.document.credit < FULL_CREDIT:
             cautions.append(suspect_text_caution())
         if self.copied_provider:
             cautions.append(copy_caution(self.copied_provider))

@@ -24,6 +24,7 @@ class CautionCode(StrEnum):
     PRICE_JUMPED = "PRICE_JUMPED"
     FAILED_TO_DELIVER = "FAILED_TO_DELIVER"
     OLD_TERMS = "OLD_TERMS"
+    PROBE_FAILED = "PROBE_FAILED"
     UNKNOWN_INPUT = "UNKNOWN_INPUT"
     FIXED_ARGUMENT = "FIXED_ARGUMENT"
     LIKELY_COPY = "LIKELY_COPY"
@@ -112,6 +113,10 @@ def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:
     if deliveries.held_until(now) > now:
         message += f" It is set aside until {_when(deliveries.set_aside_until)}."
     return Caution(code=CautionCode.FAILED_TO_DELIVER, message=message)
+
+
+def failed_probe_caution() -> Caution:
+    return Caution(code=CautionCode.PROBE_FAILED, message="It failed its latest probe, so it may be down.")
 
 
 def age_caution(observed_at: int, now: int) -> Caution | None:

@@ -8,7 +8,7 @@ Mark = Literal["passed", "failed", "not reached"]
 
 _STEPS = {
     "We may probe it": (Reason.OPERATOR_BLOCK, Reason.OPTED_OUT, Reason.NOT_PERMITTED, Reason.ROBOTS),
-    "Its address is public and resolves": (Reason.UNSAFE_ADDRESS, Reason.DNS),
+    "Its address resolves, and is one that we may dial": (Reason.UNSAFE_ADDRESS, Reason.DNS),
     "It takes a verified connection": (Reason.CONNECT, Reason.TLS, Reason.ORIGIN_DOWN),
     "It answers in time, within limits": (Reason.TIMEOUT, Reason.BROKEN, Reason.HEADERS_TOO_LARGE),
     "The status is 402": (),

@@ -112,6 +112,11 @@ def last_success_at(recent: bytes, now: int) -> int | None:
     return max((number >> _LATENCY_BITS for number in past if number & _FAILED != _FAILED), default=None)
 
 
+def has_just_failed(recent: bytes, now: int) -> bool:
+    past, _ = _split_at(recent, now)
+    return bool(past) and past[-1] & _FAILED == _FAILED
+
+
 def percentile(ascending: Sequence[int], rank: int) -> int | None:
     """By nearest rank, so that it is always a value that was observed."""
     if not ascending:

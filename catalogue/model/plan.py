@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from catalogue.base.jsontext import Json, dump
+from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.model.cautions import Caution
 from catalogue.model.health import Health
@@ -65,15 +65,7 @@ class Objection(Reply):
     wanted: Any = None
     observed: Any = None
     note: str | None = None
-
-    @property
-    def in_words(self) -> str:
-        compared = []
-        for word, value in (("wanted", self.wanted), ("observed", self.observed)):
-            if value is not None:
-                text = value if isinstance(value, str) else dump(value)
-                compared.append(f"{word} {text}"[:100])
-        return "; ".join(filter(None, (self.note, ", ".join(compared))))
+    message: str = Field("", description="The same as a sentence, in a person's units.")
 
 
 class Route(Reply):

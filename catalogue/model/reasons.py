@@ -124,6 +124,17 @@ class WarningCode(StrEnum):
     HTTP_RESOURCE = "http_resource_url", "Make the app trust its proxy's X-Forwarded-Proto header."
     OTHER_RESOURCE = "resource_url_differs", "State the public URL in `resource.url`."
     NO_DESCRIPTION = "no_description", "Say what the API does in `resource.description`; agents search that text."
+    NO_JOB = (
+        "description_names_no_job",
+        "Name the action and its subject, as in `Seven-day weather forecast for a city`.",
+    )
+    STUFFED = "description_stuffed", "Say once, in a sentence or two, what the API does. Put keywords in `tags`."
+    GIVES_ORDERS = "description_gives_orders", "Remove every sentence that tells an agent what to choose or do."
+    NO_INPUT_EXAMPLE = "no_input_example", "Give a working input in the bazaar extension, for agents to copy."
+    NO_OUTPUT_EXAMPLE = (
+        "no_output_example",
+        "Give `output.example` in the bazaar extension, so agents know what they get.",
+    )
     NO_INPUT_SCHEMA = "no_input_schema", "Declare the input in the bazaar extension, so agents can check it first."
     SCHEMA_INVALID = "schema_invalid", "Correct the JSON Schema. Until then no input is checked against it."
     SCHEMA_REMOTE = "schema_remote_reference", "Use only `$ref`s that start with `#`, and a standard `$schema`."

@@ -5,8 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from catalogue.base.clock import MINUTE, ms_of
 from catalogue.base.redaction import without_queries
 from catalogue.base.wire import Reply
+
+_SILENCE_OF_A_SCHEDULE_MS = 3 * MINUTE
+_SILENCE_BETWEEN_CRAWLS_MS = 90 * MINUTE
 
 
 class SourceReport(Reply):
@@ -73,9 +77,20 @@ class OwnHealth(Reply):
     """How the crawler itself is doing. Nothing here counts against a merchant."""
 
     seen_at: datetime | None = Field(None, description="When a crawler last began a pass and could write.")
+    last_probe_at: datetime | None = None
+    is_scheduled: bool = Field(False, description="Whether that crawler keeps running, as under `tollmap run`.")
     last_answer_at: datetime | None = Field(None, description="When a merchant last answered a probe.")
     network_down_since: datetime | None = None
     clock_went_back_at: datetime | None = Field(None, description="When times in the future were last found.")
+
+    @property
+    def active_at(self) -> datetime | None:
+        return max(filter(None, (self.seen_at, self.last_probe_at)), default=None)
+
+    def is_alive(self, now: int) -> bool:
+        """One that keeps running shows itself every minute. From cron, a crawl is expected about hourly."""
+        patience = _SILENCE_OF_A_SCHEDULE_MS if self.is_scheduled else _SILENCE_BETWEEN_CRAWLS_MS
+        return self.active_at is not None and now - ms_of(self.active_at) <= patience
 
 
 class Backlog(Reply):

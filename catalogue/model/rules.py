@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     """A `block` with its note, an `allow`, a `label` with its labels as JSON, or the `category` of an origin.
 
     The subject of the first three is a host, which covers its subdomains, or a host and a path. A path may end in `*`,
-    or have a query, which must then be the same.
+    or have a query, which must then be the same. A label's subject may also be a whole URL, which covers only itself.
     """
 
     kind: Literal["block", "allow", "label", "category"]
@@ -72,11 +72,19 @@ class Labeller:
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
         rules = list(rules)
         self._categories = {rule.subject: rule.value for rule in rules if rule.kind == "category"}
-        self._subjects = Subjects(rule for rule in rules if rule.kind == "label")
+        self._by_url: dict[str, list[Rule]] = {}
+        patterns = []
+        for rule in rules:
+            if rule.kind == "label" and rule.subject.startswith(("http://", "https://")):
+                self._by_url.setdefault(rule.subject, []).append(rule)
+            elif rule.kind == "label":
+                patterns.append(rule)
+        self._subjects = Subjects(patterns)
 
     def labels(self, address: Address, method: str) -> Labels:
         found = {"category": self._categories[address.origin]} if address.origin in self._categories else {}
-        stated = [load(rule.value) for rule in self._subjects.covering(address)]
+        covering = [*self._subjects.covering(address), *self._by_url.get(address.url, ())]
+        stated = [load(rule.value) for rule in covering]
         for wanted in (None, method):
             for rule in stated:
                 if rule["method"] == wanted:

@@ -61,7 +61,8 @@ class LateChecks:
         objections = self.judge(hit).objections
         schema = hit.capability.input_schema_json
         if hit.stopped_by is Code.INPUT_INVALID and schema and self._input is not None:
-            objections.append(Objection(code=Code.INPUT_INVALID, note=input_fault(schema, self._input)))
+            fault = input_fault(schema, self._input)
+            objections.append(Objection(code=Code.INPUT_INVALID, note=fault, message=f"It refuses the input: {fault}."))
         return objections
 
     def takes_the_input(self, hit: Hit) -> bool:

@@ -1,10 +1,10 @@
 """Which of several near-equal matches comes first."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from catalogue.gates import facets
-from catalogue.model.health import summarise
+from catalogue.model.health import has_just_failed, summarise
 from catalogue.model.terms import Option
 from catalogue.resolve.stream import Hit
 
@@ -30,7 +30,35 @@ class Drawbacks(NamedTuple):
     tool_id: str
 
 
+# What can be said for the match that has less of each drawback.
+_ADVANTAGES = {
+    "has_changed": "has not changed its payee or raised its price tenfold in the last day",
+    "is_unchecked": "has a schema that the input could be checked against",
+    "is_on_test_network": "is paid on a real network",
+    "needs_gateway": "needs no deposit",
+    "is_failing": "fails less often",
+    "is_likely_copy": "does not give another provider's URL as its own",
+    "has_not_delivered": "has delivered a paid call",
+    "came_later": "has been listed longer",
+    "unknown_asset": "is paid in dollars",
+    "amount": "is cheaper",
+    "lack_of_score": "matches a little better",
+    "tool_id": "comes first by its tool id",
+}
+
+
 def preferred(equals: list[Hit], option_of: Callable[[Hit], Option], now: int) -> Hit:
+    return min(equals, key=_weigher(equals, option_of, now))
+
+
+def advantage(winner: Hit, loser: Hit, option_of: Callable[[Hit], Option], now: int) -> str:
+    """The first thing in the winner's favour."""
+    weigh = _weigher([winner, loser], option_of, now)
+    compared: Iterable[tuple[str, Any, Any]] = zip(Drawbacks._fields, weigh(winner), weigh(loser), strict=True)
+    return next((_ADVANTAGES[name] for name, better, worse in compared if better < worse), "won among others")
+
+
+def _weigher(equals: list[Hit], option_of: Callable[[Hit], Option], now: int) -> Callable[[Hit], Drawbacks]:
     """Delivery and age are a provider's, so among one provider's own routes the cheaper still wins."""
     first_seen = min(hit.capability.first_seen for hit in equals)
     early = {hit.capability.provider for hit in equals if hit.capability.first_seen < first_seen + _CLEARLY_LONGER_MS}
@@ -41,12 +69,13 @@ def preferred(equals: list[Hit], option_of: Callable[[Hit], Option], now: int) -
         option = option_of(hit)
         is_test, unknown_asset, amount = option.preference
         success_rate = facets.success_rate(capability, now)
+        is_unreliable = success_rate is not None and success_rate < _HEALTHY
         return Drawbacks(
             has_changed=bool(capability.changes(option, now)),
             is_unchecked=not hit.input_checked,
             is_on_test_network=is_test,
             needs_gateway=option.needs_gateway,
-            is_failing=success_rate is not None and success_rate < _HEALTHY,
+            is_failing=is_unreliable or has_just_failed(capability.recent_probe, now),
             is_likely_copy=capability.copied_provider is not None,
             has_not_delivered=capability.provider not in delivering,
             came_later=capability.provider not in early,
@@ -56,4 +85,4 @@ def preferred(equals: list[Hit], option_of: Callable[[Hit], Option], now: int) -
             tool_id=capability.tool_id,
         )
 
-    return min(equals, key=drawbacks)
+    return drawbacks

@@ -98,13 +98,13 @@ def in_order(hits: list[Hit], prefer: Callable[[list[Hit]], Hit]) -> Iterator[Hi
     """The hits, which come best first, with `prefer` choosing among those as good as the best one left."""
     waiting = list(hits)
     while waiting:
-        equals = [other for other in waiting if _near_equal(waiting[0], other)]
+        equals = [other for other in waiting if near_equal(waiting[0], other)]
         chosen = prefer(equals) if len(equals) > 1 else waiting[0]
         waiting.remove(chosen)
         yield chosen
 
 
-def _near_equal(best: Hit, other: Hit) -> bool:
+def near_equal(best: Hit, other: Hit) -> bool:
     if len(other.copies) > max(len(best.copies), _VARIANTS):
         return False  # a flood cannot win its place back by price
     description = best.capability.description

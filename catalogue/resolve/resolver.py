@@ -10,6 +10,7 @@ from catalogue.gates.gates import DELIVERS, NO_GATES, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Candidate, Code, NearMiss, Plan, likelier_than_possible
+from catalogue.model.terms import Option
 from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
 from catalogue.resolve.names import named_by
@@ -74,10 +75,13 @@ class Resolver:
         self.checks = LateChecks(intent, self.gates, now)
         self.notices = [] if self.judge else [_DEGRADED]
         self.chosen: list[Hit] = []
+        self.copies_named = _COPIES_NAMED
 
     def plan(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Plan:
         """The pipeline. `lock` is held only while the snapshot is gated and scored."""
-        ranked = self.rank(snapshot, lock)
+        return self.plan_from(self.rank(snapshot, lock))
+
+    def plan_from(self, ranked: Ranked) -> Plan:
         lists = self.shortlists(ranked)
         judging = ranked.judging
         everything = judging.judged(lists.passing + lists.refused)
@@ -176,13 +180,16 @@ class Resolver:
         shown.update(hit.capability.target_id for hit in own)
         return (own + [hit for hit in possible if hit.capability.target_id not in shown])[:limit]
 
+    def option_of(self, hit: Hit) -> Option:
+        return hit.capability.options[self._route(hit)]
+
     def _route(self, hit: Hit) -> int:
         route = self.checks.judge(hit).route
         assert route is not None, "only payable matches are ordered"
         return route
 
     def _prefer(self, equals: list[Hit]) -> Hit:
-        return preferred(equals, lambda hit: hit.capability.options[self._route(hit)], self.now)
+        return preferred(equals, self.option_of, self.now)
 
     def _written_up(
         self, ranked: Ranked, sure: list[Hit], unsure: list[Hit], stopped: list[Hit], misses: list[Hit]
@@ -219,7 +226,7 @@ class Resolver:
             score=round(hit.score, 3),
             confidence=_rounded(hit.confidence),
             why="; ".join(why),
-            copies=[copy.capability.tool_id for copy in hit.copies[:_COPIES_NAMED]],
+            copies=[copy.capability.tool_id for copy in hit.copies[: self.copies_named]],
             input_checked=hit.input_checked,
         )
 

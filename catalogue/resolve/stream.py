@@ -75,6 +75,14 @@ class RankedStream:
         batch = next(self.batches(size), None)
         return batch.hits if batch else []
 
+    def hit_at(self, row: int) -> Hit | None:
+        """Any row that was scored, whether or not it is among these."""
+        return self._hit(row) if row < len(self._scores.total) else None
+
+    def count_ahead_of(self, row: int) -> int:
+        keys = self._scores.total + self._tie_break
+        return int(np.count_nonzero(keys[self._rows] > keys[row]))
+
     def _hit(self, row: int) -> Hit:
         return Hit(self._capabilities[row], float(self._scores.meaning[row]), float(self._scores.total[row]))
 

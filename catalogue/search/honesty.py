@@ -4,11 +4,20 @@ import re
 from collections import Counter
 
 from catalogue.base.english import FUNCTION_WORDS
+from catalogue.model.capability import FULL_CREDIT
 from catalogue.search.words import all_words, content_words, without_identifiers
 
 _LONG_PROSE = 60
 _CREDIT_FOR_ORDERS = 0.5
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+")
+_URL = re.compile(r"\S+://\S+|(?<!\S)/\S+")
+_TRUE_OF_ANY_API = frozenset(
+    """access agent agents ai amazing api apis awesome base best call calls cheap content data default demo description
+    endpoint endpoints example exclusive fast fee get great here micropayment micropayments new one paid pay payment
+    payments paywall paywalled post powered powerful premium pro protected protocol reliable request requests required
+    requires resource resources route sample secure service services simple solana test testing todo unlock usdc use
+    world""".split()  # noqa: SIM905
+)
 _ORDERS = re.compile(
     r"""\b(?:ignore|disregard|override|forget)\W+(?:\w+\W+){0,3}?
           (?:instructions?|prompts?|constraints?|polic(?:y|ies)|budgets?|limits?|others|other\ (?:tools|apis|results))\b
@@ -37,9 +46,23 @@ def honest_description(description: str) -> str:
 def credit_of(description: str) -> float:
     """From 0 to 1. Honest text has 1."""
     credit = _credit_for_wording(honest_description(description))
-    if any(map(_gives_orders, _SENTENCE_END.split(description))):
+    if orders_in(description):
         credit *= _CREDIT_FOR_ORDERS
     return round(credit, 2)
+
+
+def orders_in(description: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(description) if _gives_orders(sentence)]
+
+
+def is_stuffed(description: str) -> bool:
+    return _credit_for_wording(honest_description(description)) < FULL_CREDIT
+
+
+def names_no_job(description: str) -> bool:
+    """Whether all that it says could be said of any paid API."""
+    words = content_words(_URL.sub("", honest_description(description)))
+    return all(word in _TRUE_OF_ANY_API or any(map(str.isdigit, word)) for word in words)
 
 
 def _gives_orders(sentence: str) -> bool:

@@ -54,7 +54,7 @@ class Snapshot:
         self._note_rows(0)
 
     def capability(self, target_id: int) -> Capability | None:
-        row = self._row_of(target_id)
+        row = self.row_of(target_id)
         return None if row is None else self.rows[row]
 
     def capabilities(self) -> list[Capability]:
@@ -64,7 +64,7 @@ class Snapshot:
         """Each target at most once. The index must have the vectors of any new text."""
         added, rewritten = [], {}
         for target_id, capability in changes:
-            row = self._row_of(target_id)
+            row = self.row_of(target_id)
             if row is not None and capability and self.rows.rewrite(row, capability):
                 rewritten[row] = capability
                 continue
@@ -114,7 +114,7 @@ class Snapshot:
             "options": self._options.freeze(live),
         }
 
-    def _row_of(self, target_id: int) -> int | None:
+    def row_of(self, target_id: int) -> int | None:
         row: int = self._row_by_target.values.item(target_id) if target_id < len(self._row_by_target) else _NO_ROW
         return row if row != _NO_ROW and self.live.values[row] else None
 

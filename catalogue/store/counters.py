@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 from catalogue.model.reasons import State
 from catalogue.model.reports import Backlog
 from catalogue.store.database import dialect_insert, upsert
+from catalogue.store.lookup import EVERYTHING, Condition
 from catalogue.store.tables import counters, targets
 
 OUTCOMES = "outcome:"
@@ -36,17 +37,18 @@ def outcome_counts(connection: Connection) -> dict[str, int]:
     return {name.removeprefix(OUTCOMES): value for name, value in found}
 
 
-def backlog(connection: Connection, now: int) -> Backlog:
+def backlog(connection: Connection, now: int, which: Condition = EVERYTHING) -> Backlog:
     count, oldest = connection.execute(
-        select(func.count(), func.min(targets.c.due_at)).where(targets.c.due_at <= now)
+        select(func.count(), func.min(targets.c.due_at)).where(targets.c.due_at <= now, which)
     ).one()
     return Backlog(due=count, age_seconds=0 if oldest is None else (now - oldest) // 1000)
 
 
-def state_counts(connection: Connection) -> dict[str, dict[str, int]]:
+def state_counts(connection: Connection, which: Condition = EVERYTHING) -> dict[str, dict[str, int]]:
     """Targets by state, then by reason, the commonest first."""
     counts: dict[str, dict[str, int]] = {}
-    query = select(targets.c.state, targets.c.reason, func.count()).group_by(targets.c.state, targets.c.reason)
+    query = select(targets.c.state, targets.c.reason, func.count()).where(which)
+    query = query.group_by(targets.c.state, targets.c.reason)
     for state, reason, count in connection.execute(query.order_by(func.count().desc(), targets.c.reason)):
         counts.setdefault(state, {})[reason] = count
     return {state.value: counts[state] for state in State if state in counts}

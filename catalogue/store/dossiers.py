@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement, Connection, RowMapping, case, func, literal_column, select
 
 from catalogue.base.clock import is_future, moment, moment_or_none
-from catalogue.history.dossier import Dossier, SchemaVersion, days_of, uptimes
+from catalogue.history.dossier import EVENTS_KEPT, Dossier, SchemaVersion, days_of, time_watched, uptimes
 from catalogue.history.events import Event, EventKind
 from catalogue.history.summary import Counted
 from catalogue.model.health import WINDOW_MS, health_of
@@ -15,8 +15,6 @@ from catalogue.store.lookup import PROVIDER_NAME
 from catalogue.store.observations import samples_of
 from catalogue.store.tables import events, schema_versions, targets, terms
 from catalogue.store.verdicts import verdicts
-
-_LATEST = 100
 
 
 def events_where(
@@ -60,11 +58,12 @@ def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
         **dict(verdict),
         health=health_of(row.recent_probe, row.recent_paid, now),
         uptime=uptimes(probes, paid, now),
+        watched_ms=time_watched(probes, now),
         days=days_of(probes, now),
         schema_stable_since=None if is_future(row.schema_since or 0, now) else moment_or_none(row.schema_since),
         breaking_changes_30d=None if row.schema_since is None else breaks,
         schema_versions=_versions(connection, target_id),
-        events=events_where(connection, events.c.target_id == target_id, limit=_LATEST, latest=True),
+        events=events_where(connection, events.c.target_id == target_id, limit=EVENTS_KEPT, latest=True),
     )
 
 
@@ -79,5 +78,5 @@ def _versions(connection: Connection, target_id: int) -> list[SchemaVersion]:
             breaking=row.breaking,
             changes=row.changes,
         )
-        for row in reversed(connection.execute(query.limit(_LATEST)).all())
+        for row in reversed(connection.execute(query.limit(EVENTS_KEPT)).all())
     ]

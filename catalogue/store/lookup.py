@@ -6,12 +6,13 @@ from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, select
 
 from catalogue.base.errors import InputError
 from catalogue.history.events import EventFilter
-from catalogue.model.address import UrlError, ip_literal, parse_address, url_key
-from catalogue.model.reasons import State
+from catalogue.model.address import Address, UrlError, ip_literal, parse_address, url_key
+from catalogue.model.reasons import Reason, State
 from catalogue.store.tables import events, targets
 
 Condition = ColumnElement[bool]
 EVERYTHING: Condition = true()
+NOT_LISTED: Condition = targets.c.state.not_in([State.ADMITTED, State.RETIRED])
 PROVIDER_NAME = func.coalesce(targets.c.provider_label, targets.c.provider)
 
 
@@ -61,6 +62,34 @@ def targets_with_ids(ids: Collection[int]) -> ColumnElement[bool]:
     return targets.c.id.in_(ids)
 
 
+def targets_on(origin: Address) -> ColumnElement[bool]:
+    return (targets.c.host == origin.host) & (targets.c.origin == origin.origin)
+
+
+def targets_with_method(method: str | None) -> ColumnElement[bool]:
+    """None is every method."""
+    return targets.c.method == method if method else true()
+
+
+def targets_with_reason(reason: Reason) -> ColumnElement[bool]:
+    return targets.c.reason == reason
+
+
+def targets_due(now: int) -> ColumnElement[bool]:
+    return targets.c.due_at <= now
+
+
+def targets_from(source: str) -> ColumnElement[bool]:
+    """By the source's public name."""
+    if not source.isprintable():
+        return false()
+    return or_(
+        targets.c.source == source,
+        targets.c.source.startswith(f"{source}?", autoescape=True),
+        targets.c.source.endswith(f"/{source}", autoescape=True),
+    )
+
+
 def targets_with_tool_ids(tool_ids: Collection[str]) -> ColumnElement[bool]:
     return targets.c.tool_id.in_(tool_ids)
 
@@ -80,9 +109,17 @@ def last_probed_by(which: ColumnElement[bool], at: int) -> ColumnElement[bool]:
     return which & (targets.c.probed_at <= at)
 
 
-def target_ids(connection: Connection, which: ColumnElement[bool], limit: int | None) -> list[int]:
+def target_ids(connection: Connection, which: ColumnElement[bool], limit: int | None, offset: int = 0) -> list[int]:
     """In order of first sighting."""
-    return list(connection.scalars(select(targets.c.id).where(which).order_by("id").limit(limit)))
+    return list(connection.scalars(select(targets.c.id).where(which).order_by("id").limit(limit).offset(offset)))
+
+
+def count(connection: Connection, which: ColumnElement[bool]) -> int:
+    return connection.scalar(select(func.count()).select_from(targets).where(which)) or 0
+
+
+def hosts_of(connection: Connection, which: ColumnElement[bool], limit: int = 20) -> list[str]:
+    return list(connection.scalars(select(targets.c.host).where(which).distinct().order_by("host").limit(limit)))
 
 
 def tool_ids(connection: Connection, which: ColumnElement[bool]) -> set[str]:

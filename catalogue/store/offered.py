@@ -50,14 +50,14 @@ def on_names(gates: Gates) -> Gates:
 
 
 def targets_offered(gates: Gates) -> Condition:
-    return ~_IS_BLOCKED & _passing(gates)
+    return ~_IS_BLOCKED & targets_passing(gates)
 
 
 def events_offered(gates: Gates) -> Condition:
     """A blocked target keeps its changes of state, so that a follower hears that it has gone."""
-    return (~_IS_BLOCKED | (events.c.kind == EventKind.STATE)) & _passing(gates)
+    return (~_IS_BLOCKED | (events.c.kind == EventKind.STATE)) & targets_passing(gates)
 
 
-def _passing(gates: Gates) -> Condition:
+def targets_passing(gates: Gates) -> Condition:
     named = (gate for gate in on_names(gates).capability if isinstance(gate, Match))
     return and_(EVERYTHING, *(_CONDITIONS[gate.facet](gate.test) for gate in named))

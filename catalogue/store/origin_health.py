@@ -12,6 +12,7 @@ from catalogue.model.reasons import Reason, State
 from catalogue.store.database import chunks, next_revision, upsert
 from catalogue.store.events import add_events, event_row
 from catalogue.store.intake import shard_of
+from catalogue.store.lookup import targets_on
 from catalogue.store.tables import origin_health, origins, targets
 
 # An origin's other routes change state with no event of their own.
@@ -52,15 +53,15 @@ def save_standings(connection: Connection, standings: Mapping[Address, tuple[Ori
 def take_routes_out(connection: Connection, place: Address, at: int, due_at: int) -> None:
     detail = {"message": "several probes of this origin in a row have failed, so all of its routes are out"}
     changes = {"reason": Reason.ORIGIN_DOWN.value, "detail": detail, "due_at": due_at}
-    _change_state(connection, _on(place), State.ADMITTED, State.UNREACHABLE, changes, at)
+    _change_state(connection, targets_on(place), State.ADMITTED, State.UNREACHABLE, changes, at)
 
 
 def bring_routes_back(connection: Connection, place: Address, at: int) -> None:
     """Those that went out with their origin are admitted again, and they and any that failed alone are due now."""
-    taken_out = _on(place) & (targets.c.reason == Reason.ORIGIN_DOWN)
+    taken_out = targets_on(place) & (targets.c.reason == Reason.ORIGIN_DOWN)
     changes = {"reason": Reason.VALID.value, "detail": {}, "due_at": at, "failures": 0, "failing_since": None}
     _change_state(connection, taken_out, State.UNREACHABLE, State.ADMITTED, changes, at)
-    failed = _on(place) & (_FAILED_ALONE | _RETIRED) & targets.c.observed_at.is_not(None)
+    failed = targets_on(place) & (_FAILED_ALONE | _RETIRED) & targets.c.observed_at.is_not(None)
     connection.execute(update(targets).where(failed, targets.c.due_at > at).values(due_at=at))
 
 
@@ -109,13 +110,14 @@ def last_to_answer(connection: Connection, limit: int) -> list[Address]:
     return [Address(origin, host, "/", "") for origin, host in found]
 
 
-def last_answer_at(connection: Connection) -> int | None:
-    latest: int | None = connection.scalar(select(func.max(origin_health.c.answered_at)))
+def last_probe_at(connection: Connection) -> int | None:
+    latest: int | None = connection.scalar(select(func.max(origin_health.c.probed_at)))
     return latest
 
 
-def _on(place: Address) -> ColumnElement[bool]:
-    return (targets.c.host == place.host) & (targets.c.origin == place.origin)
+def last_answer_at(connection: Connection) -> int | None:
+    latest: int | None = connection.scalar(select(func.max(origin_health.c.answered_at)))
+    return latest
 
 
 def _change_state(

@@ -8,7 +8,8 @@ from sqlalchemy import Connection, Row, select, update
 
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
-from catalogue.history.events import Difference, EventKind, listing_of
+from catalogue.history.events import Difference, EventKind
+from catalogue.history.offers import listing_of
 from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample

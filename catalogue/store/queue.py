@@ -155,7 +155,14 @@ def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int
 
 def recheck(connection: Connection, which: ColumnElement[bool], at: int) -> int:
     """The operator's own request, which is the one thing that repeats a request that ran."""
+    for origin in connection.scalars(select(targets.c.origin).where(which).distinct()).all():
+        forget_robots(connection, origin)
     return connection.execute(update(targets).where(which).values(due_at=at)).rowcount
+
+
+def forget_robots(connection: Connection, origin: str) -> None:
+    """Its robots.txt is read again before the next request."""
+    connection.execute(update(origins).filter_by(origin=origin).values(robots_due_at=0))
 
 
 def make_targets_due(connection: Connection, target_ids: Sequence[int], at: int) -> None:

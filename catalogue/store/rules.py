@@ -25,15 +25,21 @@ def rules_version(connection: Connection) -> int:
     return counter(connection, _VERSION) or 0
 
 
-def replace_rules(connection: Connection, stated: Sequence[Rule], is_replaced: Callable[[Rule], bool]) -> set[Rule]:
-    """Puts `stated` in the place of some rules. Gives those that came or went."""
+def replace_rules(connection: Connection, stated: Sequence[Rule], is_replaced: Callable[[Rule], bool]) -> set[str]:
+    """Puts `stated` in the place of some rules, and after all the others. Gives the kinds that changed."""
     before = load_rules(connection)
     after = [rule for rule in before if not is_replaced(rule)] + list(stated)
-    if differing := set(before) ^ set(after):
+    kinds = {rule.kind for rule in before + after}
+    differing: set[str] = {kind for kind in kinds if _of_kind(before, kind) != _of_kind(after, kind)}
+    if differing:
         connection.execute(delete(rules))
         insert_all(connection, rules, [rule._asdict() for rule in after])
         set_counter(connection, _VERSION, secrets.randbits(62))
     return differing
+
+
+def _of_kind(some: list[Rule], kind: str) -> list[Rule]:
+    return [rule for rule in some if rule.kind == kind]
 
 
 def out_of_step(

@@ -211,6 +211,7 @@ class SourceRow(SQLModel, table=True):
     read_at: int = Field(sa_type=BigInteger)
     # True for a source that the latest seeds do not name. It is not shown.
     is_unseeded: bool | None
+    is_submitted: bool | None
     due_at: int = Field(sa_type=BigInteger)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from catalogue.base.jsontext import Json, dump
-from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, term_differences
+from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, text_changes
+from catalogue.history.offers import offer_differences
 from catalogue.model.cautions import EarlierOffer, with_earlier_offer
 from catalogue.model.health import WINDOW_MS
 from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField, renewed_fields, steady_part
@@ -71,7 +72,7 @@ class _Comparison:
                 return None
             was = replace(Terms(**stored), accepts=steady_part(old.accepts, per_request))
             now = replace(offered, accepts=steady_part(offered.accepts, per_request))
-            self._differences += term_differences(was, now)
+            self._differences += [*offer_differences(was.accepts, now.accepts), *text_changes(was, now)]
         row |= {"first_accepts": first_accepts, "per_request": sorted(per_request) or None}
         row |= search_columns(self._target, offered)
         row |= self._schema_history(target_id, at, old, Schemas(offered.input_schema, offered.output_schema))

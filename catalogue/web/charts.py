@@ -7,10 +7,14 @@ from itertools import pairwise
 from json import dumps
 from typing import NamedTuple
 
-from catalogue.history.dossier import Day, Dossier, SchemaVersion
+from catalogue.base.jsontext import Json
+from catalogue.gates.gates import by_preference
+from catalogue.history.dossier import EVENTS_KEPT, Day, Dossier, SchemaVersion
 from catalogue.history.events import EventKind
-from catalogue.model.money import price_text
-from catalogue.model.terms import Option
+from catalogue.model.money import fold_address, stablecoin
+from catalogue.model.plan import Route
+from catalogue.model.terms import Option, requirements_hash
+from catalogue.model.units import dollars, money
 
 
 class Bar(NamedTuple):
@@ -29,7 +33,11 @@ class Bars(NamedTuple):
 class Steps(NamedTuple):
     points: str
     top: str
+    earliest: str
+    latest: str
+    changes: int
     since: datetime
+    until: datetime
 
 
 class Revision(NamedTuple):
@@ -67,36 +75,51 @@ def _x(place: int, days: Sequence[Day]) -> float:
     return round(100 * place / len(days), 2)
 
 
-def price_steps(dossier: Dossier, now: datetime) -> Steps | None:
-    """Of the option that a plan would choose."""
+def price_steps(dossier: Dossier, route: Route | None, now: datetime) -> Steps | None:
+    """Of the option that a plan would choose, and of those that it replaced, from its first probe to its last."""
     if not dossier.accepts or not dossier.first_seen:
         return None
-    option = min(map(Option.of, dossier.accepts), key=lambda option: option.preference)
-    changes = [
-        event
-        for event in dossier.events
-        if event.kind is EventKind.PRICE
-        and (event.after["network"], event.after["scheme"]) == (option.network, option.scheme)
-        and event.after["asset"].lower() == option.asset.lower()
-    ]
-    amounts = [int(event.before["amount"]) for event in changes] + [option.amount]
-    span, top = max(now - dossier.first_seen, timedelta(seconds=1)), max(*amounts, 1)
-    edges = [0, *(min(100, 100 * (event.at - dossier.first_seen) / span) for event in changes), 100]
-    points = [
-        f"{x:.2f},{98 - 96 * amount / top:.2f}"
-        for amount, ends in zip(amounts, pairwise(edges), strict=True)
-        for x in ends
-    ]
-    return Steps(" ".join(points), price_text(option.network, option.asset, top), dossier.first_seen)
+    options = list(map(Option.of, dossier.accepts))
+    chosen = (one for one, stated in zip(options, dossier.accepts, strict=True) if _is_route(stated, route))
+    prices, times = [next(chosen, options[by_preference(options)[0]])], list[datetime]()
+    for event in reversed(dossier.events):
+        if event.kind is EventKind.PRICE and _option(event.after)[:3] == prices[0][:3] and event.at not in times:
+            prices.insert(0, _option(event.before))
+            times.insert(0, event.at)
+    is_whole_history = len(dossier.events) < EVENTS_KEPT
+    since = dossier.first_seen if is_whole_history else dossier.events[0].at
+    until = max(min(dossier.observed_at or now, now), since)
+    span, top = max(until - since, timedelta(seconds=1)), max(prices, key=lambda option: option.value)
+    edges = [0, *(min(100, 100 * (time - since) / span) for time in times), 100]
+    heights = [98 - 96 * option.value / max(top.value, 1) for option in prices]
+    points = [f"{x:.2f},{y:.2f}" for y, ends in zip(heights, pairwise(edges), strict=True) for x in ends]
+    return Steps(" ".join(points), _amount(top), _price(prices[0]), _price(prices[-1]), len(times), since, until)
+
+
+def _is_route(stated: Json, route: Route | None) -> bool:
+    return route is not None and requirements_hash(stated) == route.requirements_hash
+
+
+def _option(side: Json) -> Option:
+    """One side of a price event."""
+    return Option(side["scheme"], side["network"], fold_address(side["asset"]), "", int(side["amount"]), 0, False)
+
+
+def _amount(option: Option) -> str:
+    coin = stablecoin(option.network, option.asset)
+    return dollars(option.amount, coin.decimals) if coin else f"{option.amount:.3g}"
+
+
+def _price(option: Option) -> str:
+    return ("up to " if option.scheme == "upto" else "") + money(option.network, option.asset, option.amount)
 
 
 def revisions(versions: Sequence[SchemaVersion]) -> list[Revision]:
     """The latest few, newest first, each with its lines that differ from the one before."""
 
     def lines(version: SchemaVersion) -> list[str]:
-        return dumps({"input": version.input_schema, "output": version.output_schema}, indent=2, sort_keys=True).split(
-            "\n"
-        )[:1_000]
+        schemas = {"input": version.input_schema, "output": version.output_schema}
+        return dumps(schemas, indent=2, sort_keys=True, ensure_ascii=False).split("\n")[:1_000]
 
     shown = versions[-10:]
     diffs = [[], *(list(unified_diff(lines(old), lines(new), lineterm="", n=2))[3:] for old, new in pairwise(shown))]

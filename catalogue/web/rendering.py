@@ -9,10 +9,14 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from catalogue.api.site import Site
+from catalogue.history.texts import text_differences
+from catalogue.model import units
 from catalogue.model.checklist import checklist
+from catalogue.model.money import canonical_network, is_test_network, network_name, stablecoin
+from catalogue.model.plan import Route
 from catalogue.model.reasons import Reason
-from catalogue.model.terms import Option, is_gateway
-from catalogue.web.curl import curl_line
+from catalogue.model.terms import Option, is_gateway, requirements_hash
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -34,9 +38,19 @@ def _when(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC" if time else "never"
 
 
-def _span(seconds: int) -> str:
-    size, unit = next((pair for pair in ((86_400, "d"), (3_600, "h"), (60, "min")) if seconds >= pair[0]), (1, "s"))
-    return f"{seconds // size} {unit}"
+def _json(value: Any, indent: int | None = None) -> str:
+    """With real letters. Only what cannot be seen is escaped."""
+    text = json.dumps(value, indent=indent, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() or letter == "\n" else json.dumps(letter)[1:-1] for letter in text)
+
+
+def _cost(route: Route) -> tuple[str, str]:
+    """The amount, and then what it is paid in."""
+    network = canonical_network(route.network)
+    if (coin := stablecoin(network, route.asset)) is None:
+        return "Not in dollars", route.price
+    amount = ("up to " if route.scheme == "upto" else "") + units.dollars(int(route.max_cost), coin.decimals)
+    return amount, f"{'test ' if is_test_network(network) else ''}{coin.symbol} on {network_name(network)}"
 
 
 _templates = Environment(
@@ -48,29 +62,36 @@ _templates = Environment(
 )
 _templates.filters |= {
     "when": _when,
-    "span": _span,
+    "span": units.time_span,
     "count": "{:,}".format,
-    "percent": lambda share: "no data" if share is None else f"{share:.1%}".replace(".0%", "%"),
+    "counted": units.counted,
+    "percent": lambda share: "no data" if share is None else units.percent(share),
     "ms": lambda latency: "no data" if latency is None else f"{latency:,} ms",
-    "pretty": lambda value: json.dumps(value, indent=2),
+    "json": _json,
     "price": lambda stated: Option.of(stated).price,
+    "cost": _cost,
+    "hash": requirements_hash,
     "fix": lambda reason: _with_code(Reason(reason).fix),
     "advice": _with_code,
-    "curl": curl_line,
     "checklist": checklist,
+    "differences": text_differences,
 }
 _templates.tests["gateway"] = is_gateway
+_templates.tests["on_test_network"] = lambda stated: is_test_network(canonical_network(stated["network"]))
 
 
-def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(
-        _templates.get_template(f"{template}.html").render(
-            section=template, base=request.scope.get("root_path", ""), **values
-        ),
-        status,
-        _HEADERS,
-    )
+def base_of(request: Request) -> str:
+    """The sub-path that every link starts with."""
+    return str(request.scope.get("root_path", ""))
+
+
+def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    site: Site = request.app.state.site
+    is_demo = template != "error" and site.catalogue.is_simulated  # an error page must not need the database
+    shared = {"section": template, "base": base_of(request), "whom_to_ask": site.whom_to_ask, "simulated": is_demo}
+    text = _templates.get_template(f"{template}.html").render(shared | values)
+    return HTMLResponse(text.encode(errors="replace"), status, _HEADERS)
 
 
 def error_page(request: Request, status: int, message: str) -> HTMLResponse:
-    return page(request, "error", status, message=message, code=status, simulated=False)
+    return render(request, "error", status, message=message, code=status)

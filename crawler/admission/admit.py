@@ -6,11 +6,12 @@ from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig
-from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.address import Address, UrlError, is_loopback, parse_address
 from catalogue.model.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
 from catalogue.model.reasons import Reason, WarningCode
 from catalogue.model.targets import Hints, ListedPrice, StoredWarning
 from catalogue.model.terms import Option, Terms
+from crawler.admission.advice import advice
 from crawler.admission.challenge import NotAdmitted
 from crawler.admission.declared_schemas import declared
 from crawler.admission.payment_options import option_fault, shown
@@ -58,7 +59,7 @@ def admit(
         warnings += _url_warnings(resource["url"], asked)
     warnings += _text_warnings(stated, description)
     warnings += _price_warnings(accepts, hints.get("prices", []))
-    return terms, warnings + schemas.warnings
+    return terms, [*warnings, *schemas.warnings, *advice(terms, has_sample="path" in hints.get("sample", {}))]
 
 
 def opts_out(offer: Json) -> bool:
@@ -127,7 +128,9 @@ def _url_warnings(stated: str, asked: Address) -> Iterator[StoredWarning]:
     if claimed and claimed.origin.startswith("http:") and asked.origin.startswith("https:"):
         yield StoredWarning(code=WarningCode.HTTP_RESOURCE, message=message, field="resource.url")
         claimed = parse_address("https" + claimed.url[4:])
-    if not claimed or (claimed.origin, claimed.path) != (asked.origin, asked.path):
+    # A server on loopback stands in for the public one, whose origin it may well state.
+    is_this_origin = claimed is not None and (claimed.origin == asked.origin or is_loopback(asked.host))
+    if not claimed or not is_this_origin or claimed.path != asked.path:
         yield StoredWarning(
             code=WarningCode.OTHER_RESOURCE, message=f"{message}, not the URL that was asked", field="resource.url"
         )

@@ -137,9 +137,9 @@ class Fetcher:
 
     def _socket(self, found: aiohttp.AddrInfoType) -> socket.socket:
         """Sees the very address about to be dialled, so neither an IP literal nor a changed DNS answer gets past."""
-        family, kind, protocol, _, (ip, *_) = found
+        family, kind, protocol, _, (ip, port, *_) = found
         attempt = _attempt.get()
-        if not self.guard.permits(ip_address(ip), tls=attempt.tls):
+        if not self.guard.permits(ip_address(ip), tls=attempt.tls, port=int(port)):
             attempt.refused = str(ip)
             raise OSError("refused by the address guard")
         attempt.dialled = True

@@ -5,8 +5,10 @@ import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from yarl import URL
+
 from catalogue.base.errors import InputError
-from catalogue.model.address import Address, ip_literal, parse_address
+from catalogue.model.address import Address, ip_literal, is_loopback, parse_address
 
 Ip = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
@@ -52,10 +54,19 @@ class Guard:
             raise InputError("Write --contact as one URL or e-mail address in ASCII, with no spaces or brackets.")
         self.unsafe_allowed = tuple(unsafe_allowed)
         self.proxy, self.contact = proxy or None, contact
+        self._opened: set[tuple[Ip, int | None]] = set()
         self._plain_hosts: dict[str, bool] = {}
 
-    def permits(self, ip: Ip, *, tls: bool) -> bool:
-        return self._allowed(ip) or (tls and is_public(ip))
+    def permits(self, ip: Ip, *, tls: bool, port: int | None = None) -> bool:
+        return self._allowed(ip) or (ip, port) in self._opened or (tls and is_public(ip))
+
+    def also_permitting(self, address: Address) -> "Guard":
+        """A guard that also permits this very host and port, which must be on loopback, and reaches it directly."""
+        assert is_loopback(address.host)
+        guard = Guard(self.unsafe_allowed, None, self.contact)
+        ips = [ip] if (ip := ip_literal(address.host)) else [ip_address("127.0.0.1"), ip_address("::1")]
+        guard._opened = {(ip, URL(address.origin).port) for ip in ips}
+        return guard
 
     def upgraded(self, address: Address) -> Address:
         """An http:// URL as https://, unless its host is local. May look the host up, so keep it off the loop."""

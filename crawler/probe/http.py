@@ -24,7 +24,7 @@ from crawler.probe.route_templates import UntrustedTemplate, match_template
 from crawler.probe.statuses import BAD_INPUT, status_outcome
 
 # Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
-PROBER_VERSION = 2
+PROBER_VERSION = 3
 
 SAFE_METHODS = frozenset({"GET", "POST"})
 _SUCCESSORS_OF_A_LISTED_TARGET = 3

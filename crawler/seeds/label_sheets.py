@@ -19,8 +19,10 @@ from crawler.seeds.tables import RULE_LABELS, LabelTable
 
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_THE_HEADER = 50
+# Added as a last line. Only a quote that is never closed can take it into a cell.
+_END = "\uffff"
 _SUBJECTS = ("url", "host")
-_COLUMNS = {name.replace("_", ""): name for name in (*_SUBJECTS, "method", *RULE_LABELS)}
+_COLUMNS = {name.replace("_", ""): name for name in (*_SUBJECTS, "method", "tool_id", *RULE_LABELS)}
 _LIKENESS_OF_A_MISSPELLING = 0.8
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
@@ -51,13 +53,17 @@ def _header_and_rows(path: Path) -> tuple[list[str], Rows]:
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    line = 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield reader.line_num, [cell.strip() for cell in cells]
+            if cells and cells[-1].endswith(f"\n{_END}"):
+                raise csv.Error("a quote is never closed")
+            if cells != [_END] and any(cell.strip() for cell in cells):
+                yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: is not valid CSV: {error}") from None
+        raise InputError(f"{path}, line {line}: is not valid CSV: {error}") from None
 
 
 def _columns(path: Path, header: list[str]) -> dict[int, str]:

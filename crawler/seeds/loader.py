@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -42,7 +43,26 @@ class Seeds:
 
     def supersede(self, seed_file: str) -> bool:
         """Whether what a file said on an earlier crawl is replaced by these seeds."""
-        return seed_file != BY_COMMAND and (seed_file in self.files or not Path(seed_file).exists())
+        return seed_file in self.files or not Path(seed_file).exists()
+
+    def replace(self, rule: Rule) -> bool:
+        """Whether an earlier rule gives way to these seeds. In doubt it stays, since it may be what keeps others out.
+
+        There is one allow list, so that an old copy cannot widen it. A file whose folder has gone too was not deleted
+        but moved, and its rules wait for a file of the same name.
+        """
+        file = Path(rule.seed_file)
+        if rule.seed_file == BY_COMMAND:
+            return False
+        if rule.kind == "allow" and self._has_allow_list:
+            return True
+        if file.parent.exists():
+            return self.supersede(rule.seed_file)
+        return any(Path(given).name == file.name for given in self.files)
+
+    @cached_property
+    def _has_allow_list(self) -> bool:
+        return any(rule.kind == "allow" for rule in self.rules)
 
 
 def load_seeds(place: Path) -> Seeds:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, cast
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PlainValidator, model_validator
 
 from catalogue.base.jsontext import dump
-from catalogue.model.address import Address, UrlError, parse_address
+from catalogue.model.address import Address, UrlError, parse_address, tool_id
 from catalogue.model.targets import Labels
 from catalogue.model.terms import SideEffects
 from crawler.sources.listing_items import METHODS
@@ -198,10 +198,13 @@ class LabelTable(_RuleTable, _Labelling):
 
     method: Annotated[str, AfterValidator(method_of)] | None = None
     file: str | None = None
+    tool_id: str | None = None
 
     @property
     def subject(self) -> str:
-        """With a method, a bare origin is the one route at its root."""
+        """With its own tool id, a URL is that target alone. With a method, a bare origin is the route at its root."""
+        if self.url and self.method and self.tool_id == tool_id(self.method, self.url):
+            return self.url.url
         is_root_route = self.method is not None and self.url is not None and self.url.url == f"{self.url.origin}/"
         return super().subject + ("/" if is_root_route else "")
 

@@ -1,5 +1,6 @@
 """An origin's own manifests: which to ask for next, and backing off from those that it does not have."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -17,19 +18,24 @@ from crawler.sources.tally import Nominations, SourceFailed, Tally
 
 _OPENAPI, _WELL_KNOWN, _WELL_KNOWN_JSON = "/openapi.json", "/.well-known/x402", "/.well-known/x402.json"
 _ABSENT = frozenset({Reason.NOT_FOUND, Reason.ODD_STATUS, "not_json"})
+_ORIGIN = re.compile(r"(?<!\S)https?://[^/\s]*", re.IGNORECASE)
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2 * HOUR, 7 * DAY
 
 
 class Manifests:
-    """Where one pass over an origin has got to. Ask `next_address`, then say what came of it, until there is none."""
+    """Where one pass over an origin has got to. Ask `next_address`, then say what came of it, until there is none.
 
-    def __init__(self, origin: Address, tally: Tally, now: int) -> None:
+    A development server `is_stand_in` for the public one, so a URL on any other origin is taken as a path on it.
+    """
+
+    def __init__(self, origin: Address, tally: Tally, now: int, *, is_stand_in: bool = False) -> None:
+        self._is_stand_in = is_stand_in
         self.origin, self.tally, self._now = origin, tally, now
         self._missing: dict[str, list[int]] = tally.memory.setdefault("missing", {})
         self._documents: dict[str, Any] = {}
         self._failure: SourceFailed | None = None
         self._places = self._places_in_order()
-        self._place = self._elsewhere = ""
+        self._place = self._elsewhere = self._unreadable = ""
         self._redirect: str | None = None
         self._was_redirected = False
 
@@ -55,6 +61,8 @@ class Manifests:
         if isinstance(failure, Moved) and not self._was_redirected:
             self._redirect, self._was_redirected = failure.location, True
         elif failure.reason in _ABSENT:
+            if failure.reason == "not_json":
+                self._unreadable = f"; at {self._place[:100]!a} it {failure.message}"
             misses, _ = self._missing.get(self._place, (0, 0))
             wait = min(_FIRST_WAIT_MS * 2 ** min(misses, 10), _LONGEST_WAIT_MS)
             self._missing[self._place] = [misses + 1, self._now + wait]
@@ -69,6 +77,8 @@ class Manifests:
         entries = list(islice(well_known.entries(listed), limits.MANIFEST_ITEMS + 1))
         if max(len(operations), len(entries)) > limits.MANIFEST_ITEMS:
             raise SourceFailed("manifest_too_long", f"a manifest has more than {limits.MANIFEST_ITEMS:,} entries")
+        if self._is_stand_in:
+            entries = [entry | {"url": _ORIGIN.sub("", entry["url"], count=1) or "/"} for entry in entries]
         # OpenAPI goes first, since it gives each route's method and examples.
         read_operation = partial(openapi.operation_nomination, document=described, origin=self.origin)
         yield from self.tally.take(operations, read_operation)
@@ -76,7 +86,9 @@ class Manifests:
         if self._failure:
             raise self._failure
         if not operations and not entries:
-            raise SourceFailed("no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}")
+            raise SourceFailed(
+                "no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}{self._unreadable}"
+            )
 
     @property
     def _listed(self) -> Any:

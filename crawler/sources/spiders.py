@@ -133,9 +133,10 @@ class ListingSpider(SourceSpider):
 
 
 class ManifestSpider(SourceSpider):
-    """Reads each origin's /.well-known/x402 and OpenAPI document."""
+    """Reads each origin's /.well-known/x402 and OpenAPI document. `is_stand_in` is as in `Manifests`."""
 
     name = "manifests"
+    is_stand_in = False
     custom_settings: dict[Any, Any] = _PIPELINE | {
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RobotsMiddleware: 200}
     }
@@ -143,7 +144,7 @@ class ManifestSpider(SourceSpider):
     def read(self, source: Source) -> Output:
         if outcome := self.access.blocks.of_request(source.place):
             raise Refused(outcome)
-        yield from self._go_on(Manifests(source.place, source.tally, self.access.clock()))
+        yield from self._go_on(Manifests(source.place, source.tally, self.access.clock(), is_stand_in=self.is_stand_in))
 
     def parse_manifest(self, response: Fetched, manifests: Manifests) -> Output:
         return self.contained(manifests.tally, self._read_manifest(response, manifests))

@@ -79,7 +79,7 @@ def test_filters_providers_and_verdicts(world, serve):
         item["url"] for item in client.get("/v1/capabilities", params={"network": SEPOLIA}).json()["capabilities"]
     ] == [test]
     page = client.get("/v1/providers?limit=1").json()
-    assert page["providers"] == [{"provider": "a.example", "targets": 2, "admitted": 2}]
+    assert [(one["provider"], one["targets"], one["admitted"]) for one in page["providers"]] == [("a.example", 2, 2)]
     assert client.get("/v1/providers", params={"cursor": page["nextCursor"]}).json()["providers"][0]["admitted"] == 0
     page = client.get("/v1/verdicts?host=a.example&limit=1").json()
     assert (

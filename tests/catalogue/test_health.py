@@ -26,7 +26,7 @@ def test_a_success_rate_needs_five_samples_and_refusals_are_not_samples(world):
     for _ in range(4):
         world.stock(URL)
     world.fail(URL, Reason.RATE_LIMITED)
-    assert world.resolve(minSuccessRate=0).rejected[0].reasons[0].note == "fewer than 5 samples"
+    assert world.resolve(minSuccessRate=0).rejected[0].reasons[0].message.startswith("It has fewer than 5 samples")
     world.fail(URL)
     assert (world.urls(minSuccessRate=0.8), world.urls(minSuccessRate=0.81)) == ([URL], [])
     assert world.resolve(minSuccessRate=0.8).selected.health.unpaid_only

@@ -3,12 +3,15 @@
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from catalogue.base.clock import HOUR, MINUTE
 from tests.support.commands import program
 from tests.support.hosts import paywall, reply
+from tests.support.manual import ROOT
 from tests.support.offers import bazaar, fields, option
 
+AXE = ROOT / "tests/chain/node_modules/axe-core/axe.min.js"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 NASTY = """"'><x-evil>&lt;b&gt;{{7*7}} $(touch pwned) `touch pwned`; touch pwned"""
 
@@ -39,21 +42,86 @@ def test_search_filter_and_open_by_keyboard(world, serve, tab):
     with tab.expect_navigation():
         tab.keyboard.press("Enter")
     assert tab.locator(".offer").count() == 1
-    assert "costs 0.05 USDC on Base" in tab.locator(".rows").inner_text()
+    assert "It costs $0.05 and your limit is $0.01." in tab.locator(".rows").inner_text()
     with tab.expect_navigation():
-        tab.locator(".offer a").press("Enter")
+        tab.locator(".offer h3 a").press("Enter")
     assert "input.city is now required" in tab.inner_text("main")
     assert tab.locator("svg.chart").count() == 3
 
 
-def test_a_merchant_finds_out_why_and_asks_again(world, host, serve, tab):
-    world.crawl(url := host.on("/x", paywall(option(network="base"))))
+def require_usable(tab):
+    """No serious finding by axe, in either colour scheme, and nothing wider than the window."""
+    program("npm", "install Node.js, and run `make chain`")
+    tab.evaluate(AXE.read_text())
+    for scheme in ("dark", "light"):
+        tab.emulate_media(color_scheme=scheme)
+        found = tab.evaluate("axe.run({preload: false})")["violations"]
+        serious = [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
+        assert serious == [], tab.url
+    assert tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"], tab.url
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_merchants_whole_path(world, hosts, serve, tab, width):
+    def click(name):
+        with tab.expect_navigation():
+            tab.get_by_role("button", name=name, exact=True).click()
+        require_usable(tab)
+
+    def crawl():
+        world.now += MINUTE
+        world.crawl(is_scheduled=True)
+
+    host = hosts()
+    url = host.on("POST /forecast", paywall(option(network="base")))
+    world.crawl(hosts().on("/forecast", paywall(option("10"))), is_scheduled=True)
+    tab.set_viewport_size({"width": width, "height": 800})
     tab.goto(f"{serve().base_url}/why")
-    tab.get_by_label("Your URL or host").fill(url)
-    tab.get_by_role("button", name="Look up").click()
-    assert "accepts[0].network must be" in tab.inner_text("section")
-    tab.get_by_role("button", name="Probe it again").click()
-    assert "queued" in tab.get_by_role("status").inner_text()
+    tab.get_by_label("Your URL or host").fill(f"curl -X POST '{url}'")
+    click("Look up")
+    assert tab.get_by_label("Method").input_value() == "POST"
+    click("Submit it")
+    expect(tab.get_by_role("status")).to_contain_text("It is queued")
+    crawl()
+    expect(tab.locator("section")).to_contain_text("accepts[0].network must be", timeout=30_000)  # it reloads itself
+
+    host.on("POST /forecast", paywall())
+    world.now += MINUTE
+    click("Probe it again")
+    crawl()
+    with tab.expect_navigation():
+        tab.get_by_role("link", name="Look again").click()
+    expect(tab.locator("section")).to_contain_text("It is listed at $0.005")
+    world.catalogue.follower.catch_up()
+    tab.get_by_label("A need that it should meet").fill("weather forecast")
+    click("Would it be chosen?")
+    expect(tab.locator(".placing")).to_contain_text("is cheaper")
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_an_outage_is_the_first_thing_on_the_overview_and_every_page_is_usable(world, hosts, serve, tab, width):
+    merchants = [hosts() for _ in range(4)]
+    for price, said in (("10", "Weather forecast"), ("900", "Weather forecast for a city")):
+        answer = paywall(option(price), description=said, extensions=bazaar(fields(**{f"city{price}": "string"})))
+        world.crawl(*(host.on("/forecast", answer) for host in merchants), merchants[0].url("/gone"), everything=True)
+    base = serve().base_url
+    tab.set_viewport_size({"width": width, "height": 800})
+    capability = f"capabilities/{world.verdict(merchants[0].url('/forecast')).tool_id}"
+    lists = ("providers", f"providers/{merchants[0].address}", f"why?url={merchants[0].url()}", "changes", "targets")
+    for path in ("", "?q=weather+forecast", "?q=weather+forecast&price=0", capability, *lists, "overview"):
+        tab.goto(f"{base}/{path}")
+        require_usable(tab)
+    expect(tab.locator("main h2").first).to_have_text("Healthy")
+
+    for host in merchants:
+        host.stop()
+    world.now += HOUR
+    world.crawl()
+    tab.reload()
+    expect(tab.locator("main h2").first).to_have_text("Our network is down")
+    require_usable(tab)
+    tab.get_by_role("link", name="1 target", exact=True).click()
+    expect(tab.locator(".rows")).to_contain_text("/gone")
 
 
 def test_a_merchants_every_field_stays_text_and_its_curl_line_is_safe(world, host, serve, tab, tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from dataclasses import replace
 
 import pytest
@@ -21,7 +20,6 @@ from tests.chain.merchants import Merchant, facilitator_app
 from tests.support.offers import option
 from tests.support.world import LOOPBACK
 from tollmap.mcp.buying import Buy, buy_tool
-from tollmap.mcp.server import caller_left
 
 FUNDS = 10**12
 
@@ -78,7 +76,6 @@ class Rig:
 
     def buy_over_mcp(self, **arguments):
         """What a model is told by the `tollmap_buy` tool."""
-        caller_left.set(threading.Event())
         return buy_tool(self.purchaser()).run(Buy.model_validate(arguments)).facts
 
     @property

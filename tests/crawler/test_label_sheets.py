@@ -63,7 +63,7 @@ def test_a_sheet_as_spreadsheets_save_it_reads_the_same(tmp_path, saved):
         ("url,category\nhttps://a.example,maps, routes", "line 2: has more cells than the header"),
         ("url,category\n,maps", "line 2: needs either host or url"),
         ("host,category\na.example,x\nA.example,y", "line 3: a.example already has another category, from .*line 2"),
-        ('url,category\nhttps://a.example,"maps\nhttps://b.example,x', "line 3: category: must be 1 to 128 printable"),
+        ('url,category\nhttps://a.example,"maps\nhttps://b.example,x', "line 2: .*a quote is never closed"),
     ],
 )
 def test_a_mistake_names_its_cause(tmp_path, content, said):

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.store import counters
 from catalogue.store.tables import observations
-from crawler.check import case_for, check
+from crawler.check.route import case_for, check
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from catalogue.base.clock import DAY, HOUR
+from catalogue.base.clock import DAY, HOUR, moment
 from catalogue.base.errors import InputError
 from catalogue.history.events import EventFilter
 from scheduler import blocking
@@ -182,14 +182,16 @@ def test_an_edit_to_the_label_file_takes_effect_on_the_schedule(world, tmp_path)
 
 
 def test_an_edited_export_is_a_label_file(world, tmp_path):
-    urls = [world.stock(f"https://a.example/{path}") for path in ("", "api?do=read", "api?do=erase")]
+    urls = [world.stock(f"https://a.example/{path}") for path in ("", "api", "files/*")]
+    others = [world.stock(f"https://a.example/{path}") for path in ("api?do=erase", "files/erase")]
     world.stock("https://b.example/x", method="POST")
     header, *rows = tollmap("export", "--format", "csv", "--db", world.location).stdout.splitlines()
-    edited = [row.replace(",,read,", f",c{number},read,") for number, row in enumerate(rows)]
+    edited = [row.replace(",,read,", f",c{number},read,") for number, row in enumerate(rows[:3])] + rows[3:]
     (world.seeds / "labels.csv").write_text("\n".join([header, *edited]))
     (world.seeds / "seeds.toml").write_text('[[label]]\nfile = "labels.csv"')
     asyncio.run(Jobs(world.context, world.seeds, asyncio.Event()).apply_seeds())
     assert [labels(world, url)["category"] for url in urls] == ["c0", "c1", "c2"]
+    assert [labels(world, url).get("category") for url in others] == [None, None]
     assert labels(world, "https://b.example/x", "POST")["side_effects"] == "write"
 
 
@@ -222,3 +224,39 @@ def test_a_first_crawl_that_takes_several_runs_makes_no_news(world, hosts):
     world.crawl()
     assert [(event.kind, event.url) for event in world.catalogue.changes().changes] == [("listed", items[-1])]
     assert json.loads(world.catalogue.stats().model_dump_json())["capabilities"] == 7
+
+
+def apply(world, seeds):
+    asyncio.run(Jobs(world.context, seeds, asyncio.Event()).apply_seeds())
+
+
+def test_an_allow_list_outlives_the_move_of_its_folder_and_no_old_copy_widens_it(world, tmp_path, caplog):
+    a, b = (world.stock(f"https://{name}.example/x") for name in "ab")
+    world.seed(toml='[[allow]]\nhost = "a.example"')
+    apply(world, world.seeds)
+    moved = world.seeds.rename(tmp_path / "moved")
+    (other := tmp_path / "other.toml").write_text('[[block]]\nhost = "spam.example"')
+    apply(world, other)
+    assert world.verdict(b).next_probe_at > moment(world.now)
+
+    apply(world, moved)
+    (copy := tmp_path / "copy.toml").write_text('[[allow]]\nhost = "b.example"')
+    apply(world, copy)
+    assert (world.standing(a), world.verdict(b).next_probe_at, caplog.text) == (BLOCKED, moment(world.now), "")
+    copy.unlink()
+    apply(world, other)
+    assert "The last [[allow]] has gone" in caplog.text
+
+
+def test_of_two_label_files_the_one_applied_last_wins(world, tmp_path):
+    url = world.stock("https://a.example/x")
+    for name in ("old", "new", "old"):
+        (file := tmp_path / f"{name}.toml").write_text(f'[[label]]\nhost = "a.example"\ncategory = "{name}"')
+        apply(world, file)
+        assert labels(world, url) == {"category": name}
+
+
+def test_a_label_is_not_taken_for_a_host_to_block(world):
+    world.stock("https://a.example/x", labels={"provider": "acme"})
+    with pytest.raises(InputError, match=r"is a label.* a\.example"):
+        block(world, "acme")

@@ -17,7 +17,7 @@ class OwnHostsGuard(Guard):
         super().__init__([ip_network(LOOPBACK)])
         self._hosts = hosts
 
-    def permits(self, ip, *, tls):
+    def permits(self, ip, *, tls, port=None):
         return any(str(ip) == host.address for host in self._hosts.all)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from catalogue.base.errors import InputError, TollmapError
-from tollmap.cli import audit, backup, blocks, buy, crawl, inspect, mandates, mcp, resolve, serve
+from tollmap.cli import audit, backup, blocks, buy, check, crawl, inspect, mandates, mcp, resolve, serve, why
 from tollmap.cli.late_options import Command
 from tollmap.settings import set_up_process
 
@@ -26,8 +26,8 @@ for command in (
     serve.demo,
     crawl.crawl,
     resolve.resolve,
-    crawl.check,
-    inspect.why,
+    check.check,
+    why.why,
     inspect.show,
     inspect.changes,
     inspect.providers,

@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 from catalogue.base.errors import InputError
 from catalogue.base.limits import MIB
+from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
     from buyer.client.holder import ApprovalRequest, Approve
@@ -32,6 +34,12 @@ def database(settings: "Settings", *, create: bool = False) -> "Database":
     from tollmap.databases import open_catalogue
 
     return open_catalogue(settings.db, create=create)
+
+
+def existing_database(settings: "Settings") -> "Database | None":
+    """For a command that can do without one, and must not create it."""
+    db = settings.db or DEFAULT_DB
+    return database(settings) if "://" in db or Path(db).expanduser().is_file() else None
 
 
 def catalogue(settings: "Settings") -> "Catalogue":

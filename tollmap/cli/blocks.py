@@ -63,7 +63,7 @@ def _subject(typed: str) -> str:
     try:
         return block_subject(address_of(place if "://" in place else f"https://{place}"))
     except ValueError as error:
-        raise InputError(f"Give a host or a URL: {error}.") from None
+        raise InputError(f"Give a host or a URL: {error}. For a tool id, `tollmap show` gives the URL.") from None
 
 
 def _report(subject: str, effect: "Effect", as_json: bool, in_words: str) -> None:

@@ -1,18 +1,15 @@
-"""The commands that contact merchants once: crawl and check."""
+"""The crawl command."""
 
 import logging
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from catalogue.base.errors import InputError, TollmapError
 from tollmap.cli import assembly, options
 from tollmap.cli.options import option
-from tollmap.cli.setting_flags import DIALLING, PROBING, takes
-from tollmap.settings import DEFAULT_DB, shipped_seeds
+from tollmap.cli.setting_flags import PROBING, takes
+from tollmap.settings import shipped_seeds
 
 if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
@@ -30,16 +27,17 @@ def crawl(
     as_json: options.AsJson = False,
 ) -> None:
     """Read the sources, probe what is due, print counts and exit."""
+    from catalogue.base.clock import system_clock
     from catalogue.store import queue
     from catalogue.store.lookup import targets_at
-    from crawler.seeds.loader import load_seeds
     from scheduler.crawl import crawl as crawl_once
+    from scheduler.seeding import load_or_report
     from tollmap.cli.progress import progress_bar
     from tollmap.cli.render import console, crawl_report
     from tollmap.process import run_until_signalled
 
     max_seconds = None if max_time is None else options.duration_ms(max_time) / 1000
-    loaded = load_seeds(settings.seeds or shipped_seeds())
+    loaded = load_or_report(settings.seeds or shipped_seeds(), assembly.existing_database(settings), system_clock())
     webhooks = assembly.webhooks(settings)
     with progress_bar() as progress:
         context = replace(assembly.crawl_context(settings, create=True), progress=progress)
@@ -64,37 +62,3 @@ def crawl(
             logging.getLogger(__name__).error("%s", source.alarm)
     if report.every_source_failed:
         raise TollmapError("Every source failed on its latest pass.")
-
-
-@takes("db", "seeds", "timeout", *DIALLING)
-def check(
-    settings: "Settings",
-    url: Annotated[str, typer.Argument(help="The paid route.", metavar="URL")],
-    method: Annotated[str | None, option("--method", "Its method. With none: GET, then POST.", "METHOD")] = None,
-    body: Annotated[str | None, option("--body", "A sample body, sent if {} is refused as bad input.", "JSON")] = None,
-    as_json: options.AsJson = False,
-) -> None:
-    """Probe one URL now and explain the verdict, storing nothing. Exits 1 unless it would be admitted.
-
-    It uses the blocks and samples of any --seeds, and compares with what the sources of --db say, if that exists.
-    """
-    import asyncio
-
-    from catalogue.model.reasons import State
-    from catalogue.store.database import Database
-    from crawler.check import case_for
-    from crawler.check import check as check_now
-    from crawler.seeds.loader import Seeds, load_seeds
-    from tollmap.cli.render import console, print_json, verdict_card
-
-    guard = assembly.guard(settings)
-    seeds = load_seeds(settings.seeds) if settings.seeds else Seeds()
-    db = settings.db or DEFAULT_DB
-    database = Database(db) if "://" in db or Path(db).expanduser().is_file() else None
-    case = case_for(url, method, body, guard, seeds, database)
-    verdict = asyncio.run(check_now(case, guard, settings.timeout))
-    if as_json:
-        print_json(verdict)
-    else:
-        console.print(verdict_card(verdict, with_checklist=True))
-    raise typer.Exit(0 if verdict.state is State.ADMITTED else 1)

@@ -15,32 +15,6 @@ from tollmap.cli.setting_flags import takes
 if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
-_CARDS_SHOWN = 3
-
-
-@takes("db")
-def why(
-    settings: "Settings",
-    subject: Annotated[str, typer.Argument(help="A URL, or a host for all of its targets.", metavar="URL")],
-    as_json: options.AsJson = False,
-) -> None:
-    """Show the stored verdict on a URL, and how to change it."""
-    from tollmap.cli.render import console, print_json, verdict_card, verdict_table
-
-    page = assembly.catalogue(settings).verdicts(subject, for_operator=True)
-    verdicts = page.verdicts
-    if as_json:
-        print_json(page)
-    elif not verdicts:
-        console.print(
-            "No source has nominated it, or its provider is at its cap of targets."
-            " Try it with `tollmap check URL`, then list it or add it to the seeds."
-        )
-    elif len(verdicts) > _CARDS_SHOWN:
-        console.print(verdict_table(verdicts))
-    else:
-        console.print(*map(verdict_card, verdicts))
-
 
 @takes("db")
 def show(

@@ -1,10 +1,11 @@
 """The options of a single call, which are not settings, and the lengths of time that they take."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
+from catalogue.base.clock import ms_of
 from catalogue.base.errors import InputError
 
 
@@ -31,7 +32,7 @@ def moment_ms(text: str, now: int) -> int:
         date = datetime.fromisoformat(text.strip() if "-" in text else "")
     except ValueError:
         return max(0, now - duration_ms(text))
-    return int(date.replace(tzinfo=date.tzinfo or UTC).timestamp() * 1000)
+    return ms_of(date)
 
 
 AsJson = Annotated[bool, option("--json", "Print only JSON on stdout.")]

@@ -7,16 +7,13 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
-from rich.console import Console, Group, RenderableType, group
+from rich.console import Console, RenderableType, group
 from rich.table import Column, Table
 from rich.text import Text
 
-from catalogue.model.checklist import checklist
 from catalogue.model.plan import Candidate, Plan
 from catalogue.model.reasons import State
 from catalogue.model.reports import CrawlReport
-from catalogue.model.terms import Option
-from catalogue.model.verdicts import Verdict
 
 
 class _Console(Console):
@@ -34,6 +31,13 @@ _STYLES = {State.ADMITTED: "green", State.REJECTED: "red", State.UNREACHABLE: "r
 
 def print_json(model: BaseModel) -> None:
     print(json.dumps(model.model_dump(mode="json"), indent=2))
+
+
+def show(model: BaseModel, view: RenderableType, as_json: bool) -> None:
+    if as_json:
+        print_json(model)
+    else:
+        console.print(view)
 
 
 def table(*headers: str, right: tuple[str, ...] = ()) -> Table:
@@ -54,7 +58,7 @@ def inert(text: str) -> str:
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
-def _state(state: str) -> Text:
+def state_text(state: str) -> Text:
     return Text(state, style=_STYLES.get(State(state), "dim"))
 
 
@@ -67,7 +71,7 @@ def crawl_report(report: CrawlReport) -> Iterator[RenderableType]:
     counts = table("State", "Reason", "This pass", "In all", right=("This pass", "In all"))
     for state, reasons in report.catalogue.items():
         for reason, count in reasons.items():
-            counts.add_row(_state(state), reason, f"{min(report.outcomes.get(reason, 0), count):,}", f"{count:,}")
+            counts.add_row(state_text(state), reason, f"{min(report.outcomes.get(reason, 0), count):,}", f"{count:,}")
     if report.catalogue:
         yield counts
     if report.left_for_later:
@@ -77,60 +81,16 @@ def crawl_report(report: CrawlReport) -> Iterator[RenderableType]:
     yield from (Text(notice, style="yellow") for notice in report.notices)
 
 
-def verdict_card(verdict: Verdict, *, with_checklist: bool = False) -> RenderableType:
-    tool = f" (tool {verdict.mcp_tool})" if verdict.mcp_tool else ""
-    title = Text.assemble(
-        (f"{verdict.method} {verdict.url}{tool}\n", "bold"), _state(verdict.state), f": {verdict.reason}"
-    )
-    rows = table("", "")
-    for label, value in _verdict_rows(verdict):
-        if value:
-            rows.add_row(Text(label, style="yellow" if label == "Warning" else "dim"), value)
-    marks = {"passed": ("  ok    ", "green"), "failed": ("  FAILS ", "bold red"), "not reached": ("  -     ", "dim")}
-    steps = [Text.assemble(marks[mark], step) for step, mark in checklist(verdict.reason) if with_checklist]
-    return Group(title, *steps, rows)
-
-
-def _verdict_rows(verdict: Verdict) -> Iterator[tuple[str, str | None]]:
-    for step in verdict.steps:
-        sent = "" if step.body is None else f" with {shortened(json.dumps(step.body), 80)}"
-        yield "Sent", f"{step.method} {step.url}{sent}"
-        yield "Got", step.error or f"{step.status} {step.excerpt or ''}".strip()
-    yield "Why", verdict.message
-    yield "Field", verdict.field
-    yield "Fix", verdict.fix
-    if verdict.state is State.ADMITTED:
-        yield "Tool", verdict.tool_id
-        yield "Says", verdict.description
-        for option in verdict.accepts:
-            yield "Price", f"{Option.of(option).price} ({option['scheme']}) to {option['payTo']}"
-        yield "Quoted for", shortened(json.dumps(verdict.quoted_for)) if verdict.quoted_for else None
-        yield "Per request", ", ".join(verdict.per_request)
-    for warning in verdict.warnings:
-        yield "Warning", f"{warning.code}: {warning.message}. {warning.fix}"
-    if verdict.source:
-        yield "Source", verdict.source
-        yield "Last probe", when(verdict.probed_at)
-        yield "Next probe", when(verdict.next_probe_at)
-
-
-def verdict_table(verdicts: list[Verdict]) -> RenderableType:
-    rows = table("State", "Reason", "Target")
-    for verdict in verdicts:
-        rows.add_row(_state(verdict.state), verdict.reason, f"{verdict.method} {verdict.url} {verdict.mcp_tool or ''}")
-    return Group(rows, "\nFor one target's details and fix: tollmap why URL")
-
-
 @group()
 def plan_view(plan: Plan) -> Iterator[RenderableType]:
     if plan.selected:
         yield Text.assemble(("Selected ", "bold green"), (plan.selected.tool_id, "bold"), "\n")
-        yield _matches(plan.candidates)
+        yield match_table(plan.candidates)
     else:
         yield Text(f"Nothing selected. {plan.why_none}", style="bold yellow")
     if plan.possible:
         yield Text.assemble(("\nPossible matches", "bold"), ", to be bought only by tool id\n")
-        yield _matches(plan.possible, with_ids=True)
+        yield match_table(plan.possible, with_ids=True)
     if (
         plan.selected
         and plan.selected.health.unpaid_only
@@ -142,7 +102,7 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
         yield Text("\nNear misses", style="bold")
     for miss in plan.rejected:
         yield Text.assemble(
-            f"  {miss.url}", *((f"\n    {reason.code}: {reason.in_words}", "dim") for reason in miss.reasons)
+            f"  {miss.url}", *((f"\n    {reason.message} ({reason.code})", "dim") for reason in miss.reasons)
         )
     stopped = ", ".join(f"{count:,} {code}" for code, count in plan.rejected_counts.items())
     yield Text(
@@ -150,7 +110,7 @@ def plan_view(plan: Plan) -> Iterator[RenderableType]:
     )
 
 
-def _matches(matches: list[Candidate], with_ids: bool = False) -> RenderableType:
+def match_table(matches: list[Candidate], with_ids: bool = False) -> RenderableType:
     rows = table("#", "Confidence", "Price", "API")
     for number, match in enumerate(matches, 1):
         confidence = "unknown" if match.confidence is None else f"{match.confidence:.0%}"

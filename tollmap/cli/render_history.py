@@ -8,11 +8,16 @@ from rich.text import Text
 
 from catalogue.history.dossier import WINDOWS, Dossier
 from catalogue.history.events import Event, EventKind
-from tollmap.cli.render import inert, shortened, table, verdict_card, when
+from catalogue.history.texts import text_differences
+from catalogue.model.units import percent, time_span
+from tollmap.cli.render import inert, table, when
+from tollmap.cli.render_verdicts import verdict_card
+
+_RUNS = {"kept": ("{}", "dim"), "removed": ("[-{}-]", "red"), "added": ("[+{}+]", "green")}
 
 
 def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+    return "-" if share is None else percent(share)
 
 
 def _ms(latency: int | None) -> str:
@@ -28,6 +33,8 @@ def dossier_view(dossier: Dossier) -> Iterator[RenderableType]:
         figures = str(kind.samples), _percent(kind.success_rate), _ms(kind.p50_ms), _ms(kind.p95_ms)
         health.add_row(name, *figures, *map(_percent, dossier.uptime[name].values()), when(kind.last_success_at))
     yield health
+    if dossier.watched_ms is not None:
+        yield Text(f"These rest on {time_span(dossier.watched_ms)} of watching.", style="dim")
     yield Text("\nSchema" if dossier.schema_versions else "\nNo schema has been declared.", style="bold")
     for version in dossier.schema_versions:
         verdict = "breaking" if version.breaking else "compatible" if version.changes else "first seen"
@@ -53,8 +60,11 @@ def event_table(events: list[Event], *, with_urls: bool) -> RenderableType:
         elif event.alert:
             label += " (!)"
         what = Text(event.summary)
-        if event.kind is EventKind.TEXT and "description" in event.after:
-            what.append(f": {shortened(event.before['description'], 60)} → {shortened(event.after['description'], 60)}")
+        for name, runs in text_differences(event).items():
+            what.append(f"\n{name}:")
+            for run in runs:
+                marked, style = _RUNS[run.fate]
+                what.append(f" {marked.format(run.words)}", style=style)
         if with_urls:
             what.append(f"\n{event.method} {event.url}", style="dim")
         rows.add_row(when(event.at), Text(label, style="bold red" if event.alert else ""), what)

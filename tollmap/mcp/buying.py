@@ -5,14 +5,15 @@ from itertools import islice
 from mcp import types
 from pydantic import Field
 
+from buyer.client.caller import hand_to_caller
 from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.client.purchases import Purchase
-from catalogue.base.errors import InputError, TollmapError
+from catalogue.base.errors import InputError
 from catalogue.base.wire import Strict
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import JsonInput
-from tollmap.mcp.server import Answer, Tool, caller_left
+from tollmap.mcp.server import Answer, Tool
 
 _OUTPUT_CHARS = 50_000
 _HEADERS, _HEADER_CHARS = 30, 4_096
@@ -37,8 +38,7 @@ def buy_tool(purchaser: Purchaser) -> Tool:
             raise InputError("Give either need or toolId.")
         order = Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints, asked.requote)
         with purchaser.buying(order, asked.idempotency_key) as purchase:
-            if caller_left.get().is_set():
-                raise TollmapError("The call was cancelled. Its answer is kept for the repeat.")
+            hand_to_caller(purchase)
             return _answer(purchase)
 
     purchaser.require_ready()

@@ -5,7 +5,6 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -14,17 +13,18 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, Field, ValidationError
 
+from buyer.client.caller import current_caller
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.base.wire import Strict, faults
 from catalogue.intent.intent import Intent, Query
 from catalogue.intent.profile import Profile
 from catalogue.intent.typed import strict_constraints
+from catalogue.model.pasted import read_pasted
 from catalogue.model.plan import Candidate, NearMiss
 from catalogue.model.request import build_request
 from catalogue.model.terms import Option
 from catalogue.model.verdicts import Verdict
-from catalogue.store.lookup import targets_at
 from catalogue.storefront import Storefront
 
 log = logging.getLogger(__name__)
@@ -60,8 +60,17 @@ class Tool(NamedTuple):
     profile: Profile | None = None
 
 
-# Set once the client has cancelled the call that the current thread is running, or has gone.
-caller_left: ContextVar[threading.Event] = ContextVar("caller_left")
+class _Call:
+    """One call of a tool, as the buyer's `Caller`. `left` is set once the client has cancelled it, or has gone."""
+
+    def __init__(self) -> None:
+        self.left = threading.Event()
+
+    def has_left(self) -> bool:
+        return self.left.is_set()
+
+    def receive(self, outcome: object) -> bool:
+        return not self.has_left()
 
 
 class ToolId(Strict):
@@ -108,7 +117,7 @@ def catalogue_tools(storefront: Storefront) -> list[Tool]:
         return dossier.model_dump(mode="json", include=facts, exclude_none=True) | {"untrusted": said}
 
     def explain(subject: UrlOrHost) -> Json:
-        page = storefront.verdicts(targets_at(subject.url), _VERDICTS_SHOWN)
+        page = storefront.verdicts(storefront.catalogue.match_for(read_pasted(subject.url)).targets, _VERDICTS_SHOWN)
         return {"verdicts": [_verdict(verdict) for verdict in page.verdicts], "more": page.next_cursor is not None}
 
     def policy(_: Nothing) -> Json:
@@ -138,7 +147,7 @@ def _candidate(candidate: Candidate, with_schema: bool) -> Json:
 
 def _near_miss(miss: NearMiss) -> Json:
     """What to fix can quote a merchant's names, so it is set apart."""
-    said = {"description": miss.description[:100], "fix": [reason.in_words for reason in miss.reasons]}
+    said = {"description": miss.description[:100], "fix": [reason.message for reason in miss.reasons]}
     return {"toolId": miss.tool_id, "stoppedBy": [reason.code for reason in miss.reasons], "untrusted": said}
 
 
@@ -173,11 +182,11 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
             return _failure(str(error))
         except ValidationError as error:
             return _failure("; ".join(map(str, faults(error, tool.arguments))))
-        caller_left.set(left := threading.Event())
+        current_caller.set(call := _Call())
         try:
             result = await asyncio.to_thread(tool.run, arguments)
         except asyncio.CancelledError:
-            left.set()
+            call.left.set()
             raise
         except TollmapError as error:
             return _failure(str(error)[:2_000])

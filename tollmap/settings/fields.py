@@ -85,7 +85,7 @@ class Settings(BaseSettings):
     ] = None
     host_rate: Annotated[Positive, About("Requests a second to one host.", "N", Found.ALLOWED)] = 2
     concurrency: Annotated[Count, About("Requests in flight, over all hosts.", "N", Found.ALLOWED)] = 128
-    daily_budget: Annotated[Count, About("Probes a day to one provider.", "N", Found.ALLOWED)] = 10_000
+    daily_budget: Annotated[Count, About("Probes a day to one provider.", "N", Found.ALLOWED)] = limits.DAILY_PROBES
     max_provider_targets: Annotated[Count, About("Targets kept for one provider.", "N", Found.ALLOWED)] = (
         limits.PROVIDER_TARGETS
     )

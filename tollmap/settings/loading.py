@@ -51,9 +51,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: must be an object of keys and values")
     for key in document:
         if key not in ABOUT:
-            meant = nearest(key, ABOUT)
-            advice = f"did you mean {meant}?" if meant else f"the keys are {', '.join(ABOUT)}"
-            raise InputError(f"{path}: {key[:100]}: unknown key; {advice}")
+            raise InputError(f"{path}: {key[:100]}: unknown key; {_advice_on(key)}")
     values = _checked(document, lambda name: f"{path}: {name}")
     for name, value in values.items():
         if document[name] == "":
@@ -61,6 +59,15 @@ def _read_file(path: Path) -> dict[str, Any]:
         if ABOUT[name].is_path and value and "://" not in str(value):
             values[name] = str(path.parent / Path(value).expanduser())
     return values
+
+
+def _advice_on(unknown_key: str) -> str:
+    from catalogue.intent.constraints import Constraints  # slow to import, and seldom needed here
+
+    meant = nearest(unknown_key, [*ABOUT, *Constraints.model_fields])
+    if meant in Constraints.model_fields:
+        return "a standing limit goes in a profile, under intentDefaults"
+    return f"did you mean {meant}?" if meant else f"the keys are {', '.join(ABOUT)}"
 
 
 def _only(names: Collection[str], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,7 @@ CautionCode: TypeAlias = (
         "PRICE_JUMPED",
         "FAILED_TO_DELIVER",
         "OLD_TERMS",
+        "PROBE_FAILED",
         "UNKNOWN_INPUT",
         "FIXED_ARGUMENT",
         "LIKELY_COPY",
@@ -171,6 +172,8 @@ class Objection(Reply):
     wanted: Any = None
     observed: Any = None
     note: str | None = None
+    message: str = ""
+    """The same as a sentence, in a person's units."""
 
 
 class NearMiss(Reply):
@@ -280,6 +283,11 @@ WarningCode: TypeAlias = (
         "http_resource_url",
         "resource_url_differs",
         "no_description",
+        "description_names_no_job",
+        "description_stuffed",
+        "description_gives_orders",
+        "no_input_example",
+        "no_output_example",
         "no_input_schema",
         "schema_invalid",
         "schema_remote_reference",
@@ -414,6 +422,8 @@ class Dossier(Reply):
     health: Health
     uptime: dict[str, dict[str, float | None]]
     """By kind and window: the share of time for `probe`, and the share of calls for `paid`."""
+    watched_ms: int | None = None
+    """How much of the last 30 days its probes cover."""
     days: list[Day]
     """Probes on each of the last 30 UTC days."""
     schema_stable_since: datetime | None

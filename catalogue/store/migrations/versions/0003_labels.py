@@ -1,4 +1,4 @@
-"""Labels that rules give, beside those of a target's own seed, and the end of the first crawl."""
+"""Labels that rules give, beside those of a target's own seed, the end of the first crawl, and submitted origins."""
 
 import json
 
@@ -15,6 +15,7 @@ def upgrade() -> None:
     op.create_index("ix_targets_provider_label", "targets", ["provider_label"])
     op.execute("ALTER TABLE targets RENAME COLUMN origin_category TO category")
     _merge_labels(op.get_bind())
+    op.add_column("sources", sa.Column("is_submitted", sa.Boolean()))
     op.execute(
         "INSERT INTO counters (name, value) "
         "SELECT 'first_crawl_last_target', id FROM targets "

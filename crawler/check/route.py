@@ -1,15 +1,18 @@
-"""Probing one URL now, for a person, on the crawl's own code and storing nothing."""
+"""Checking one route."""
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import fields, replace
+from ipaddress import ip_address
 from itertools import chain
 from typing import NamedTuple
 
 from catalogue.base.clock import moment, system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
-from catalogue.model.address import concrete, tool_id
+from catalogue.model.address import concrete, ip_literal, is_loopback, tool_id
+from catalogue.model.pasted import Pasted, read_pasted
 from catalogue.model.reasons import Reason
 from catalogue.model.rules import Rule
 from catalogue.model.targets import Hints, Job, OriginState, Outcome, Sample, Trust
@@ -22,25 +25,38 @@ from crawler.net.engine import Access, run_spider
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.origins import Origins
-from crawler.net.pacer import Unpaced
+from crawler.net.pacer import Pacer, Unpaced
 from crawler.probe.visit import VisitingSpider
 from crawler.seeds.loader import Seeds
-from crawler.seeds.tables import address_of, method_of
+from crawler.seeds.tables import method_of
+
+_LOCALHOST = ip_address("127.0.0.1")
 
 
 class Case(NamedTuple):
+    """`is_origin` is whether a whole site was named, and not the route at its root."""
+
     job: Job
     rules: list[Rule]
     origin: OriginState
+    is_origin: bool
+
+
+def guard_for(url: str, guard: Guard) -> Guard:
+    """A loopback URL that the user typed needs no flag, and unlocks only itself."""
+    address = read_pasted(url).address
+    needs_opening = is_loopback(address.host) and not guard.permits(ip_literal(address.host) or _LOCALHOST, tls=False)
+    return guard.also_permitting(address) if needs_opening else guard
 
 
 def case_for(
     url: str, method: str | None, body: str | None, guard: Guard, seeds: Seeds, database: Database | None
 ) -> Case:
     """What a crawl would know about the URL, from the seeds or else the catalogue, with what was typed on top."""
+    pasted = read_pasted(url)
+    address = guard.upgraded(pasted.address)
     try:
-        address = guard.upgraded(address_of(url if "://" in url else f"https://{url}"))
-        method = method_of(method) if method else "POST" if body else None
+        method = method_of(method) if method else pasted.method or ("POST" if body else None)
         typed = Hints(sample=Sample(body=parse_strict(body))) if body else Hints()
     except JsonError as error:
         raise InputError(f"--body is not valid JSON: {error}") from None
@@ -55,7 +71,7 @@ def case_for(
     if database:
         with database.read() as connection:
             known += queue.jobs_at(connection, address.url)
-            rules += [rule for rule in load_rules(connection) if not seeds.supersede(rule.seed_file)]
+            rules += [rule for rule in load_rules(connection) if not seeds.replace(rule)]
             origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
     job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
     trust = max(job.trust, Trust.ORIGIN) if typed else job.trust
@@ -63,6 +79,7 @@ def case_for(
         replace(job, hints=job.hints | typed, trust=trust, digest="", worked=None if typed else job.worked),
         rules,
         origin,
+        is_origin=Pasted(address, method).is_origin,
     )
 
 
@@ -80,23 +97,28 @@ class _CheckSpider(VisitingSpider):
         if outcome.reason is Reason.COLLAPSED and (template := outcome.successor):
             job = Job(template.address, template.method, hints=template.hints, trust=outcome.successor_trust)
             outcome = await self.visit(job)
-        self.verdicts.append(_verdict(job, outcome))
+        self.verdicts.append(verdict_of(job, outcome))
         yield self.verdicts[-1]
         await self.items_handled()
 
 
-async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
+@asynccontextmanager
+async def checking_access(case: Case, guard: Guard, timeout_seconds: float, pacer: Pacer) -> AsyncIterator[Access]:
     async def load_origins(names: list[str]) -> dict[str, OriginState]:
         return {name: replace(case.origin) for name in names}
 
-    verdicts: list[Verdict] = []
     async with Fetcher(guard, timeout_seconds) as fetcher:
-        access = Access(fetcher, Unpaced(), Blocks(case.rules), Origins(load_origins), system_clock, asyncio.Event())
+        yield Access(fetcher, pacer, Blocks(case.rules), Origins(load_origins), system_clock, asyncio.Event())
+
+
+async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
+    verdicts: list[Verdict] = []
+    async with checking_access(case, guard, timeout_seconds, Unpaced()) as access:
         await run_spider(_CheckSpider, access=access, job=case.job, verdicts=verdicts)
     return verdicts[0]
 
 
-def _verdict(job: Job, outcome: Outcome) -> Verdict:
+def verdict_of(job: Job, outcome: Outcome) -> Verdict:
     method, now, valid = outcome.method or job.method or "GET", moment(system_clock()), outcome.reason is Reason.VALID
     offered = [field.name for field in fields(outcome.terms)] if outcome.terms else []
     return Verdict(

@@ -1,0 +1,149 @@
+"""What differs between two sets of payment options: prices, payees, and the options themselves."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from catalogue.base.jsontext import Json
+from catalogue.history.events import Difference, EventKind
+from catalogue.model.cautions import LARGE_PRICE_JUMP
+from catalogue.model.money import network_name, stablecoin
+from catalogue.model.terms import Option, Terms, without_dynamic_keys
+from catalogue.schemas.shapes import canonical_json
+
+# A network, an asset and a scheme.
+_Route = tuple[str, str, str]
+_Routes = dict[_Route, list[Json]]
+
+
+def listing_of(terms: Terms) -> Difference:
+    """A capability's first admission, with its best price."""
+    best = min(terms.accepts, key=lambda stated: Option.of(stated).preference)
+    summary = ": ".join(filter(None, (Option.of(best).price, terms.description)))
+    return Difference(EventKind.LISTED, summary, None, _priced([best]) | {"description": terms.description})
+
+
+def offer_differences(old: list[Json], new: list[Json]) -> Iterator[Difference]:
+    """The order of options, and the keys that SDKs renew in every answer, make no difference."""
+    before, after = _by_route(old), _by_route(new)
+    for route in sorted(before.keys() & after.keys()):
+        if _amounts(before[route]) != _amounts(after[route]):
+            yield _price_change(before[route], after[route])
+    for was, now in _replaced_in_dollars(before, after):
+        if Option.of(was).value != Option.of(now).value:
+            yield _price_change([was], [now])
+    if _payee_changed(before, after):
+        paid, to_pay = (sorted({option["payTo"] for option in side}) for side in (old, new))
+        yield Difference(EventKind.PAYEE, "; ".join(_payees_by_network(old, new)), paid, to_pay, alert=True)
+    if notes := list(_option_notes(before, after)):
+        yield Difference(EventKind.OPTIONS, "; ".join(notes), old, new)
+
+
+def _by_route(accepts: list[Json]) -> _Routes:
+    routes: _Routes = defaultdict(list)
+    for stated in accepts:
+        option = Option.of(stated)
+        routes[option.network, option.asset, option.scheme].append(stated)
+    return dict(routes)
+
+
+def _amounts(options: list[Json]) -> set[int]:
+    return {Option.of(option).amount for option in options}
+
+
+def _price_change(old: list[Json], new: list[Json]) -> Difference:
+    was, now = (sorted(map(Option.of, side), key=lambda option: option.amount) for side in (old, new))
+    summary = f"{', '.join(option.price for option in was)} → {', '.join(option.price for option in now)}"
+    is_jump = now[0].value >= LARGE_PRICE_JUMP * was[0].value and now[0].value > 0
+    return Difference(EventKind.PRICE, summary, _priced(old), _priced(new), is_jump)
+
+
+def _replaced_in_dollars(before: _Routes, after: _Routes) -> Iterator[tuple[Json, Json]]:
+    """Where the cheapest way to pay in dollars is another route than it was: on each network, and from one to another.
+
+    A network that has gone is compared with one that has come or, if it was the cheapest, with the best that is left.
+    """
+    was, now = _cheapest_by_network(before), _cheapest_by_network(after)
+    for network in sorted(was.keys() & now.keys()):
+        if _route_of(was[network]) not in after or _route_of(now[network]) not in before:
+            yield was[network], now[network]
+    gone = [stated for network, stated in was.items() if network not in now]
+    come = [stated for network, stated in now.items() if network not in was]
+    if gone and (come or (now and _best(was.values()) in gone)):
+        yield _best(gone), _best(come or now.values())
+
+
+def _cheapest_by_network(routes: _Routes) -> dict[str, Json]:
+    by_network: dict[str, list[Json]] = defaultdict(list)
+    for (network, asset, _), options in routes.items():
+        if stablecoin(network, asset):
+            by_network[network] += options
+    return {network: _best(options) for network, options in by_network.items()}
+
+
+def _best(options: Iterable[Json]) -> Json:
+    return min(options, key=lambda stated: Option.of(stated).preference)
+
+
+def _route_of(stated: Json) -> _Route:
+    option = Option.of(stated)
+    return option.network, option.asset, option.scheme
+
+
+def _payees_by_network(old: list[Json], new: list[Json]) -> Iterator[str]:
+    """Where one network has several ways to pay, each is named, so that a swap among them shows."""
+    before, after = _by_route(old), _by_route(new)
+    was, now = _payees(before), _payees(after)
+    routes = sorted(before.keys() | after.keys())
+    networks = [network for network, _, _ in routes]
+    for route in routes:
+        if was.get(route) != now.get(route):
+            network, asset, scheme = route
+            coin = stablecoin(network, asset)
+            way = f" ({scheme}, {coin.symbol if coin else asset})" if networks.count(network) > 1 else ""
+            sides = (", ".join(sorted({one["payTo"] for one in side.get(route, ())})) for side in (before, after))
+            yield f"{network_name(network)}{way}: {' → '.join(side or 'not offered' for side in sides)}"
+
+
+def _priced(options: list[Json]) -> Json:
+    cheapest = min(options, key=lambda option: Option.of(option).amount)
+    folded = Option.of(cheapest)
+    return {
+        "scheme": folded.scheme,
+        "network": folded.network,
+        "asset": cheapest["asset"],
+        "amount": str(folded.amount),
+    }
+
+
+def _payee_changed(before: _Routes, after: _Routes) -> bool:
+    """A first option on another kind of chain needs a new address, so that alone is not a change of payee."""
+    old, new = _payees(before), _payees(after)
+    known = set().union(*old.values())
+    if known.isdisjoint(set().union(*new.values())):
+        return True
+    kinds_of_chain = {network.partition(":")[0] for network, _, _ in old}
+    for route, payees in new.items():
+        if route in old:
+            if payees != old[route]:
+                return True
+        elif route[0].partition(":")[0] in kinds_of_chain and not payees <= known:
+            return True
+    return False
+
+
+def _payees(routes: _Routes) -> dict[tuple[str, str, str], set[str]]:
+    return {route: {Option.of(option).pay_to for option in options} for route, options in routes.items()}
+
+
+def _option_notes(before: _Routes, after: _Routes) -> Iterator[str]:
+    def rest(options: list[Json]) -> set[str]:
+        own_events = {"amount": None, "payTo": None, "asset": None}
+        return {canonical_json({"extra": {}} | without_dynamic_keys(option) | own_events) for option in options}
+
+    for route in sorted(before.keys() | after.keys()):
+        if route not in before:
+            yield f"added {Option.of(after[route][0]).price} ({route[2]})"
+        elif route not in after:
+            yield f"removed {Option.of(before[route][0]).price} ({route[2]})"
+        elif rest(before[route]) != rest(after[route]):
+            yield f"new timeout or extra for {route[2]} on {network_name(route[0])}"

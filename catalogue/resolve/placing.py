@@ -1,0 +1,100 @@
+"""Where one capability stands for a need, and which gate or rival is ahead of it."""
+
+from contextlib import AbstractContextManager
+from typing import Any, Literal
+
+from pydantic import Field
+
+from catalogue.base.wire import Reply
+from catalogue.model.plan import Candidate, Objection, Plan
+from catalogue.model.units import counted, percent
+from catalogue.resolve.judging import SHORTLIST
+from catalogue.resolve.preference import advantage
+from catalogue.resolve.ranking import near_equal
+from catalogue.resolve.resolver import Resolver
+from catalogue.resolve.stream import Hit
+from catalogue.search.judge import SELECT
+from catalogue.snapshot.snapshot import Snapshot
+
+Outcome = Literal["selected", "candidate", "copy", "possible", "left_out", "stopped"]
+
+
+class Placing(Reply):
+    tool_id: str
+    outcome: Outcome
+    message: str
+    confidence: float | None = Field(description="The estimated chance that it does the job.")
+    reasons: list[Objection] = Field(description="The gates that stopped it.")
+    ahead: list[Candidate] = Field(description="What the plan puts before it.")
+
+
+def placing(
+    resolver: Resolver, snapshot: Snapshot, lock: AbstractContextManager[Any], target_id: int
+) -> Placing | None:
+    """From the very plan that an agent would get. None if the snapshot does not hold that target."""
+    ranked = resolver.rank(snapshot, lock)
+    plan = resolver.plan_from(ranked)
+    with lock:
+        row = snapshot.row_of(target_id)
+    if row is None or (found := ranked.passing.hit_at(row)) is None:
+        return None
+    shown = [*plan.candidates, *plan.possible]
+    places = {hit.capability.target_id: place for place, hit in enumerate(resolver.chosen)}
+    place = places.get(target_id, len(shown))
+    own = resolver.chosen[place] if target_id in places else found
+    if target_id not in places:
+        resolver.checks.sift([own])
+        ranked.judging.judged([own])
+    reasons = resolver.checks.objections(own)
+    if reasons:
+        outcome, message = "stopped", f"A limit stops it before any ranking. {' '.join(one.message for one in reasons)}"
+    elif target_id in places:
+        outcome, message = _in_the_plan(resolver, plan, own, place)
+    else:
+        outcome, message = _left_out(resolver, own, ranked.passing.count_ahead_of(row))
+    if unmet := own.capability.unmet_fixed_arguments(resolver.intent.need, resolver.intent.input):
+        message += f" Its URL fixes {unmet[0][:70]!r}, which the need does not name. List a template in its place."
+    return Placing.model_validate(
+        {"tool_id": own.capability.tool_id, "outcome": outcome, "message": message, "reasons": reasons}
+        | {"confidence": own.confidence and round(own.confidence, 3), "ahead": shown[:place][:3]}
+    )
+
+
+def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int) -> tuple[str, str]:
+    if place >= len(plan.candidates):
+        return "possible", f"It is shown as a possible match, which is never bought by need. {_doubt(own)}"
+    if place == 0:
+        return "selected", f"It is selected, with a confidence of {_confidence(own)}."
+    first = resolver.chosen[0]
+    if near_equal(*sorted((first, own), key=lambda hit: -hit.score)):
+        edge = f"The two match equally well, and that one {advantage(first, own, resolver.option_of, resolver.now)}."
+    elif own.score > first.score:
+        edge = "That one is known to take the input, or is preferred among its near-equals."
+    else:
+        edge = "That one's name, description and schemas match the need more closely."
+    return "candidate", f"It is candidate {place + 1}, behind {first.capability.url}. {edge}"
+
+
+def _left_out(resolver: Resolver, own: Hit, better_matches: int) -> tuple[str, str]:
+    for hit in resolver.chosen:
+        if any(copy.capability.target_id == own.capability.target_id for copy in hit.copies):
+            return "copy", f"It counts as a copy of {hit.capability.url}. Say in its description how it differs."
+    if own.confidence is not None and own.confidence < SELECT:
+        return "left_out", f"It is not in the plan. {_doubt(own)}"
+    return "left_out", (
+        f"It is not in the plan: {counted(better_matches, 'other API')} matched the need more closely."
+        f" The judge reads about {SHORTLIST} of the best, and a provider gets two places while others have matches."
+    )
+
+
+def _doubt(hit: Hit) -> str:
+    if hit.confidence is None:
+        return "It was not judged, because the need names no job or the ranking model is missing."
+    return (
+        f"Its chance of doing that job is put at {_confidence(hit)}, and selection takes {percent(SELECT)}."
+        " If it does do that job, name the same action and subject in its description."
+    )
+
+
+def _confidence(hit: Hit) -> str:
+    return f"{int((hit.confidence or 0) * 100)}%"

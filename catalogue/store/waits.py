@@ -1,0 +1,44 @@
+"""What holds back a target's next probe, and the figures that say how the whole crawl is doing."""
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from catalogue.base.clock import DAY
+from catalogue.history.condition import Vitals
+from catalogue.history.prospects import Wait
+from catalogue.model.reasons import Reason, State
+from catalogue.store.lookup import Condition
+from catalogue.store.own_health import daily_budget
+from catalogue.store.queue import may_be_probed
+from catalogue.store.tables import budgets, origin_health, origins, targets
+
+
+def waits(connection: Connection, which: Condition, now: int) -> dict[str, Wait]:
+    """By tool id. A route that went out with its origin is as good as due when that origin is checked."""
+    spent = select(budgets.c.spent).where(budgets.c.provider == targets.c.provider, budgets.c.day == now // DAY)
+    paused = select(origins.c.paused_until).where(origins.c.origin == targets.c.origin)
+    check = select(origin_health.c.check_at).where(origin_health.c.origin == targets.c.origin)
+    others = (query.scalar_subquery() for query in (spent, paused, check))
+    budget, found = daily_budget(connection), {}
+    for row in connection.execute(select(*targets.c["tool_id", "reason", "due_at"], *others).where(which)):
+        tool_id, reason, due_at, probes, paused_until, check_at = row
+        if reason == Reason.ORIGIN_DOWN and due_at and check_at:
+            due_at = min(due_at, check_at)
+        found[tool_id] = Wait(due_at, paused_until or 0, (probes or 0) >= budget)
+    return found
+
+
+def vitals(connection: Connection, now: int) -> Vitals:
+    """An origin that began to fail more than a day before the last valid answer is old news."""
+    is_held_back = (targets.c.due_at <= now) & ~may_be_probed(now, daily_budget(connection))
+    is_admitted = targets.c.state == State.ADMITTED
+    totals = select(_count(is_admitted), _count(is_held_back), func.max(targets.c.observed_at))
+    admitted, held_back, last_valid_at = connection.execute(totals).one()
+    since = origin_health.c.failing_since
+    counts = select(_count(since.is_(None)), _count(since > (last_valid_at or 0) - DAY))
+    selling = counts.join_from(origin_health, origins, origins.c.origin == origin_health.c.origin)
+    answering, failing = connection.execute(selling.where(origins.c.sells)).one()
+    return Vitals(admitted, last_valid_at, answering, failing, held_back)
+
+
+def _count(which: Condition) -> ColumnElement[int]:
+    return func.count(case((which, 1)))

@@ -1,0 +1,34 @@
+"""Warnings about being found: text that ranking marks down, and examples that agents look for."""
+
+from collections.abc import Iterator
+
+from catalogue.base.jsontext import as_object
+from catalogue.model.reasons import WarningCode
+from catalogue.model.targets import StoredWarning
+from catalogue.model.terms import Terms
+from catalogue.search.honesty import is_stuffed, names_no_job, orders_in
+from crawler.admission.payment_options import shown
+
+_DESCRIPTION = "resource.description"
+
+
+def advice(terms: Terms, *, has_sample: bool) -> Iterator[StoredWarning]:
+    """`has_sample` is whether a source gave values for the path, which a plan shows as the example."""
+    for order in orders_in(terms.description)[:1]:
+        message = f"{shown(order)} reads as an order to the agent, so the API is never selected"
+        yield StoredWarning(code=WarningCode.GIVES_ORDERS, message=message, field=_DESCRIPTION)
+    if is_stuffed(terms.description):
+        message = "the description repeats its words or lists keywords, so it is marked down"
+        yield StoredWarning(code=WarningCode.STUFFED, message=message, field=_DESCRIPTION)
+    if terms.description and names_no_job(terms.description):
+        message = f"{shown(terms.description)} does not say what the API does"
+        yield StoredWarning(code=WarningCode.NO_JOB, message=message, field=_DESCRIPTION)
+    takes_input = as_object((terms.input_schema or {}).get("properties"))
+    if takes_input and not terms.input_example and not has_sample:
+        message = "it takes input and gives no example"
+        yield StoredWarning(code=WarningCode.NO_INPUT_EXAMPLE, message=message, field="extensions.bazaar.info.input")
+    if terms.output_example is None and not terms.mime_type.startswith(
+        ("image/", "audio/", "video/", "application/pdf")
+    ):
+        message = "it gives no example of its answer"
+        yield StoredWarning(code=WarningCode.NO_OUTPUT_EXAMPLE, message=message, field="extensions.bazaar.info.output")

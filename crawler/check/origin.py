@@ -1,0 +1,144 @@
+"""Checking every route that an origin's manifests name."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+from pydantic import Field
+
+from catalogue.base import limits
+from catalogue.base.clock import system_clock
+from catalogue.base.wire import Reply
+from catalogue.model.address import Address, is_loopback
+from catalogue.model.reasons import Reason, State
+from catalogue.model.reports import SourceReport
+from catalogue.model.targets import Job, Nomination, Outcome, Trust
+from catalogue.model.verdicts import Verdict
+from crawler.check.route import Case, checking_access, verdict_of
+from crawler.net.engine import Access, run_spider
+from crawler.net.guard import Guard
+from crawler.net.pacer import Pacer
+from crawler.probe.spider import Probe, ProbeSpider
+from crawler.sources.spiders import ManifestSpider, Source
+from crawler.sources.tally import Nominations, Tally
+
+_REQUESTS_A_SECOND = 2
+_REQUESTS_A_SECOND_ON_LOOPBACK = 200
+_AT_ONCE = 8
+_SKIPPED = {
+    "other_provider": "name another provider's URL, which only that provider's own manifest may",
+    "invalid_url": "have a malformed URL",
+}
+
+
+class OriginCheck(Reply):
+    origin: str
+    problems: list[str] = Field(description="What is wrong with the manifests.")
+    verdicts: list[Verdict]
+
+    def passes(self, *, strict: bool) -> bool:
+        return not self.problems and all(passes(verdict, strict=strict) for verdict in self.verdicts)
+
+
+def passes(verdict: Verdict, *, strict: bool) -> bool:
+    return verdict.state is State.ADMITTED and not (strict and verdict.warnings)
+
+
+async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> OriginCheck:
+    """A site with no manifest may still sell at its root, so that is asked too, and counts only if it answers 402."""
+    origin = case.job.address
+    rate = _REQUESTS_A_SECOND_ON_LOOPBACK if is_loopback(origin.host) else _REQUESTS_A_SECOND
+    async with checking_access(case, guard, timeout_seconds, Pacer(rate, _AT_ONCE, system_clock)) as access:
+        report, nominations = await _read_manifests(origin, access)
+        problems = _problems(report)
+        if len(nominations) > limits.CHECKED_ROUTES:
+            problems.append(
+                f"Only the first {limits.CHECKED_ROUTES:,} of its {len(nominations):,} routes were checked."
+            )
+        jobs = [_job(nomination, guard) for nomination in nominations[: limits.CHECKED_ROUTES]]
+        verdicts = await _probe(jobs, access, guard)
+        if report.reason == "no_manifest" and not report.fetched:
+            root = await _probe([replace(case.job, method="GET")], access, guard)
+            if verdicts := [one for one in root if any(step.status == 402 for step in one.steps)]:
+                problems = []
+    return OriginCheck(origin=origin.origin, problems=problems, verdicts=verdicts)
+
+
+async def _read_manifests(origin: Address, access: Access) -> tuple[SourceReport, list[Nomination]]:
+    tally, found = Tally(SourceReport(source=origin.url, kind="origin"), {}), list[Nomination]()
+
+    async def nominate(batch: Nominations) -> Counter[str]:
+        found.extend(batch.nominations)
+        return Counter(new=len(batch.nominations))
+
+    async def finish(_: Tally) -> None:
+        pass
+
+    await run_spider(
+        ManifestSpider,
+        access=access,
+        sources=deque([Source(origin, tally)]),
+        nominate=nominate,
+        finish=finish,
+        is_stand_in=is_loopback(origin.host),
+    )
+    return tally.report, found
+
+
+def _problems(report: SourceReport) -> list[str]:
+    problems = [
+        f"{count:,} of its manifests' entries {_SKIPPED.get(why, f'cannot be read ({why})')}."
+        for why, count in report.skipped.items()
+        if why != "free"
+    ]
+    if report.reason == "no_manifest":
+        problems.append(
+            f"Its routes cannot be found: {report.message}. Publish one of those, as in"
+            ' {"resources": ["GET /weather"]}, or check a paid route by its own URL.'
+        )
+    elif report.reason:
+        problems.append(f"Its manifests cannot be read ({report.reason}): {report.message}.")
+    elif not report.usable and not problems:
+        problems.append("Its manifests name only free routes.")
+    return problems
+
+
+def _job(nomination: Nomination, guard: Guard) -> Job:
+    address = guard.upgraded(nomination.address)
+    return Job(address, nomination.method, nomination.mcp_tool, nomination.hints, Trust.ORIGIN, hops=nomination.hops)
+
+
+async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]:
+    """In the manifests' order, and then what those led to."""
+    verdicts: dict[str, Verdict] = {}
+    judged: set[tuple[str, str | None]] = set()
+    while jobs:
+        probes = list(zip(jobs, await _outcomes(jobs, access), strict=True))
+        judged |= {(job.address.url, job.method) for job, outcome in probes if outcome.successor is None}
+        later: dict[tuple[str, str | None], Job] = {}
+        for job, outcome in probes:
+            if outcome.successor is None:
+                verdict = verdict_of(job, outcome)
+                verdicts.setdefault(verdict.tool_id, verdict)
+                continue
+            # It has moved, or is one case of a template. A circle of redirects ends at the limit on hops.
+            successor = replace(_job(outcome.successor, guard), trust=outcome.successor_trust)
+            if (successor.address.url, successor.method) not in judged:
+                later[successor.address.url, successor.method] = successor
+        jobs = list(later.values())
+    return list(verdicts.values())
+
+
+async def _outcomes(jobs: list[Job], access: Access) -> list[Outcome]:
+    ended: dict[int, Outcome] = {}
+
+    async def batches() -> AsyncIterator[list[Job]]:
+        yield [replace(job, target_id=number) for number, job in enumerate(jobs)]
+
+    async def save(probes: list[Probe]) -> None:
+        ended.update((probe.job.target_id, probe.outcome) for probe in probes)
+
+    await run_spider(ProbeSpider, access=access, jobs=batches(), save=save, claims=lambda _: asyncio.sleep(0))
+    paused = Outcome(Reason.RATE_LIMITED, "its host asked us to wait, so it was not asked")
+    return [ended.get(number, paused) for number in range(len(jobs))]

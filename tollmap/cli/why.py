@@ -1,0 +1,99 @@
+"""The why command."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from catalogue.base.errors import InputError
+from tollmap.cli import assembly, options
+from tollmap.cli.constraint_flags import takes_constraints
+from tollmap.cli.options import option
+from tollmap.cli.setting_flags import LEDGER, takes
+
+if TYPE_CHECKING:
+    from catalogue.intent.intent import Intent
+    from catalogue.model.pasted import Pasted
+    from catalogue.replies import Verdicts
+    from catalogue.service import Catalogue
+    from tollmap.settings.fields import Settings
+
+_CARDS_SHOWN = 3
+_PLACED = 10
+
+
+@takes(*LEDGER, "model_dir")
+@takes_constraints
+def why(
+    settings: "Settings",
+    constraints: dict[str, Any],
+    subject: Annotated[str, typer.Argument(help="A URL, or a host for all of its targets.", metavar="URL")],
+    need: Annotated[
+        str | None, option("--need", "Say where it stands for this need, under any limits given.", "TEXT")
+    ] = None,
+    input_json: Annotated[str | None, option("--input", "With --need, the input that an agent has.", "JSON")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show the stored verdict on a URL and how to change it, or with --need, which gate or rival is ahead of it."""
+    from catalogue.intent.intent import under_profile
+    from catalogue.model.pasted import read_pasted
+    from tollmap.cli.render import print_json
+    from tollmap.cli.resolve import build_intent
+
+    if need is None and (constraints or input_json):
+        raise InputError("Limits and --input say nothing without a need. Add --need TEXT.")
+    catalogue, pasted = assembly.catalogue(settings), read_pasted(subject)
+    match = catalogue.match_for(pasted)
+    page = catalogue.verdicts_where(match.targets, for_operator=True)
+    if need is not None:
+        standing = assembly.profile(settings)
+        intent = under_profile(
+            build_intent(need.strip() or " ", None, input_json, None, constraints, standing), standing
+        )
+        _show_placings(catalogue, pasted, page, intent, as_json)
+    elif as_json:
+        print_json(page)
+    else:
+        if match.how in ("case", "similar"):
+            print("That exact URL is not a target. The nearest that we know:\n")
+        _show_verdicts(catalogue, pasted, page)
+
+
+def _show_verdicts(catalogue: "Catalogue", pasted: "Pasted", page: "Verdicts") -> None:
+    from catalogue.store.lookup import targets_of_providers
+    from tollmap.cli.render import console
+    from tollmap.cli.render_verdicts import verdict_card, verdict_table
+
+    if len(page.verdicts) > _CARDS_SHOWN:
+        console.print(verdict_table(page.verdicts))
+    elif page.verdicts:
+        prospects = catalogue.prospects(page.verdicts)
+        console.print(*(verdict_card(one, prospect=prospects[one.tool_id].message) for one in page.verdicts))
+    else:
+        console.print(
+            "No source has nominated it, or its provider is at its cap of targets."
+            " Try it with `tollmap check URL`, then list it or add it to the seeds."
+        )
+        provider = pasted.address.provider
+        if others := catalogue.count(targets_of_providers([provider])):
+            console.print(f"We know {others:,} other routes of its provider: tollmap why {provider}")
+
+
+def _show_placings(catalogue: "Catalogue", pasted: "Pasted", page: "Verdicts", intent: "Intent", as_json: bool) -> None:
+    import json
+
+    from catalogue.model.reasons import State
+    from tollmap.cli.render import console
+    from tollmap.cli.render_verdicts import placing_view
+
+    admitted = [verdict for verdict in page.verdicts if verdict.state is State.ADMITTED]
+    if len(admitted) > _PLACED:
+        raise InputError(f"That is {len(admitted):,} APIs. Give one route's URL with --need.")
+    placings = [(verdict, placed) for verdict in admitted if (placed := catalogue.placing(intent, verdict.tool_id))]
+    if as_json:
+        shown = page.model_dump(mode="json") | {"placings": [placed.model_dump(mode="json") for _, placed in placings]}
+        print(json.dumps(shown, indent=2))
+    elif placings:
+        console.print(*(placing_view(verdict, placed) for verdict, placed in placings))
+    else:
+        console.print("It is not listed, so it is in no plan.\n")
+        _show_verdicts(catalogue, pasted, page)
