@@ -53,7 +53,7 @@ class Client:
         try:
             request = next(query)
             while True:
-                with self._server.reaching():
+                with self._server.reaching(self._http):
                     response = self._http.send(request.built_by(self._http))
                 request = query.send(response)
         except StopIteration as finished:
@@ -101,7 +101,7 @@ class AsyncClient:
         try:
             request = next(query)
             while True:
-                with self._server.reaching():
+                with self._server.reaching(self._http):
                     response = await self._http.send(request.built_by(self._http))
                 request = query.send(response)
         except StopIteration as finished:

@@ -31,8 +31,10 @@ class Server:
         }
 
     @contextmanager
-    def reaching(self) -> Iterator[None]:
+    def reaching(self, http: httpx.Client | httpx.AsyncClient) -> Iterator[None]:
         """Turns httpx's failures into `Unreachable`."""
+        if http.is_closed:
+            raise InputError("The client is closed.")
         try:
             yield
         except httpx.HTTPError as error:
