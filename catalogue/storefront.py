@@ -48,8 +48,8 @@ class Storefront:
     def gates(self, wanted: Constraints | None = None) -> Gates:
         return compose((wanted or Constraints()).reaching_external(), self.profile).gates
 
-    def plan(self, intent: Intent, *, for_stranger: bool = False, every_copy: bool = False) -> Plan:
-        resolve = partial(self.catalogue.resolve, within=self._names, every_copy=every_copy)
+    def plan(self, intent: Intent, *, for_stranger: bool = False, for_reading: bool = False) -> Plan:
+        resolve = partial(self.catalogue.resolve, within=self._names, for_reading=for_reading)
         return replace(self._planner, resolve=resolve).plan(intent, for_stranger=for_stranger)
 
     def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
@@ -65,7 +65,9 @@ class Storefront:
         return planned
 
     def stats(self) -> Stats:
-        return self.catalogue.stats(offered.targets_passing(self._names))
+        return self.catalogue.stats(
+            offered.targets_passing(self._names) if self._names.capability else lookup.EVERYTHING
+        )
 
     def capabilities(
         self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None, offset: int = 0

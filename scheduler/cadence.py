@@ -18,7 +18,14 @@ WATCHED_EVERY_MS = 5 * MINUTE
 # The routes of an origin that is down wait this long before each is tried, and retired, by itself.
 ORIGIN_DOWN_MS = 14 * DAY
 # Reading such a source again at once would only end the same way.
-_LASTING_FAULTS = ("ended_early", "repeated_pages", "listing_too_long", "manifest_too_long", "no_manifest")
+_LASTING_FAULTS = (
+    "ended_early",
+    "repeated_pages",
+    "listing_too_long",
+    "manifest_too_long",
+    "no_manifest",
+    "manifest_paywalled",
+)
 _JITTER = 0.2
 # A little under the interval, so that a cron job on the same interval finds the target due.
 _EARLY = 0.98
@@ -85,7 +92,7 @@ def next_source_read(report: SourceReport, failures: int, started: int, now: int
     if report.reason == "stopped":
         return now
     if not is_seeded:
-        return now + (7 * DAY if report.reason == "no_manifest" else DAY)
+        return now + (7 * DAY if report.reason in ("no_manifest", "manifest_paywalled") else DAY)
     if report.status == "complete" or report.reason in _LASTING_FAULTS:
         return started + int(HOUR * _EARLY)
     return now + min(30 * SECOND * 2 ** min(failures - 1, 10), HOUR)

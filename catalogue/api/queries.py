@@ -115,7 +115,7 @@ def summarise_changes(site: Here, since: Since = None, provider: ProviderNames =
 @router.get("/stats")
 def get_stats(site: Here) -> Stats:
     """Counts by state and reason, the backlog, and each source's latest pass."""
-    return site.catalogue.stats()
+    return site.storefront.stats()
 
 
 @router.post("/submissions", status_code=202, openapi_extra=json_body(Submission), responses=problems(403, 409, 413))

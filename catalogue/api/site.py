@@ -45,8 +45,8 @@ class Site:
     def is_operator(self, request: Request) -> bool:
         return self.on_loopback and is_this_machine(request)
 
-    def plan(self, intent: Intent, request: Request, *, every_copy: bool = False) -> Plan:
-        return self.storefront.plan(intent, for_stranger=not self.is_operator(request), every_copy=every_copy)
+    def plan(self, intent: Intent, request: Request, *, for_reading: bool = False) -> Plan:
+        return self.storefront.plan(intent, for_stranger=not self.is_operator(request), for_reading=for_reading)
 
     def takes_submissions(self, request: Request) -> bool:
         return self.public_submissions or self.is_operator(request)

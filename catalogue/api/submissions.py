@@ -62,7 +62,7 @@ class SubmissionQueue:
             raise InputError(f"url: {error}") from None
         now = self._catalogue.clock()
         self._charge(now, f"client {client}", f"provider {address.provider}")
-        asked = Pasted(self.upgraded(address), submission.method)
+        asked = Pasted.of(self.upgraded(address), submission.method)
         with self._catalogue.database.write() as connection:
             queue.forget_robots(connection, asked.address.origin)
             if asked.is_origin:

@@ -125,10 +125,13 @@ class Bound:
 
     def objection(self, capability: Capability, now: int) -> Objection | None:
         value = self.measure(capability, now)
-        if value is not None and (value >= self.limit if self.at_least else value <= self.limit):
+        if self._allows(value):
             return None
         note = self.if_unknown if value is None else None
         return _objection(self.code, self.limit, value, note)
+
+    def _allows(self, value: float | None) -> bool:
+        return value is not None and (value >= self.limit if self.at_least else value <= self.limit)
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,7 @@ class NotSetAside(Bound):
     """Stops a capability for a while after it took a payment and did not deliver."""
 
     def objection(self, capability: Capability, now: int) -> Objection | None:
-        if super().objection(capability, now) is None:
+        if self._allows(self.measure(capability, now)):
             return None
         caution = delivery_caution(capability.deliveries, now)
         return _objection(self.code, None, None, caution.message if caution else "it is set aside")

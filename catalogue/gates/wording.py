@@ -16,7 +16,7 @@ def listed(names: Any, last: str = "or") -> str:
     words = [str(name)[:_NAME_CHARS] for name in (names if isinstance(names, list) else [names])]
     if len(words) > _NAMED:
         words[_NAMED:] = [f"{len(words) - _NAMED:,} more"]
-    return f" {last} ".join(filter(None, (", ".join(words[:-1]), *words[-1:]))) or "nothing"
+    return f" {last} ".join(filter(None, (", ".join(words[:-1]), *words[-1:]))) or "none"
 
 
 def networks(ids: Any) -> str:
@@ -44,14 +44,14 @@ def _by_list(thing: str) -> Callable[[Any, Any], str]:
             return f"It has no {thing}, and your limits depend on one."
         if isinstance(wanted, dict):
             return f"Its {thing}, {_first(observed)}, is blocked."
-        return f"Its {thing} is {_first(observed)}, and you allow {listed(wanted)}."
+        return f"Its {thing} is {_first(observed)}, and the limits allow {listed(wanted)}."
 
     return say
 
 
 def _side_effects(wanted: str, observed: str) -> str:
     does = "may change something" if observed == "write" else "reads data"
-    return f"It {does}, and you allow only APIs that {'read' if wanted == 'read' else 'have no side effects'}."
+    return f"It {does}, and the limits allow only APIs that {'read' if wanted == 'read' else 'have no side effects'}."
 
 
 # From what was wanted and what was observed.
@@ -60,7 +60,7 @@ _SENTENCES: dict[Code, Callable[[Any, Any], str]] = {
     Code.PROVIDER_BLOCKED: lambda _, seen: f"Its provider, {_first(seen)}, is blocked.",
     Code.PROVIDER_NOT_ALLOWED: _by_list("provider"),
     Code.TOOL_BLOCKED: lambda *_: "Its tool id is blocked.",
-    Code.TOOL_NOT_ALLOWED: lambda *_: "Its tool id is not among those that you allow.",
+    Code.TOOL_NOT_ALLOWED: lambda *_: "Its tool id is not among those that the limits allow.",
     Code.CATEGORY_NOT_ALLOWED: _by_list("category"),
     Code.MERCHANT_NOT_ALLOWED: _by_list("host"),
     Code.RESOURCE_NOT_ALLOWED: _by_list("URL"),
@@ -87,13 +87,17 @@ _SENTENCES: dict[Code, Callable[[Any, Any], str]] = {
         f"It is called over {_first(seen)}, and you need {listed(wanted)}."
     ),
     Code.NETWORK_INCOMPATIBLE: lambda wanted, seen: (
-        f"It is paid on {networks(seen)}, and you allow {networks(wanted)}."
+        f"It is paid on {networks(seen)}, and the limits allow {networks(wanted)}."
     ),
     Code.NETWORK_NOT_ENABLED: lambda _, seen: f"It is paid on {networks(seen)}.",
-    Code.SCHEME_INCOMPATIBLE: lambda wanted, seen: f"Its scheme is {_first(seen)}, and you allow {listed(wanted)}.",
-    Code.ASSET_INCOMPATIBLE: lambda wanted, seen: f"It is paid in {_tokens(seen)}, and you allow {_tokens(wanted)}.",
+    Code.SCHEME_INCOMPATIBLE: lambda wanted, seen: (
+        f"Its scheme is {_first(seen)}, and the limits allow {listed(wanted)}."
+    ),
+    Code.ASSET_INCOMPATIBLE: lambda wanted, seen: (
+        f"It is paid in {_tokens(seen)}, and the limits allow {_tokens(wanted)}."
+    ),
     Code.COST_NOT_COMPARABLE: lambda *_: "It is not paid in a known dollar stablecoin, and your limit is in dollars.",
-    Code.PAYEE_NOT_ALLOWED: lambda _, seen: f"It pays {_first(seen)}, which is not a payee that you allow.",
+    Code.PAYEE_NOT_ALLOWED: lambda _, seen: f"It pays {_first(seen)}, which is not a payee that the limits allow.",
     Code.AUTHORIZATION_TOO_LONG: lambda most, seconds: (
         f"Its payment would stay valid for {int(seconds):,} s, and your limit is {int(most):,} s."
     ),

@@ -17,7 +17,7 @@ Finding = Literal["healthy", "behind", "network_down", "no_crawler", "failing", 
 
 
 class Vitals(NamedTuple):
-    """`held_back` counts the due targets that a budget or a Retry-After holds.
+    """`held_back` counts the due targets that their provider's budget holds.
 
     `failing` counts the origins that sold and have lately stopped, and `answering` those that still do.
     """
@@ -92,7 +92,7 @@ def _finding(vitals: Vitals, crawler: OwnHealth, backlog: Backlog, now: int) -> 
 def _why_behind(vitals: Vitals, backlog: Backlog) -> str:
     said = f"The oldest of {counted(backlog.due, 'due target')} has waited {time_span(backlog.age_seconds * 1000)}."
     if vitals.held_back:
-        said += f" A provider's daily budget (`--daily-budget`) or its Retry-After holds back {vitals.held_back:,}."
+        said += f" A provider's daily budget (`--daily-budget`) holds back {vitals.held_back:,}."
     if vitals.held_back < backlog.due:
         said += " The crawler is not keeping up: give it more time, a higher `--host-rate` or more workers."
     return said

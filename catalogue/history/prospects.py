@@ -29,7 +29,7 @@ class Prospect(NamedTuple):
 
 
 _ONLY_THE_OPERATOR = {
-    Reason.OPERATOR_BLOCK: "It is not probed while the operator leaves it out.",
+    Reason.OPERATOR_BLOCK: "The operator leaves it out, so a new probe would change nothing.",
     Reason.NOT_PERMITTED: "It is probed only once the operator names it in a seed file.",
 }
 _RAN = (

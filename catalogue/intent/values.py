@@ -1,5 +1,6 @@
 """The value types that intents and policies share. Each refusal says what to write instead."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
@@ -58,7 +59,7 @@ def _asset(value: str) -> str:
 def _name(value: str) -> str:
     if "*" in value:
         raise ValueError("takes no wildcard")
-    return value.lower()
+    return unicodedata.normalize("NFKC", value).lower()
 
 
 def _pattern(value: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from catalogue.base.clock import DAY, is_future, moment
 from catalogue.base.wire import Reply
-from catalogue.model.money import stablecoin
+from catalogue.model.money import network_name, stablecoin
 from catalogue.model.terms import Option
 
 LARGE_PRICE_JUMP = 10
@@ -96,13 +96,28 @@ def change_cautions(
     for offer in recent:
         if was := _replaced_payees(route, offered, offer.options):
             message = f"Until {_when(offer.until)} it paid {', '.join(was[:3])}, and now it pays {route.pay_to}."
+            if _is_added(route, offered, offer):
+                message = f"{_new_since(route, offer)} It pays {route.pay_to}, and not {', '.join(was[:3])} as before."
             yield Caution(code=CautionCode.PAYEE_CHANGED, message=message)
             break
     for offer in recent:
         if cheaper := _price_before_jump(route, offer.options):
             message = f"Until {_when(offer.until)} it cost {cheaper.price}, and now it costs {route.price}."
+            if cheaper in offered:
+                message = f"{_new_since(route, offer)} It costs {route.price}, where another costs {cheaper.price}."
             yield Caution(code=CautionCode.PRICE_JUMPED, message=message)
             break
+
+
+def _is_added(route: Option, offered: Sequence[Option], earlier: EarlierOffer) -> bool:
+    """Whether it is on a new network, beside an option that is as it was."""
+    return all(option.network != route.network for option in earlier.options) and any(
+        option in offered for option in earlier.options
+    )
+
+
+def _new_since(route: Option, earlier: EarlierOffer) -> str:
+    return f"This option on {network_name(route.network)} is new since {_when(earlier.until)}."
 
 
 def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:

@@ -9,6 +9,7 @@ from catalogue.base.errors import InputError
 from catalogue.model.address import Address, UrlError, ip_literal, is_loopback, parse_address
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_MANIFESTS = ("/.well-known/x402", "/.well-known/x402.json", "/openapi.json")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _URL = re.compile(r"https?://[^\s\"<>`\u201c\u201d]+", re.IGNORECASE)
 _MARKDOWN_LINK = re.compile(r"\[[^\]\n]{0,2048}\]\((\S+)\)")
@@ -25,6 +26,11 @@ class Pasted(NamedTuple):
 
     address: Address
     method: str | None = None
+
+    @classmethod
+    def of(cls, address: Address, method: str | None) -> "Pasted":
+        """A manifest's own URL stands for its site."""
+        return cls(address._replace(path="/", query="")) if address.path in _MANIFESTS else cls(address, method)
 
     @property
     def is_origin(self) -> bool:
@@ -44,7 +50,7 @@ def read_pasted(text: str) -> Pasted:
     else:
         place, method = text, None
     try:
-        return Pasted(parse_address(_with_scheme(_unwrapped(place))), method)
+        return Pasted.of(parse_address(_with_scheme(_unwrapped(place))), method)
     except UrlError as error:
         raise InputError(f"The URL {error}. Give a route, as https://api.example.com/weather, or a host.") from None
 

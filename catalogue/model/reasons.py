@@ -55,7 +55,7 @@ class Reason(StrEnum):
     RAN = (
         "ran_without_payment",
         State.REJECTED,
-        "Put the paywall before the handler. Only `tollmap crawl --recheck URL` sends this request again.",
+        "Put the paywall before the handler. A crawl sends this request again only with `--recheck URL`.",
     )
     NOT_FOUND = "not_found", State.REJECTED, "Restore the route, or correct the URL where it is listed."
     WRONG_METHOD = "method_not_allowed", State.REJECTED, "Declare the route's real method where it is listed."
@@ -131,11 +131,15 @@ class WarningCode(StrEnum):
     STUFFED = "description_stuffed", "Say once, in a sentence or two, what the API does. Put keywords in `tags`."
     GIVES_ORDERS = "description_gives_orders", "Remove every sentence that tells an agent what to choose or do."
     NO_INPUT_EXAMPLE = "no_input_example", "Give a working input in the bazaar extension, for agents to copy."
+    BAD_INPUT_EXAMPLE = "input_example_invalid", "Make the example fit the schema, since agents copy it."
     NO_OUTPUT_EXAMPLE = (
         "no_output_example",
         "Give `output.example` in the bazaar extension, so agents know what they get.",
     )
-    NO_INPUT_SCHEMA = "no_input_schema", "Declare the input in the bazaar extension, so agents can check it first."
+    NO_INPUT_SCHEMA = (
+        "no_input_schema",
+        "Declare the input in the bazaar extension. For no input, declare `additionalProperties: false`.",
+    )
     SCHEMA_INVALID = "schema_invalid", "Correct the JSON Schema. Until then no input is checked against it."
     SCHEMA_REMOTE = "schema_remote_reference", "Use only `$ref`s that start with `#`, and a standard `$schema`."
     SCHEMA_TOO_LARGE = "schema_too_large", "Simplify the schema; it was left out."

@@ -12,7 +12,7 @@ from catalogue.search.arrays import EMPTY
 from catalogue.search.embedding import Embedder, Vector
 from catalogue.snapshot.cache import Cached, IndexCache
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store import vectors, verdicts
+from catalogue.store import capabilities, vectors
 from catalogue.store.bookmarks import Bookmark, bookmark, continues
 from catalogue.store.database import Connection, Database, StoreError
 
@@ -94,7 +94,7 @@ class Follower:
         self.snapshot, self._mapped = snapshot, cached
 
     def _take_changes(self, connection: Connection, snapshot: Snapshot, revision: int) -> None:
-        changes = verdicts.capabilities_since(connection, revision)
+        changes = capabilities.capabilities_since(connection, revision)
         while batch := list(islice(changes, _ROWS_AT_ONCE)):
             texts = {capability.document.text for _, capability in batch if capability}
             unseen = [text for text in texts if text not in snapshot.index]

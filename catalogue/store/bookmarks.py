@@ -7,7 +7,6 @@ from sqlalchemy import Connection, delete, select
 
 from catalogue.store.counters import counter, set_counter
 from catalogue.store.tables import counters, targets
-from catalogue.store.verdicts import current_revision
 
 _MARK = "mark:"
 _MARKS_KEPT = 200
@@ -19,6 +18,10 @@ class Bookmark(NamedTuple):
 
     revision: int = 0
     witness: Any = None
+
+
+def current_revision(connection: Connection) -> int:
+    return int(counter(connection, "revision") or 0)
 
 
 def bookmark(connection: Connection) -> Bookmark:

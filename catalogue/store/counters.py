@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 from catalogue.model.reasons import State
 from catalogue.model.reports import Backlog
 from catalogue.store.database import dialect_insert, upsert
-from catalogue.store.lookup import EVERYTHING, Condition
+from catalogue.store.lookup import EVERYTHING, Condition, targets_due
 from catalogue.store.tables import counters, targets
 
 OUTCOMES = "outcome:"
@@ -39,7 +39,7 @@ def outcome_counts(connection: Connection) -> dict[str, int]:
 
 def backlog(connection: Connection, now: int, which: Condition = EVERYTHING) -> Backlog:
     count, oldest = connection.execute(
-        select(func.count(), func.min(targets.c.due_at)).where(targets.c.due_at <= now, which)
+        select(func.count(), func.min(targets.c.due_at)).where(targets_due(now), which)
     ).one()
     return Backlog(due=count, age_seconds=0 if oldest is None else (now - oldest) // 1000)
 

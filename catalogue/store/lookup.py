@@ -8,7 +8,7 @@ from catalogue.base.errors import InputError
 from catalogue.history.events import EventFilter
 from catalogue.model.address import Address, UrlError, ip_literal, parse_address, url_key
 from catalogue.model.reasons import Reason, State
-from catalogue.store.tables import events, targets
+from catalogue.store.tables import events, origins, targets
 
 Condition = ColumnElement[bool]
 EVERYTHING: Condition = true()
@@ -62,8 +62,12 @@ def targets_with_ids(ids: Collection[int]) -> ColumnElement[bool]:
     return targets.c.id.in_(ids)
 
 
+def targets_on_host(host: str) -> ColumnElement[bool]:
+    return targets.c.host == host
+
+
 def targets_on(origin: Address) -> ColumnElement[bool]:
-    return (targets.c.host == origin.host) & (targets.c.origin == origin.origin)
+    return targets_on_host(origin.host) & (targets.c.origin == origin.origin)
 
 
 def targets_with_method(method: str | None) -> ColumnElement[bool]:
@@ -76,7 +80,9 @@ def targets_with_reason(reason: Reason) -> ColumnElement[bool]:
 
 
 def targets_due(now: int) -> ColumnElement[bool]:
-    return targets.c.due_at <= now
+    """Not those whose host has asked us to wait, since that is no lateness of ours."""
+    paused = select(origins.c.origin).where(origins.c.paused_until > now)
+    return (targets.c.due_at <= now) & targets.c.origin.not_in(paused)
 
 
 def targets_from(source: str) -> ColumnElement[bool]:

@@ -1,43 +1,20 @@
-"""Reading verdicts and capabilities back."""
+"""Reading verdicts back."""
 
-import json
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from sys import intern
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, case, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, select
 
 from catalogue.base.clock import moment_or_none
-from catalogue.base.jsontext import Json, as_object, dump, load
+from catalogue.base.jsontext import Json, dump
 from catalogue.base.redaction import without_queries
 from catalogue.model.address import concrete, stored_address
-from catalogue.model.capability import Capability, Document
-from catalogue.model.cautions import Deliveries
 from catalogue.model.health import health_of
-from catalogue.model.layout import InputLayout
-from catalogue.model.payability import payment_fault
-from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.privacy import Provenance
-from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Labels, side_effects_of
-from catalogue.model.terms import Option, facilitated
+from catalogue.model.reasons import Reason
 from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source, quoted_input, shown_warnings
-from catalogue.store.counters import counter
-from catalogue.store.earlier_offers import load_earlier_offers
-from catalogue.store.json_column import as_text
 from catalogue.store.tables import targets, terms
 
-_TARGET = (
-    *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "worked"),
-    *("state", "observed_at", "recent_probe", "recent_paid", "deliveries", "trust", "source", "hops", "hints"),
-    *("first_seen", "valid_answers", "facilitator_support"),
-)
-_SEARCHED = (
-    *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at", "earlier_offers"),
-    *("search_text", "search_words", "search_credit", "search_judged"),
-    *("input_layout", "input_example", "schema_source", "extensions", "per_request", "first_accepts"),
-)
 _TERMS = (
     "accepts",
     "name",
@@ -54,24 +31,6 @@ _TERMS = (
     "named_provider",
     "per_request",
 )
-# Only the few capabilities that a plan shows have these parsed.
-_KEPT_AS_TEXT = (
-    "accepts",
-    "input_schema",
-    "worked",
-    "hints",
-    "input_example",
-    "input_layout",
-    "extensions",
-    "per_request",
-)
-_NO_EVIDENCE: frozenset[str] = frozenset()
-_NO_KINDS: frozenset[tuple[str, str]] = frozenset()
-_NO_FAILURES = Deliveries()
-
-
-def current_revision(connection: Connection) -> int:
-    return int(counter(connection, "revision") or 0)
 
 
 def verdicts(
@@ -138,125 +97,4 @@ def _verdict(row: Row[Any], url: str, worked: Json, detail: Json) -> Verdict:
         observed_at=moment_or_none(row.observed_at),
         next_probe_at=moment_or_none(row.due_at),
         **detail,
-    )
-
-
-def capabilities_since(connection: Connection, revision: int) -> Iterator[tuple[int, Capability | None]]:
-    """Each target that changed after a revision, with None for one that is not admitted now."""
-    return capabilities_where(
-        connection, targets.c.revision > revision if revision else targets.c.state == State.ADMITTED
-    )
-
-
-def capabilities_where(connection: Connection, which: ColumnElement[bool]) -> Iterator[tuple[int, Capability | None]]:
-    columns = (*targets.c[_TARGET], *terms.c[_SEARCHED])
-    query = select(*(as_text(column) if column.key in _KEPT_AS_TEXT else column for column in columns))
-    query = query.add_columns(_copied_provider()).select_from(targets.join(terms)).where(which)
-    for row in connection.execute(query.execution_options(yield_per=1_000)):
-        fields = dict(zip((*_TARGET, *_SEARCHED, "copied_provider"), row, strict=True))
-        is_payable = fields["state"] == State.ADMITTED and _options(fields["accepts"])[1]
-        yield fields["id"], _capability(fields) if is_payable else None
-
-
-def _copied_provider() -> ColumnElement[str | None]:
-    others = targets.alias("others")
-    is_listed = exists().where(others.c.provider == terms.c.named_provider, others.c.state == State.ADMITTED)
-    return case((terms.c.named_provider.is_(None), None), (is_listed, terms.c.named_provider))
-
-
-@lru_cache(maxsize=4_096)
-def _options(accepts: str) -> tuple[str, tuple[Option, ...]]:
-    """Without any option that an earlier prober admitted and that cannot be paid."""
-    stated = json.loads(accepts)
-    payable = [option for option in stated if not payment_fault(option)]
-    return accepts if len(payable) == len(stated) else dump(payable), tuple(map(Option.of, payable))
-
-
-@lru_cache(maxsize=1_024)
-def _layout(stored: str | None) -> InputLayout:
-    return InputLayout.of(load(stored or "null"))
-
-
-@lru_cache(maxsize=1_024)
-def _names(stored: str | None) -> frozenset[str]:
-    return frozenset(load(stored or "[]"))
-
-
-@lru_cache(maxsize=1_024)
-def _per_request(stored: str | None) -> tuple[frozenset[str], frozenset[NetworkField]]:
-    by_network = frozenset((network, field) for network, field in load(stored or "[]"))
-    return frozenset(field for _, field in by_network), by_network
-
-
-def _valid_answers(row: Json) -> int:
-    """Two answers that agree have already shown that nothing is per-request."""
-    counted: int = row["valid_answers"] or ANSWERS_TO_TELL
-    return counted if counted == 1 or row["first_accepts"] else ANSWERS_TO_TELL
-
-
-def _input_example(row: Json, provenance: Provenance) -> str | None:
-    stated: str | None = row["input_example"]
-    if "/:" in row["url"] and (path := provenance.path_example()):
-        return dump(path | as_object(load(stated or "null")))
-    return stated and intern(stated)
-
-
-def _facilitator_support(row: Json) -> tuple[frozenset[tuple[str, str]], int | None]:
-    """The kinds that the labelled facilitator supports, and when it said so."""
-    support = row["facilitator_support"]
-    if not support or support["label"] != row["labels"].get("facilitator") or support["kinds"] is None:
-        return _NO_KINDS, None
-    return frozenset((scheme, network) for scheme, network in support["kinds"]), support["at"]
-
-
-def _capability(row: Json) -> Capability:
-    """Hosts, schemas and texts repeat across a provider's routes, so one copy of each is kept."""
-    labels: Labels = row["labels"]
-    accepts, options = _options(row["accepts"])
-    provenance = Provenance(row["trust"], row["source"], row["hops"], row["hints"])
-    quoted = provenance.quoted(load(row["worked"])) if row["worked"] else None
-    per_request, per_request_by_network = _per_request(row["per_request"])
-    kinds, kinds_read_at = _facilitator_support(row)
-    return Capability(
-        target_id=row["id"],
-        tool_id=row["tool_id"],
-        method=intern(row["method"]),
-        url=provenance.url(row["url"]),
-        host=intern(row["host"]),
-        domain=intern(row["provider"]),
-        provider=intern(labels.get("provider", row["provider"])),
-        options=facilitated(options, kinds) if kinds else options,
-        accepts_json=accepts,
-        observed_at=row["observed_at"],
-        mcp_tool=row["mcp_tool"],
-        name=row["name"],
-        description=row["description"],
-        document=Document(
-            intern(row["search_text"]), row["search_words"], row["search_credit"], intern(row["search_judged"])
-        ),
-        input_schema_json=row["input_schema"] and intern(row["input_schema"]),
-        worked_json=row["worked"],
-        quoted_json=dump(quoted) if quoted else None,
-        first_party=labels.get("first_party", False),
-        category=labels.get("category"),
-        side_effects=side_effects_of(labels, row["method"]),
-        evidence=frozenset(labels["evidence"]) if "evidence" in labels else _NO_EVIDENCE,
-        facilitator=labels.get("facilitator"),
-        recent_probe=row["recent_probe"],
-        recent_paid=row["recent_paid"],
-        schema_since=row["schema_since"],
-        breaking_at=tuple(row["breaking_at"]),
-        earlier_offers=load_earlier_offers(row["earlier_offers"]),
-        deliveries=Deliveries(*row["deliveries"]) if row["deliveries"] else _NO_FAILURES,
-        first_seen=row["first_seen"],
-        input_layout=_layout(row["input_layout"]),
-        input_example_json=_input_example(row, provenance),
-        schema_source=row["schema_source"],
-        extensions=_names(row["extensions"]),
-        copied_provider=row["copied_provider"],
-        per_request=per_request,
-        per_request_by_network=per_request_by_network,
-        valid_answers=_valid_answers(row),
-        facilitator_kinds=kinds,
-        facilitator_read_at=kinds_read_at,
     )

@@ -6,7 +6,7 @@ from catalogue.base.clock import DAY
 from catalogue.history.condition import Vitals
 from catalogue.history.prospects import Wait
 from catalogue.model.reasons import Reason, State
-from catalogue.store.lookup import Condition
+from catalogue.store.lookup import Condition, targets_due
 from catalogue.store.own_health import daily_budget
 from catalogue.store.queue import may_be_probed
 from catalogue.store.tables import budgets, origin_health, origins, targets
@@ -29,7 +29,7 @@ def waits(connection: Connection, which: Condition, now: int) -> dict[str, Wait]
 
 def vitals(connection: Connection, now: int) -> Vitals:
     """An origin that began to fail more than a day before the last valid answer is old news."""
-    is_held_back = (targets.c.due_at <= now) & ~may_be_probed(now, daily_budget(connection))
+    is_held_back = targets_due(now) & ~may_be_probed(now, daily_budget(connection))
     is_admitted = targets.c.state == State.ADMITTED
     totals = select(_count(is_admitted), _count(is_held_back), func.max(targets.c.observed_at))
     admitted, held_back, last_valid_at = connection.execute(totals).one()

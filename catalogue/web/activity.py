@@ -6,6 +6,7 @@ from fastapi.responses import HTMLResponse
 from catalogue.api.site import Here
 from catalogue.base.clock import DAY
 from catalogue.history.events import EventFilter, EventKind
+from catalogue.intent.constraints import Constraints
 from catalogue.store import lookup
 from catalogue.web.paging import PageNumber, Pager
 from catalogue.web.rendering import render
@@ -38,4 +39,5 @@ def changes(
 @router.get("/overview")
 def overview(request: Request, site: Here) -> HTMLResponse:
     due = site.catalogue.count(site.storefront.targets & lookup.targets_due(site.catalogue.clock()))
-    return render(request, "overview", stats=site.storefront.stats(), due=due)
+    offered = site.storefront.capabilities(None, Constraints(), limit=1).total
+    return render(request, "overview", stats=site.storefront.stats(), due=due, offered=offered)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from catalogue.base.jsontext import Json
 from catalogue.gates.gates import by_preference
 from catalogue.history.dossier import EVENTS_KEPT, Day, Dossier, SchemaVersion
-from catalogue.history.events import EventKind
+from catalogue.history.events import Event, EventKind
 from catalogue.model.money import fold_address, stablecoin
 from catalogue.model.plan import Route
 from catalogue.model.terms import Option, requirements_hash
@@ -38,6 +38,8 @@ class Steps(NamedTuple):
     changes: int
     since: datetime
     until: datetime
+    # Whether it was paid in some other way before `since`.
+    follows_another: bool
 
 
 class Revision(NamedTuple):
@@ -88,12 +90,25 @@ def price_steps(dossier: Dossier, route: Route | None, now: datetime) -> Steps |
             times.insert(0, event.at)
     is_whole_history = len(dossier.events) < EVENTS_KEPT
     since = dossier.first_seen if is_whole_history else dossier.events[0].at
+    earlier = [event for event in dossier.events if not times or event.at < times[0]]
+    added = [event.at for event in earlier if _adds(event, prices[0])]
+    since = max([since, *added])
     until = max(min(dossier.observed_at or now, now), since)
     span, top = max(until - since, timedelta(seconds=1)), max(prices, key=lambda option: option.value)
     edges = [0, *(min(100, 100 * (time - since) / span) for time in times), 100]
     heights = [98 - 96 * option.value / max(top.value, 1) for option in prices]
     points = [f"{x:.2f},{y:.2f}" for y, ends in zip(heights, pairwise(edges), strict=True) for x in ends]
-    return Steps(" ".join(points), _amount(top), _price(prices[0]), _price(prices[-1]), len(times), since, until)
+    return Steps(
+        " ".join(points), _amount(top), _price(prices[0]), _price(prices[-1]), len(times), since, until, bool(added)
+    )
+
+
+def _adds(event: Event, option: Option) -> bool:
+    """Whether that event began this way of paying: its scheme, network and asset."""
+    if event.kind is not EventKind.OPTIONS or not event.before:
+        return False
+    was, now = ({Option.of(stated)[:3] for stated in side} for side in (event.before, event.after))
+    return option[:3] in now - was
 
 
 def _is_route(stated: Json, route: Route | None) -> bool:

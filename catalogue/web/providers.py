@@ -44,6 +44,7 @@ def providers(
         "providers",
         providers=found[pager.start : pager.end],
         pager=pager,
+        has_profile=site.storefront.profile is not None,
         hidden=len(named) - len(found),
         form={"name": name, "sort": sort, "show": show},
         orders={key: label for key, (label, _) in _ORDERS.items()},

@@ -68,7 +68,7 @@ def _results(request: Request, site: Site, need: str, constraints: Json) -> Resu
     """A longer plan has more of its matches judged, so it may differ. The usual one alone says what is selected."""
     intent = {"need": need, "constraints": constraints}
     plan = site.plan(parse_intent(intent), request)
-    longer = site.plan(parse_intent(intent | {"limit": limits.CANDIDATES}), request, every_copy=True)
+    longer = site.plan(parse_intent(intent | {"limit": limits.CANDIDATES}), request, for_reading=True)
     further = {one.tool_id: one for one in longer.candidates + longer.possible}
     sure = {one.tool_id: one for one in (plan.candidates + longer.candidates if plan.selected else [])}
     others = {

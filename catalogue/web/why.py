@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from catalogue.api.errors import read_body
 from catalogue.api.site import Here, Site
@@ -16,6 +16,7 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.history.prospects import is_in_operators_hands
 from catalogue.intent.intent import parse_intent
+from catalogue.model.address import split_address
 from catalogue.model.pasted import Pasted, read_pasted
 from catalogue.model.reasons import Reason, State
 from catalogue.store import lookup
@@ -47,7 +48,7 @@ def why(
         return render(request, "why", **shown)
     try:
         pasted = read_pasted(url)
-        pasted = Pasted(site.submissions.upgraded(pasted.address), method or pasted.method)
+        pasted = _as_we_know_it(site, Pasted(pasted.address, method or pasted.method))
         found = _about_the_site(site, pasted, page) if pasted.is_origin else _about_the_route(site, pasted, need, page)
     except InputError as error:
         return render(request, "why", 400, **shown, problem=str(error))
@@ -62,16 +63,45 @@ def why(
     return response
 
 
+@router.post("/why/look-up")
+async def look_up(request: Request) -> Response:
+    """It is posted, because a pasted curl line may hold a key, which must not end up in the page's address."""
+    typed = (await _form(request)).get("url", "")
+    try:
+        pasted = read_pasted(typed)
+    except InputError as error:
+        return await run_in_threadpool(render, request, "why", 400, url=typed, problem=str(error))
+    return _redirect(request, url=pasted.address.url, method=pasted.method or "")
+
+
 @router.post("/why")
 async def submit(request: Request, site: Here) -> RedirectResponse:
-    form = dict(parse_qsl((await read_body(request, limits.SUBMISSION_BYTES)).decode(errors="replace")))
+    form = await _form(request)
     pasted = read_pasted(form.get("url", ""))
     if (method := form.get("method", pasted.method)) not in _SUBMITTABLE:
         raise InputError(f"Only GET and POST can be submitted. {site.whom_to_ask}")
     submission = Submission.model_validate({"url": pasted.address.url, "method": method, "exact": "exact" in form})
-    query = {"url": submission.url, "method": method or "", "asked": site.catalogue.clock()}
+    asked = site.catalogue.clock()
     await run_in_threadpool(site.submit, submission, request)
+    return _redirect(request, url=submission.url, method=method or "", asked=asked)
+
+
+async def _form(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await read_body(request, limits.SUBMISSION_BYTES)).decode(errors="replace")))
+
+
+def _redirect(request: Request, **query: object) -> RedirectResponse:
     return RedirectResponse(f"{base_of(request)}/why?{urlencode(query)}", 303)
+
+
+def _as_we_know_it(site: Site, pasted: Pasted) -> Pasted:
+    """As it would be dialled. A bare host that we know only on another port means that port."""
+    address = site.submissions.upgraded(pasted.address)
+    has_port = address.origin.rpartition(":")[2].isdigit()
+    if pasted.is_origin and not has_port and not site.catalogue.count(lookup.targets_on(address)):
+        known = site.catalogue.verdicts_where(lookup.targets_on_host(address.host), limit=1).verdicts
+        address = split_address(known[0].url)._replace(path="/", query="") if known else address
+    return Pasted(address, pasted.method)
 
 
 def _about_the_site(site: Site, pasted: Pasted, page: int) -> Json:
@@ -105,6 +135,7 @@ def _about_the_route(site: Site, pasted: Pasted, need: str, page: int) -> Json:
         "planned_cards": site.storefront.planned(admitted),
         "placings": placings,
         "may_repeat": {one.tool_id for one in cards if not is_in_operators_hands(one.reason, one.next_probe_at)},
+        "has_this_method": has_this_method,
         "is_known": match.how == "same" and has_this_method,
         "is_submittable": pasted.method in _SUBMITTABLE,
         "steps": [(verdict.probed_at, prospects[verdict.tool_id]) for verdict in cards],

@@ -59,7 +59,8 @@ def admit(
         warnings += _url_warnings(resource["url"], asked)
     warnings += _text_warnings(stated, description)
     warnings += _price_warnings(accepts, hints.get("prices", []))
-    return terms, [*warnings, *schemas.warnings, *advice(terms, has_sample="path" in hints.get("sample", {}))]
+    parameters = route.parameters if route else dig(bazaar, "schema", "properties", "input", "properties", "pathParams")
+    return terms, [*warnings, *schemas.warnings, *advice(terms, has_parameters=bool(parameters))]
 
 
 def opts_out(offer: Json) -> bool:

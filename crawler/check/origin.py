@@ -28,7 +28,7 @@ _REQUESTS_A_SECOND_ON_LOOPBACK = 200
 _AT_ONCE = 8
 _SKIPPED = {
     "other_provider": "name another provider's URL, which only that provider's own manifest may",
-    "invalid_url": "have a malformed URL",
+    "invalid_url": 'are malformed; write each as "GET /path", "/path" or a whole URL',
 }
 
 
@@ -96,6 +96,7 @@ def _problems(report: SourceReport) -> list[str]:
         problems.append(
             f"Its routes cannot be found: {report.message}. Publish one of those, as in"
             ' {"resources": ["GET /weather"]}, or check a paid route by its own URL.'
+            " In OpenAPI, mark each paid operation with x-payment-info."
         )
     elif report.reason:
         problems.append(f"Its manifests cannot be read ({report.reason}): {report.message}.")
@@ -110,9 +111,10 @@ def _job(nomination: Nomination, guard: Guard) -> Job:
 
 
 async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]:
-    """In the manifests' order, and then what those led to."""
+    """In the manifests' order, and then what those led to, with the route that did so as its `source`."""
     verdicts: dict[str, Verdict] = {}
     judged: set[tuple[str, str | None]] = set()
+    led_from: dict[str, str] = {}
     while jobs:
         probes = list(zip(jobs, await _outcomes(jobs, access), strict=True))
         judged |= {(job.address.url, job.method) for job, outcome in probes if outcome.successor is None}
@@ -120,12 +122,14 @@ async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]
         for job, outcome in probes:
             if outcome.successor is None:
                 verdict = verdict_of(job, outcome)
+                verdict.source = led_from.get(job.address.url)
                 verdicts.setdefault(verdict.tool_id, verdict)
                 continue
             # It has moved, or is one case of a template. A circle of redirects ends at the limit on hops.
             successor = replace(_job(outcome.successor, guard), trust=outcome.successor_trust)
             if (successor.address.url, successor.method) not in judged:
                 later[successor.address.url, successor.method] = successor
+                led_from.setdefault(successor.address.url, led_from.get(job.address.url, job.address.url))
         jobs = list(later.values())
     return list(verdicts.values())
 

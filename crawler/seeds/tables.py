@@ -1,6 +1,7 @@
 """The tables of a .toml seed file."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Self, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PlainValidator, model_validator
@@ -50,7 +51,7 @@ def _headers(stated: dict[str, str]) -> dict[str, str]:
 def _label(text: str) -> str:
     if not text.strip() or not text.isprintable() or len(text) > 128 or "*" in text:
         raise ValueError("must be 1 to 128 printable characters, with no *")
-    return text.strip().lower()
+    return unicodedata.normalize("NFKC", text).strip().lower()
 
 
 def _tool_id(text: str) -> str:

@@ -18,6 +18,14 @@ class Moved(SourceFailed):
         self.location = location
 
 
+class Malformed(SourceFailed):
+    """It was meant to be JSON, unlike a page that a site gives for every unknown path."""
+
+
+class Paywalled(SourceFailed):
+    """It answered 402."""
+
+
 def document_in(answer: Answer | NoAnswer) -> Any:
     """Raises SourceFailed unless the answer is a whole JSON document."""
     if isinstance(answer, NoAnswer):
@@ -28,6 +36,8 @@ def document_in(answer: Answer | NoAnswer) -> Any:
         raise SourceFailed(answer.reason, answer.message)
     if 300 <= answer.status < 400 and "location" in answer.headers:
         raise Moved(answer.headers["location"])
+    if answer.status == 402:
+        raise Paywalled(Reason.ODD_STATUS, "answered 402")
     if answer.status != 200:
         usual = Reason.SERVER_ERROR if answer.status >= 500 else Reason.ODD_STATUS
         raise SourceFailed(_BY_STATUS.get(answer.status, usual), f"answered {answer.status}")
@@ -38,7 +48,9 @@ def document_in(answer: Answer | NoAnswer) -> Any:
     # A parsed value takes far more memory than its text, and each one follows one of these marks.
     if sum(map(answer.body.count, b",[{")) > limits.DOCUMENT_VALUES:
         raise SourceFailed(Reason.BODY_TOO_LARGE, f"sent more than {limits.DOCUMENT_VALUES:,} values")
+    text = answer.body.decode("utf-8-sig", "replace")
     try:
-        return parse_records(answer.body.decode("utf-8-sig", "replace"))
+        return parse_records(text)
     except JsonError as error:
-        raise SourceFailed("not_json", f"sent something that is not JSON: {error}") from None
+        failure = Malformed if text.lstrip().startswith(("{", "[")) else SourceFailed
+        raise failure("not_json", f"sent something that is not JSON: {error}") from None

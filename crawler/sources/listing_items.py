@@ -1,5 +1,6 @@
 """Reading a listing's items, in the shapes that facilitators, aggregators and sellers use."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urljoin
@@ -81,6 +82,11 @@ def own_address(place: str, origin: Address, bases: Sequence[str] = ()) -> Addre
         if address.provider == origin.provider:
             return address
     raise Unusable("other_provider" if "://" in place else "invalid_url")
+
+
+def without_origin(place: str) -> str:
+    """A URL as a path. A method before it stays."""
+    return re.sub(r"(?i)(?<!\S)https?://[^/\s]*/?", "/", place, count=1)
 
 
 def first_text(*values: Any) -> str:

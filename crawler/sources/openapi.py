@@ -13,7 +13,7 @@ from catalogue.schemas.safety import follow
 from crawler.inputs.from_schema import least_value, stated_example
 from crawler.inputs.samples import sample_of
 from crawler.sanitise import clean_text
-from crawler.sources.listing_items import METHODS, own_address
+from crawler.sources.listing_items import METHODS, own_address, without_origin
 from crawler.sources.schema_hints import body_hints, schema_hints
 
 _PARAMETERS = 100
@@ -37,10 +37,14 @@ def paid_operations(document: Json) -> Iterator[Operation]:
                 yield Operation(method, path, fields, item)
 
 
-def operation_nomination(operation: Operation, document: Json, origin: Address) -> Nomination:
+def operation_nomination(
+    operation: Operation, document: Json, origin: Address, is_stand_in: bool = False
+) -> Nomination:
+    """A development server `is_stand_in` for whichever server the document names."""
     fields = operation.fields
     servers = as_list(fields.get("servers") or operation.shared.get("servers") or document.get("servers"))
-    address = own_address(operation.path, origin, [_server_url(as_object(server)) for server in servers[:20]])
+    bases = [_server_url(as_object(server)) for server in servers[:20]]
+    address = own_address(operation.path, origin, list(map(without_origin, bases)) if is_stand_in else bases)
     declared: dict[str, Json] = {"path": {}, "query": {}}
     built: dict[str, Json] = {"path": {}, "query": {}}
     entries = as_list(operation.shared.get("parameters")) + as_list(fields.get("parameters"))

@@ -1,6 +1,5 @@
 """An origin's own manifests: which to ask for next, and backing off from those that it does not have."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -12,13 +11,12 @@ from catalogue.base.jsontext import as_object, dig
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
 from crawler.sources import openapi, well_known
-from crawler.sources.documents import Moved
-from crawler.sources.listing_items import Unusable, first_text, own_address
+from crawler.sources.documents import Malformed, Moved, Paywalled
+from crawler.sources.listing_items import Unusable, first_text, own_address, without_origin
 from crawler.sources.tally import Nominations, SourceFailed, Tally
 
 _OPENAPI, _WELL_KNOWN, _WELL_KNOWN_JSON = "/openapi.json", "/.well-known/x402", "/.well-known/x402.json"
 _ABSENT = frozenset({Reason.NOT_FOUND, Reason.ODD_STATUS, "not_json"})
-_ORIGIN = re.compile(r"(?<!\S)https?://[^/\s]*", re.IGNORECASE)
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2 * HOUR, 7 * DAY
 
 
@@ -35,9 +33,9 @@ class Manifests:
         self._documents: dict[str, Any] = {}
         self._failure: SourceFailed | None = None
         self._places = self._places_in_order()
-        self._place = self._elsewhere = self._unreadable = ""
+        self._place = self._elsewhere = ""
         self._redirect: str | None = None
-        self._was_redirected = False
+        self._was_redirected = self._is_paywalled = False
 
     def next_address(self) -> Address | None:
         if self._redirect is not None:
@@ -60,9 +58,8 @@ class Manifests:
         """One redirect is followed. A manifest that is absent is asked for less and less often."""
         if isinstance(failure, Moved) and not self._was_redirected:
             self._redirect, self._was_redirected = failure.location, True
-        elif failure.reason in _ABSENT:
-            if failure.reason == "not_json":
-                self._unreadable = f"; at {self._place[:100]!a} it {failure.message}"
+        elif failure.reason in _ABSENT and not isinstance(failure, Malformed):
+            self._is_paywalled |= isinstance(failure, Paywalled)
             misses, _ = self._missing.get(self._place, (0, 0))
             wait = min(_FIRST_WAIT_MS * 2 ** min(misses, 10), _LONGEST_WAIT_MS)
             self._missing[self._place] = [misses + 1, self._now + wait]
@@ -78,17 +75,19 @@ class Manifests:
         if max(len(operations), len(entries)) > limits.MANIFEST_ITEMS:
             raise SourceFailed("manifest_too_long", f"a manifest has more than {limits.MANIFEST_ITEMS:,} entries")
         if self._is_stand_in:
-            entries = [entry | {"url": _ORIGIN.sub("", entry["url"], count=1) or "/"} for entry in entries]
+            entries = [entry | {"url": without_origin(entry["url"])} for entry in entries]
         # OpenAPI goes first, since it gives each route's method and examples.
-        read_operation = partial(openapi.operation_nomination, document=described, origin=self.origin)
+        read_operation = partial(
+            openapi.operation_nomination, document=described, origin=self.origin, is_stand_in=self._is_stand_in
+        )
         yield from self.tally.take(operations, read_operation)
         yield from self.tally.take(entries, partial(well_known.entry_nomination, document=listed, origin=self.origin))
         if self._failure:
             raise self._failure
+        if not operations and not entries and self._is_paywalled:
+            raise SourceFailed("manifest_paywalled", f"it answers 402 even for {_WELL_KNOWN} or {_OPENAPI}")
         if not operations and not entries:
-            raise SourceFailed(
-                "no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}{self._unreadable}"
-            )
+            raise SourceFailed("no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}")
 
     @property
     def _listed(self) -> Any:
@@ -96,7 +95,7 @@ class Manifests:
 
     def _places_in_order(self) -> Iterator[str]:
         yield _WELL_KNOWN
-        if not next(well_known.entries(self._listed), None):
+        if not any(well_known.names_a_place(entry) for entry in well_known.entries(self._listed)):
             yield _WELL_KNOWN_JSON
         yield _OPENAPI
         self._elsewhere = first_text(dig(self._listed, "openapi"))

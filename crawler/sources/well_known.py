@@ -9,6 +9,8 @@ from catalogue.model.targets import Nomination
 from crawler.sources.listing_items import METHODS, Unusable, first_text, nomination_of, own_address
 
 _COLLECTIONS = ("resources", "endpoints", "items", "routes", "services", "capabilities", "catalog", "accepts")
+# A bare text in one of these is meant as a route. In the others it may be a name.
+_OF_ROUTES_ALONE = ("resources", "endpoints", "routes")
 _PLACES = ("resource", "url", "resourceUrl", "endpoint", "path", "route")
 _DEPTH = 3
 _FREE = ("free", "0", "$0", "0.00", "$0.00")
@@ -26,13 +28,21 @@ def entries(document: Any, depth: int = 0) -> Iterator[Json]:
                 yield from nested if name not in ("free", "public") else ()
             elif url := _place(name, entry):
                 yield as_object(entry) | {"resource": None, "url": url} | _description(entry)
+            elif key in _OF_ROUTES_ALONE and isinstance(entry, str) and not name:
+                yield {"url": entry}
     if not depth and (url := _place("", {"resource": dig(document, "resource")})):
         yield document | {"resource": None, "url": url} | _description(document)
+
+
+def names_a_place(entry: Json) -> bool:
+    return _is_place(entry["url"])
 
 
 def entry_nomination(entry: Json, document: Any, origin: Address) -> Nomination:
     if entry.get("free") is True or entry.get("paid") is False or str(entry.get("price")).lower() in _FREE:
         raise Unusable("free")
+    if not names_a_place(entry):
+        raise Unusable("invalid_url")
     method, _, rest = entry["url"].partition(" ")
     stated, place = ({"method": method}, rest.strip()) if method.upper() in METHODS else ({}, entry["url"])
     base = first_text(dig(document, "baseUrl"), dig(document, "base_url"))

@@ -157,7 +157,8 @@ def test_a_submission_sets_no_label_and_repeats_no_request_that_ran(world, host,
     for body in ({"url": ran, "first_party": True}, {"url": ran, "method": "DELETE"}, {"url": "file:///x"}):
         assert client.post("/v1/submissions", json=body).status_code == 400
     world.now += HOUR
-    assert client.post("/v1/submissions", json={"url": ran}).json()["verdicts"][0]["nextProbeAt"] is None
+    assert client.post("/v1/submissions", json={"url": ran}).json()["error"] == "operator_needed"
+    assert world.verdict(ran).next_probe_at is None
 
 
 def test_submissions_are_limited_by_client_and_by_provider(world, serve):

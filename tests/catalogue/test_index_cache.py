@@ -19,7 +19,7 @@ from catalogue.search.embedding import shared_embedder
 from catalogue.service import Catalogue
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store import verdicts
+from catalogue.store import capabilities
 from catalogue.store.backup import back_up
 from catalogue.store.database import Database
 from tests.support import markets
@@ -37,8 +37,8 @@ def every_change_is_worth_keeping(monkeypatch):
 
 @pytest.fixture
 def rows_read(monkeypatch):
-    read, build = [], verdicts._capability
-    monkeypatch.setattr(verdicts, "_capability", lambda row: read.append(row["url"]) or build(row))
+    read, build = [], capabilities._capability
+    monkeypatch.setattr(capabilities, "_capability", lambda row: read.append(row["url"]) or build(row))
     return read
 
 

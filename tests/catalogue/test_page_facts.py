@@ -11,7 +11,7 @@ from catalogue.intent.profile import Profile
 from catalogue.model.reasons import Reason
 from scheduler.jobs import Jobs
 from tests.support.hosts import paywall, reply
-from tests.support.offers import MEGA, PAYEE, SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
+from tests.support.offers import MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
 from tests.support.pages import link, words
 
 URL = "https://a.example/forecast"
@@ -216,3 +216,28 @@ def test_each_count_leads_to_that_many_targets(world, serve):
     assert len(counted) == 6
     for path, count in counted:
         assert words(client.get(path.replace("&amp;", "&"))).count("GET https") == int(count), path
+
+
+def test_a_price_that_went_through_another_token_is_not_called_unchanged(world, serve):
+    for stated in (option("2000"), option("7", asset=OTHER_TOKEN), option("5000000")):
+        world.stock(URL, stated)
+        world.now += MINUTE
+    shown = words(serve().get(f"/capabilities/{world.verdict(URL).tool_id}"))
+    assert "This way to pay is new since" in shown and "no change" not in shown
+
+
+def test_a_new_network_is_not_told_as_a_change_to_the_old_one(world):
+    world.stock(URL, option("2000"))
+    world.stock(URL, option("2000"), option(str(10**18), payTo=OTHER_PAYEE, **MEGA))
+    cautions = world.resolve(networks=[MEGA["network"]]).selected.cautions
+    assert [caution.message.startswith("This option on MegaETH is new since") for caution in cautions] == [True, True]
+
+
+def test_the_overview_does_not_name_an_origin_that_the_profile_rules_out(world, hosts, serve):
+    shops = [hosts(), hosts()]
+    for shop in shops:
+        shop.on("/.well-known/x402", reply(200, [shop.on("/x", paywall())]))
+    world.crawl(*(shop.url() for shop in shops))
+    client = serve(profile=Profile.model_validate({"intentDefaults": {"blockedProviders": [shops[1].address]}}))
+    for path in ("/overview", "/v1/stats"):
+        assert [shop.url() in client.get(path).text for shop in shops] == [True, False]

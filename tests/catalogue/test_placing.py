@@ -1,13 +1,16 @@
 """Where an API stands for a need, and why gates stop one, in a person's words."""
 
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from catalogue.base.clock import DAY
+from catalogue.gates.gates import DELIVERS
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
+from catalogue.model.cautions import Deliveries
 from tests.support import markets
 from tests.support.commands import tollmap
 from tests.support.offers import bazaar, fields, option
@@ -62,7 +65,7 @@ def test_the_command(world):
     ("constraints", "said"),
     [
         ({"maxCost": "1000"}, "It costs $0.005 and your limit is $0.001."),
-        ({"networks": ["eip155:137", "eip155:1"]}, "It is paid on Base, and you allow Polygon or Ethereum."),
+        ({"networks": ["eip155:137", "eip155:1"]}, "It is paid on Base, and the limits allow Polygon or Ethereum."),
         ({"requireStableSchemaForMs": 7 * DAY}, "Its schema is known to be unchanged for 2 days, and you want 7 days."),
         ({"requiredFreshnessMs": 3_600_000}, "It was last verified 2 days ago, and your limit is 1 hour."),
         ({"maxLatencyMs": 10}, "It takes up to 50 ms (p95), and your limit is 10 ms."),
@@ -79,8 +82,10 @@ def test_every_gate_has_a_sentence():
     for number in range(1_500):
         profile = {"profile": markets.profile(random)} if number % 2 else {}
         intent = parse_intent({"need": "x", "constraints": markets.constraints(random)} | profile)
-        gates = compose(intent.constraints, intent.profile).gates
-        for objection in gates.judge(markets.capability(random, number), markets.NOW).objections:
+        gates = compose(intent.constraints, intent.profile).gates + DELIVERS
+        deliveries = Deliveries(1, 0, markets.NOW + 1) if number % 9 == 0 else Deliveries()
+        capability = replace(markets.capability(random, number), deliveries=deliveries)
+        for objection in gates.judge(capability, markets.NOW).objections:
             assert objection.message.endswith(".") and not re.search(r"None|[{\[]|\.\.", objection.message), objection
             codes.add(objection.code)
     assert len(codes) > 20

@@ -120,6 +120,9 @@ def test_no_probe_is_promised_under_retry_after_or_with_no_crawler(world, host, 
     turn()
     waiting = submit(client, url)
     assert "Your host asked us to wait" in words(waiting) and "refresh" not in waiting.headers
+    world.now += 90 * MINUTE
+    turn()
+    assert world.catalogue.stats().backlog.due == 0
     world.now += 3 * DAY
     stuck = words(submit(client, url))
     assert "No crawler has run since" in stuck and "ops@example.com" in stuck and "queued" not in stuck
@@ -164,3 +167,11 @@ def test_the_page_says_where_a_route_stands_for_a_need(world, client):
     world.catalogue.follower.catch_up()
     shown = words(client.get("/why", params={"url": mine, "need": "weather forecast"}))
     assert "description_gives_orders" in shown and "Ahead of it Weather forecast for a city GET https://rival" in shown
+
+
+def test_a_pasted_key_stays_out_of_the_address_and_another_method_is_pointed_out(world, client):
+    url = world.stock("https://a.example:8443/translate")
+    page = client.post("/why/look-up", data={"url": f"curl -X POST {url} -H 'Authorization: Bearer hush'"})
+    assert "hush" not in str(page.url) + page.text and "no verdict on it as a POST" in words(page)
+    assert "manifests of https://a.example:8443" in words(client.post("/why/look-up", data={"url": "a.example"}))
+    assert "Give a route" in words(client.post("/why/look-up", data={"url": "my api"}))

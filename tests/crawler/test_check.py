@@ -148,3 +148,33 @@ def test_what_ranking_marks_down_is_a_warning(description, warned):
 def test_missing_examples_are_warnings():
     _, warnings = admit(challenge(extensions=bazaar(fields(city="string"))), "GET", None, {})
     assert [warning["code"] for warning in warnings] == ["no_input_example", "no_output_example"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "said"),
+    [
+        (b'{"resources": ["/a",]}', "is not JSON"),
+        (["POST translate", "PSOT /translate"], "2 of its manifests' entries"),
+    ],
+)
+def test_one_sound_manifest_does_not_hide_a_broken_one(host, manifest, said):
+    host.on(MANIFEST, reply(200, manifest))
+    described = {"servers": [{"url": "https://api.example.com/v1"}], "paths": {"/w": {"get": {"x-payment-info": {}}}}}
+    host.on("/openapi.json", reply(200, described))
+    host.on("/v1/w", sound("/v1/w"))
+    site = checked(host.url(MANIFEST))
+    assert (results(site), site.passes(strict=False)) == ({"GET /v1/w": "valid_402"}, False)
+    assert said in site.problems[0]
+
+
+def test_a_paywall_on_the_manifests_is_named(host):
+    host.on("/*", paywall())
+    assert "answers 402 even for" in checked(host.url()).problems[0]
+
+
+def test_an_example_must_fit_and_an_api_with_no_input_can_be_free_of_warnings():
+    _, warnings = admit(challenge(extensions=complete(example={"town": 5})), "GET", None, {})
+    assert [warning["message"] for warning in warnings] == ["in its own example, input.city is required"]
+    extensions = bazaar({"additionalProperties": False})
+    extensions["bazaar"]["info"]["output"] = {"example": {"degrees": 3}}
+    assert admit(challenge(extensions=extensions), "GET", None, {})[1] == []

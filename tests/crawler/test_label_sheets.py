@@ -43,6 +43,7 @@ def separated_by(mark):
         CLEAN.replace("evidence", "evidence,My notes").replace("none,,", "none,,,checked")
         + CLEAN.split("\n")[0]
         + ",My notes",
+        CLEAN.replace("weather", "\uff57eather"),
         CLEAN + "https://unlabelled.example/x,,,,,\n",
     ],
 )

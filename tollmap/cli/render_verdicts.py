@@ -71,6 +71,8 @@ def origin_view(site: "OriginCheck", *, strict: bool) -> Iterator[RenderableType
     for verdict in site.verdicts:
         is_listed = verdict.state is State.ADMITTED
         about = Text(f"{verdict.method} {verdict.url} {verdict.mcp_tool or ''}")
+        if verdict.source:
+            about.append(f"(in place of {verdict.source})", style="dim")
         if not is_listed:
             about.append(f"\n  {': '.join(filter(None, (verdict.reason, verdict.message)))}. {verdict.fix}")
         for warning in verdict.warnings:

@@ -287,6 +287,7 @@ WarningCode: TypeAlias = (
         "description_stuffed",
         "description_gives_orders",
         "no_input_example",
+        "input_example_invalid",
         "no_output_example",
         "no_input_schema",
         "schema_invalid",
