@@ -28,6 +28,7 @@ _ORDERS: dict[str, tuple[str, Callable[[Provider], Any]]] = {
 
 
 @router.get("/providers")
+@router.get("/providers/")
 def providers(
     request: Request,
     site: Here,

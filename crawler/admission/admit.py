@@ -130,8 +130,8 @@ def _url_warnings(stated: str, asked: Address) -> Iterator[StoredWarning]:
         yield StoredWarning(code=WarningCode.HTTP_RESOURCE, message=message, field="resource.url")
         claimed = parse_address("https" + claimed.url[4:])
     # A server on loopback stands in for the public one, whose origin it may well state.
-    is_this_origin = claimed is not None and (claimed.origin == asked.origin or is_loopback(asked.host))
-    if not claimed or not is_this_origin or claimed.path != asked.path:
+    stands_in = claimed is not None and is_loopback(asked.host) and not is_loopback(claimed.host)
+    if not claimed or claimed.path != asked.path or (claimed.origin != asked.origin and not stands_in):
         yield StoredWarning(
             code=WarningCode.OTHER_RESOURCE, message=f"{message}, not the URL that was asked", field="resource.url"
         )

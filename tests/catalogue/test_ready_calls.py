@@ -12,6 +12,7 @@ import pytest
 from buyer.service.requests import request_with
 from catalogue.base.clock import HOUR
 from catalogue.model.bodies import broken_files
+from catalogue.model.request import build_request
 from catalogue.planning import Planner
 from catalogue.storefront import Storefront
 from catalogue.web.curl import curl_line
@@ -237,7 +238,7 @@ def test_a_model_is_shown_all_that_it_needs_to_fill_the_input(world):
 def test_a_near_miss_over_mcp_says_what_to_fix(world):
     world.stock(URL, extensions=bazaar(CITY))
     (miss,) = ask(world, "tollmap_resolve", need="weather forecast", input={"town": "Oslo"})["nearMisses"]
-    assert miss["untrusted"]["fix"] == ["input.city is required"]
+    assert miss["untrusted"]["fix"] == ["It refuses the input: input.city is required."]
 
 
 @pytest.mark.parametrize("body_type", ["json", "form-data", "text"])
@@ -245,7 +246,9 @@ def test_the_curl_line_sends_the_example_and_runs_nothing_else(world, host, tmp_
     said = "@x '$(touch ran)'"
     declared = declaring(body_type, {"body": said if body_type == "text" else {"note": said}})
     url = world.stock(host.on("POST /x", paywall()), method="POST", extensions=declared)
-    subprocess.run(curl_line(world.verdict(url)), shell=True, capture_output=True, cwd=tmp_path, check=True, timeout=20)
+    verdict = world.verdict(url)
+    line = curl_line(build_request(verdict.endpoint, verdict.sample_input))
+    subprocess.run(line, shell=True, capture_output=True, cwd=tmp_path, check=True, timeout=20)
     assert (said.encode() in host.log[0].body, (tmp_path / "ran").exists()) == (True, False)
 
 

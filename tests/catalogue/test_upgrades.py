@@ -46,6 +46,9 @@ def test_the_catalogue_ledger_and_mandates_read_as_they_did(location, shown, tmp
     (profile := tmp_path / "profile.json").write_text(json.dumps(shown["profile"]))
     environment = {"TOLLMAP_DB": location, "TOLLMAP_PROFILE": str(profile)}
     exported = [json.loads(line) for line in tollmap("export", env=environment).stdout.splitlines()]
+    for verdict in (*exported, *shown["export"]):  # advice is not stored, and may be reworded
+        for advised in (verdict, *verdict["warnings"]):
+            del advised["fix"]
     assert without_additions(exported, shown["export"]) == shown["export"]
     for command in (["operations"], ["spend"], ["mandates", "list"]):
         then = shown[command[0]]

@@ -88,7 +88,12 @@ def test_workers_finish_despite_a_kill_and_a_restart_while_the_api_keeps_answeri
             assert api.get("/v1/stats").json()["error"] == "store_unavailable"
         finally:
             postgres.start()
+        # A POST that the killed worker had out is not sent again for a day, which this test cannot wait for.
+        is_pending = targets.c.state == "pending"
+        with world.database.write() as connection:
+            connection.execute(targets.update().where(is_pending).values(due_at=targets.c.first_seen))
         wait_for(lambda: other_api.get("/ready").json()["capabilities"] == 12 * 62, seconds=120)
+        wait_for(lambda: not count(world, select(targets).where(is_pending)))
         for process in (leader, *workers[1:]):
             process.terminate()
             logged = process.communicate(timeout=60)[1]

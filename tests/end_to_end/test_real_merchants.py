@@ -102,14 +102,14 @@ def test_warnings_for_what_will_hurt_later(world, hosts):
     host, elsewhere = hosts(), hosts()
     url = host.on("/x", paywall(option("20000"), url=elsewhere.url("/x"), padding="x" * 20_000))
     world.crawl(hosts().lists([{"resource": url, "accepts": [option("50000")]}]))
-    expected = {"large_header", "resource_url_differs", "no_input_schema", "listed_price_differs"}
+    expected = {"large_header", "resource_url_differs", "no_input_schema", "no_output_example", "listed_price_differs"}
     assert codes(world.verdict(url)) == codes(checked(world, url)) == expected
     assert (world.urls(maxCost="20000"), elsewhere.connections) == ([url], 0)
 
 
 def test_behind_a_proxy_the_probed_https_url_is_kept(world):
     url = world.stock("https://a.example/x", resource={"url": "http://a.example/x", "description": "Weather"})
-    assert codes(world.verdict(url)) == {"http_resource_url", "no_input_schema"}
+    assert codes(world.verdict(url)) == {"http_resource_url", "no_input_schema", "no_output_example"}
 
 
 def with_template(template):

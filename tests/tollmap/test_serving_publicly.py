@@ -117,7 +117,7 @@ def test_under_a_sub_path_every_link_leads_somewhere(world, serve):
         assert answer.status_code == 200, path
         links = re.findall(r'(?:href|src|action)="(/[^"#]*)', answer.text) + re.findall(r"\]\((/[^)]+)", answer.text)
         assert all(link.startswith("/a/b/") for link in links), path
-        waiting += {link.replace("&amp;", "&") for link in links if link != "/a/b/mcp"} - seen
+        waiting += {link.replace("&amp;", "&") for link in links if link not in ("/a/b/mcp", "/a/b/why/look-up")} - seen
     assert {"/a/b/static/site.css", "/a/b/v1/capabilities", "/a/b/providers/a.example"} <= seen
     assert client.get("/a/b/openapi.json").json()["servers"] == [{"url": "/a/b"}]
 
@@ -171,6 +171,6 @@ def through_the_proxy(client, host):
     assert "tollmap_resolve" in client.post("/mcp", json=LIST_TOOLS, headers=bearer(API) | MCP_ACCEPTS).text
     assert 'href="/tollmap/static/site.css"' in client.get("/").text
     assert client.get("/static/site.css").status_code == 200
-    assert client.get("/providers/").headers["location"] == f"https://{host}/tollmap/providers"
+    assert client.get("/changes/").headers["location"] == f"https://{host}/tollmap/changes"
     submitted = client.post("/why", data={"url": URL}, headers={"origin": f"https://{host}"})
     assert submitted.headers["location"].startswith("/tollmap/why?")
