@@ -83,8 +83,8 @@ def main():
         report(case="no index", **serving(db), index_mb=index.stat().st_size // 2**20)
     measure(options.dbs, options.runs, "just after a crawl")
     for db in options.dbs:
-        touch(db, one_in=13)
-    measure(options.dbs, options.runs, "as far behind as it gets")
+        touch(db, one_in=17)
+    measure(options.dbs, options.runs, "just before the index is due to be rewritten")
 
 
 if __name__ == "__main__":

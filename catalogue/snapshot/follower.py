@@ -20,8 +20,8 @@ _ROWS_AT_ONCE = 250
 _TEXTS_AT_ONCE = 128
 # Fewer changes than this take less time to catch up with than the cache takes to write.
 _CHANGES_WORTH_KEEPING = 500
-# Where every target is probed hourly, this share of them changes in about five minutes.
-_SHARE_WORTH_KEEPING = 0.08
+# Where every target is probed hourly, this share of them changes in about four minutes.
+_SHARE_WORTH_KEEPING = 0.06
 
 
 class Follower:

@@ -58,7 +58,7 @@ def test_the_command(world):
     asking = ("why", f"<{MINE}/>", "--db", world.location)
     assert RIVAL in tollmap(*asking, "--need", "weather forecast").stdout
     assert "your limit is $0.001" in tollmap(*asking, "--need", "weather forecast", "--max-cost", "$0.001").stdout
-    assert "Add --need" in tollmap(*asking, "--max-cost", "$1", exits=2).stderr
+    assert "Add --need" in tollmap(*asking, "--max-cost", "$1").stderr
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The why command."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -40,7 +41,7 @@ def why(
     from tollmap.cli.resolve import build_intent
 
     if need is None and (constraints or input_json):
-        raise InputError("Limits and --input say nothing without a need. Add --need TEXT.")
+        print("Limits and --input count only with a need. Add --need TEXT.", file=sys.stderr)
     catalogue, pasted = assembly.catalogue(settings), read_pasted(subject)
     match = catalogue.match_for(pasted)
     page = catalogue.verdicts_where(match.targets, for_operator=True)
