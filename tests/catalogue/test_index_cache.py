@@ -26,6 +26,8 @@ from tests.support import markets
 from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields, option
 
+pytestmark = pytest.mark.slow
+
 JOBS = ("Weather forecast for a city", "Translate text between languages", "Current price of a stock", "Shorten a URL")
 NEEDS = ("weather forecast", "translate text", "stock pricce", "https://p1.example/1", "p2")
 

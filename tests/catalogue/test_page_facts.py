@@ -14,6 +14,8 @@ from tests.support.hosts import paywall, reply
 from tests.support.offers import MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
 from tests.support.pages import link, words
 
+pytestmark = pytest.mark.slow
+
 URL = "https://a.example/forecast"
 NEED = "weather forecast"
 TEST_COINS = option("10000", network=SEPOLIA, asset=SEPOLIA_USDC)

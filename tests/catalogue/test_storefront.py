@@ -16,7 +16,7 @@ from scheduler.webhooks import configure
 from tests.support.hosts import reply
 from tests.support.offers import PAYEE, SEPOLIA, SEPOLIA_USDC, option, policy
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 VETTED, OTHER = "https://vetted.example/forecast", "https://rival.example/forecast"
 NEED = "weather forecast"

@@ -10,6 +10,8 @@ from tests.support.hosts import paywall, reply
 from tests.support.offers import option
 from tests.support.pages import link, words
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def turn(world, hosts):

@@ -19,6 +19,8 @@ from tollmap.serve.base_path import base_path_of
 from tollmap.serve.exposure import Exposure, cors_origin_of
 from tollmap.serve.tokens import Tokens, tokens_in
 
+pytestmark = pytest.mark.slow
+
 API, METRICS = "a" * 16, "m" * 16
 INTENT = {"need": "weather forecast", "constraints": {"includeExternal": True}}
 LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
