@@ -19,6 +19,7 @@ from buyer.client.purchaser import Purchaser
 from buyer.client.transactions import GasCap
 from buyer.client.wallet import load_account
 from buyer.errors import BuyError, Stop
+from buyer.mandates.ending import withdraw_left_allowances
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest, Service
 from buyer.service.broker import AnswerLimits, Broker
 from catalogue.base import limits
@@ -80,7 +81,15 @@ class Wallet:
         service: Service = (
             RemoteService(where, token, self.answer_seconds) if isinstance(where, str) else self.broker(where)
         )
-        return Purchaser(self.holder(ledger, profile), service, enabled=self.enable_buying)
+        return _WalletPurchaser(self.holder(ledger, profile), service, enabled=self.enable_buying)
+
+
+class _WalletPurchaser(Purchaser):
+    """Purchases and mandates share a wallet and its budgets, so they are reconciled together."""
+
+    def watch(self) -> None:
+        super().watch()
+        withdraw_left_allowances(self.holder)
 
 
 class RemoteService:

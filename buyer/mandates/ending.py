@@ -1,12 +1,16 @@
 """Ending a mandate: in the book at once, and then on the chain, where its contracts may still have an allowance."""
 
+import logging
+
 from buyer.client.holder import Holder
 from buyer.errors import BuyError, Stop
-from buyer.mandates.book import Book
+from buyer.mandates.book import Book, stored
 from buyer.mandates.mandate import Ending, Mandate
 from buyer.mandates.runner import Runner, clearing_calls
 from buyer.mandates.runs import Run
 from catalogue.base.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def end_mandate(holder: Holder, name: str, how: Ending) -> Mandate:
@@ -24,6 +28,31 @@ def end_mandate(holder: Holder, name: str, how: Ending) -> Mandate:
             "with the wallet's key and --rpc.",
         ) from None
     return book.named(mandate.id)
+
+
+def withdraw_left_allowances(holder: Holder) -> None:
+    """Closes the interrupted runs that can no longer go on. It sends only zero approvals, and so never pays."""
+    book = Book.of(holder)
+    for run in book.journal.find(is_open=True):
+        with holder.database.read() as connection:
+            mandate = stored(connection, run.owner)
+        if not run.why_ended(mandate, book.now):
+            continue
+        try:
+            _close(holder, book, run)
+        except (BuyError, InputError) as error:
+            advice = f"Run this again, or `tollmap mandates revoke {mandate.id}`, with the wallet's key and --rpc."
+            log.warning("An interrupted run may have left an allowance. %s %s", error, advice)
+
+
+def _close(holder: Holder, book: Book, run: Run) -> None:
+    """Leaves the run alone if it is another wallet's, or if another process is at it."""
+    if holder.account.address.lower() != run.wallet:
+        return
+    sender = holder.sender(run.network)
+    with sender.alone(holder.database, wait=False) as alone:
+        if alone and (current := book.journal.by_key(run.owner, run.key)) and current.is_open:
+            Runner(sender, book.journal, holder.ledger).finish(current)
 
 
 def _zero_allowances(holder: Holder, book: Book, mandate: Mandate) -> None:

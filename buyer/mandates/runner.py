@@ -71,14 +71,7 @@ class Runner:
                 mined.add(sent.nonce)
 
     def _why_ended(self, run: Run) -> BuyError | None:
-        now = self.ledger.clock() // SECOND
-        try:
-            self._mandate(run).require_live(now)
-        except BuyError as error:
-            return error
-        if now > run.deadline:
-            return BuyError(Stop.INTENT_EXPIRED, "The run was interrupted for too long to go on.")
-        return None
+        return run.why_ended(self._mandate(run), self.ledger.clock() // SECOND)
 
     def _next_call(self, run: Run) -> None:
         try:

@@ -67,6 +67,16 @@ class Run(Operation):
     def began(self) -> int:
         return int(self.steps[0].at.timestamp())
 
+    def why_ended(self, mandate: Mandate, now: int) -> BuyError | None:
+        """Why none of its calls may be sent any more."""
+        try:
+            mandate.require_live(now)
+        except BuyError as error:
+            return error
+        if now > self.deadline:
+            return BuyError(Stop.INTENT_EXPIRED, "The run was interrupted for too long to go on.")
+        return None
+
     def shown(self) -> Json:
         return {
             "id": self.id,

@@ -1,6 +1,8 @@
 """An RPC in front of the local chain, which misbehaves as a test tells it to."""
 
 import asyncio
+import math
+from types import SimpleNamespace
 
 import httpx
 
@@ -21,6 +23,7 @@ class FaultyRpc:
 
     def __init__(self, anvil, host, fault=lambda call: None):
         self.anvil, self.host, self.fault = anvil, host, fault
+        self._failures = []
         self.url = host.on("/", self._serve)
         self._client = httpx.Client(headers={"connection": "close"})
 
@@ -28,10 +31,22 @@ class FaultyRpc:
     def networks(self):
         return Networks.of({NETWORK: self.url})
 
+    def fail(self, times=math.inf, *, method=None, code=-32603, message="internal error"):
+        """The next `times` calls, of any method or of that one, get a JSON-RPC error under HTTP 200."""
+        self._failures.append(SimpleNamespace(times=times, method=method, answer=refusal(code, message)))
+
+    def recover(self):
+        """Drops what is left of every `fail`."""
+        self._failures = []
+
     def calls(self, method):
         return [request for request in self.host.log if request.json["method"] == method]
 
     async def _serve(self, request):
+        for failure in self._failures:
+            if failure.times > 0 and failure.method in (None, request.json["method"]):
+                failure.times -= 1
+                return failure.answer
         if answer := self.fault(request.json):
             return answer
         real = await asyncio.to_thread(self._client.post, self.anvil.url, json=request.json)

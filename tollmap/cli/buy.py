@@ -11,7 +11,7 @@ from catalogue.base.errors import InputError
 from tollmap.cli import answers, assembly, options
 from tollmap.cli.assembly import ask_on_terminal
 from tollmap.cli.options import option
-from tollmap.cli.setting_flags import BUYING, CHAIN, LEDGER, takes
+from tollmap.cli.setting_flags import BUYING, LEDGER, SIGNING, takes
 from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def buy(
         raise BuyError(purchase.error, purchase.explanation)
 
 
-@takes(*LEDGER, *CHAIN, "server")
+@takes(*LEDGER, *SIGNING, "server")
 def operations(
     settings: "Settings",
     operation: Annotated[str | None, typer.Argument(help="An id or key, to show one in full.", metavar="ID")] = None,
@@ -132,7 +132,7 @@ def operations(
         console.print(rows)
 
 
-@takes(*LEDGER, *CHAIN, "session", "server")
+@takes(*LEDGER, *SIGNING, "session", "server")
 def spend(
     settings: "Settings",
     as_json: options.AsJson = False,

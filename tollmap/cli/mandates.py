@@ -39,10 +39,13 @@ def _holder(settings: "Settings", approve: "Approve | None" = None, *, create: b
     return assembly.wallet(settings, approve).holder(open_ledger(settings.db, create=create), standing)
 
 
-def _book(settings: "Settings") -> "Book":
+def _reconciled_book(settings: "Settings") -> "Book":
     from buyer.mandates.book import Book
+    from buyer.mandates.ending import withdraw_left_allowances
 
-    return Book.of(_holder(settings))
+    holder = _holder(settings)
+    withdraw_left_allowances(holder)
+    return Book.of(holder)
 
 
 def _services(settings: "Settings") -> Path:
@@ -141,13 +144,13 @@ def accept(
 
 
 @app.command("list", cls=Command)
-@takes(*LEDGER)
+@takes(*LEDGER, *SIGNING)
 def list_all(settings: "Settings", as_json: options.AsJson = False) -> None:
     """List the profile's mandates, newest first."""
     from buyer.mandates.summaries import day, usage_in_words
     from tollmap.cli.render import console, table
 
-    book = _book(settings)
+    book = _reconciled_book(settings)
     _warn_of_unfinished_runs(book, book.all())
     if as_json:
         print(json.dumps({"mandates": [book.shown(mandate) for mandate in book.all()]}, indent=2))
@@ -159,12 +162,12 @@ def list_all(settings: "Settings", as_json: options.AsJson = False) -> None:
 
 
 @app.command("show", cls=Command)
-@takes(*LEDGER)
+@takes(*LEDGER, *SIGNING)
 def show(settings: "Settings", name: Which, as_json: options.AsJson = False) -> None:
     """Show a mandate's terms, usage and runs."""
     from buyer.mandates.summaries import amount_in_words, day, in_words, quoted
 
-    book = _book(settings)
+    book = _reconciled_book(settings)
     runs = book.runs(mandate := book.named(name))
     _warn_of_unfinished_runs(book, [mandate])
     if as_json:
