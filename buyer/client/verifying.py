@@ -23,7 +23,7 @@ def require_agreement(purchase: Json, evidence: Evidence) -> None:
 
 def _comparisons(purchase: Json, signed: Json) -> Iterator[tuple[str, Any, Any]]:
     """Each part of the purchase, with what the file says of it and what was signed."""
-    route = route_of(signed["requirements"])
+    route = route_of(signed["requirements"]).model_copy(update={"requirements_hash": signed["requirementsHash"]})
     yield "toolId", purchase.get("toolId"), signed["toolId"]
     if signed.get("listedUrl"):
         yield "url", purchase.get("url"), signed["listedUrl"]

@@ -260,7 +260,9 @@ class Broker:
             if is_new_to_health:
                 _note_health(connection, forward, now)
             if is_new_to_deliveries and forward.kept_the_money:
-                record_failed_delivery(connection, forward.target_id, now, forward.excusing_status)
+                record_failed_delivery(
+                    connection, forward.target_id, lambda past: past.after_failure(forward.excusing_status, now)
+                )
             elif is_new_to_deliveries:
                 record_delivery(connection, forward.target_id)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from catalogue.gates import facets
 from catalogue.gates.rules import Bound, Ceiling, Match, NotSetAside
 from catalogue.model.capability import Capability
+from catalogue.model.money import is_test_network
 from catalogue.model.plan import Code, Objection
 from catalogue.model.terms import Option
 
@@ -63,7 +64,11 @@ DELIVERS = Gates((NotSetAside(Code.FAILED_TO_DELIVER, facets.ms_since_set_aside,
 def by_preference(options: Sequence[Option]) -> list[int]:
     """The options' places, best first.
 
-    One that needs a Gateway deposit comes after every plain one. At one price, one that needs no allowance is better.
+    One that needs a Gateway deposit comes after every plain one. As in the official client, one that is settled before
+    the work comes after those that are settled afterwards. At one price, one that needs no allowance is better.
     """
-    ranks = [(option.needs_gateway, option.preference, option.uses_permit2) for option in options]
+    ranks = [
+        (one.needs_gateway, is_test_network(one.network), one.is_paid_upfront, one.preference, one.uses_permit2)
+        for one in options
+    ]
     return sorted(range(len(options)), key=ranks.__getitem__)

@@ -14,7 +14,7 @@ _MORE_KEYS = frozenset({"$ref", "allOf", "anyOf", "oneOf", "if", "patternPropert
 
 
 def call_cautions(endpoint: Endpoint, given: Json | None) -> Iterator[Caution]:
-    if unknown := _unknown_keys(endpoint, given or {}):
+    if unknown := unknown_keys(endpoint, given or {}):
         message = f"Its input schema does not know {_listed(unknown)}, so that part of the input may be ignored."
         yield Caution(code=CautionCode.UNKNOWN_INPUT, message=message)
     for argument in fixed_arguments(endpoint, given)[:_NAMED]:
@@ -29,6 +29,11 @@ def varying_payee_caution() -> Caution:
     return Caution(code=CautionCode.PAYEE_VARIES, message=message)
 
 
+def upfront_caution() -> Caution:
+    message = "It takes the payment before it does the work, so a call that fails is charged too."
+    return Caution(code=CautionCode.PAID_UPFRONT, message=message)
+
+
 def suspect_text_caution() -> Caution:
     message = "Its description is stuffed with keywords or gives orders, so it was marked down."
     return Caution(code=CautionCode.SUSPECT_TEXT, message=message)
@@ -39,7 +44,8 @@ def copy_caution(copied_provider: str) -> Caution:
     return Caution(code=CautionCode.LIKELY_COPY, message=message)
 
 
-def _unknown_keys(endpoint: Endpoint, given: Json) -> list[str]:
+def unknown_keys(endpoint: Endpoint, given: Json) -> list[str]:
+    """The keys of an input that its schema does not know. There are none unless the schema lists all that it takes."""
     schema = endpoint.schema or {}
     declared = as_object(schema.get("properties"))
     if not declared or _MORE_KEYS & schema.keys() or as_object(schema.get("additionalProperties")):

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from catalogue.base.jsontext import Json
-from catalogue.model.call_cautions import call_cautions, copy_caution, suspect_text_caution, varying_payee_caution
+from catalogue.model.call_cautions import (
+    call_cautions,
+    copy_caution,
+    suspect_text_caution,
+    upfront_caution,
+    varying_payee_caution,
+)
 from catalogue.model.cautions import (
     Caution,
     CautionCode,
@@ -126,6 +132,8 @@ class Capability:
             cautions.append(old)
         if (route.network, PAYEE) in self.per_request_by_network:
             cautions.append(varying_payee_caution())
+        if route.is_paid_upfront:
+            cautions.append(upfront_caution())
         if self.document.credit < FULL_CREDIT:
             cautions.append(suspect_text_caution())
         if self.copied_provider:

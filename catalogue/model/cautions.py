@@ -30,6 +30,7 @@ class CautionCode(StrEnum):
     LIKELY_COPY = "LIKELY_COPY"
     PAYEE_VARIES = "PAYEE_VARIES"
     SUSPECT_TEXT = "SUSPECT_TEXT"
+    PAID_UPFRONT = "PAID_UPFRONT"
 
 
 class Caution(Reply):
@@ -50,12 +51,13 @@ class Deliveries(NamedTuple):
     """How paid calls have gone since the last one that was delivered.
 
     `failures` counts those that were charged and not delivered, and `bad_requests` those among them that the merchant
-    answered with 400 or 422.
+    answered with 400 or 422. `unused_payments` counts the valid payments that it let expire, delivering nothing.
     """
 
     failures: int = 0
     bad_requests: int = 0
     set_aside_until: int = 0
+    unused_payments: int = 0
 
     def after_failure(self, status: int | None, now: int) -> "Deliveries":
         """The first bad request is forgiven, since the buyer's input may have been at fault."""
@@ -67,10 +69,17 @@ class Deliveries(NamedTuple):
             return counted
         return counted._replace(set_aside_until=now + counted.set_aside_for)
 
+    def after_unused_payment(self, now: int) -> "Deliveries":
+        """The first is forgiven, since it cost nothing and its facilitator may have been down for a moment."""
+        counted = self._replace(unused_payments=self.unused_payments + 1)
+        if not self.unused_payments:
+            return counted
+        return counted._replace(set_aside_until=now + counted.set_aside_for)
+
     @property
     def set_aside_for(self) -> int:
         """A day, doubled for each earlier failure that was not forgiven."""
-        strikes = self.failures - min(self.bad_requests, 1)
+        strikes = self.failures - min(self.bad_requests, 1) + max(self.unused_payments - 1, 0)
         return DAY << min(max(strikes - 1, 0), _MOST_DOUBLINGS)
 
     @property
@@ -80,6 +89,10 @@ class Deliveries(NamedTuple):
     def held_until(self, now: int) -> int:
         """The end of the set-aside, or 0 for one that a wrong clock began in the future."""
         return 0 if is_future(self.set_aside_at, now) else self.set_aside_until
+
+
+def is_price_jump(before: Option, after: Option) -> bool:
+    return after.value > 0 and after.value >= LARGE_PRICE_JUMP * before.value
 
 
 def with_earlier_offer(kept: Sequence[EarlierOffer], ended: EarlierOffer) -> list[EarlierOffer]:
@@ -121,10 +134,13 @@ def _new_since(route: Option, earlier: EarlierOffer) -> str:
 
 
 def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:
-    if not deliveries.failures:
+    if deliveries.failures:
+        calls = "paid call was" if deliveries.failures == 1 else f"{deliveries.failures} paid calls were"
+        message = f"Its last {calls} charged and not delivered."
+    elif deliveries.unused_payments > 1:
+        message = f"It took none of its last {deliveries.unused_payments} valid payments, and delivered nothing."
+    else:
         return None
-    calls = "paid call was" if deliveries.failures == 1 else f"{deliveries.failures} paid calls were"
-    message = f"Its last {calls} charged and not delivered."
     if deliveries.held_until(now) > now:
         message += f" It is set aside until {_when(deliveries.set_aside_until)}."
     return Caution(code=CautionCode.FAILED_TO_DELIVER, message=message)
@@ -163,9 +179,7 @@ def _price_before_jump(route: Option, before: Sequence[Option]) -> Option | None
     way = route.scheme, route.needs_gateway
     same_scheme = [option for option in comparable if (option.scheme, option.needs_gateway) == way]
     cheapest = min(same_scheme or comparable, key=lambda option: option.value, default=None)
-    if cheapest and route.value > 0 and route.value >= LARGE_PRICE_JUMP * cheapest.value:
-        return cheapest
-    return None
+    return cheapest if cheapest and is_price_jump(cheapest, route) else None
 
 
 def _kind_of_chain(option: Option) -> str:

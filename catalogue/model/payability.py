@@ -4,7 +4,7 @@ import re
 
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.model.money import network_name, signing_domain, stablecoin
-from catalogue.model.terms import is_gateway
+from catalogue.model.terms import PAYMENT_FLOWS, is_gateway
 
 _ZERO_ADDRESS = re.compile(r"0x0+")
 _CONTRACT = re.compile(r"0x[0-9a-fA-F]{40}")
@@ -15,6 +15,8 @@ def payment_fault(option: Json) -> tuple[str, str] | None:
     if _ZERO_ADDRESS.fullmatch(option["payTo"]):
         return ".payTo", "must be your own address, not the zero address, which nobody can be paid at"
     extra = as_object(option.get("extra"))
+    if extra.get("paymentFlow") not in (None, *PAYMENT_FLOWS):
+        return ".extra.paymentFlow", f"must be one of {', '.join(PAYMENT_FLOWS)}, since clients skip any other"
     if is_gateway(option):
         if _CONTRACT.fullmatch(str(extra.get("verifyingContract"))):
             return None

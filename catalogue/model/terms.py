@@ -23,6 +23,12 @@ SchemaSource = Literal["openapi", "listing"]
 
 GATEWAY_DOMAIN = "GatewayWalletBatched"
 
+# With the usual flow a payment is settled after the work. With the other two, it is settled before.
+USUAL_FLOW = "authorization"
+PAYMENT_FLOWS = (USUAL_FLOW, "upfront", "escrow")
+
+# Keys of `extra` that a facilitator fills from a pool of its accounts, so that replicas and restarts differ.
+_POOLED = frozenset({"feePayer", "facilitatorAddress"})
 # Keys of `extra` that the official SDKs renew in every 402, with no change of price.
 _SOLANA_DYNAMIC = frozenset({"recentBlockhash", "lastValidBlockHeight", "recentSlot"})
 _AUTH_CAPTURE_DYNAMIC = frozenset({"captureDeadline", "refundDeadline"})
@@ -67,6 +73,7 @@ class Option(NamedTuple):
     deposit: int = 0
     needs_gateway: bool = False
     is_facilitated: bool = False
+    is_paid_upfront: bool = False
 
     @classmethod
     def of(cls, stated: Json) -> "Option":
@@ -88,6 +95,7 @@ class Option(NamedTuple):
             uses_permit2=permit2,
             deposit=max(amount, least_deposit) if stated["scheme"] == "batch-settlement" else 0,
             needs_gateway=is_gateway(stated),
+            is_paid_upfront=extra.get("paymentFlow") not in (None, USUAL_FLOW),
         )
 
     @property
@@ -122,7 +130,9 @@ def without_dynamic_keys(option: Json) -> Json:
     extra = option.get("extra")
     if not isinstance(extra, dict):
         return option
-    dynamic = _SOLANA_DYNAMIC if option["network"].startswith("solana:") else frozenset()
+    dynamic = _POOLED
+    if option["network"].startswith("solana:"):
+        dynamic |= _SOLANA_DYNAMIC
     if option["scheme"] == "auth-capture":
         dynamic |= _AUTH_CAPTURE_DYNAMIC
     return option | {"extra": {key: value for key, value in extra.items() if key not in dynamic}}

@@ -160,10 +160,10 @@ def record_delivery(connection: Connection, target_id: int) -> None:
     update_all(connection, targets, [{"row_id": target_id, "deliveries": None, "revision": next_revision(connection)}])
 
 
-def record_failed_delivery(connection: Connection, target_id: int, at: int, status: int | None) -> None:
-    """For a call that was charged and not delivered."""
+def record_failed_delivery(connection: Connection, target_id: int, count: Callable[[Deliveries], Deliveries]) -> None:
+    """`count` adds the failure to those that the target already has."""
     stored = connection.scalar(select(targets.c.deliveries).filter_by(id=target_id))
-    deliveries = Deliveries(*stored or ()).after_failure(status, at)
+    deliveries = count(Deliveries(*stored or ()))
     changes = {"deliveries": list(deliveries), "revision": next_revision(connection)}
     update_all(connection, targets, [{"row_id": target_id} | changes])
 

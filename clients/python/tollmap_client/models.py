@@ -39,6 +39,7 @@ CautionCode: TypeAlias = (
         "LIKELY_COPY",
         "PAYEE_VARIES",
         "SUSPECT_TEXT",
+        "PAID_UPFRONT",
     ]
     | str
 )
