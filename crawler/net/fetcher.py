@@ -8,7 +8,6 @@ import ssl
 import struct
 import sys
 import time
-import zlib
 from collections.abc import AsyncIterator
 from contextlib import nullcontext
 from contextvars import ContextVar
@@ -26,6 +25,7 @@ from yarl import URL
 
 from catalogue.base import limits
 from catalogue.model.reasons import Reason
+from crawler.net.compression import ENCODINGS, inflate
 from crawler.net.guard import Guard
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
 from crawler.net.resolver import Resolver, ResolverBusy
@@ -167,6 +167,7 @@ class Fetcher:
         _attempt.set(attempt)
         seconds = request.patience * self._timeout_seconds
         answer = None
+        is_satisfied = False
         self._out[attempt] = asyncio.timeout(seconds)
         try:
             async with (
@@ -182,8 +183,8 @@ class Fetcher:
                 if sum(len(name) + len(value) for name, value in response.raw_headers) > limits.HEADER_BYTES:
                     return _HEADERS_TOO_LARGE
                 answer = Answer(response.status, _headers(response), latency_ms=attempt.latency_ms)
-                await _read_body(response, request, answer)
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, zlib.error, ValueError) as error:
+                is_satisfied = await _read_body(response, request, answer)
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             if attempt.cut_off and isinstance(error, TimeoutError) and (answer is None or request.method == "GET"):
                 raise Abandoned from None
             failure = _translate(error, attempt, seconds)
@@ -192,6 +193,12 @@ class Fetcher:
             answer.body_fault = failure.reason
         finally:
             del self._out[attempt]
+        if answer.body and _encoding(answer) in ENCODINGS:
+            # Off the loop, since a body of many tiny members takes long.
+            answer.body, fault = await asyncio.to_thread(
+                inflate, answer.body, _encoding(answer), request.max_body_bytes
+            )
+            answer.body_fault = answer.body_fault or (None if is_satisfied else fault)
         return answer
 
 
@@ -217,25 +224,34 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     return {name: ", ".join(dict.fromkeys(repeats)) for name, repeats in values.items()}
 
 
-async def _read_body(response: aiohttp.ClientResponse, request: FetchRequest, answer: Answer) -> None:
+async def _read_body(response: aiohttp.ClientResponse, request: FetchRequest, answer: Answer) -> bool:
+    """Keeps the body as it was sent. True if the rest of it was not wanted."""
     # The header holds a v2 answer's terms, so a body that has not arrived with it is not worth waiting for.
     if answer.status == 402 and "payment-required" in answer.headers and not response.content.is_eof():
-        return
-    compressed = answer.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if compressed else None
-    body = bytearray()
-    received = 0
+        return True
+    sent = bytearray()
     try:
         async for chunk in _chunks(response.content):
-            received += len(chunk)
-            body += inflater.decompress(chunk, request.max_body_bytes + 1 - len(body)) if inflater else chunk
-            if max(received, len(body)) > request.max_body_bytes:
+            sent += chunk
+            if len(sent) > request.max_body_bytes:
                 answer.body_fault = Reason.BODY_TOO_LARGE
-                return
-            if request.until and request.until(bytes(body)):
-                return
+                break
+            if request.until and sent and request.until(await _so_far(bytes(sent), request, answer)):
+                return True
     finally:
-        answer.body = bytes(body[: request.max_body_bytes])
+        answer.body = bytes(sent[: request.max_body_bytes])
+    return False
+
+
+async def _so_far(sent: bytes, request: FetchRequest, answer: Answer) -> bytes:
+    if _encoding(answer) not in ENCODINGS:
+        return sent
+    body, _ = await asyncio.to_thread(inflate, sent, _encoding(answer), request.max_body_bytes)
+    return body
+
+
+def _encoding(answer: Answer) -> str:
+    return answer.headers.get("content-encoding", "").lower()
 
 
 async def _chunks(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
