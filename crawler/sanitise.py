@@ -23,8 +23,17 @@ _NEEDED_JOINER = re.compile(
 _STRAY_SELECTOR = re.compile("(?<![#*0-9\u00a9\u00ae\u203c-\u3299\U0001f000-\U0001faff])\ufe0f")
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_HIDDEN_CONTENT = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|$)|<!--.*?(?:-->|$)", re.IGNORECASE | re.DOTALL)
-_TAG_START = re.compile(r"<(/?)([A-Za-z][\w:-]*)(\s*/?>|[\s/][^<>]*=|)", re.ASCII)
+_HIDDEN_CONTENT = re.compile(r"<(script|style)\b.*?</\1\s*>|<!--.*?-->", re.IGNORECASE | re.DOTALL)
+# A browser would hide all that follows one of these. Here it costs only itself.
+_LEFT_OPEN = re.compile(
+    r"""<!--
+      | </?(?:script|style)\b(?:[\w:-]*\s*/?>|[\s/]+[\w:-]+=[^<>]*>)?
+      | <[a-z][\w:-]*(?:[\s/]+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]*))++(?![^<>]*>)
+      | <[a-z][\w:-]*[\s/]+[\w:-]+=(?:[^<>"']|"[^<>"]*"|'[^<>']*')*+["'][^<>]*>""",
+    re.IGNORECASE | re.ASCII | re.VERBOSE,
+)
+_TAG_START = re.compile(r"<(/?)([A-Za-z][\w:-]*)(\s*/?>|[\s/][^<>=]*=(?=[^<>]*>)|)", re.ASCII)
+_FIRST_ATTRIBUTE = re.compile(r"[\s/]+[\w:-]+\s*=", re.ASCII)
 _ALWAYS_MARKUP = re.compile(r"[bipu]|br|hr|em|h[1-6]|[ou]l|li|img|svg|div|span|strong|iframe|embed|html|marquee")
 _MARKUP_ROUNDS = 4
 
@@ -56,7 +65,7 @@ def visible(text: str) -> str:
 def _without_markup(text: str) -> str:
     """Removing one tag can complete another, as in `<<b>script>`, so this repeats until nothing changes."""
     for _ in range(_MARKUP_ROUNDS):
-        stripped = visible(_strip_tags(_HIDDEN_CONTENT.sub(" ", text)))
+        stripped = visible(_strip_tags(_LEFT_OPEN.sub(" ", _HIDDEN_CONTENT.sub(" ", text))))
         if stripped == text:
             return text
         text = stripped
@@ -70,14 +79,12 @@ def _strip_tags(text: str) -> str:
     markup = set()
     for tag in tags:
         name, ending = tag[2], tag[3]
-        has_attribute = ending.endswith("=")
+        has_attribute = _FIRST_ATTRIBUTE.match(ending)
         if ending and (has_attribute or name.lower() in closed or _ALWAYS_MARKUP.fullmatch(name)):
             markup.add(tag.start())
     if not markup:
         return text
     escaped = re.sub("[<&]", lambda match: match[0] if match.start() in markup else html.escape(match[0]), text)
-    if max(markup) > text.rfind(">"):
-        escaped += ">"  # bleach would keep an unfinished tag as text
     spaced = re.sub(r"<br\b", " <br", escaped)
     stripped = bleach.clean(spaced, tags=[], strip=True)
     return html.unescape(stripped).replace("\n", " ")

@@ -17,7 +17,7 @@ from catalogue.store.engines import engine_for, name_of, url_of
 from catalogue.store.tables import counters
 from catalogue.store.turns import take_turn
 
-SCHEMA_VERSION = "0003"
+SCHEMA_VERSION = "0004"
 VERSION_TABLE = "tollmap_version"
 _DISK_FULL = re.compile("disk is full|disk I/O error|No space left")
 _CHUNK = 500

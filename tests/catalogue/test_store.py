@@ -142,7 +142,7 @@ def test_a_change_to_search_text_comes_with_a_migration():
     )
     encoder = zlib.crc32((WEIGHTS / ENCODER).read_bytes())
     assert (SCHEMA_VERSION, encoder, *document_of(terms, "GET", "/api/v1/daily-forecast")) == (
-        "0003",
+        "0004",
         2897028383,
         "Sky Cast daily forecast. Get days of weather, weather, weather and weather.. climate",
         "get 7 days weather sky cast daily forecast climate city name",
