@@ -40,7 +40,8 @@ def main():
             return "The simulation erases its database, so give it an empty one."
         with closing(world.database):
             simulation.run(arguments.days)
-    rows = [sum(tables.values()) for tables in simulation.rows_by_day]
+    # The counters hold a token for each of the last 10,000 revisions, which 60 days of this small market do not reach.
+    rows = [sum(tables.values()) - tables["counters"] for tables in simulation.rows_by_day]
     growth = late_growth(rows)
     report(steps=simulation.steps, cpu_seconds=time.process_time(), **simulation.happened)
     report(**simulation.figures())

@@ -26,6 +26,7 @@ def _beat(connection: Connection, context: Context, now: int, seen_at: int) -> N
     ran_to = max(seen_at, wrong_clock.latest_time_written(connection))
     if ran_to > now + _SKEW_MS:
         log.warning("The catalogue holds times in the future, so a clock was or is wrong. All of those are due now.")
-        wrong_clock.forget_the_future(connection, now, ran_to)
-        counters.set_counter(connection, own_health.CLOCK_WENT_BACK_AT, now)
+        wrong_clock.note_going_back(connection, now, ran_to)
+    else:
+        wrong_clock.note_any_return(connection, now, ran_to)
     own_health.note_crawler(connection, now, context.daily_budget, is_scheduled=context.is_scheduled)

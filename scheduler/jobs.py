@@ -13,11 +13,11 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from catalogue.base.clock import MINUTE
 from catalogue.base.errors import TollmapError
-from catalogue.store.database import StoreError
+from catalogue.store.bookmarks import Bookmark, bookmark, continues
+from catalogue.store.database import Connection, StoreError, next_revision
 from catalogue.store.locks import Lock
 from catalogue.store.observations import roll_up
 from crawler.net.pacer import Pacer
-from crawler.probe.spider import Probe
 from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Context
@@ -26,6 +26,7 @@ from scheduler.facilitators import read_facilitators
 from scheduler.logs import log_probes, log_source
 from scheduler.notices import proxy_notice
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
+from scheduler.recorder import Unwritten
 from scheduler.seeding import apply_seeds, load_or_report
 from scheduler.source_pass import SourcePass
 from scheduler.webhooks import Webhook
@@ -93,17 +94,30 @@ class Jobs:
         self._edited: list[tuple[Path, int]] | None = None
         self._seeds: Seeds | None = None
         self._sellers_found_at = 0
-        self._unwritten: list[Probe] = []
+        self._unwritten = Unwritten()
+        self._seeded: Bookmark | None = None
 
     async def apply_seeds(self) -> None:
         """An edit takes effect without a restart. While a file is wrong, the last good seeds stay in force."""
         files = [self._place, *self._place.glob("*"), *(self._seeds.label_files if self._seeds else ())]
         edited = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
-        if edited != self._edited:
+        if edited != self._edited or not await self.context.read(self._still_has_the_seeds):
             self._edited = None  # so that a file which is put back as it was is applied again
             seeds = await asyncio.to_thread(load_or_report, self._place, self.context.database, self.context.clock())
-            await self.context.write(apply_seeds, self.context, seeds)
+            self._seeded = await self.context.write(self._apply, seeds)
             self._seeds, self._edited = seeds, edited
+
+    def _apply(self, connection: Connection, seeds: Seeds) -> Bookmark:
+        apply_seeds(connection, self.context, seeds)
+        next_revision(connection)  # which no earlier backup has, even if only a rule was added
+        return bookmark(connection)
+
+    def _still_has_the_seeds(self, connection: Connection) -> bool:
+        """A database that was restored may lack the seeds' blocks."""
+        if self._seeded is None or not continues(connection, self._seeded):
+            return False
+        self._seeded = bookmark(connection)
+        return True
 
     async def read_sources(self, *, beside_workers: bool = False) -> None:
         if self._seeds is None:

@@ -19,7 +19,7 @@ from scheduler.due import bring_watched_forward, due_targets, origin_checks
 from scheduler.heartbeat import beat
 from scheduler.notices import outage_notice, politeness_notice
 from scheduler.outage import OutageWatch
-from scheduler.recorder import Recorder
+from scheduler.recorder import Recorder, Unwritten
 
 # On a schedule, a long backlog is planned afresh this often, so that a watched target never waits behind it.
 SLICE_SECONDS = 60
@@ -37,14 +37,14 @@ class ProbePass:
         access: Access,
         crawl_started: int,
         shard: int | None = None,
-        unwritten: list[Probe] | None = None,
+        unwritten: Unwritten | None = None,
     ) -> None:
         """`unwritten` holds what an earlier pass could not record. Nothing is sent until that is written."""
         self._context, self._access, self._shard = context, access, shard
         self._started = context.clock()
         self._watches = {internet: OutageWatch(context, access, internet=internet) for internet in (True, False)}
         cadence = Cadence(context.daily_budget, pass_started=crawl_started)
-        self._recorder = Recorder(context, access, cadence, self._started, [] if unwritten is None else unwritten)
+        self._recorder = Recorder(context, access, cadence, self._started, unwritten or Unwritten())
         self._untried: set[int] = set()
         self._outcomes: Counter[str] = Counter()
         self._excused: list[Probe] = []
@@ -84,7 +84,10 @@ class ProbePass:
         context, jobs = self._context, self._jobs(target_ids, due_by)
         self._untried.update(target_ids)
         context.progress.planned(len(target_ids))
-        await run_spider(ProbeSpider, access=self._access, jobs=jobs, save=self._save, claims=Claims(context).claim)
+        try:
+            await run_spider(ProbeSpider, access=self._access, jobs=jobs, save=self._save, claims=Claims(context).claim)
+        finally:
+            self._recorder.keep_origins()  # a pause may have come after the write that failed
         for watch in self._watches.values():
             await self._record(await watch.settle())
             excused, watch.excused = watch.excused, []

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from catalogue.base.clock import HOUR
@@ -27,36 +27,49 @@ _WRITE_TRIES = 30
 
 
 @dataclass
+class Unwritten:
+    """What was learnt and is not yet in the store: probes, and origins' pauses and sales."""
+
+    probes: list[Probe] = field(default_factory=list)
+    origins: dict[str, OriginState] = field(default_factory=dict)
+
+
+@dataclass
 class Recorder:
     """Records one pass's probes. What they turn up is due at `pass_started`, so that the same pass takes it.
 
-    Probes that the store could not take stay in `unwritten`, which a schedule hands on to its next pass.
+    What the store could not take stays in `unwritten`, which a schedule hands on to its next pass.
     """
 
     context: Context
     access: Access
     cadence: Cadence
     pass_started: int
-    unwritten: list[Probe]
+    unwritten: Unwritten
 
     async def record(self, probes: list[Probe]) -> None:
         """A server that is restarting is waited for, so that what was learnt is not asked again."""
-        self.unwritten += probes
-        origins = self.access.origins.take_changes()
-        if not self.unwritten and not origins:
+        self.unwritten.probes += probes
+        self.keep_origins()
+        if not self.unwritten.probes and not self.unwritten.origins:
             return
         for _ in range(0 if self.context.database.path else _WRITE_TRIES):
             with suppress(StoreError):
-                await asyncio.to_thread(self._write_all, origins)
+                await asyncio.to_thread(self._write_all)
                 return
             await asyncio.sleep(0.1 if self.access.stop.is_set() else 1)
-        await asyncio.to_thread(self._write_all, origins)
+        await asyncio.to_thread(self._write_all)
 
-    def _write_all(self, origins: dict[str, OriginState]) -> None:
+    def keep_origins(self) -> None:
+        self.unwritten.origins |= self.access.origins.take_changes()
+
+    def _write_all(self) -> None:
+        probes, origins = self.unwritten.probes, dict(self.unwritten.origins)
         write = partial(self._write, origins)
-        if unstorable := store_what_can_be(self.unwritten, write):
+        if unstorable := store_what_can_be(probes, write):
             store_what_can_be(list(map(_bare, unstorable)), write)
-        self.unwritten.clear()
+        probes.clear()
+        self.unwritten.origins.clear()
 
     def _write(self, origins: dict[str, OriginState], probes: list[Probe]) -> None:
         """All that merchants control is compared and looked up first, so that no other writer waits on it."""

@@ -16,12 +16,12 @@ from catalogue.store.database import Connection, Database, StoreError
 from catalogue.store.engines import POSTGRES_OPTIONS
 from catalogue.store.locks import Lock, held_lock_numbers, lock_number
 from crawler.net.pacer import Pacer
-from crawler.probe.spider import Probe
 from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.due import bring_watched_forward
 from scheduler.logs import log_probes
 from scheduler.probe_pass import SLICE_SECONDS, ProbePass
+from scheduler.recorder import Unwritten
 from scheduler.shard_locks import shard_lock_name
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ class Worker:
     def __init__(self, context: Context, stop: asyncio.Event) -> None:
         self._context, self._stop = replace(context, is_scheduled=True), stop
         self._pacer = Pacer(context.host_rate, context.concurrency, context.clock)
-        self._unwritten: dict[int, list[Probe]] = {}
+        self._unwritten: dict[int, Unwritten] = {}
         self._app = queue_app(context.database)
         self._app.task(name=_TASK)(self._probe_shard)
 
@@ -111,7 +111,7 @@ class Worker:
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
                 async with network_access(context, self._pacer, self._stop, SLICE_SECONDS) as access:
-                    unwritten = self._unwritten.setdefault(shard, [])
+                    unwritten = self._unwritten.setdefault(shard, Unwritten())
                     running = asyncio.create_task(ProbePass(context, access, context.clock(), shard, unwritten).run())
                     while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:
                         if not await asyncio.to_thread(lock.is_held):

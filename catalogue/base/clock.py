@@ -21,7 +21,7 @@ def system_clock() -> int:
 
 
 def is_future(at: int, now: int) -> bool:
-    """Whether a stored time can only have come from a wrong clock. Such a time is never trusted."""
+    """Whether a stored time shows that a clock was or is wrong. Such a time opens no gate and ends no hold."""
     return at > now + SKEW
 
 

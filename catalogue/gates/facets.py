@@ -5,7 +5,14 @@ from typing import Literal
 
 from catalogue.base.clock import is_future
 from catalogue.model.capability import Capability
-from catalogue.model.health import WINDOW_MS, last_success_at, summarise, worst_latency_ms, worst_success_rate
+from catalogue.model.health import (
+    WINDOW_MS,
+    last_success_at,
+    summarise,
+    summarise_paid,
+    worst_latency_ms,
+    worst_success_rate,
+)
 from catalogue.model.money import stablecoin
 from catalogue.model.terms import Option
 
@@ -58,7 +65,7 @@ def age_ms(capability: Capability, now: int) -> int | None:
 
 def ms_since_set_aside(capability: Capability, now: int) -> int:
     """Negative while it is still set aside."""
-    return now - capability.deliveries.held_until(now)
+    return now - capability.deliveries.set_aside_until
 
 
 def merchant_names(capability: Capability) -> tuple[str, ...]:
@@ -92,11 +99,11 @@ def unknown(capability: Capability) -> None:
 
 
 def latency_ms(capability: Capability, now: int) -> int | None:
-    return worst_latency_ms(summarise(capability.recent_probe, now), summarise(capability.recent_paid, now))
+    return worst_latency_ms(summarise(capability.recent_probe, now), summarise_paid(capability.recent_paid, now))
 
 
 def success_rate(capability: Capability, now: int) -> float | None:
-    return worst_success_rate(summarise(capability.recent_probe, now), summarise(capability.recent_paid, now))
+    return worst_success_rate(summarise(capability.recent_probe, now), summarise_paid(capability.recent_paid, now))
 
 
 def schema_age_ms(capability: Capability, now: int) -> int | None:

@@ -13,13 +13,14 @@ from catalogue.model.units import counted, time_span
 
 BEHIND_AFTER_MS = HOUR
 
-Finding = Literal["healthy", "behind", "network_down", "no_crawler", "failing", "empty"]
+Finding = Literal["healthy", "behind", "network_down", "no_crawler", "failing", "refused", "empty"]
 
 
 class Vitals(NamedTuple):
     """`held_back` counts the due targets that their provider's budget holds.
 
     `failing` counts the origins that sold and have lately stopped, and `answering` those that still do.
+    `refusing` counts the origins that turn our probes away, and `asked` those together with all that do not.
     """
 
     admitted: int
@@ -27,6 +28,8 @@ class Vitals(NamedTuple):
     answering: int
     failing: int
     held_back: int
+    refusing: int
+    asked: int
 
 
 class Condition(Reply):
@@ -73,6 +76,13 @@ def _finding(vitals: Vitals, crawler: OwnHealth, backlog: Backlog, now: int) -> 
         return (
             "failing",
             f"{vitals.failing:,} of the {counted(total, 'site')} that were selling failed the latest probe.",
+        )
+    if 2 * vitals.refusing > vitals.asked:
+        return (
+            "refused",
+            f"{vitals.refusing:,} of {counted(vitals.asked, 'site')} refused our latest probe, limited its rate or put"
+            " another page in the paywall's place, so their terms are not being confirmed. This machine's address or"
+            " User-Agent may be blocked, or a proxy may be answering for them.",
         )
     if backlog.age_seconds * 1000 > BEHIND_AFTER_MS:
         return "behind", _why_behind(vitals, backlog)

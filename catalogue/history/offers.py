@@ -1,13 +1,13 @@
 """What differs between two sets of payment options: prices, payees, and the options themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from catalogue.base.jsontext import Json
 from catalogue.history.events import Difference, EventKind
-from catalogue.model.cautions import LARGE_PRICE_JUMP
-from catalogue.model.money import network_name, stablecoin
-from catalogue.model.terms import Option, Terms, without_dynamic_keys
+from catalogue.model.cautions import LARGE_PRICE_JUMP, EarlierOffer, last_in_dollars
+from catalogue.model.money import network_name, stablecoin, stated_amount
+from catalogue.model.terms import GATEWAY_DOMAIN, Option, Terms, without_dynamic_keys
 from catalogue.schemas.shapes import canonical_json
 
 # A network, an asset and a scheme.
@@ -22,20 +22,51 @@ def listing_of(terms: Terms) -> Difference:
     return Difference(EventKind.LISTED, summary, None, _priced([best]) | {"description": terms.description})
 
 
-def offer_differences(old: list[Json], new: list[Json]) -> Iterator[Difference]:
+def offer_differences(old: list[Json], new: list[Json], earlier: Sequence[EarlierOffer] = ()) -> Iterator[Difference]:
     """The order of options, and the keys that SDKs renew in every answer, make no difference."""
     before, after = _by_route(old), _by_route(new)
+    yield from _price_changes(_last_prices(before, after, earlier), after)
+    if _payee_changed(before, after):
+        paid, to_pay = (sorted({option["payTo"] for option in side}) for side in (old, new))
+        yield Difference(EventKind.PAYEE, "; ".join(_payees_by_network(old, new)), paid, to_pay, alert=True)
+    if notes := list(_option_notes(before, after)):
+        yield Difference(EventKind.OPTIONS, "; ".join(notes), old, new)
+
+
+def stated_option(option: Option) -> Json:
+    """As a 402 would state it, with only what cautions and events compare."""
+    return {
+        "scheme": option.scheme,
+        "network": option.network,
+        "asset": option.asset,
+        "payTo": option.pay_to,
+        "amount": stated_amount(option.network, option.asset, option.amount),
+        "maxTimeoutSeconds": option.timeout_seconds,
+        "extra": {"name": GATEWAY_DOMAIN} if option.needs_gateway else {},
+    }
+
+
+def _price_changes(before: _Routes, after: _Routes) -> Iterator[Difference]:
     for route in sorted(before.keys() & after.keys()):
         if _amounts(before[route]) != _amounts(after[route]):
             yield _price_change(before[route], after[route])
     for was, now in _replaced_in_dollars(before, after):
         if Option.of(was).value != Option.of(now).value:
             yield _price_change([was], [now])
-    if _payee_changed(before, after):
-        paid, to_pay = (sorted({option["payTo"] for option in side}) for side in (old, new))
-        yield Difference(EventKind.PAYEE, "; ".join(_payees_by_network(old, new)), paid, to_pay, alert=True)
-    if notes := list(_option_notes(before, after)):
-        yield Difference(EventKind.OPTIONS, "; ".join(notes), old, new)
+
+
+def _last_prices(before: _Routes, after: _Routes, earlier: Sequence[EarlierOffer]) -> _Routes:
+    """The old options, and the last price in any unit that they lack, so that a spell in another hides no jump."""
+    prices = dict(before)
+    if not _cheapest_by_network(before) and (offer := last_in_dollars(earlier)):
+        prices |= _by_route(
+            [stated_option(option) for option in offer.options if stablecoin(option.network, option.asset)]
+        )
+    for offer in reversed(earlier):
+        for route, options in _by_route(list(map(stated_option, offer.options))).items():
+            if route in after and not stablecoin(*route[:2]):
+                prices.setdefault(route, options)
+    return prices
 
 
 def _by_route(accepts: list[Json]) -> _Routes:

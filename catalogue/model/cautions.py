@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from catalogue.base.clock import DAY, is_future, moment
+from catalogue.base.clock import DAY, moment
 from catalogue.base.wire import Reply
 from catalogue.model.money import network_name, stablecoin
 from catalogue.model.terms import Option
@@ -86,26 +86,36 @@ class Deliveries(NamedTuple):
     def set_aside_at(self) -> int:
         return self.set_aside_until - self.set_aside_for
 
-    def held_until(self, now: int) -> int:
-        """The end of the set-aside, or 0 for one that a wrong clock began in the future."""
-        return 0 if is_future(self.set_aside_at, now) else self.set_aside_until
-
 
 def is_price_jump(before: Option, after: Option) -> bool:
     return after.value > 0 and after.value >= LARGE_PRICE_JUMP * before.value
 
 
 def with_earlier_offer(kept: Sequence[EarlierOffer], ended: EarlierOffer) -> list[EarlierOffer]:
-    """The oldest are kept first, so that a burst of changes cannot wash out what was offered before it."""
-    recent = _in_last_day(kept, ended.until)
-    return [*recent[: _EARLIER_OFFERS_KEPT - 1], ended]
+    """An offer goes only to make room, so that a clock which is ahead removes none.
+
+    One that no longer holds goes first, and otherwise the newest, so that a burst of changes cannot wash out what was
+    offered before it. The last price in dollars stays, since the next one is compared with it.
+    """
+    offers = [*kept, ended]
+    if len(offers) > _EARLIER_OFFERS_KEPT:
+        in_dollars = last_in_dollars(offers)
+        spare = [offer for offer in kept if offer is not in_dollars]
+        expired = [offer for offer in spare if not _still_holds(offer, ended.until)]
+        offers.remove(expired[0] if expired else spare[-1])
+    return offers
+
+
+def last_in_dollars(offers: Sequence[EarlierOffer]) -> EarlierOffer | None:
+    priced = (offer for offer in reversed(offers) if any(stablecoin(one.network, one.asset) for one in offer.options))
+    return next(priced, None)
 
 
 def change_cautions(
     route: Option, offered: Sequence[Option], earlier: Sequence[EarlierOffer], now: int
 ) -> Iterator[Caution]:
     """Compares one of the options now offered with all that was offered in the last day."""
-    recent = _in_last_day(earlier, now)
+    recent = [offer for offer in earlier if _still_holds(offer, now)]
     for offer in recent:
         if was := _replaced_payees(route, offered, offer.options):
             message = f"Until {_when(offer.until)} it paid {', '.join(was[:3])}, and now it pays {route.pay_to}."
@@ -141,7 +151,7 @@ def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:
         message = f"It took none of its last {deliveries.unused_payments} valid payments, and delivered nothing."
     else:
         return None
-    if deliveries.held_until(now) > now:
+    if deliveries.set_aside_until > now:
         message += f" It is set aside until {_when(deliveries.set_aside_until)}."
     return Caution(code=CautionCode.FAILED_TO_DELIVER, message=message)
 
@@ -157,8 +167,9 @@ def age_caution(observed_at: int, now: int) -> Caution | None:
     return Caution(code=CautionCode.OLD_TERMS, message=message)
 
 
-def _in_last_day(offers: Sequence[EarlierOffer], now: int) -> list[EarlierOffer]:
-    return [offer for offer in offers if offer.until > now - CHANGE_HOLDS_MS and not is_future(offer.until, now)]
+def _still_holds(offer: EarlierOffer, now: int) -> bool:
+    """So does one that ended in the future, since it may be this clock that is behind."""
+    return offer.until > now - CHANGE_HOLDS_MS
 
 
 def _replaced_payees(route: Option, offered: Sequence[Option], before: Sequence[Option]) -> list[str]:

@@ -84,10 +84,10 @@ def with_sample(recent: bytes, sample: HealthSample) -> bytes:
     added = pack([sample])
     is_out_of_order = bool(recent) and (_numbers(recent[-8:])[0] >> _LATENCY_BITS) > sample.at
     if is_out_of_order:
+        # Those in the future are counted apart, so that neither side of a jump of the clock crowds out the other.
         samples = sorted(unpack(recent + added), key=lambda kept: kept.at)
-        if len(samples) > LATEST and is_future(samples[-1].at, sample.at):
-            samples.pop()
-        return pack(samples[-LATEST:])
+        past = [kept for kept in samples if not is_future(kept.at, sample.at)]
+        return pack(past[-LATEST:] + samples[len(past) :][-LATEST:])
     return (recent + added)[-8 * LATEST :]
 
 
@@ -103,6 +103,15 @@ def summarise(recent: bytes, now: int) -> Summary:
     expires_at = min(ends, default=None)
     del latencies[passed:]
     return Summary(len(numbers), passed, percentile(latencies, 50), percentile(latencies, 95), expires_at)
+
+
+def summarise_paid(recent: bytes, now: int) -> Summary:
+    """A failure in the future counts, since no later probe can make up for the loss of a paid call's record."""
+    summary = summarise(recent, now)
+    if not recent:
+        return summary
+    _, future = _split_at(recent, now)
+    return summary._replace(samples=summary.samples + sum(number & _FAILED == _FAILED for number in future))
 
 
 def last_success_at(recent: bytes, now: int) -> int | None:
@@ -137,7 +146,8 @@ def worst_success_rate(*kinds: Summary) -> float | None:
 
 
 def health_of(recent_probe: bytes, recent_paid: bytes, now: int) -> Health:
-    probe, paid = _kind_health(recent_probe, now), _kind_health(recent_paid, now)
+    probe = _kind_health(summarise(recent_probe, now), last_success_at(recent_probe, now))
+    paid = _kind_health(summarise_paid(recent_paid, now), last_success_at(recent_paid, now))
     return Health(probe=probe, paid=paid, unpaid_only=not paid.samples)
 
 
@@ -160,14 +170,13 @@ def share_passed(samples: Sequence[HealthSample], since: int, now: int) -> float
     return sum(within) / len(within) if within else None
 
 
-def _kind_health(recent: bytes, now: int) -> KindHealth:
-    summary = summarise(recent, now)
+def _kind_health(summary: Summary, succeeded_at: int | None) -> KindHealth:
     return KindHealth(
         samples=summary.samples,
         success_rate=summary.passed / summary.samples if summary.samples else None,
         p50_ms=summary.p50_ms,
         p95_ms=summary.p95_ms,
-        last_success_at=moment_or_none(last_success_at(recent, now)),
+        last_success_at=moment_or_none(succeeded_at),
     )
 
 
@@ -175,7 +184,7 @@ def _split_at(recent: bytes, now: int) -> tuple[tuple[int, ...], tuple[int, ...]
     """The packed samples that count, and those in the future."""
     numbers = _numbers(recent)
     place = bisect_left(numbers, (now + SKEW + 1) << _LATENCY_BITS)
-    return numbers[:place], numbers[place:]
+    return numbers[max(place - LATEST, 0) : place], numbers[place:]
 
 
 def _numbers(packed: bytes) -> tuple[int, ...]:

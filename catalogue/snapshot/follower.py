@@ -38,17 +38,21 @@ class Follower:
 
     @property
     def is_damaged(self) -> bool:
-        """If so, the snapshot must not be read until `catch_up` has replaced it."""
+        """If so, the snapshot must not be read until `catch_up` has replaced it.
+
+        Memory may stand in for a store that is away, but not for another one, which may have other blocks.
+        """
         mapped = self._mapped
-        return mapped is not None and self.cache.was_written_over(mapped)
+        return self._database.was_replaced or (mapped is not None and self.cache.was_written_over(mapped))
 
     def catch_up(self) -> None:
         with self._one_at_a_time, self._database.read() as connection:
-            place = bookmark(connection)
-            if self._place is None or self.is_damaged or not continues(connection, self._place):
+            # A snapshot that a failure leaves between two places is at neither.
+            place, earlier, self._place = bookmark(connection), self._place, None
+            if earlier is None or self.is_damaged or not continues(connection, earlier):
                 self._start_afresh(connection)
-            elif place.revision != self._place.revision:
-                self._take_changes(connection, self.snapshot, self._place.revision)
+            elif place.revision != earlier.revision:
+                self._take_changes(connection, self.snapshot, earlier.revision)
             self._place = place
 
     def embed_pending(self, most: int, threads: int | None = None) -> int:

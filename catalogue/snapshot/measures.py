@@ -11,7 +11,14 @@ from catalogue.base.clock import SKEW, is_future
 from catalogue.gates import facets
 from catalogue.gates.rules import Bound
 from catalogue.model.capability import Capability
-from catalogue.model.health import WINDOW_MS, last_success_at, summarise, worst_latency_ms, worst_success_rate
+from catalogue.model.health import (
+    WINDOW_MS,
+    last_success_at,
+    summarise,
+    summarise_paid,
+    worst_latency_ms,
+    worst_success_rate,
+)
 from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask
 
 
@@ -75,10 +82,10 @@ def _by_column(capabilities: Sequence[Capability], now: int) -> NDArray[np.float
 
 def _measure(capability: Capability, now: int) -> _Measured:
     """They expire when something leaves its 30 days, or a future time arrives."""
-    probes, paid = summarise(capability.recent_probe, now), summarise(capability.recent_paid, now)
+    probes, paid = summarise(capability.recent_probe, now), summarise_paid(capability.recent_paid, now)
     ends = [end for at in capability.breaking_at if (end := at + WINDOW_MS + 1) > now]
     read_at = capability.facilitator_read_at
-    times = capability.observed_at, capability.deliveries.set_aside_at, read_at or 0
+    times = capability.observed_at, read_at or 0
     starts = [at - SKEW for at in times if is_future(at, now)]
     return _Measured(
         observed_at=None if is_future(capability.observed_at, now) else capability.observed_at,
@@ -86,7 +93,7 @@ def _measure(capability: Capability, now: int) -> _Measured:
         success_rate=worst_success_rate(probes, paid),
         schema_since=capability.schema_since,
         breaks=None if capability.schema_since is None else len(ends),
-        set_aside_until=capability.deliveries.held_until(now),
+        set_aside_until=capability.deliveries.set_aside_until,
         delivered_at=last_success_at(capability.recent_paid, now),
         facilitator_read_at=None if is_future(read_at or 0, now) else read_at,
         measured_at=now,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, select
 
 from catalogue.store.counters import counter, set_counter
+from catalogue.store.database import token_counter
 from catalogue.store.tables import counters, targets
 
 _MARK = "mark:"
@@ -14,9 +15,10 @@ _WITNESS = select(*targets.c["id", "url_key", "first_seen", "revision", "probed_
 
 
 class Bookmark(NamedTuple):
-    """A revision, with the target that had changed last by then. Another history would not have that very row."""
+    """A revision and its token. One that an earlier release wrote has no token, and its last changed row stands in."""
 
-    revision: int = 0
+    revision: int
+    token: int | None
     witness: Any = None
 
 
@@ -25,26 +27,23 @@ def current_revision(connection: Connection) -> int:
 
 
 def bookmark(connection: Connection) -> Bookmark:
-    latest = connection.execute(_WITNESS.order_by(targets.c.revision.desc()).limit(1)).first()
-    return Bookmark(current_revision(connection), latest)
+    revision = current_revision(connection)
+    if (token := counter(connection, token_counter(revision))) is not None:
+        return Bookmark(revision, token)
+    return Bookmark(revision, None, connection.execute(_WITNESS.order_by(targets.c.revision.desc()).limit(1)).first())
 
 
 def continues(connection: Connection, earlier: Bookmark) -> bool:
-    """False once the database has been restored from a backup, or filled with another catalogue."""
-    if current_revision(connection) < earlier.revision:
-        return False
-    if (was := earlier.witness) is None:
-        return True
-    now = connection.execute(_WITNESS.where(targets.c.id == was.id)).first()
-    if now is None or (now.url_key, now.first_seen) != (was.url_key, was.first_seen):
-        return False
-    return bool(now == was or now.revision > earlier.revision)
+    """True only on proof that the store passed through that very place, whatever has been written to it since."""
+    if earlier.token is None:
+        return bookmark(connection) == earlier
+    return counter(connection, token_counter(earlier.revision)) == earlier.token
 
 
 def leave_mark(connection: Connection, place: Bookmark) -> str | None:
     """A name for a reader that will be long away. Any database that has the mark has all that led to `place`.
 
-    A witness would not do, since after a restore it is soon probed again. None if the store has already moved off.
+    A token would not do, since later ones soon take its place. None if the store has already moved off.
     """
     if not continues(connection, place):
         return None

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from sys import intern
 
 from sqlalchemy import ColumnElement, Connection, case, exists, select
@@ -20,6 +20,7 @@ from catalogue.model.terms import Option, facilitated
 from catalogue.store.earlier_offers import load_earlier_offers
 from catalogue.store.json_column import as_text
 from catalogue.store.tables import targets, terms
+from catalogue.store.wrong_clock import Lapse, at_the_latest, load_lapses
 
 _TARGET = (
     *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "worked"),
@@ -58,10 +59,28 @@ def capabilities_where(connection: Connection, which: ColumnElement[bool]) -> It
     columns = (*targets.c[_TARGET], *terms.c[_SEARCHED])
     query = select(*(as_text(column) if column.key in _KEPT_AS_TEXT else column for column in columns))
     query = query.add_columns(_copied_provider()).select_from(targets.join(terms)).where(which)
+    lapses = load_lapses(connection)
     for row in connection.execute(query.execution_options(yield_per=1_000)):
         fields = dict(zip((*_TARGET, *_SEARCHED, "copied_provider"), row, strict=True))
         is_payable = fields["state"] == State.ADMITTED and _options(fields["accepts"])[1]
+        if lapses:
+            fields |= _dates_at_the_latest(fields, lapses)
         yield fields["id"], _capability(fields) if is_payable else None
+
+
+def _dates_at_the_latest(row: Json, lapses: list[Lapse]) -> Json:
+    """A change that was dated by a clock that was behind must not pass for an old one."""
+    late = partial(at_the_latest, lapses=lapses)
+    deliveries = Deliveries(*row["deliveries"] or ())
+    if deliveries.set_aside_until:
+        deliveries = deliveries._replace(set_aside_until=late(deliveries.set_aside_at) + deliveries.set_aside_for)
+    return {
+        "first_seen": late(row["first_seen"]),
+        "schema_since": row["schema_since"] and late(row["schema_since"]),
+        "breaking_at": list(map(late, row["breaking_at"])),
+        "earlier_offers": [(late(until), accepts) for until, accepts in row["earlier_offers"] or ()],
+        "deliveries": deliveries,
+    }
 
 
 def _copied_provider() -> ColumnElement[str | None]:

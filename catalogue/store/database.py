@@ -1,6 +1,7 @@
 """Opening the database, and the transactions that everything else runs in."""
 
 import re
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,8 @@ SCHEMA_VERSION = "0004"
 VERSION_TABLE = "tollmap_version"
 _DISK_FULL = re.compile("disk is full|disk I/O error|No space left")
 _CHUNK = 500
+# A reader that is further behind than this many revisions starts afresh.
+_TRAIL_LENGTH = 10_000
 
 T = TypeVar("T")
 
@@ -89,6 +92,10 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
+    @property
+    def was_replaced(self) -> bool:
+        return self._file_identity() != self._file
+
     def _file_identity(self) -> int | None:
         try:
             return self.path.stat().st_ino if self.path else None
@@ -97,7 +104,7 @@ class Database:
 
     def _require_same_file(self) -> None:
         """Open connections still read the old file, and a new one would mix the old file's log into the new file."""
-        if self._file_identity() != self._file:
+        if self.was_replaced:
             raise StoreError(
                 f"{self.name} was replaced or removed while in use. Stop tollmap, delete the -wal and -shm files"
                 " beside it, and start again."
@@ -151,6 +158,15 @@ def update_all(connection: Connection, table: Table, rows: Sequence[Mapping[str,
 
 
 def next_revision(connection: Connection) -> int:
-    """Readers follow the store by this number. Writers take turns, so revisions commit in order."""
+    """Readers follow the store by this number. Writers take turns, so revisions commit in order.
+
+    A restored database uses the same numbers again, so each also leaves a random token that no other history has.
+    """
     bump = update(counters).where(counters.c.name == "revision").values(value=counters.c.value + 1)
-    return int(connection.execute(bump.returning(counters.c.value)).scalar_one())
+    revision = int(connection.execute(bump.returning(counters.c.value)).scalar_one())
+    upsert(connection, counters, [{"name": token_counter(revision), "value": secrets.randbits(62)}])
+    return revision
+
+
+def token_counter(revision: int) -> str:
+    return f"trail:{revision % _TRAIL_LENGTH}"

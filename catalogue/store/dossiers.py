@@ -15,6 +15,7 @@ from catalogue.store.lookup import PROVIDER_NAME
 from catalogue.store.observations import samples_of
 from catalogue.store.tables import events, schema_versions, targets, terms
 from catalogue.store.verdicts import verdicts
+from catalogue.store.wrong_clock import at_the_latest, load_lapses
 
 
 def events_where(
@@ -53,14 +54,16 @@ def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
         select(*columns).select_from(targets.outerjoin(terms)).where(targets.c.id == target_id)
     ).one()
     probes, paid = samples_of(connection, target_id, "probe"), samples_of(connection, target_id, "paid")
-    breaks = sum(at >= now - WINDOW_MS for at in row.breaking_at or [])
+    lapses = load_lapses(connection)
+    breaks = sum(at_the_latest(at, lapses) >= now - WINDOW_MS for at in row.breaking_at or [])
+    stable_since = row.schema_since and at_the_latest(row.schema_since, lapses)
     return Dossier(
         **dict(verdict),
         health=health_of(row.recent_probe, row.recent_paid, now),
         uptime=uptimes(probes, paid, now),
         watched_ms=time_watched(probes, now),
         days=days_of(probes, now),
-        schema_stable_since=None if is_future(row.schema_since or 0, now) else moment_or_none(row.schema_since),
+        schema_stable_since=None if is_future(stable_since or 0, now) else moment_or_none(stable_since),
         breaking_changes_30d=None if row.schema_since is None else breaks,
         schema_versions=_versions(connection, target_id),
         events=events_where(connection, events.c.target_id == target_id, limit=EVENTS_KEPT, latest=True),

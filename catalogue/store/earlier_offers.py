@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from catalogue.base.jsontext import Json
+from catalogue.history.offers import stated_option
 from catalogue.model.cautions import EarlierOffer
-from catalogue.model.money import stated_amount
-from catalogue.model.terms import GATEWAY_DOMAIN, Option
+from catalogue.model.terms import Option
 
 
 def load_earlier_offers(stored: list[Any] | None) -> tuple[EarlierOffer, ...]:
@@ -13,16 +12,4 @@ def load_earlier_offers(stored: list[Any] | None) -> tuple[EarlierOffer, ...]:
 
 
 def dump_earlier_offers(offers: list[EarlierOffer]) -> list[Any]:
-    return [[offer.until, list(map(_stated, offer.options))] for offer in offers]
-
-
-def _stated(option: Option) -> Json:
-    return {
-        "scheme": option.scheme,
-        "network": option.network,
-        "asset": option.asset,
-        "payTo": option.pay_to,
-        "amount": stated_amount(option.network, option.asset, option.amount),
-        "maxTimeoutSeconds": option.timeout_seconds,
-        "extra": {"name": GATEWAY_DOMAIN} if option.needs_gateway else {},
-    }
+    return [[offer.until, list(map(stated_option, offer.options))] for offer in offers]

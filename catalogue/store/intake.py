@@ -35,10 +35,9 @@ def shard_of(provider: str) -> int:
 
 @dataclass
 class Intake:
-    """Nominates for one source at a time, and remembers how full each provider is between calls."""
+    """Nominates for one source at a time."""
 
     max_provider_targets: int = limits.PROVIDER_TARGETS
-    held: dict[str, int] = field(default_factory=dict)
     _labeller: Labeller = field(default_factory=Labeller)
     _rules_version: int | None = None
 
@@ -47,6 +46,7 @@ class Intake:
     ) -> Counter[str]:
         """Counts each nomination as `new`, `known` or `over_cap`."""
         counts: Counter[str] = Counter()
+        held: dict[str, int] = {}  # for this call alone, since its transaction may be rolled back
         if (version := rules_version(connection)) != self._rules_version:
             self._labeller, self._rules_version = load_labeller(connection), version
         for batch in chunks(nominations):
@@ -63,7 +63,7 @@ class Intake:
                         self._label(row, nomination)
                         if "id" in row:
                             revised[row["id"]] = row
-                elif self._has_room(connection, nomination.address.provider, trust):
+                elif self._has_room(connection, held, nomination.address.provider, trust):
                     counts["new"] += 1
                     fresh.append(_new_row(key, nomination, source, trust, now))
                     self._label(fresh[-1], nomination)
@@ -87,12 +87,12 @@ class Intake:
     def _label(self, row: Json, nomination: Nomination) -> None:
         row.update(label_columns(self._labeller, nomination.address, row["method"], row["seed_labels"]))
 
-    def _has_room(self, connection: Connection, provider: str, trust: Trust) -> bool:
-        if provider not in self.held:
-            self.held[provider] = connection.scalar(select(func.count()).where(targets.c.provider == provider)) or 0
-        if self.held[provider] >= self.max_provider_targets and trust is not Trust.SEED:
+    def _has_room(self, connection: Connection, held: dict[str, int], provider: str, trust: Trust) -> bool:
+        if provider not in held:
+            held[provider] = connection.scalar(select(func.count()).where(targets.c.provider == provider)) or 0
+        if held[provider] >= self.max_provider_targets and trust is not Trust.SEED:
             return False
-        self.held[provider] += 1
+        held[provider] += 1
         return True
 
 

@@ -10,7 +10,6 @@ from catalogue.base.jsontext import Json, dump
 from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, text_changes
 from catalogue.history.offers import offer_differences
 from catalogue.model.cautions import EarlierOffer, with_earlier_offer
-from catalogue.model.health import WINDOW_MS
 from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField, renewed_fields, steady_part
 from catalogue.model.targets import Outcome
 from catalogue.model.terms import Option, Terms
@@ -72,7 +71,8 @@ class _Comparison:
                 return None
             was = replace(Terms(**stored), accepts=steady_part(old.accepts, per_request))
             now = replace(offered, accepts=steady_part(offered.accepts, per_request))
-            self._differences += [*offer_differences(was.accepts, now.accepts), *text_changes(was, now)]
+            earlier = load_earlier_offers(old.earlier_offers)
+            self._differences += [*offer_differences(was.accepts, now.accepts, earlier), *text_changes(was, now)]
         row |= {"first_accepts": first_accepts, "per_request": sorted(per_request) or None}
         row |= search_columns(self._target, offered)
         row |= self._schema_history(target_id, at, old, Schemas(offered.input_schema, offered.output_schema))
@@ -106,11 +106,10 @@ class _Comparison:
                 "changes": [change._asdict() for change in changes],
             }
         )
-        recent_breaks = [time for time in breaks if time >= at - WINDOW_MS]
         return {
             "schema_version": version + 1,
             "schema_since": None if now == Schemas() else at,
-            "breaking_at": [*recent_breaks[-_BREAKS_KEPT:], at] if is_breaking else recent_breaks,
+            "breaking_at": [*breaks[-_BREAKS_KEPT:], at] if is_breaking else breaks,
         }
 
     def _last_declared(self, target_id: int) -> Schemas:

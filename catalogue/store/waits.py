@@ -11,6 +11,13 @@ from catalogue.store.own_health import daily_budget
 from catalogue.store.queue import may_be_probed
 from catalogue.store.tables import budgets, origin_health, origins, targets
 
+_REFUSALS = (Reason.REFUSED, Reason.RATE_LIMITED)
+# A firewall's own page can come with any status. One seller that answers so has more likely changed its route.
+_OTHER_PAGES = (
+    *(Reason.FREE, Reason.RAN, Reason.ODD_STATUS, Reason.WRONG_METHOD, Reason.NEEDS_INPUT),
+    *(Reason.BAD_REDIRECT, Reason.ROBOTS),
+)
+
 
 def waits(connection: Connection, which: Condition, now: int) -> dict[str, Wait]:
     """By tool id. A route that went out with its origin is as good as due when that origin is checked."""
@@ -37,7 +44,20 @@ def vitals(connection: Connection, now: int) -> Vitals:
     counts = select(_count(since.is_(None)), _count(since > (last_valid_at or 0) - DAY))
     selling = counts.join_from(origin_health, origins, origins.c.origin == origin_health.c.origin)
     answering, failing = connection.execute(selling.where(origins.c.sells)).one()
-    return Vitals(admitted, last_valid_at, answering, failing, held_back)
+    return Vitals(admitted, last_valid_at, answering, failing, held_back, *_refusals(connection, last_valid_at))
+
+
+def _refusals(connection: Connection, last_valid_at: int | None) -> tuple[int, int]:
+    """How many origins refuse us, and of how many. Once anything has sold, only routes that have sold are asked."""
+    is_valid, is_refused = targets.c.reason == Reason.VALID, targets.c.reason.in_(_REFUSALS)
+    counts: Condition = targets.c.state.not_in([State.PENDING, State.BLOCKED])
+    if last_valid_at is not None:
+        is_refused |= targets.c.reason.in_(_OTHER_PAGES) & (targets.c.observed_at > last_valid_at - DAY)
+        counts = targets.c.observed_at.is_not(None) & (is_valid | is_refused)
+    refused_at, valid_at = (func.max(case((which, targets.c.probed_at), else_=0)) for which in (is_refused, is_valid))
+    by_origin = select((refused_at > valid_at).label("refuses")).where(counts).group_by(targets.c.origin).subquery()
+    refusing, asked = connection.execute(select(_count(by_origin.c.refuses), func.count()).select_from(by_origin)).one()
+    return refusing, asked
 
 
 def _count(which: Condition) -> ColumnElement[int]:

@@ -1,70 +1,78 @@
-"""Undoing what a clock that ran ahead left in the store. A time in the future is never trusted."""
+"""What follows when the clock goes back. Due times are repaired, and evidence stays as it was written.
+
+Times in the future do not say whether the clock was ahead then or is behind now, so neither is assumed.
+"""
+
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, select, update
 
 from catalogue.base.clock import DAY, SKEW
-from catalogue.model.health import pack, unpack
-from catalogue.store.database import next_revision, update_all
-from catalogue.store.tables import (
-    budgets,
-    events,
-    observations,
-    origin_health,
-    origins,
-    rollups,
-    schema_versions,
-    sources,
-    targets,
-    terms,
-)
+from catalogue.store.counters import counter, set_counter
+from catalogue.store.database import next_revision
+from catalogue.store.own_health import CLOCK_WENT_BACK_AT
+from catalogue.store.queue import WATCH_MS
+from catalogue.store.tables import counters, origin_health, origins, sources, targets
+
+_WENT_BACK_FROM = "clock_went_back_from"
+_LAPSE = "clock_lapse:"
+_IS_LAPSE = counters.c.name.startswith(_LAPSE)
+_LAPSES_KEPT = 20
+# A clock that goes on for longer than this from where it fell back to is taken to be right.
+_LONGEST_LAPSE_MS = DAY
 
 
-def forget_the_future(connection: Connection, now: int, ran_to: int) -> None:
+class Lapse(NamedTuple):
+    """The clock fell back, showed the times from `first` to `last`, and then jumped forward again to `ended_at`."""
+
+    first: int
+    last: int
+    ended_at: int
+
+
+def note_going_back(connection: Connection, now: int, ran_to: int) -> None:
     """Whatever was probed, read or put off between now and `ran_to`, the latest time that the clock showed, is due."""
-    revision = next_revision(connection)
-    ahead = select(*targets.c["id", "due_at", "recent_probe", "failing_since"]).where(targets.c.probed_at > now)
-    mended = [
-        {
-            "row_id": row.id,
-            "probed_at": now,
-            "due_at": None if row.due_at is None else now,
-            "failing_since": row.failing_since and min(row.failing_since, now),
-            "watched_until": 0,
-            "recent_probe": pack(sample for sample in unpack(row.recent_probe) if sample.at <= now),
-            "revision": revision,
-        }
-        for row in connection.execute(ahead).all()
-    ]
-    update_all(connection, targets, mended)
-    changed = select(*terms.c["target_id", "earlier_offers"]).where(terms.c.earlier_offers.is_not(None))
-    for target_id, offers in connection.execute(changed).all():
-        if any(until > now for until, _ in offers):  # a changed payee is still held, for a day from now
-            offers = [[min(until, now), accepts] for until, accepts in offers]
-            connection.execute(update(terms).filter_by(target_id=target_id).values(earlier_offers=offers))
+    set_counter(connection, CLOCK_WENT_BACK_AT, now)
+    set_counter(connection, _WENT_BACK_FROM, ran_to)
     was_put_off = targets.c.due_at.between(now, ran_to + SKEW) | (targets.c.due_at > now + 40 * DAY)
-    connection.execute(update(targets).where(was_put_off).values(due_at=now))
-    connection.execute(delete(budgets).where(budgets.c.day > now // DAY))
+    was_probed_ahead = (targets.c.probed_at > now) & targets.c.due_at.is_not(None)
+    connection.execute(update(targets).where(was_put_off | was_probed_ahead).values(due_at=now))
+    _bring_back(connection, targets, targets.c.watched_until > now + WATCH_MS, now, "watched_until")
     _bring_back(connection, sources, sources.c.read_at > now, now, "read_at", "due_at")
     _bring_back(connection, origins, origins.c.robots_due_at > now + DAY, now, "robots_due_at", "paused_until")
     times = ("probed_at", "answered_at", "failing_since", "check_at")
     is_ahead = (origin_health.c.probed_at > now) | (origin_health.c.check_at > now)
     _bring_back(connection, origin_health, is_ahead, now, *times)
-    if not _is_before_the_catalogue_began(connection, now):
-        _mend_history(connection, now)
 
 
-def _is_before_the_catalogue_began(connection: Connection, now: int) -> bool:
-    """Then the clock is more likely wrong now, as after a reset, and all of history would be lost to it."""
-    began = connection.scalar(select(targets.c.first_seen).order_by(targets.c.id).limit(1))
-    return began is not None and now < began
+def note_any_return(connection: Connection, now: int, ran_to: int) -> None:
+    """A clock that soon jumps forward as far as it fell was behind, so what it dated is newer than it looks."""
+    fell_from, fell_to = counter(connection, _WENT_BACK_FROM), counter(connection, CLOCK_WENT_BACK_AT)
+    if not fell_from or fell_to is None:
+        return
+    has_returned = now - ran_to >= fell_from - fell_to - SKEW and now >= fell_from
+    if not has_returned or ran_to - fell_to > _LONGEST_LAPSE_MS:
+        return
+    lapse = Lapse(fell_to - SKEW, ran_to + SKEW, now)
+    oldest = select(counters.c.name).where(_IS_LAPSE).order_by(counters.c.value.desc()).offset(_LAPSES_KEPT)
+    connection.execute(delete(counters).where(counters.c.name.in_(connection.scalars(oldest).all())))
+    set_counter(connection, f"{_LAPSE}{lapse.first}:{lapse.last}", lapse.ended_at)
+    set_counter(connection, _WENT_BACK_FROM, 0)
+    was_dated = targets.c.probed_at.between(lapse.first, lapse.last) | targets.c.deliveries.is_not(None)
+    connection.execute(update(targets).where(was_dated).values(revision=next_revision(connection)))
 
 
-def _mend_history(connection: Connection, now: int) -> None:
-    """Events from the future are kept, and samples are not."""
-    connection.execute(delete(observations).where(observations.c.at > now))
-    connection.execute(delete(rollups).where(rollups.c.day > now // DAY))
-    for table, column in ((events, "at"), (schema_versions, "since"), (terms, "schema_since"), (targets, "first_seen")):
-        _bring_back(connection, table, table.c[column] > now, now, column)
+def load_lapses(connection: Connection) -> list[Lapse]:
+    found = []
+    for name, ended_at in connection.execute(select(counters).where(_IS_LAPSE)):
+        first, last = name.removeprefix(_LAPSE).split(":")
+        found.append(Lapse(int(first), int(last), ended_at))
+    return found
+
+
+def at_the_latest(at: int, lapses: list[Lapse]) -> int:
+    """The latest that something with this date can have happened. Every wait that follows a change counts from it."""
+    return max([at, *(lapse.ended_at for lapse in lapses if lapse.first <= at <= lapse.last)])
 
 
 def latest_time_written(connection: Connection) -> int:

@@ -4,8 +4,6 @@ import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.model.health import LATEST, HealthSample, pack, summarise, with_sample
-from catalogue.store.outcomes import record_failed_delivery
-from tests.support.offers import option
 
 URL = "https://a.example/forecast"
 YEAR = 365 * DAY
@@ -55,15 +53,3 @@ def test_machines_may_disagree_by_a_minute(world):
 def test_future_samples_do_not_crowd_out_real_ones():
     recent = pack(HealthSample(YEAR + number, 5) for number in range(LATEST))
     assert summarise(with_sample(recent, HealthSample(DAY, None)), DAY)[:2] == (1, 0)
-
-
-def test_no_hold_lasts_a_year_because_of_a_wrong_clock(world):
-    world.stock(URL)
-    world.now += YEAR
-    world.stock(URL, option(payTo="0x" + "c3" * 20))
-    with world.database.write() as connection:
-        record_failed_delivery(connection, 1, world.now, 500)
-    world.now -= YEAR - 2 * DAY
-    world.stock(URL, option(payTo="0x" + "c3" * 20))
-    (caution,) = world.resolve().selected.cautions
-    assert (caution.code, "set aside" in caution.message) == ("FAILED_TO_DELIVER", False)

@@ -225,7 +225,7 @@ def test_a_price_that_went_through_another_token_is_not_called_unchanged(world, 
         world.stock(URL, stated)
         world.now += MINUTE
     shown = words(serve().get(f"/capabilities/{world.verdict(URL).tool_id}"))
-    assert "This way to pay is new since" in shown and "no change" not in shown
+    assert "1 change" in shown and "no change" not in shown
 
 
 def test_a_new_network_is_not_told_as_a_change_to_the_old_one(world):

@@ -17,6 +17,7 @@ def test_left_alone_the_catalogue_stays_true(world, hosts):
     figures = simulation.figures()
     assert figures["posts_that_ran"] >= 4
     assert figures["changes_seen"] >= 30
+    assert figures["cautions_owed"] >= 5
     # Raw observations are most of what grows, and only those of today and yesterday are kept.
     observations = [rows["observations"] for rows in simulation.rows_by_day]
     assert observations[-1] < 3 * observations[0]

@@ -74,7 +74,8 @@ def webhooks(settings: "Settings", standing: "Profile | None" = None) -> "list[W
     from catalogue.storefront import name_gates
     from scheduler.webhooks import configure
 
-    return list(configure(settings.webhook, os.environ.get("TOLLMAP_WEBHOOK_SECRET"), name_gates(standing)))
+    secret = os.environ.get("TOLLMAP_WEBHOOK_SECRET")
+    return configure(settings.webhook, secret, name_gates(standing), settings.webhook_kind)
 
 
 def crawl_context(settings: "Settings", *, create: bool) -> "Context":

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
 
-@takes("db", "seeds", *PROBING, "webhook", "model_dir")
+@takes("db", "seeds", *PROBING, "webhook", "webhook_kind", "model_dir")
 def crawl(
     settings: "Settings",
     everything: Annotated[bool, option("--all", "Read every source and probe every target, due or not.")] = False,

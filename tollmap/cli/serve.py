@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
 
-@takes(*LEDGER, "seeds", *SERVING, *BUYING, "webhook", "use_workers", *PROBING, "model_dir")
+@takes(*LEDGER, "seeds", *SERVING, *BUYING, "webhook", "webhook_kind", "use_workers", *PROBING, "model_dir")
 def run(settings: "Settings") -> None:
     """Crawl on schedule and serve: the main job."""
     from catalogue.service import Catalogue

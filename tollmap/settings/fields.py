@@ -102,6 +102,9 @@ class Settings(BaseSettings):
     webhook: Annotated[
         Words, About("POST change events here, signed with TOLLMAP_WEBHOOK_SECRET. Repeatable.", "URL")
     ] = Field(default_factory=list)
+    webhook_kind: Annotated[
+        Words, About("Send webhooks only `alert`s, or only events of this kind. Repeatable.", "KIND")
+    ] = Field(default_factory=list)
     unsafe_allow_network: Annotated[
         Words, About("Also dial this private range, over plain HTTP too. Repeatable.", "CIDR")
     ] = Field(default_factory=list)

@@ -9,7 +9,7 @@ from catalogue.base.clock import DAY, HOUR, MINUTE
 from tests.support.loopback import no_look_ups
 from tests.support.simulation.machine import Machine
 from tests.support.simulation.market import Market
-from tests.support.simulation.referees import Feed, Listings, SideEffects
+from tests.support.simulation.referees import Cautions, Evidence, Feed, Listings, SideEffects
 from tests.support.simulation.scripts import Scripts
 
 # The jobs really run every two seconds. Longer steps can only make the catalogue slower to notice.
@@ -26,6 +26,7 @@ class Simulation:
         self.machine = Machine(world, hosts)
         self.listings = Listings(self.market.shops)
         self.side_effects = SideEffects(self.market.runs)
+        self.evidence, self.cautions = Evidence(world.database), Cautions(world.catalogue)
         self._seed = seed
         self._wakes_at = dict.fromkeys(Scripts(self, random.Random(seed), pace).all(), world.now)
         world.seed(self.market.listing)
@@ -56,6 +57,8 @@ class Simulation:
         self.market.set_reachable(self.machine.is_online)
         await self.machine.run_jobs()
         self.feed.follow()
+        self.evidence.judge(self.world.now)
+        self.cautions.judge(self.world.now, self.machine.clock_error, can_write=not self.machine.database.is_full)
         if not self.machine.database.is_full:
             self.feed.settle()
         until_next = min(self._wakes_at.values()) - self.world.now
@@ -77,10 +80,15 @@ class Simulation:
             "changes_hidden_by_restore": self.feed.hidden_by_restore,
             "changes_lost_unwritten": self.feed.lost_unwritten,
             "event_ids_repeated": self.feed.repeated_ids,
+            "observations_written": self.evidence.written,
+            "records_changed_or_removed": len(self.evidence.harmed),
+            "cautions_owed": len(self.cautions.owed),
+            "cautions_ended_early": len(self.cautions.ended_early),
         }
 
     def broken_promises(self):
         figures = self.figures()
         most = dict.fromkeys(["live_routes_blamed", "posts_repeated_unexplained", "changes_missed"], 0)
         most |= {"event_ids_repeated": 0, "most_hours_dead_and_listed": 6, "most_hours_alive_and_unlisted": 6}
+        most |= {"records_changed_or_removed": 0, "cautions_ended_early": 0}
         return {name: figures[name] for name in most if figures[name] > most[name]}

@@ -2,7 +2,14 @@
 
 from collections import Counter, defaultdict
 
+from sqlalchemy import select
+
+from catalogue.base.clock import DAY
+from catalogue.model.cautions import CautionCode
+from catalogue.model.health import unpack
 from catalogue.model.reasons import State
+from catalogue.store.lookup import EVERYTHING
+from catalogue.store.tables import events, observations, rollups, schema_versions
 
 
 class Listings:
@@ -95,6 +102,81 @@ class Feed:
                     value = event.after["amount"] if event.kind == "price" else event.after[0]
                     if value in (unheard := self._unheard[event.url, event.kind.value]):
                         unheard.remove(value)
+
+
+class Evidence:
+    """Whether what was once written is still there, unchanged, for as long as the true time says that it must be.
+
+    An observation stays whole until the end of the next day, and its sample stays for 32 days, as does an event or a
+    schema version. Each is aged by the date that it was given. Only a restore excuses a loss.
+    """
+
+    def __init__(self, database):
+        self.written, self.harmed = 0, set()
+        self._database, self._kept_until = database, {}
+
+    def judge(self, true_now):
+        found = self._read()
+        self.written += sum(record[0] == "observation" for record in found.keys() - self._kept_until.keys())
+        self.harmed |= {record for record, end in self._kept_until.items() if end > true_now and record not in found}
+        self._kept_until = found
+
+    def note_restore(self):
+        self._kept_until = self._read()
+
+    def _read(self):
+        found = {}
+
+        def keep(record, at, days):
+            found[record] = (at // DAY + 1 + days) * DAY
+
+        with self._database.read() as connection:
+            for row in connection.execute(select(observations)):
+                keep(("observation", *row), row.at, 1)
+                if row.ok is not None:
+                    keep(("sample", row.target_id, row.at, row.ok), row.at, 32)
+            for row in connection.execute(select(rollups)):
+                for sample in unpack(row.samples):
+                    keep(("sample", row.target_id, sample.at, sample.latency_ms is not None), sample.at, 32)
+            for row in connection.execute(select(*events.c["id", "at", "summary"])):
+                keep(("event", *row), row.at, 32)
+            for row in connection.execute(select(*schema_versions.c["target_id", "version", "since"])):
+                keep(("schema", *row), row.since, 32)
+        return found
+
+
+class Cautions:
+    """Whether a route says PAYEE_CHANGED for a whole true day after it was seen to stop paying another address."""
+
+    def __init__(self, catalogue):
+        self.owed, self.ended_early = set(), set()
+        self._catalogue, self._payees, self._replaced_at = catalogue, {}, {}
+        self._in_backup = {}, {}
+
+    def judge(self, true_now, clock_error, *, can_write):
+        """A clock that is ahead cannot know that a caution still holds, so it is judged by what it leaves behind.
+
+        One that has come back from behind must first have been able to write that down.
+        """
+        for capability in self._catalogue.capabilities_where(EVERYTHING):
+            url, (route,) = capability.url, capability.options
+            if (was := self._payees.setdefault(url, route.pay_to)) != route.pay_to:
+                self._payees[url], self._replaced_at[url, was] = route.pay_to, true_now
+            owed = {
+                (url, at)
+                for (where, payee), at in self._replaced_at.items()
+                if where == url and payee != route.pay_to and true_now - at < DAY
+            }
+            codes = {caution.code for caution in capability.changes(route, true_now + min(clock_error, 0))}
+            self.owed |= owed
+            if can_write and CautionCode.PAYEE_CHANGED not in codes:
+                self.ended_early |= owed
+
+    def note_backup(self):
+        self._in_backup = dict(self._payees), dict(self._replaced_at)
+
+    def note_restore(self):
+        self._payees, self._replaced_at = map(dict, self._in_backup)
 
 
 class SideEffects:

@@ -7,7 +7,7 @@ from itertools import cycle
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
 
-_WRONG_CLOCKS = (365 * DAY, -365 * DAY, 3 * DAY, -3 * HOUR)
+_WRONG_CLOCKS = (365 * DAY, -10 * DAY, -3 * HOUR, 3 * DAY, -365 * DAY)
 
 
 class Scripts:
@@ -17,6 +17,7 @@ class Scripts:
         self._rng, self._pace, self._happened = rng, pace, simulation.happened
         self._market, self._machine = simulation.market, simulation.machine
         self._feed, self._side_effects = simulation.feed, simulation.side_effects
+        self._evidence, self._cautions = simulation.evidence, simulation.cautions
 
     def all(self):
         shops = self._market.shops
@@ -124,12 +125,12 @@ class Scripts:
         self._machine.database.is_full = False
 
     def _restore(self):
-        for keeper in (self._feed, self._side_effects):
+        for keeper in (self._feed, self._side_effects, self._cautions):
             keeper.note_backup()
         self._machine.back_up()
         self._market.list_a_post_that_runs()
         yield self._hours(4, 6 * self._pace)
         self._machine.restore()
-        for keeper in (self._feed, self._side_effects):
+        for keeper in (self._feed, self._side_effects, self._cautions, self._evidence):
             keeper.note_restore()
         self._happened["restores"] += 1
