@@ -1,19 +1,22 @@
 """The networks that a role may use, each through an RPC that the operator chose."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from eth_abi.abi import encode
 from eth_utils.address import to_checksum_address
 from eth_utils.crypto import keccak
 from web3 import Web3
-from web3.exceptions import Web3Exception, Web3RPCError
+from web3.exceptions import Web3Exception
+from web3.middleware import ExtraDataToPOAMiddleware
 
 from buyer.authorization import chain_id
 from buyer.errors import BuyError, Stop
-from buyer.rpc import Endpoints, RpcFault
+from buyer.rpc import Endpoints, NotServed, Refused, RpcFault
 from catalogue.base.errors import InputError
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
@@ -22,8 +25,16 @@ from catalogue.model.money import confirmation_depth, is_test_network
 from catalogue.model.plan import Code
 
 LOG_RANGE = 2_000
+# After this many narrowed spans in a row are accepted, wider ones are tried again.
+_SPANS_BEFORE_WIDENING = 8
+_TOO_WIDE = re.compile(r"too (large|wide|big)|at most|more than|limited to|max\w* (block|range|results)|size exc", re.I)
+# An RPC may lack logs and never say so. This long after a payment's deadline, they are searched a last time.
+OVERDUE_SECONDS = 6 * 3_600
+_LAST_PAUSES = (0, 0.5, 1, 2, 4)
 TRANSFER = keccak(text="Transfer(address,address,uint256)")
 _NO_GATEWAY = "it is paid from a Circle Gateway deposit, which this buyer does not sign for"
+
+Found = TypeVar("Found")
 
 
 class Transfer(NamedTuple):
@@ -51,15 +62,15 @@ def transfer_in(log: Mapping[str, Any]) -> Transfer | None:
     return Transfer(log["address"].lower(), source, to, int.from_bytes(log["data"][:32]))
 
 
-class LogsRefused(BuyError):
-    """The RPC will not give the logs of even one block."""
+class NeverServed(BuyError):
+    """Every RPC of the network says that it lacks the method, or history that old."""
 
 
 class Chain:
     def __init__(self, network: str, urls: Sequence[str], confirmations: int) -> None:
         self.network, self.confirmations = network, confirmations
-        self._web3 = Web3(Endpoints(urls, chain_id(network)), middleware=[])
-        self._log_span = LOG_RANGE
+        self._web3 = Web3(Endpoints(urls, chain_id(network)), middleware=[ExtraDataToPOAMiddleware])
+        self._log_span, self._spans_accepted = LOG_RANGE, 0
 
     @contextmanager
     def rpc(self, task: str = "a request") -> Iterator[Any]:
@@ -67,7 +78,8 @@ class Chain:
         try:
             yield self._web3.eth
         except RpcFault as fault:
-            raise BuyError(Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} {fault}.") from None
+            kind = NeverServed if isinstance(fault, NotServed) else BuyError
+            raise kind(Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} {fault}.") from None
         except (Web3Exception, ValueError, TypeError, LookupError, AttributeError) as error:
             raise BuyError(
                 Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed {task} ({type(error).__name__})."
@@ -104,19 +116,44 @@ class Chain:
                 return
             first = end + 1
 
+    def search_a_last_time(self, search: Callable[[], Found | None]) -> Found | None:
+        """None only if the search fails again and again while the RPC is otherwise up."""
+        for pause in _LAST_PAUSES:
+            time.sleep(pause)
+            with suppress(BuyError):
+                if (found := search()) is not None:
+                    return found
+            self.head()
+        return None
+
     def _some_logs(self, wanted: dict[str, Any], first: int, last: int) -> tuple[int, list[Any]]:
-        """The last block that was read, and the logs up to it. A span that had to be narrowed is remembered."""
-        span = min(self._log_span, last - first + 1)
-        while True:
-            with self.rpc() as eth, suppress(Web3RPCError):
-                found = list(eth.get_logs(wanted | {"fromBlock": first, "toBlock": first + span - 1}))
-                break
-            if span == 1:
-                raise LogsRefused(Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} gives no logs.")
-            span //= 2
-        if span < min(self._log_span, last - first + 1):
-            self._log_span = span
+        """The last block that was read, and the logs up to it."""
+        span = widest = min(self._log_span, last - first + 1)
+        serves_one_block = False
+        with self.rpc() as eth:
+            while True:
+                try:
+                    found = list(eth.get_logs(wanted | {"fromBlock": first, "toBlock": first + span - 1}))
+                    break
+                except Refused as refusal:
+                    if span == 1:
+                        raise
+                    if serves_one_block or _TOO_WIDE.search(str(refusal)):
+                        span //= 2
+                    else:
+                        # The span is to blame only if one block is served, and the span is then refused again.
+                        eth.get_logs(wanted | {"fromBlock": first + span - 1, "toBlock": first + span - 1})
+                        serves_one_block = True
+        self._remember_span(span, was_narrowed=span < widest)
         return first + span - 1, found
+
+    def _remember_span(self, span: int, *, was_narrowed: bool) -> None:
+        if was_narrowed:
+            self._log_span, self._spans_accepted = span, 0
+        elif span == self._log_span:
+            self._spans_accepted += 1
+            if self._spans_accepted >= _SPANS_BEFORE_WIDENING:
+                self._log_span = min(2 * span, LOG_RANGE)
 
 
 @dataclass(frozen=True)

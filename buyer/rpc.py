@@ -3,10 +3,13 @@
 import re
 import time
 from collections.abc import Sequence
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
 
 from requests import HTTPError
 from web3 import HTTPProvider
+from web3.exceptions import Web3RPCError
 from web3.providers import JSONBaseProvider
 from web3.types import RPCEndpoint, RPCResponse
 
@@ -16,62 +19,123 @@ _REQUEST_SECONDS = 15
 # How long one request waits for an endpoint that has told us to slow down.
 _PATIENCE_SECONDS = 8.0
 _FIRST_REST_SECONDS, _LONGEST_REST_SECONDS = 0.5, 60.0
-_SLOW_DOWN = re.compile(r"rate.?limit|too many requests|requests? per second", re.IGNORECASE)
-_NO_SUCH_METHOD = -32601
-# For these, null means "not found". For any other method it is a broken answer.
-_MAY_BE_NULL = frozenset({"eth_getTransactionReceipt", "eth_getTransactionByHash"})
+# One URL may stand for many nodes, so it is asked again before we believe that it lacks something.
+_ASKINGS_AGAIN, _ASK_AGAIN_SECONDS = 2, 0.25
+_LONGEST_CAUSE = 200
+
+_SLOW_DOWN = re.compile(r"rate.?limit|too many requests|requests? per second", re.I)
+_CANNOT_RUN = re.compile(r"revert|out ?of ?gas|gas required|opcode|invalid jump|evm error", re.I)
+_NOT_SERVED = re.compile(
+    r"method.*(not found|not exist)|not (supported|allowed|whitelisted|enabled|implemented)|unsupported|disabled"
+    r"|missing trie node|historical state|pruned|archive",
+    re.I,
+)
+_FOR_NOW = re.compile(r"temporar|try again|retry", re.I)
+_REVERTED_CODE, _NOT_SERVED_CODES = 3, (-32601, -32004)
+_HEX = re.compile(r"0x[0-9a-f]+", re.I)
+
+_RUN_CODE = frozenset({"eth_call", "eth_estimateGas", "eth_simulateV1"})
+_FIND_TRANSACTION = frozenset({"eth_getTransactionReceipt", "eth_getTransactionByHash"})
+# Any other method gives a hex string.
+_RESULT_TYPES: dict[str, type] = {"eth_getLogs": list, "eth_simulateV1": list} | dict.fromkeys(
+    ["eth_getBlockByNumber", "eth_feeHistory", *_FIND_TRANSACTION], dict
+)
 
 
 class RpcFault(Exception):
     """No usable answer came. The message never names a URL, which often holds a key."""
 
 
+class Reverted(RpcFault):
+    """The call cannot run. That is the chain's answer, so no other endpoint is asked."""
+
+
+class NotFound(RpcFault):
+    """The transaction is not known, perhaps only not yet."""
+
+
+class Refused(RpcFault, Web3RPCError):
+    """A JSON-RPC error. web3 knows it as one, since it has a second way to estimate a tip."""
+
+
+class NotServed(Refused):
+    """The RPC says that it lacks the method, or history that old. Waiting will not help."""
+
+
 class Endpoint:
-    """One URL. After a fault it rests, for twice as long each time."""
+    """One URL. After a broken answer or none it rests, for twice as long each time."""
 
     def __init__(self, url: str, chain_id: int) -> None:
         self.rests_until = 0.0
         self.is_throttled = False
         self._http = HTTPProvider(url, {"timeout": _REQUEST_SECONDS}, exception_retry_configuration=None)
+        self._private = _private_parts(url)
         self._chain_id = chain_id
         self._is_checked = False
+        self._height = 0
         self._rest_seconds = _FIRST_REST_SECONDS
 
-    def request(self, method: RPCEndpoint, params: Any) -> RPCResponse:
+    def request(self, method: str, params: Any, height: int) -> Any:
+        """It must have reached the block `height`, since a node that is behind answers from the past with no error."""
+        self.is_throttled = False
         if not self._is_checked:
-            if self._send(RPCEndpoint("eth_chainId"), []).get("result") != hex(self._chain_id):
+            if int(self._send("eth_chainId", []), 16) != self._chain_id:
                 raise self._rest("is another chain's")
             self._is_checked = True
-        response = self._send(method, params)
-        self._rest_seconds, self.rests_until, self.is_throttled = _FIRST_REST_SECONDS, 0, False
-        return response
+        if self._height < height and int(self._send("eth_blockNumber", []), 16) < height:
+            raise RpcFault(f"is behind, at block {self._height} of {height}")
+        result = self._send(method, params)
+        self._rest_seconds, self.rests_until = _FIRST_REST_SECONDS, 0
+        return result
 
-    def _send(self, method: RPCEndpoint, params: Any) -> RPCResponse:
+    def _send(self, method: str, params: Any) -> Any:
         try:
-            response: Any = self._http.make_request(method, params)
+            response: Any = self._http.make_request(RPCEndpoint(method), params)
         except HTTPError as error:
-            response = self._refusal(error)
+            response = {"error": self._error_under(error)}
         except (OSError, ValueError) as error:
             raise self._rest(f"gave no usable answer ({type(error).__name__})") from None
-        if not isinstance(response, dict):
-            raise self._rest("gave no usable answer")
-        if isinstance(refusal := response.get("error"), dict):
-            if refusal.get("code") == 429 or _SLOW_DOWN.search(str(refusal.get("message"))):
-                raise self._rest("is limiting our requests", is_throttled=True)
-        elif response.get("result") is None and method not in _MAY_BE_NULL:
-            raise self._rest("gave an empty answer")
-        return cast(RPCResponse, response)
+        if refusal := dig(response, "error"):
+            raise self._fault_for(method, refusal)
+        result = dig(response, "result")
+        if result is None and method in _FIND_TRANSACTION and isinstance(response, dict) and "result" in response:
+            raise NotFound("does not have the transaction")
+        if not _is_well_formed(method, result):
+            raise self._rest(f"gave no usable answer to {method}")
+        if method == "eth_blockNumber":
+            self._height = int(result, 16)
+        return result
 
-    def _refusal(self, error: HTTPError) -> RPCResponse:
-        """Providers refuse a request that is too large with 400 or 413, as often as with a JSON-RPC error."""
+    def _error_under(self, error: HTTPError) -> Any:
+        """Providers refuse a request with a 4xx status as often as with a JSON-RPC error under 200."""
         assert error.response is not None
         status, asked = error.response.status_code, error.response.headers.get("retry-after", "")
         if status == 429:
             seconds = int(asked[:6]) if asked.isascii() and asked.isdigit() else 0
             raise self._rest("is limiting our requests", is_throttled=True, at_least=seconds) from None
+        with suppress(ValueError):
+            if status < 500 and (stated := dig(error.response.json(), "error")):
+                return stated
         if status not in (400, 413):
             raise self._rest(f"answered {status}") from None
-        return {"jsonrpc": "2.0", "id": 0, "error": {"code": -32600, "message": f"refused with {status}"}}
+        return f"status {status} {error.response.text}"
+
+    def _fault_for(self, method: str, error: Any) -> RpcFault:
+        code, message = dig(error, "code"), str(dig(error, "message") or error)
+        cause = self._shown(f"{message} ({code})" if isinstance(code, int) else message)
+        if method in _RUN_CODE and (code == _REVERTED_CODE or _CANNOT_RUN.search(f"{cause} {dig(error, 'data')}")):
+            return Reverted(f"says that the call cannot run: {cause}")
+        if code == 429 or _SLOW_DOWN.search(message):
+            return self._rest(f"is limiting our requests: {cause}", is_throttled=True)
+        if method in _FIND_TRANSACTION and message.lower() == "transaction not found":
+            return NotFound("does not have the transaction")
+        is_lasting = code in _NOT_SERVED_CODES or (_NOT_SERVED.search(cause) and not _FOR_NOW.search(message))
+        return (NotServed if is_lasting else Refused)(f"refused {method}: {cause}")
+
+    def _shown(self, said: str) -> str:
+        """One short line of what the RPC said, which may repeat its own URL or the key in it."""
+        public = self._private.sub("...", said)[:_LONGEST_CAUSE]
+        return "".join(letter if letter.isprintable() else " " for letter in public).strip()
 
     def _rest(self, why: str, *, is_throttled: bool = False, at_least: float = 0) -> RpcFault:
         self.rests_until = time.monotonic() + min(max(self._rest_seconds, at_least), _LONGEST_REST_SECONDS)
@@ -80,38 +144,74 @@ class Endpoint:
         return RpcFault(why)
 
 
+def _private_parts(url: str) -> re.Pattern[str]:
+    """Matches any URL, and each part of this one that is long enough to be a key."""
+    parts = {part for form in (url, unquote(url)) for part in re.findall(r"[^/:@?&=.#]{6,}", form)}
+    return re.compile("|".join([r"(?:http|ws)s?://\S+", *map(re.escape, sorted(parts, key=len, reverse=True))]), re.I)
+
+
+def _is_well_formed(method: str, result: Any) -> bool:
+    if method in _RESULT_TYPES:
+        return isinstance(result, _RESULT_TYPES[method])
+    return isinstance(result, str) and bool(_HEX.fullmatch(result) or (method == "eth_call" and result == "0x"))
+
+
+def _together(faults: list[RpcFault]) -> RpcFault:
+    """Something is not served only if no endpoint serves it. One that is down may."""
+    said = "; the next one ".join(map(str, faults))
+    if faults and all(isinstance(fault, NotServed) for fault in faults):
+        return NotServed(said)
+    for kind in (NotFound, Refused):
+        if any(isinstance(fault, kind) for fault in faults):
+            return kind(said)
+    return RpcFault(said)
+
+
 class Endpoints(JSONBaseProvider):
-    """Asks the first endpoint that is not resting. One that is throttled is never asked before its rest is over."""
+    """Asks each endpoint in turn, the resting ones last. One that is throttled is not asked before its rest is over."""
 
     def __init__(self, urls: Sequence[str], chain_id: int) -> None:
         super().__init__()
         self._endpoints = [Endpoint(url, chain_id) for url in urls]
+        # The newest block in which we have seen a transaction of ours. No answer may come from before it.
+        self._height = 0
 
     def make_request(self, method: RPCEndpoint, params: Any) -> RPCResponse:
-        gives_up_at = time.monotonic() + _PATIENCE_SECONDS
+        result = self._ask_patiently(method, params)
+        if method == "eth_getTransactionReceipt":
+            self._height = max(self._height, int(result["blockNumber"], 16))
+        return {"jsonrpc": "2.0", "id": 0, "result": result}
+
+    def _ask_patiently(self, method: str, params: Any) -> Any:
+        gives_up_at, askings_left = time.monotonic() + _PATIENCE_SECONDS, _ASKINGS_AGAIN
         while True:
             try:
                 return self._ask_each(method, params)
-            except RpcFault:
-                wakings = [endpoint.rests_until for endpoint in self._endpoints if endpoint.is_throttled]
-                if not wakings or min(wakings) > gives_up_at:
+            except Reverted:
+                raise
+            except NotServed:
+                if not askings_left:
                     raise
-                time.sleep(max(0, min(wakings) - time.monotonic()))
+                askings_left -= 1
+                time.sleep(_ASK_AGAIN_SECONDS)
+            except RpcFault:
+                now = time.monotonic()
+                wakings = [endpoint.rests_until for endpoint in self._endpoints if endpoint.is_throttled]
+                if not wakings or max(now, min(wakings)) > gives_up_at:
+                    raise
+                time.sleep(max(0, min(wakings) - now))
 
-    def _ask_each(self, method: RPCEndpoint, params: Any) -> RPCResponse:
-        now = time.monotonic()
-        fault, unsupported = RpcFault("is limiting our requests"), None
+    def _ask_each(self, method: str, params: Any) -> Any:
+        now, faults = time.monotonic(), []
+        height = max(self._height, int(params[0]["toBlock"], 16) if method == "eth_getLogs" else 0)
         for endpoint in sorted(self._endpoints, key=lambda endpoint: endpoint.rests_until > now):
             if endpoint.is_throttled and endpoint.rests_until > now:
+                faults.append(RpcFault("is limiting our requests"))
                 continue
             try:
-                response = endpoint.request(method, params)
-            except RpcFault as error:
-                fault = error
-                continue
-            if dig(response, "error", "code") != _NO_SUCH_METHOD:
-                return response
-            unsupported = response
-        if unsupported:
-            return unsupported
-        raise fault
+                return endpoint.request(method, params, height)
+            except Reverted:
+                raise
+            except RpcFault as fault:
+                faults.append(fault)
+        raise _together(faults)

@@ -1,12 +1,12 @@
 """What became of an authorization, read from the chain.
 
 The charge is the transfer made by the transaction that used our nonce. Where the chain does not show clearly which
-transfer that was, the whole authorized amount counts as spent.
+transfer that was, the whole authorized amount counts as spent. While an RPC is only failing, the payment is pending.
 """
 
+import logging
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, Literal
 
 from eth_utils.crypto import keccak
@@ -14,10 +14,12 @@ from pydantic import Field
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.authorization import Authorization
-from buyer.chain import TRANSFER, Chain, LogsRefused, topic, transfer_in
+from buyer.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from buyer.errors import BuyError
 from buyer.proxy_calls import settled_nonce
 from catalogue.base.wire import Reply
+
+logger = logging.getLogger(__name__)
 
 _USED = keccak(text="AuthorizationUsed(address,bytes32)")
 _CANCELLED = keccak(text="AuthorizationCanceled(address,bytes32)")
@@ -43,29 +45,30 @@ def await_settlement(
     """Waits up to `seconds` for a payment that `is_expected`, or that is in a block which is not yet deep enough."""
     deadline = time.monotonic() + seconds
     while True:
-        found = settlement(chain, authorization, since_block)
-        if found.state != "pending" or time.monotonic() >= deadline:
-            return found
-        if not is_expected and not _is_used(chain, authorization, "latest"):
-            return found
+        try:
+            found = settlement(chain, authorization, since_block)
+        except BuyError as error:
+            if not is_expected or time.monotonic() >= deadline:
+                logger.warning("A payment stays pending. %s", error.message)
+                raise
+        else:
+            if found.state != "pending" or time.monotonic() >= deadline:
+                return found
+            if not is_expected and not _is_used(chain, authorization, "latest"):
+                return found
         time.sleep(_POLL_SECONDS)
 
 
 def settlement(chain: Chain, authorization: Authorization, since_block: int) -> Settlement:
     """Judged at one confirmed block, and by that block's clock."""
     last = chain.confirmed()
-    has_expired = chain.time_of(last) > authorization.deadline
+    seconds_late = chain.time_of(last) - authorization.deadline
     if not _is_used(chain, authorization, last):
-        return Settlement(state="expired" if has_expired else "pending")
+        return Settlement(state="expired" if seconds_late > 0 else "pending")
     search = _Search(chain, authorization, since_block, last)
-    try:
-        found = search.permit2_outcome() if authorization.by_permit2 else search.eip3009_outcome()
-    except BuyError as error:
-        if not (has_expired or isinstance(error, LogsRefused)):
-            raise
-        return search.unproven
-    # With no log at all, the RPC may only be behind.
-    return found or (search.unproven if has_expired else Settlement())
+    if seconds_late <= OVERDUE_SECONDS:
+        return search.outcome() or Settlement()
+    return chain.search_a_last_time(search.outcome) or search.unproven
 
 
 def _is_used(chain: Chain, authorization: Authorization, block: int | str) -> bool:
@@ -87,7 +90,14 @@ class _Search:
         self.payer, self.nonce = topic(authorization.payer), bytes.fromhex(authorization.nonce[2:])
         self.unproven = Settlement(state="unproven", charged=authorization.amount)
 
-    def eip3009_outcome(self) -> Settlement | None:
+    def outcome(self) -> Settlement | None:
+        """None if no log tells of the nonce, as when the RPC's index is behind."""
+        try:
+            return self._permit2_outcome() if self.authorization.by_permit2 else self._eip3009_outcome()
+        except NeverServed:
+            return self.unproven
+
+    def _eip3009_outcome(self) -> Settlement | None:
         """The token names the nonce in a log of its own."""
         asset = self.authorization.asset
         for log in self._logs(asset, [_USED, self.payer, self.nonce]):
@@ -95,7 +105,7 @@ class _Search:
             return exact[0] if exact else self.unproven
         return Settlement(state="void") if any(self._logs(asset, [_CANCELLED, self.payer, self.nonce])) else None
 
-    def permit2_outcome(self) -> Settlement | None:
+    def _permit2_outcome(self) -> Settlement | None:
         """Permit2 logs nothing, so each transfer to the payee is a suspect until it is tied to a nonce."""
         suspects: dict[Any, list[Settlement]] = {}
         for log in self._logs(self.authorization.asset, [TRANSFER, self.payer, topic(self.authorization.pay_to)]):
@@ -112,14 +122,13 @@ class _Search:
         return Settlement(state="void") if self._was_invalidated() else None
 
     def _by_elimination(self, suspects: list[Settlement]) -> Settlement:
-        """If one suspect stands alone in the block that used the nonce, it is ours. Old state may not be served."""
-        with suppress(BuyError):
-            for block in sorted({paid.block for paid in suspects if paid.block}):
-                if _is_used(self.chain, self.authorization, block):
-                    together = [paid for paid in suspects if paid.block == block]
-                    if len(together) == 1 and not _is_used(self.chain, self.authorization, block - 1):
-                        return together[0]
-                    break
+        """If one suspect stands alone in the block that used the nonce, it is ours."""
+        for block in sorted({paid.block for paid in suspects if paid.block}):
+            if _is_used(self.chain, self.authorization, block):
+                together = [paid for paid in suspects if paid.block == block]
+                if len(together) == 1 and not _is_used(self.chain, self.authorization, block - 1):
+                    return together[0]
+                break
         return self.unproven
 
     def _could_be_ours(self, log: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,18 +12,20 @@ from eth_account.signers.local import LocalAccount
 from eth_account.typed_transactions.typed_transaction import TypedTransaction
 from eth_utils.address import to_checksum_address
 from hexbytes import HexBytes
-from web3.exceptions import ContractLogicError, TransactionNotFound, Web3RPCError
 
 from buyer.authorization import chain_id
 from buyer.chain import Chain
 from buyer.errors import BuyError, Stop
+from buyer.rpc import NotFound, Refused, Reverted
 from catalogue.base.wire import Reply
 from catalogue.store.database import Database
 from catalogue.store.locks import Lock
 
-_POLL_SECONDS = 0.1
-# How nodes word a call that cannot run. Any other error is the RPC's own, and says nothing of the call.
-_CANNOT_RUN = re.compile(r"revert|out ?of ?gas|gas required|opcode|invalid jump|evm error|insufficient funds", re.I)
+_POLL_SECONDS, _RESEND_SECONDS = 0.1, 1.0
+# Every node keeps the state of this many blocks.
+_RECENT_BLOCKS = 64
+_NO_FUNDS = re.compile(r"insufficient ?(funds|balance)", re.I)
+_ALREADY_KNOWN = re.compile(r"already ?(known|imported|exists|in)|\bknown transaction", re.I)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class Sent(Reply):
     hash: str
     nonce: int
     state: Literal["signed", "succeeded", "reverted", "replaced"] = "signed"
+
+
+def _fields(sent: Sent) -> dict[str, Any]:
+    return TypedTransaction.from_bytes(HexBytes(sent.raw)).as_dict()
 
 
 def _outbidding(wei: int) -> int:
@@ -64,18 +71,20 @@ class Sender:
         with self.chain.rpc() as eth:
             try:
                 gas = eth.estimate_gas(call)
-            except (ContractLogicError, Web3RPCError) as error:
-                if isinstance(error, Web3RPCError) and not _CANNOT_RUN.search(str(error)):
-                    raise
+            except Reverted:
                 raise BuyError(Stop.EXECUTION_FAILED, f"The call to {to} would revert.") from None
-            tip, base = eth.max_priority_fee, eth.get_block("latest").get("baseFeePerGas", 0)
+            except Refused as refusal:
+                if _NO_FUNDS.search(str(refusal)):
+                    raise self._explained(refusal) from None
+                raise
+            base, tip = self._going_fees()
             if gas > self.cap.gas or base + tip > self.cap.fee_wei:
                 raise BuyError(
                     Stop.POLICY_REJECTED, f"The call needs {gas:,} gas at {base + tip:,} wei, which is over the cap."
                 )
             fee = 2 * base + tip
             if replacing:
-                rival = TypedTransaction.from_bytes(HexBytes(replacing.raw)).as_dict()
+                rival = _fields(replacing)
                 fee = max(fee, _outbidding(rival["maxFeePerGas"]))
                 tip = max(tip, _outbidding(rival["maxPriorityFeePerGas"]))
             fee = min(fee, self.cap.fee_wei)
@@ -86,27 +95,66 @@ class Sender:
         signed = self.account.sign_transaction(call | fees | {"nonce": nonce, "chainId": chain_id(self.chain.network)})
         return Sent(raw=signed.raw_transaction.to_0x_hex(), hash=signed.hash.to_0x_hex(), nonce=nonce)
 
+    def outbid(self, sent: Sent) -> Sent | None:
+        """The same call and nonce at the going fees, if it is still waiting and offers less than those."""
+        if self.is_nonce_spent(sent):
+            return None
+        offered, (base, tip) = _fields(sent), self._going_fees()
+        if offered["maxFeePerGas"] >= base + tip and offered["maxPriorityFeePerGas"] >= tip:
+            return None
+        return self.sign(to_checksum_address(offered["to"]), bytes(offered["data"]), replacing=sent)
+
     def land(self, sent: Sent) -> None:
         """Sends it unless the chain has it, and sets its state once that is confirmed. Safe to repeat."""
-        deadline, is_out = time.monotonic() + self.wait_seconds, False
+        deadline = time.monotonic() + self.wait_seconds
+        refusal = self._send(sent)
         while True:
-            confirmed = self.chain.confirmed()
-            nonce_is_spent = self.is_nonce_spent(sent, confirmed)
-            receipt = self.receipt(sent)
-            if receipt and receipt["blockNumber"] <= confirmed:
-                sent.state = "succeeded" if receipt["status"] else "reverted"
-                return
-            if time.monotonic() > deadline and (is_out or receipt):
-                if receipt is None and nonce_is_spent:
+            is_late, confirmed = time.monotonic() > deadline, self.chain.confirmed()
+            if self.is_nonce_spent(sent, confirmed):
+                refusal = None
+                if receipt := self.receipt(sent):
+                    sent.state = "succeeded" if receipt["status"] else "reverted"
+                    return
+                if is_late and not self._is_in_recent_block(sent, confirmed):
                     sent.state = "replaced"
                     return
+            if refusal and (is_late or refusal.code is Stop.INSUFFICIENT_FUNDS):
+                raise refusal
+            if is_late:
                 raise BuyError(Stop.SETTLEMENT_PENDING, f"Transaction {sent.hash} is not confirmed yet.")
-            if receipt is None and not is_out:
-                is_out = True
-                with self.chain.rpc() as eth, suppress(Web3RPCError):  # such as "already known"
-                    eth.send_raw_transaction(sent.raw)
-            else:
-                time.sleep(_POLL_SECONDS)
+            time.sleep(min(_RESEND_SECONDS, self.wait_seconds) if refusal else _POLL_SECONDS)
+            if refusal:
+                refusal = self._send(sent)
+
+    def _send(self, sent: Sent) -> BuyError | None:
+        """Why it was refused, unless the reason is that the chain or the node already has it."""
+        if self.is_nonce_spent(sent):
+            return None
+        with self.chain.rpc() as eth:
+            try:
+                eth.send_raw_transaction(sent.raw)
+            except Refused as refusal:
+                if not _ALREADY_KNOWN.search(str(refusal)) and not self.is_nonce_spent(sent):
+                    return self._explained(refusal)
+        return None
+
+    def _explained(self, refusal: Refused) -> BuyError:
+        said = f"The RPC for {self.chain.network} {refusal}."
+        if _NO_FUNDS.search(said):
+            return BuyError(Stop.INSUFFICIENT_FUNDS, f"The wallet cannot pay for the gas. {said}")
+        return BuyError(Stop.CHAIN_UNAVAILABLE, said)
+
+    def _is_in_recent_block(self, sent: Sent, confirmed: int) -> bool:
+        """A node can have a block well before it has the receipts, so the block that spent the nonce is asked."""
+        recent = range(max(0, confirmed - _RECENT_BLOCKS), confirmed)
+        spent_in = recent.start + bisect_left(recent, True, key=lambda block: self.is_nonce_spent(sent, block))
+        with self.chain.rpc() as eth:
+            return HexBytes(sent.hash) in eth.get_block(spent_in)["transactions"]
+
+    def _going_fees(self) -> tuple[int, int]:
+        """The base fee and the tip, in wei."""
+        with self.chain.rpc() as eth:
+            return eth.get_block("latest").get("baseFeePerGas", 0), eth.max_priority_fee
 
     def is_nonce_spent(self, sent: Sent, block: int | str = "latest") -> bool:
         """Whether it, or another transaction in its place, was mined by that block."""
@@ -114,6 +162,6 @@ class Sender:
             return bool(eth.get_transaction_count(self.account.address, block) > sent.nonce)
 
     def receipt(self, sent: Sent) -> Any:
-        with self.chain.rpc() as eth, suppress(TransactionNotFound):
+        with self.chain.rpc() as eth, suppress(NotFound):
             return eth.get_transaction_receipt(sent.hash)
         return None

@@ -1,8 +1,10 @@
 """Taking a reserved run to its end on the chain, from wherever a crash left it. The caller holds the wallet's lock."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from buyer.chain import TRANSFER, Chain, topic, transfer_in
+from buyer.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from buyer.client.ledger import Ledger
 from buyer.client.transactions import Sender, Sent
 from buyer.errors import BuyError, Stop
@@ -23,6 +25,10 @@ def clearing_calls(chain: Chain, mandate: Mandate) -> list[Call]:
     ]
 
 
+def _outflow(logs: Iterable[Any], token: str, wallet: str) -> int:
+    return sum(moved.amount for log in logs if (moved := transfer_in(log)) and moved[:2] == (token, wallet))
+
+
 @dataclass(frozen=True)
 class Runner:
     sender: Sender
@@ -39,6 +45,7 @@ class Runner:
     def finish(self, run: Run) -> None:
         """Raises BuyError, and leaves the run open, while a transaction or an allowance is outstanding."""
         self._recall_if_ended(run)
+        self._outbid_clearing(run)
         self._land_signed(run)
         while run.has_calls_left and not run.stopped:
             self._next_call(run)
@@ -59,10 +66,16 @@ class Runner:
         run.clearing.append(self._sign(zeroing[0], replacing=run.sent[-1]))
         self.journal.write(run, "clearing")
 
+    def _outbid_clearing(self, run: Run) -> None:
+        """A zero approval that fees have overtaken would block the wallet, and it is harmless to sign again."""
+        if run.clearing and (dearer := self.sender.outbid(run.clearing[-1])):
+            run.clearing.append(dearer)
+            self.journal.write(run, "clearing")
+
     def _land_signed(self, run: Run) -> None:
-        """A recall comes before the call whose nonce it shares, so that the call is never sent again."""
+        """Of those that share a nonce the newest comes first, so that what it replaces is never sent again."""
         mined = set()
-        for sent in sorted(run.clearing + run.sent, key=lambda sent: sent.nonce):
+        for sent in sorted(run.clearing[::-1] + run.sent, key=lambda sent: sent.nonce):
             if sent.nonce in mined:
                 sent.state = "replaced"
                 continue
@@ -117,12 +130,25 @@ class Runner:
         zeroed = sum(sent.state == "succeeded" for sent in run.clearing)
         # An allowance that we did not zero was used up, perhaps after our last transaction.
         last = max(blocks) if zeroed >= len(spenders) else self.sender.chain.head()
-        own = everyone = 0
-        for log in self.sender.chain.logs(token, [TRANSFER, topic(run.wallet)], min(blocks), last):
-            amount = transfer.amount if (transfer := transfer_in(log)) else 0
-            everyone += amount
-            own += amount if log["transactionHash"].to_0x_hex() in mined else 0
-        return max(own, min(everyone, sum(amount for _, amount in approvals)))
+        approved = sum(amount for _, amount in approvals)
+        own = _outflow((log for receipt in mined.values() for log in receipt["logs"]), token, run.wallet)
+        if own >= approved:
+            return own
+
+        def search() -> int:
+            try:
+                logs = self.sender.chain.logs(token, [TRANSFER, topic(run.wallet)], min(blocks), last)
+                everyone = _outflow(logs, token, run.wallet)
+            except NeverServed:
+                return approved
+            if everyone < own:
+                raise BuyError(Stop.CHAIN_UNAVAILABLE, "The RPC's logs do not yet show the run's own transfers.")
+            return min(everyone, approved)
+
+        if self.ledger.clock() // SECOND <= run.deadline + OVERDUE_SECONDS:
+            return search()
+        found = self.sender.chain.search_a_last_time(search)
+        return approved if found is None else found
 
     def _sign(self, call: Call, replacing: Sent | None = None) -> Sent:
         return self.sender.sign(call.target, bytes.fromhex(call.data[2:]), replacing)

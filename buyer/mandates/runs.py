@@ -31,6 +31,7 @@ class Run(Operation):
     clearing: list[Sent] = Field(default_factory=list, description="Those that set allowances back to zero.")
     stopped: tuple[Stop, str] | None = None
     charged: PolicyAmount = 0
+    obstacle: str = Field("", exclude=True, description="What kept it open just now. It is not stored.")
 
     @classmethod
     def only_clearing(cls, mandate: Mandate) -> "Run":
@@ -56,7 +57,7 @@ class Run(Operation):
         """Why it has not succeeded."""
         if self.is_open:
             said = "The run is not finished, and may hold an allowance. Repeat the same request: nothing is paid twice."
-            return BuyError(Stop.SETTLEMENT_PENDING, said, outcome=self)
+            return BuyError(Stop.SETTLEMENT_PENDING, f"{self.obstacle} {said}".strip(), outcome=self)
         return BuyError(*self.stopped, outcome=self) if self.stopped else None
 
     @property

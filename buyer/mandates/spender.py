@@ -43,24 +43,26 @@ class Spender:
         """Returns the run however it went. With `url_hash`, a new run is unreported from the moment it is reserved."""
         sender = self.holder.sender(mandate.network)
         with sender.alone(self.holder.database):
-            is_clear = self._finish_open(sender)
+            obstacle = self._finish_open(sender)
             if (run := self.journal.by_key(mandate.id, _key(work))) is None:
-                if not is_clear:
-                    raise BuyError(Stop.WALLET_BUSY, "An earlier run of this wallet is unresolved. Try again later.")
+                if obstacle:
+                    said = f"An earlier run of this wallet is unresolved. {obstacle} Try again later."
+                    raise BuyError(Stop.WALLET_BUSY, said)
                 run = self._reserve(self.book.named(mandate.id), work, url_hash)
-                self._finish_open(sender)
-                run = self._reread(run)
+                obstacle = self._finish_open(sender)
+            run = self._reread(run, obstacle)
         if run.content_hash != work.content_hash:
             raise BuyError(Stop.CHARGE_ID_REUSED, "That id was already used with other content.")
         return run
 
     def resume(self, run: Run) -> Run:
         """Takes a run as far as it will go, and returns it however it went."""
+        obstacle = ""
         if run.is_open:
             sender = self.holder.sender(run.network)
             with sender.alone(self.holder.database):
-                self._finish_open(sender)
-        return self._reread(run)
+                obstacle = self._finish_open(sender)
+        return self._reread(run, obstacle)
 
     def vet(self, mandate: Mandate, work: GrantIntent | MerchantCharge) -> tuple[list[Call], Charge]:
         """Everything that can be checked without reserving. Gives the calls as they will be sent."""
@@ -118,16 +120,19 @@ class Spender:
                 current.unreported[url_hash] = run.key
         return run
 
-    def _reread(self, run: Run) -> Run:
-        return self.journal.by_key(run.owner, run.key) or run
+    def _reread(self, run: Run, obstacle: str) -> Run:
+        current = self.journal.by_key(run.owner, run.key) or run
+        current.obstacle = obstacle if current.is_open else ""
+        return current
 
-    def _finish_open(self, sender: Sender) -> bool:
+    def _finish_open(self, sender: Sender) -> str:
+        """Why a run is still open, or nothing."""
         try:
             Runner(sender, self.journal, self.holder.ledger).finish_open()
         except BuyError as error:
             log.warning("A run is still open: %s", error)
-            return False
-        return True
+            return error.message
+        return ""
 
     def _open(self) -> list[Run]:
         return [run for run in self.journal.find(is_open=True) if run.wallet == self.wallet]

@@ -18,6 +18,27 @@ def refusal(code, message):
     return reply(200, {"jsonrpc": "2.0", "id": 1, "error": {"code": code, "message": message}})
 
 
+def answer(result):
+    return reply(200, {"jsonrpc": "2.0", "id": 1, "result": result})
+
+
+def behind(anvil, height):
+    """The fault of a node that has stopped at that block. Like many real ones, it gives empty logs and no error."""
+    unseen = {"eth_blockNumber": hex(height), "eth_getLogs": [], "eth_getTransactionReceipt": None}
+
+    def fault(call):
+        method, params = call["method"], call["params"]
+        if method in unseen:
+            return answer(unseen[method])
+        if method not in ("eth_call", "eth_estimateGas", "eth_getTransactionCount"):
+            return None
+        if params[1:] and params[1].startswith("0x") and int(params[1], 16) > height:
+            return refusal(-32000, "header not found")
+        return reply(200, anvil.web3.provider.make_request(method, [params[0], hex(height)]))
+
+    return fault
+
+
 class FaultyRpc:
     """`fault` sees each call, and returns the answer to send in the chain's place, or None."""
 
@@ -47,7 +68,7 @@ class FaultyRpc:
             if failure.times > 0 and failure.method in (None, request.json["method"]):
                 failure.times -= 1
                 return failure.answer
-        if answer := self.fault(request.json):
-            return answer
+        if instead := self.fault(request.json):
+            return instead
         real = await asyncio.to_thread(self._client.post, self.anvil.url, json=request.json)
         return reply(200, real.content, content_type="application/json")
