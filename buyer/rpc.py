@@ -170,6 +170,9 @@ def _together(faults: list[RpcFault]) -> RpcFault:
 class Endpoints(JSONBaseProvider):
     """Asks each endpoint in turn, the resting ones last. One that is throttled is not asked before its rest is over."""
 
+    # web3 would otherwise fetch any URL that a contract names when it reverts.
+    global_ccip_read_enabled = False
+
     def __init__(self, urls: Sequence[str], chain_id: int) -> None:
         super().__init__()
         self._endpoints = [Endpoint(url, chain_id) for url in urls]

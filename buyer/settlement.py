@@ -54,7 +54,7 @@ def await_settlement(
         else:
             if found.state != "pending" or time.monotonic() >= deadline:
                 return found
-            if not is_expected and not _is_used(chain, authorization, "latest"):
+            if not is_expected and not is_used(chain, authorization, "latest"):
                 return found
         time.sleep(_POLL_SECONDS)
 
@@ -63,7 +63,7 @@ def settlement(chain: Chain, authorization: Authorization, since_block: int) -> 
     """Judged at one confirmed block, and by that block's clock."""
     last = chain.confirmed()
     seconds_late = chain.time_of(last) - authorization.deadline
-    if not _is_used(chain, authorization, last):
+    if not is_used(chain, authorization, last):
         return Settlement(state="expired" if seconds_late > 0 else "pending")
     search = _Search(chain, authorization, since_block, last)
     if seconds_late <= OVERDUE_SECONDS:
@@ -71,7 +71,7 @@ def settlement(chain: Chain, authorization: Authorization, since_block: int) -> 
     return chain.search_a_last_time(search.outcome) or search.unproven
 
 
-def _is_used(chain: Chain, authorization: Authorization, block: int | str) -> bool:
+def is_used(chain: Chain, authorization: Authorization, block: int | str) -> bool:
     """True after a cancellation too."""
     nonce, payer = int(authorization.nonce, 16), authorization.payer
     if authorization.by_permit2:
@@ -124,9 +124,9 @@ class _Search:
     def _by_elimination(self, suspects: list[Settlement]) -> Settlement:
         """If one suspect stands alone in the block that used the nonce, it is ours."""
         for block in sorted({paid.block for paid in suspects if paid.block}):
-            if _is_used(self.chain, self.authorization, block):
+            if is_used(self.chain, self.authorization, block):
                 together = [paid for paid in suspects if paid.block == block]
-                if len(together) == 1 and not _is_used(self.chain, self.authorization, block - 1):
+                if len(together) == 1 and not is_used(self.chain, self.authorization, block - 1):
                     return together[0]
                 break
         return self.unproven
