@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from catalogue.base import limits
 from catalogue.base.clock import Clock, system_clock
+from catalogue.base.forks import on_fork
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Code, Plan
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 0.5
+# Long enough for a fork that is waiting to get its turn.
+_BREATH_SECONDS = 0.001
 # Longer than the longest wait for a writer's turn.
 _STUCK_SECONDS = 120
 _TEXTS_BEFORE_ANSWERING = 1_000
@@ -49,6 +52,14 @@ class Catalogue(Records):
         self._is_followed = False
         self._thread: threading.Thread | None = None
         self._followed_at = 0.0
+        # A fork waits for the background thread to be between rounds, since SQLite cannot inherit a transaction.
+        self._round = threading.Lock()
+        on_fork(
+            self,
+            before=lambda own: own._round.acquire(),
+            in_parent=lambda own: own._round.release(),
+            in_child=Catalogue._start_alone,
+        )
 
     @cached_property
     def embedder(self) -> "Embedder":
@@ -84,8 +95,7 @@ class Catalogue(Records):
     def following(self) -> Iterator[None]:
         """Keep up with the store in the background, so that no request waits for it."""
         self.refresh()
-        if self.embedder.judge:  # asking loads the models, so that no request waits for them
-            self.embedder.need_vector("")
+        self._load_models()
         kind = "simulated capabilities" if self.is_simulated else "capabilities"
         log.info("%s %s in %s", f"{self.size:,}", kind, self.database.name)
         done = threading.Event()
@@ -160,18 +170,37 @@ class Catalogue(Records):
             miss.tool_id for miss in plan.rejected if all(r.code is Code.STALE for r in miss.reasons)
         )
 
+    def _load_models(self) -> None:
+        """Asking loads them, so that no request waits for them."""
+        if self.embedder.judge:
+            self.embedder.need_vector("")
+
+    def _start_alone(self) -> None:
+        """A forked child has no background thread, and another thread may have left the snapshot locked."""
+        vars(self).pop("follower", None)
+        self._round = threading.Lock()
+        self._is_followed = self.store_is_away = False
+        self._asked_about, self._planned = set(), Counter()
+
     def _follow(self, done: threading.Event) -> None:
         texts_left = 0
-        while not done.wait(0 if texts_left else _FOLLOW_SECONDS):
-            try:
-                self.follower.catch_up()
-                texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
-                self.follower.keep()
-            except Exception as error:  # whatever it was, the next try may succeed
-                if not self.store_is_away:
-                    log.warning("Answering from memory. %s", error, exc_info=not isinstance(error, StoreError))
-                self.store_is_away, texts_left = True, 0
-                continue
-            self.store_is_away, self._followed_at = False, time.monotonic()
-            with suppress(StoreError):  # a catalogue that may only be read still gives plans
-                self.note_interest()
+        while not done.wait(_BREATH_SECONDS if texts_left else _FOLLOW_SECONDS):
+            with self._round:
+                texts_left = self._follow_once()
+
+    def _follow_once(self) -> int:
+        """Gives how many texts are still to be embedded."""
+        try:
+            self._load_models()
+            self.follower.catch_up()
+            texts_left = self.follower.embed_pending(_TEXTS_IN_BACKGROUND, threads=1)
+            self.follower.keep()
+        except Exception as error:  # whatever it was, the next try may succeed
+            if not self.store_is_away:
+                log.warning("Answering from memory. %s", error, exc_info=not isinstance(error, StoreError))
+            self.store_is_away = True
+            return 0
+        self.store_is_away, self._followed_at = False, time.monotonic()
+        with suppress(StoreError):  # a catalogue that may only be read still gives plans
+            self.note_interest()
+        return texts_left

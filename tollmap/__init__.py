@@ -6,6 +6,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import catalogue as _catalogue  # noqa: F401  (it turns telemetry off before a host program can load the libraries)
+
 if TYPE_CHECKING:
     from buyer.client.purchases import Purchase
     from buyer.errors import BuyError

@@ -52,7 +52,7 @@ class Encoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        base = load_file(hf_hub_download(BASE, "model.safetensors", revision=BASE_REVISION))
+        base = load_file(hf_hub_download(BASE, "model.safetensors", revision=BASE_REVISION, token=False))
         places = base["embeddings.position_embeddings.weight"][:_POSITIONS]
         self.places = nn.Parameter(places + base["embeddings.token_type_embeddings.weight"][0])
         self.norm = nn.LayerNorm(WIDTH, eps=1e-12)

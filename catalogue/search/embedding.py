@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from importlib.metadata import distribution
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from catalogue.base.forks import on_fork
 from catalogue.search.encoder import Encoder
 from catalogue.search.judge import Judge
 from catalogue.search.model_files import MODEL, WEIGHTS
@@ -25,6 +27,9 @@ STATIC_SIZE = 256
 STATIC_WEIGHT = 0.35
 # Unit vectors of these sizes seldom have a part above 0.35, so this fills the range of a byte.
 SCALE = 360
+
+_FIRST_PAUSE_SECONDS = 5
+_LONGEST_PAUSE_SECONDS = 60
 
 Floats = NDArray[np.float32]
 Vector = NDArray[np.int8]
@@ -50,14 +55,20 @@ class StaticModel:
 
 
 class Embedder:
-    """Each model is loaded at first use. Without the sentence model, the static one works alone."""
+    """Each model is loaded at first use. Without the sentence model, the static one works alone.
+
+    A load that failed is tried again after a pause, which grows. While one caller tries again, no other waits.
+    """
 
     def __init__(self, folder: Path | None = None, weights: Path = WEIGHTS) -> None:
         self._folder = folder
         self._weights = weights
-        self._loading = threading.Lock()
-        self._tried = False
         self._sentences: Encoder | None = None
+        self._judge: Judge | None = None
+        self._pause = 0.0
+        self._next_try = 0.0
+        self._make_lock()
+        on_fork(self, in_child=Embedder._make_lock)
 
     @cached_property
     def static(self) -> StaticModel:
@@ -65,19 +76,36 @@ class Embedder:
 
     @property
     def sentences(self) -> Encoder | None:
-        with self._loading:
-            if not self._tried:
-                self._tried = True
-                try:
-                    self._sentences = Encoder(self._folder, self._weights)
-                except Exception as error:  # the hub, the tokenizer and the runtime share no narrower type
-                    log.warning("Ranking is degraded: cannot load %s (%s)", MODEL, str(error).partition("\n")[0][:200])
-            return self._sentences
+        if self._sentences is None and self._loading.acquire(blocking=not self._pause):
+            try:
+                if self._sentences is None and time.monotonic() >= self._next_try:
+                    self._load()
+            finally:
+                self._loading.release()
+        return self._sentences
 
-    @cached_property
+    @property
     def judge(self) -> Judge | None:
         """It reads with the sentence model, so there is none without that."""
-        return Judge(self.sentences, self._weights) if self.sentences else None
+        if self._judge is None and (sentences := self.sentences):
+            with self._loading:
+                self._judge = self._judge or Judge(sentences, self._weights)
+        return self._judge
+
+    def _make_lock(self) -> None:
+        self._loading = threading.Lock()
+
+    def _load(self) -> None:
+        try:
+            self._sentences = Encoder(self._folder, self._weights)
+        except Exception as error:  # the hub, the tokenizer and the runtime share no narrower type
+            if not self._pause:
+                log.warning("Ranking is degraded: cannot load %s (%s)", MODEL, str(error).partition("\n")[0][:200])
+            self._pause = min(2 * self._pause or _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+            self._next_try = time.monotonic() + self._pause
+        else:
+            if self._pause:
+                log.warning("Ranking is no longer degraded: %s is loaded.", MODEL)
 
     def vector(self, text: str, *, static_only: bool = False) -> Vector:
         """For a capability's text."""

@@ -9,6 +9,7 @@ from os import cpu_count
 from pathlib import Path
 from typing import NamedTuple
 
+from catalogue.base.forks import on_fork
 from catalogue.search.encoder import Encoder
 from catalogue.search.judged import is_readable
 from catalogue.search.model_files import CALIBRATION, COMPARER, session
@@ -48,6 +49,10 @@ class Judge:
         self._weights = weights
         self._comparer = session(weights / COMPARER)
         self._read_text = lru_cache(_TEXTS_KEPT)(encoder.read_text)
+        self._make_threads()
+        on_fork(self, in_child=Judge._make_threads)
+
+    def _make_threads(self) -> None:
         self._threads = ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS), "judge")
 
     def confidences(self, need: str, candidates: Sequence[tuple[str, Evidence]]) -> list[float]:

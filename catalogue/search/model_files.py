@@ -1,5 +1,7 @@
 """Where the models' files are: the base model's on the hub or in a folder, and ours in the package."""
 
+import time
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +13,43 @@ WEIGHTS = Path(__file__).with_name("weights")
 ENCODER, COMPARER, CALIBRATION = "encoder.onnx", "comparer.onnx", "calibration.json"
 
 _HUB_SECONDS = 5
+_SECONDS_BEFORE_ASKING_AGAIN = 1
 
 
 def locate(name: str, folder: Path | None) -> Path:
     """One of the base model's files: in the folder if there is one, else from the hub."""
     if folder:
         return folder / name
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HfHubHTTPError
 
     cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
     if isinstance(cached, str):
         return Path(cached)
+    try:
+        return _download(name)
+    except HfHubHTTPError as error:
+        if error.response.status_code < HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise
+    time.sleep(_SECONDS_BEFORE_ASKING_AGAIN)
+    return _download(name)
+
+
+def _download(name: str) -> Path:
+    """The model is public, so the user's own token for the hub is not sent."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # a host program may have loaded it before our variable was set
     # A download retries at length, and logs each try. This asks once, and raises if the hub is away.
-    get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), timeout=_HUB_SECONDS)
-    return Path(hf_hub_download(MODEL, name, revision=REVISION))
+    get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), token=False, timeout=_HUB_SECONDS)
+    return Path(hf_hub_download(MODEL, name, revision=REVISION, token=False))
 
 
 def session(path: Path) -> Any:
     """An ONNX model, ready to run on one thread."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # a host program may have loaded it before our variable was set
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     # On a CPU that fused step is slower than its two parts.

@@ -1,5 +1,6 @@
 """From what the operator typed to an engine, for SQLite or PostgreSQL."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 
 from catalogue.base.errors import InputError
+from catalogue.base.forks import on_fork
 
 WAIT_SECONDS = 60
 # A server that has vanished is noticed within seconds, and so is a client that has, with any lock that it held.
@@ -56,6 +58,8 @@ def engine_for(url: URL) -> Engine:
             connection.execute(setting)
         connection.commit()
 
+    # Two processes must never share a connection. Idle ones are closed first, since SQLite's locks are not inherited.
+    on_fork(engine, before=Engine.dispose, in_child=partial(Engine.dispose, close=False))
     return engine
 
 

@@ -89,10 +89,10 @@ def test_a_signal_ends_the_wait_for_a_locked_database(world):
     world.stock(URL)
 
 
-def test_a_hub_that_is_away_is_asked_once_and_gives_one_line(host, tmp_path):
+def test_a_hub_that_is_away_is_asked_twice_and_gives_one_line(host, tmp_path):
     host.on("/*", reply(503, b""))
     hub = {"HF_ENDPOINT": host.url(), "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "0"}
     hub["HF_HUB_DISABLE_TELEMETRY"] = "1"
     script = "from catalogue.search.embedding import Embedder; assert Embedder().sentences is None"
     done = subprocess.run([sys.executable, "-c", script], env=os.environ | hub, capture_output=True, timeout=60)
-    assert (done.returncode, len(done.stderr.splitlines()), len(host.log)) == (0, 1, 1), done.stderr
+    assert (done.returncode, len(done.stderr.splitlines()), len(host.log)) == (0, 1, 2), done.stderr
