@@ -23,6 +23,7 @@ from catalogue.resolve.offers import offer_of
 from catalogue.service import Catalogue
 from catalogue.store import lookup, offered
 from catalogue.store.lookup import Condition
+from catalogue.withholding import Withholding
 
 if TYPE_CHECKING:
     from catalogue.resolve.placing import Placing
@@ -45,29 +46,36 @@ class Storefront:
         self.targets = offered.targets_offered(self._names)
         self._events = offered.events_offered(self._names)
 
+    def withholding(self) -> Withholding:
+        return Withholding(self.catalogue, self._names)
+
     def gates(self, wanted: Constraints | None = None) -> Gates:
         return compose((wanted or Constraints()).reaching_external(), self.profile).gates
 
     def plan(self, intent: Intent, *, for_stranger: bool = False, for_reading: bool = False) -> Plan:
         resolve = partial(self.catalogue.resolve, within=self._names, for_reading=for_reading)
-        return replace(self._planner, resolve=resolve).plan(intent, for_stranger=for_stranger)
+        plan = replace(self._planner, resolve=resolve).plan(intent, for_stranger=for_stranger)
+        return self.withholding().plan(plan, intent.constraints)
 
     def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
-        return self.catalogue.placing(under_profile(intent, self.profile), tool_id)
+        placing = self.catalogue.placing(under_profile(intent, self.profile), tool_id)
+        if placing:
+            placing.ahead = list(map(self.withholding().offer, placing.ahead))
+        return placing
 
     def planned(self, tool_ids: list[str]) -> dict[str, Offer | list[Objection]]:
         """For each that is admitted: how a plan with no limits of its own would offer it, or why it would not."""
         gates, now = self.gates() + DELIVERS, self.catalogue.clock()
         planned: dict[str, Offer | list[Objection]] = {}
+        shown = self.withholding().offer
         for capability in self.catalogue.capabilities_where(lookup.targets_with_tool_ids(tool_ids) & self.targets):
             route, objections = gates.judge(capability, now)
-            planned[capability.tool_id] = objections if route is None else offer_of(capability, route, now)
+            planned[capability.tool_id] = objections if route is None else shown(offer_of(capability, route, now))
         return planned
 
     def stats(self) -> Stats:
-        return self.catalogue.stats(
-            offered.targets_passing(self._names) if self._names.capability else lookup.EVERYTHING
-        )
+        within = offered.targets_passing(self._names) if self._names.capability else lookup.EVERYTHING
+        return self.withholding().stats(self.catalogue.stats(within))
 
     def capabilities(
         self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None, offset: int = 0
@@ -76,25 +84,30 @@ class Storefront:
         found = self.catalogue.find(need, gates, limit, cursor, offset)
         routes = ((capability, gates.judge(capability, now).route) for capability in found.capabilities)
         offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
-        return Capabilities(capabilities=offers, next_cursor=found.next_cursor, total=found.total)
+        shown = list(map(self.withholding().offer, offers))
+        return Capabilities(capabilities=shown, next_cursor=found.next_cursor, total=found.total)
 
     def dossier(self, tool: str) -> Dossier | None:
-        return next(iter(self.catalogue.dossiers(tool, limit=1, within=self.targets)), None)
+        found = self.catalogue.dossiers(tool, limit=1, within=self.targets)
+        return next(map(self.withholding().verdict, found), None)
 
     def verdicts(self, which: Condition, limit: int, cursor: str | None = None) -> Verdicts:
         """A merchant may ask about any target. One that is not offered is shown as blocked, without its terms."""
         page = self.catalogue.verdicts_where(which, limit, cursor)
         asked = lookup.targets_with_tool_ids([verdict.tool_id for verdict in page.verdicts])
         shown = self.catalogue.tool_ids(which & asked & self.targets)
-        page.verdicts = [verdict if verdict.tool_id in shown else _withheld(verdict) for verdict in page.verdicts]
+        verdicts = (verdict if verdict.tool_id in shown else _withheld(verdict) for verdict in page.verdicts)
+        page.verdicts = list(map(self.withholding().verdict, verdicts))
         return page
 
     def changes(
         self, wanted: EventFilter, limit: int, cursor: str | None = None, *, latest: bool = False, offset: int = 0
     ) -> Changes:
-        return self.catalogue.changes(
+        found = self.catalogue.changes(
             wanted, cursor=cursor, limit=limit, latest=latest, offset=offset, within=self._events
         )
+        found.changes = list(map(self.withholding().event, found.changes))
+        return found
 
     def change_summary(self, wanted: EventFilter) -> ChangeSummary:
         return self.catalogue.change_summary(wanted, within=self._events)

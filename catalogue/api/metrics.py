@@ -8,21 +8,21 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from catalogue.replies import Stats
-from catalogue.service import Catalogue
 from catalogue.store.database import StoreError
+from catalogue.storefront import Storefront
 
 _BUCKETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1)
 RESOLVE_SECONDS = Histogram("tollmap_resolve_seconds", "Time to make a plan.", buckets=_BUCKETS, registry=None)
 
 
 class _FromCatalogue(Collector):
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, storefront: Storefront) -> None:
+        self._storefront, self._catalogue = storefront, storefront.catalogue
 
     def collect(self) -> Iterator[Metric]:
         stats = None
         with suppress(StoreError):
-            stats = self._catalogue.stats()
+            stats = self._storefront.stats()
         yield GaugeMetricFamily("tollmap_store_up", "Whether the database answers.", stats is not None)
         yield GaugeMetricFamily("tollmap_capabilities", "Capabilities that resolve can plan.", self._catalogue.size)
         yield GaugeMetricFamily(
@@ -53,8 +53,8 @@ def _from_stats(stats: Stats) -> Iterator[Metric]:
     yield from (held, outcomes, gave, sound)
 
 
-def exposition(catalogue: Catalogue) -> bytes:
+def exposition(storefront: Storefront) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_FromCatalogue(catalogue))
+    registry.register(_FromCatalogue(storefront))
     registry.register(RESOLVE_SECONDS)
     return generate_latest(registry)

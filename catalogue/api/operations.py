@@ -55,13 +55,13 @@ async def ready(site: Here, response: Response) -> Readiness:
     return Readiness(ready=is_ready, capabilities=site.catalogue.size, database="ok" if is_ready else "unreachable")
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=PlainTextResponse, responses=problems(429, 503))
 def metrics(site: Here) -> Response:
     """Prometheus metrics."""
-    return Response(exposition(site.catalogue), media_type=CONTENT_TYPE_LATEST)
+    return Response(exposition(site.storefront), media_type=CONTENT_TYPE_LATEST)
 
 
-@router.get("/llms.txt", response_class=PlainTextResponse)
+@router.get("/llms.txt", response_class=PlainTextResponse, responses=problems(429, 503))
 async def guide(request: Request) -> str:
     """How to use this server, for a language model."""
     return re.sub(r"(?<=\]\()/|(?<=POST )/", f"{request.scope.get('root_path', '')}/", _GUIDE)

@@ -96,7 +96,8 @@ class Resolver:
 
     def rank(self, snapshot: Snapshot, lock: AbstractContextManager[Any]) -> Ranked:
         with lock:
-            text, corrections = respelt(self.intent.need, snapshot, self.embedder)
+            may_be_named, _ = snapshot.passing(self.within, self.now)
+            text, corrections = respelt(self.intent.need, snapshot, may_be_named, self.embedder)
         words = content_words(text)
         vector = self.embedder.need_vector(text)
         with lock:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, or_
+from sqlalchemy import ColumnElement, Connection, and_, func, or_
 
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
@@ -12,7 +12,7 @@ from catalogue.gates.rules import Listed, Match
 from catalogue.history.events import EventKind
 from catalogue.model.reasons import Reason
 from catalogue.store.json_column import as_text
-from catalogue.store.lookup import EVERYTHING, PROVIDER_NAME, Condition
+from catalogue.store.lookup import EVERYTHING, PROVIDER_NAME, Condition, target_ids
 from catalogue.store.tables import events, targets
 
 _IS_BLOCKED = targets.c.reason == Reason.OPERATOR_BLOCK
@@ -61,3 +61,9 @@ def events_offered(gates: Gates) -> Condition:
 def targets_passing(gates: Gates) -> Condition:
     named = (gate for gate in on_names(gates).capability if isinstance(gate, Match))
     return and_(EVERYTHING, *(_CONDITIONS[gate.facet](gate.test) for gate in named))
+
+
+def is_wholly_stopped(connection: Connection, name: str, gates: Gates) -> bool:
+    """Whether a host or a registrable domain has targets, and none of them passes."""
+    own = (targets.c.host == name) | (targets.c.provider == name)
+    return bool(target_ids(connection, own, limit=1)) and not target_ids(connection, own & targets_passing(gates), 1)

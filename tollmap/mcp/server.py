@@ -38,6 +38,7 @@ _AS_PEOPLE_TYPE = {
     "maxCost": {"type": "string", "description": 'Dollars, as "$0.01", or atomic units, as "10000".'},
     "networks": {"type": "array", "items": {"type": "string"}, "description": 'Names, as "base", or CAIP-2 ids.'},
 }
+_PUBLIC_LISTS = ("networks", "schemes", "assets")
 _VERDICTS_SHOWN = 10
 _EVENTS_SHOWN = 5
 
@@ -85,8 +86,8 @@ class Nothing(Strict):
     pass
 
 
-def catalogue_tools(storefront: Storefront) -> list[Tool]:
-    """The tools that every server has. None of them spends."""
+def catalogue_tools(storefront: Storefront, *, for_strangers: bool = False) -> list[Tool]:
+    """The tools that every server has. None of them spends. Strangers get a profile's limits without its lists."""
 
     def resolve(ask: Query) -> Json:
         wanted = ask.constraints.reaching_external()
@@ -121,7 +122,10 @@ def catalogue_tools(storefront: Storefront) -> list[Tool]:
         return {"verdicts": [_verdict(verdict) for verdict in page.verdicts], "more": page.next_cursor is not None}
 
     def policy(_: Nothing) -> Json:
-        return {"profile": storefront.profile and storefront.profile.model_dump(mode="json", exclude_none=True)}
+        if storefront.profile is None:
+            return {"profile": None}
+        parts = storefront.profile.model_dump(mode="json", exclude_none=True)
+        return {"profile": {name: _public(rules) for name, rules in parts.items()} if for_strangers else parts}
 
     return [
         Tool("tollmap_resolve", _RESOLVE, Query, resolve, profile=storefront.profile),
@@ -129,6 +133,13 @@ def catalogue_tools(storefront: Storefront) -> list[Tool]:
         Tool("tollmap_explain", "Why a URL is or is not listed, and the fix.", UrlOrHost, explain),
         Tool("tollmap_policy", "The limits that bind every plan. They cannot be changed from here.", Nothing, policy),
     ]
+
+
+def _public(rules: Json) -> Json:
+    """The plain limits and the ways to pay, without the agent's id, its budgets or any list of names."""
+    plain = {name: rule for name, rule in rules.items() if name in _PUBLIC_LISTS or not isinstance(rule, list | dict)}
+    plain.pop("agentId", None)
+    return plain
 
 
 def _candidate(candidate: Candidate, with_schema: bool) -> Json:

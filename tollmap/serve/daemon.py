@@ -62,7 +62,7 @@ class Serving:
             cors_origins=self.exposure.cors_origins,
             contact=self.guard.contact,
         )
-        tools = create_server(catalogue_tools(site.storefront))
+        tools = create_server(catalogue_tools(site.storefront, for_strangers=True))
         mcp = tools.streamable_http_app(
             stateless_http=True,
             json_response=True,
