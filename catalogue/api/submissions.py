@@ -1,13 +1,17 @@
 """A merchant's request to be probed. It only queues the target, with less standing than a listing has."""
 
 import threading
-from collections import OrderedDict
+import time
 from collections.abc import Callable
+from itertools import product
 from typing import Literal
 
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
 from pydantic import Field
 
-from catalogue.base.clock import HOUR, MINUTE
+from catalogue.base.clock import MINUTE
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
 from catalogue.history.prospects import is_in_operators_hands
@@ -22,9 +26,8 @@ from catalogue.store.intake import Intake
 from catalogue.store.lookup import Condition
 from catalogue.store.matching import match_for
 
-BURST = 10
-PER_HOUR = 60
-_KEYS_REMEMBERED = 100_000
+_BURST = RateLimitItemPerMinute(10, multiples=10)
+_STEADY = RateLimitItemPerMinute(1)
 _RECHECKED_WITH_AN_ORIGIN = 100
 
 
@@ -37,8 +40,8 @@ class Submission(Strict):
 
 
 class TooManySubmissions(TollmapError):
-    def __init__(self, wait_ms: int) -> None:
-        self.wait_seconds = wait_ms // 1000 + 1
+    def __init__(self, wait: float) -> None:
+        self.wait_seconds = int(wait) + 1
         super().__init__(f"Too many submissions. Try again in {self.wait_seconds} seconds.")
 
 
@@ -51,7 +54,7 @@ class SubmissionQueue:
 
     def __init__(self, catalogue: Catalogue, upgraded: Callable[[Address], Address], max_provider_targets: int) -> None:
         self._catalogue, self.upgraded, self._cap = catalogue, upgraded, max_provider_targets
-        self._paid_up_at: OrderedDict[str, int] = OrderedDict()
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self._lock = threading.Lock()
 
     def submit(self, submission: Submission, client: str) -> Condition:
@@ -61,7 +64,7 @@ class SubmissionQueue:
         except UrlError as error:
             raise InputError(f"url: {error}") from None
         now = self._catalogue.clock()
-        self._charge(now, f"client {client}", f"provider {address.provider}")
+        self._charge(f"client {client}", f"provider {address.provider}")
         asked = Pasted.of(self.upgraded(address), submission.method)
         with self._catalogue.database.write() as connection:
             queue.forget_robots(connection, asked.address.origin)
@@ -83,18 +86,14 @@ class SubmissionQueue:
         _make_due(connection, here, now)
         return here
 
-    def _charge(self, now: int, *keys: str) -> None:
-        """Each submission puts its client and its provider a step further in debt, and time pays that off."""
-        step = HOUR // PER_HOUR
+    def _charge(self, *keys: str) -> None:
+        """Each key needs room in its burst, or else a whole minute since it last had its steady turn."""
         with self._lock:
-            debts = {key: max(self._paid_up_at.get(key, now), now) + step for key in keys}
-            if (wait := max(debts.values()) - now - BURST * step) > 0:
-                raise TooManySubmissions(wait)
-            for key, paid_up_at in debts.items():
-                self._paid_up_at[key] = paid_up_at
-                self._paid_up_at.move_to_end(key)
-            while len(self._paid_up_at) > _KEYS_REMEMBERED:
-                self._paid_up_at.popitem(last=False)
+            for key in keys:
+                if not any(self._limiter.test(rate, key) for rate in (_BURST, _STEADY)):
+                    raise TooManySubmissions(self._limiter.get_window_stats(_STEADY, key).reset_time - time.time())
+            for key, rate in product(keys, (_BURST, _STEADY)):
+                self._limiter.hit(rate, key)
 
 
 def _submit_origin(connection: Connection, origin: Address, now: int) -> Condition:

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -161,7 +162,7 @@ def test_a_submission_sets_no_label_and_repeats_no_request_that_ran(world, host,
     assert world.verdict(ran).next_probe_at is None
 
 
-def test_submissions_are_limited_by_client_and_by_provider(world, serve):
+def test_submissions_are_limited_by_client_and_by_provider(world, serve, monkeypatch):
     client = serve(public_submissions=True)
 
     def submit(url, source):
@@ -171,8 +172,10 @@ def test_submissions_are_limited_by_client_and_by_provider(world, serve):
     assert [submit(f"https://s{n}.one.example/x", f"192.0.2.{n + 2}").status_code for n in range(11)] == [202] * 10 + [
         429
     ]
-    world.now += int(submit("https://q.example/x", "192.0.2.1").headers["retry-after"]) * 1000
-    assert submit("https://q.example/x", "192.0.2.1").status_code == 202
+    wait, real_time = int(submit("https://q.example/x", "192.0.2.1").headers["retry-after"]), time.time
+    assert wait <= 60
+    monkeypatch.setattr(time, "time", lambda: real_time() + wait)
+    assert [submit("https://q.example/x", "192.0.2.1").status_code for _ in range(2)] == [202, 429]
 
 
 @pytest.mark.parametrize(

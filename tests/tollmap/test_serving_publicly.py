@@ -84,7 +84,7 @@ def test_any_origin_may_read_under_a_star_and_none_may_submit(serve):
 
 
 def test_every_way_to_rank_shares_one_limit_which_spares_this_machine(serve):
-    client = serve(exposure=Exposure(resolve_limit=5))
+    client = serve(exposure=Exposure(resolve_limit=23))
 
     def statuses(**headers):
         searches = ("/?q=x", "/v1/capabilities?q=x", "/discovery/search?query=x")
@@ -95,11 +95,11 @@ def test_every_way_to_rank_shares_one_limit_which_spares_this_machine(serve):
         }
 
     stranger = {"x-forwarded-for": "203.0.113.9"}
-    assert [statuses(**stranger), statuses(**stranger), statuses(), statuses()] == [{200}, {429}, {200}, {200}]
+    assert [statuses(**stranger), statuses(), statuses()] == [{200}, {200}, {200}]
     assert statuses(**{"x-forwarded-for": "203.0.113.10"}) == {200}
     refused = client.post("/v1/resolve", json=INTENT, headers=stranger)
     assert (refused.json()["error"], 0 < int(refused.headers["retry-after"]) <= 60) == ("rate_limited", True)
-    assert client.get("/v1/capabilities", headers=stranger).status_code == 200
+    assert client.get("/?q=x", headers=stranger).status_code == 429
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_the_manuals_proxy_setup(world, tmp_path, monkeypatch):
     authority.issue_cert(name, "127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "tolls.pem")
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     flags = shlex.split(examples("serving.md", "sh")[0])[2:]
-    more = ("--db", world.location, "--resolve-limit", 6, "--public-pages", "--public-submissions")
+    more = ("--db", world.location, "--resolve-limit", 48, "--public-pages", "--public-submissions")
     with served("serve", *flags, *more, env={"TOLLMAP_API_TOKENS": API}) as (_, direct):
         block = examples("serving.md", "nginx")[0].replace("443", f"127.0.0.1:{port}").replace("tolls.key", "tolls.pem")
         block = block.replace("/etc/ssl", str(tmp_path)).replace("http://127.0.0.1:8000", str(direct.base_url))

@@ -11,7 +11,8 @@ from catalogue.base.errors import InputError
 from catalogue.model.address import UrlError, parse_address
 from tollmap.serve.allowed_hosts import AllowedHosts
 from tollmap.serve.base_path import BasePath
-from tollmap.serve.rate_limit import ResolveLimit
+from tollmap.serve.load import LoadLimit
+from tollmap.serve.rate_limit import RateLimit
 from tollmap.serve.refusing import Check
 from tollmap.serve.tokens import Tokens
 
@@ -29,8 +30,7 @@ class Exposure:
     def guard(self, app: FastAPI, buyers: Sequence[str], *, on_loopback: bool) -> None:
         """The last that is added sees a request first. A page can read the refusals of those before CORS."""
         tokens = replace(self.tokens, buyers=buyers)
-        if self.resolve_limit:
-            app.add_middleware(Check, ResolveLimit(self.resolve_limit, tokens).objection)
+        app.add_middleware(LoadLimit, RateLimit(self.resolve_limit, tokens))
         app.add_middleware(Check, tokens.objection)
         if self.cors_origins:
             app.add_middleware(

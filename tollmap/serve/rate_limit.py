@@ -1,41 +1,42 @@
-"""The limit on how often a client may have the server rank, which is the one thing that costs it much."""
+"""The limit on how much work one client may have the server do."""
 
 import math
 import time
 
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
-from limits.strategies import MovingWindowRateLimiter
+from limits.strategies import FixedWindowRateLimiter
 from starlette.requests import Request
 
 from catalogue.api.callers import address_of_client, is_this_machine
 from catalogue.api.errors import Refusal
-from tollmap.serve.base_path import route_path
+from tollmap.serve.costs import PLAN
 from tollmap.serve.tokens import Tokens
 
-_POSTS_THAT_RANK = ("/v1/resolve", "/v1/purchases/plan", "/mcp")
-_PARAMETERS_WITH_A_NEED = ("q", "query", "need")
 
+class RateLimit:
+    """Counts by token where the client has one, and otherwise by address. The server's own machine is not counted.
 
-class ResolveLimit:
-    """Counts by token where the client has one, and otherwise by address. The server's own machine is not counted."""
+    The window is fixed, so that after `Retry-After` there is room for a request of any cost. 0 plans is no limit.
+    """
 
-    def __init__(self, per_minute: int, tokens: Tokens) -> None:
-        self._limit, self._tokens = RateLimitItemPerMinute(per_minute), tokens
-        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+    def __init__(self, plans_a_minute: int, tokens: Tokens) -> None:
+        self._plans, self._tokens = plans_a_minute, tokens
+        self._limit = RateLimitItemPerMinute(plans_a_minute * PLAN)
+        self._limiter = FixedWindowRateLimiter(MemoryStorage())
 
-    def objection(self, request: Request) -> Refusal | None:
-        if not _ranks(request) or is_this_machine(request):
-            return None
+    def charge(self, request: Request, cost: int) -> None:
+        """Raises a Refusal, and charges nothing, if the client has too little left."""
+        if not self._plans or is_this_machine(request):
+            return
         client = self._tokens.holder(request) or address_of_client(request)
-        if self._limiter.hit(self._limit, client):
-            return None
+        cost = min(cost, self._limit.amount)
+        if self._limiter.test(self._limit, client, cost=cost):
+            self._limiter.hit(self._limit, client, cost=cost)
+            return
         wait = max(1, math.ceil(self._limiter.get_window_stats(self._limit, client).reset_time - time.time()))
-        message = f"This server takes {self._limit.amount:,} searches a minute from a client. Try again in {wait} s."
-        return Refusal(429, "rate_limited", message, headers={"Retry-After": str(wait)})
-
-
-def _ranks(request: Request) -> bool:
-    if request.method == "POST":
-        return route_path(request.scope) in _POSTS_THAT_RANK
-    return any(value for name in _PARAMETERS_WITH_A_NEED for value in request.query_params.getlist(name))
+        message = (
+            f"This server does the work of {self._plans:,} plans a minute for a client, and this request counts as"
+            f" {cost / PLAN:g}. Try again in {wait} s."
+        )
+        raise Refusal(429, "rate_limited", message, headers={"Retry-After": str(wait)})

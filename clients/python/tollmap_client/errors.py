@@ -33,7 +33,10 @@ class Unauthorized(Refused):
 
 
 class RateLimited(Refused):
-    """There were too many requests. `retry_after_seconds` is None if the reply did not say how long to wait."""
+    """There were too many requests, from this client (429) or from all together (503 `server_busy`).
+
+    `retry_after_seconds` is None if the reply did not say how long to wait.
+    """
 
     def __init__(self, message: str, status: int, error: str | None, retry_after_seconds: float | None) -> None:
         super().__init__(message, status, error)

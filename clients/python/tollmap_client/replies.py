@@ -42,7 +42,7 @@ def _failure(response: httpx.Response) -> TollmapError:
     error = problem.error if problem else None
     if status == 401:
         return Unauthorized(problem.message if problem else "The server wants a valid token.", status, error)
-    if status == 429:
+    if status == 429 or error == "server_busy":
         message = problem.message if problem else "There were too many requests."
         return RateLimited(message, status, error, _seconds_to_wait(response.headers.get("retry-after", "")))
     if problem is None:
