@@ -36,8 +36,7 @@ from catalogue.store.lookup import targets_in_state
 from crawler.inputs.samples import is_placeholder
 
 _HARMLESS = Constraints.model_validate({"maxSideEffects": "read"})
-# The trouble is ours, so the next capability would meet it too.
-_ENDS_THE_AUDIT = (Stop.CHAIN_UNAVAILABLE, Stop.INSUFFICIENT_FUNDS)
+_LEFT_FOR_THE_NEXT_AUDIT = (Stop.CHAIN_UNAVAILABLE, Stop.INSUFFICIENT_FUNDS, Stop.DELIVERY_PENDING)
 _AUDITED_LATELY, _NO_EXAMPLE, _OVER_THE_LIMIT = "AUDITED_LATELY", "NO_EXAMPLE", "OVER_THE_LIMIT"
 
 
@@ -131,6 +130,8 @@ class Audit:
 
     def run(self) -> Report:
         self._require_budget()
+        if not self.purchaser.holder.networks.chains:
+            raise InputError("No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
         self.purchaser.require_ready()
         with Lock(self.catalogue.database, "audit") as lock:
             if not lock.take():
@@ -146,11 +147,16 @@ class Audit:
                 report.skip(Code.BUDGET_EXCEEDED)
                 continue
             finding = self._buy(errand)
-            if finding.error in _ENDS_THE_AUDIT:
+            if finding.error is Stop.CHAIN_UNAVAILABLE:  # the next capability would meet it too
                 report.stopped = f"{finding.error}: {finding.message}"
                 break
+            if finding.error is Stop.INSUFFICIENT_FUNDS:
+                report.skip(finding.error)
+                continue
             report.audited.append(finding)
             allowance = ledger.allowance()
+        if Stop.INSUFFICIENT_FUNDS in report.skipped and not report.audited and _AUDITED_LATELY not in report.skipped:
+            report.stopped = report.stopped or f"{Stop.INSUFFICIENT_FUNDS}: The wallet can pay for none of them."
         return report
 
     def _buy(self, errand: _Errand) -> Finding:
@@ -167,7 +173,7 @@ class Audit:
             price = capability.options[errand.route].price
             finding = Finding(tool_id=capability.tool_id, outcome="not_bought", price=price, cost="0")
             finding.error, finding.message = error.code, error.message
-        if finding.error not in (*_ENDS_THE_AUDIT, Stop.DELIVERY_PENDING):  # the next audit collects a job
+        if finding.error not in _LEFT_FOR_THE_NEXT_AUDIT:
             was_bought = finding.outcome != "not_bought"
             with self.catalogue.database.write() as connection:
                 end_audit(connection, capability.target_id, self.catalogue.clock(), was_bought=was_bought)
@@ -176,7 +182,7 @@ class Audit:
     def _within_limit(self, report: Report) -> Iterator[_Errand]:
         """The most urgent first, for as long as the report has room. What is left out is counted in it."""
         holder = self.purchaser.holder
-        gates = compose(self._constraints, holder.profile).gates + holder.networks.gates + DELIVERS
+        gates = compose(self._constraints, holder.profile).gates + self._wallet_gates + DELIVERS
         with self.catalogue.database.read() as connection:
             records = audit_records(connection)
             admitted = [found for _, found in capabilities_where(connection, targets_in_state(State.ADMITTED)) if found]
@@ -212,14 +218,21 @@ class Audit:
         return _Errand(capability, route, record)
 
     @property
+    def _wallet_gates(self) -> Gates:
+        """A dry run with no RPC shows what an audit with one for each network would buy."""
+        networks = self.purchaser.holder.networks
+        if networks.chains:
+            return networks.gates
+        of_the_wallet = (gate for gate in networks.gates.option if gate.code is Code.SCHEME_INCOMPATIBLE)
+        return Gates(networks.gates.capability, tuple(of_the_wallet))
+
+    @property
     def _constraints(self) -> Constraints:
         return narrowed(self.wanted, _HARMLESS).reaching_external()
 
     def _require_budget(self) -> None:
         if not self.purchaser.holder.profile.policy.budgets.amounts:
             raise InputError("An audit needs a budget. Set budgets.hourly, daily or session in the profile's policy.")
-        if not self.purchaser.holder.networks.chains:
-            raise InputError("No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
 
 
 def _is_within(at: int | None, span_ms: int, now: int) -> bool:
@@ -231,9 +244,10 @@ def _example(capability: Capability) -> Json:
 
 
 def _has_usable_example(capability: Capability) -> bool:
-    """A merchant is not judged on input that we made up. A route that takes none needs no example."""
-    example = _example(capability)
-    if not example and capability.endpoint.has_body:
+    """A merchant is not judged on input that we made up. With no example, only a schema can say that none is needed."""
+    example, endpoint = _example(capability), capability.endpoint
+    is_undeclared = endpoint.schema is None and not endpoint.preset_query
+    if not example and (endpoint.has_body or is_undeclared):
         return False
     if any(isinstance(value, str) and value and is_placeholder(value) for value in example.values()):
         return False

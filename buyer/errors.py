@@ -21,6 +21,7 @@ class Stop(StrEnum):
     NETWORK_INCOMPATIBLE = auto()
     INPUT_INVALID = auto()
     NOT_PAYABLE = auto()
+    MAY_HAVE_RUN = auto()
     PAYMENT_REQUIREMENTS_CHANGED = auto()
     PLAN_OUTDATED = auto()
     CHANGES_NOT_ACCEPTED = auto()

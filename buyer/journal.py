@@ -19,6 +19,10 @@ from catalogue.store.operations import Matching, awaited_operations, find_operat
 _LOCKS = 251
 
 
+def new_operation_id() -> str:
+    return f"op_{secrets.token_hex(12)}"
+
+
 class Entry(Reply):
     step: str
     at: datetime
@@ -29,7 +33,7 @@ class Operation(Reply):
 
     KIND: ClassVar[str]
 
-    id: str = Field(default_factory=lambda: f"op_{secrets.token_hex(12)}")
+    id: str = Field(default_factory=new_operation_id)
     owner: str
     key: str
     is_open: bool = Field(True, description="Whether the chain may still change its outcome.")

@@ -11,6 +11,7 @@ from pydantic import Field
 from buyer.evidence import Evidence, digest
 from buyer.receipts import ReceiptCheck
 from buyer.settlement import Settlement
+from catalogue.base import limits
 from catalogue.base.jsontext import Json, dump
 from catalogue.base.wire import Reply, Strict
 from catalogue.intent.intent import Intent
@@ -85,6 +86,9 @@ class QuoteRequest(Strict):
     tool_id: str
     input: Json = Field(default_factory=dict)
     planned: Json | None = Field(None, description="The planned option. With none, every live option comes back.")
+    attempt: str | None = Field(
+        None, max_length=64, description="A repeat with the same value does not run again a call that ran for free."
+    )
 
 
 class Quote(Reply):
@@ -97,6 +101,7 @@ class Quote(Reply):
     per_request: list[NetworkField] = Field(
         default_factory=list, description="The fields that differ in every answer, each with its network."
     )
+    ran_free: bool = Field(False, description="It ran unpaid. To get its answer, execute it with `{}`.")
 
 
 class Payment(Strict):
@@ -105,27 +110,13 @@ class Payment(Strict):
     payload: Json
 
 
-class Delivery(Reply):
-    """What came back for a payment."""
+class Received(Reply):
+    """One answer of a merchant. All of it is untrusted data."""
 
-    state: Literal["not_sent", "unknown", "pending", "failed", "referred", "delivered"] = Field(
-        "not_sent",
-        description="`pending` is a job that a repeat resumes. `referred` is a ticket for a result that we cannot see.",
-    )
-    note: str | None = None
     status: int | None = None
     content_type: str | None = None
     headers: dict[str, str] = Field(default_factory=dict, description="The merchant's own, such as `location`.")
     body_base64: str = Field("", description="The merchant's output: untrusted data.")
-
-    @property
-    def is_answered(self) -> bool:
-        """Whether the buyer has the result, or else the merchant's word on where to get it."""
-        return self.state in ("delivered", "referred")
-
-    @property
-    def is_final(self) -> bool:
-        return self.is_answered or self.state == "failed"
 
     @property
     def body(self) -> bytes:
@@ -145,6 +136,52 @@ class Delivery(Reply):
         return digest(rfc8785.dumps(self.headers | {"content-type": self.content_type}))
 
 
+class Delivery(Received):
+    """What came back for a call: the answer that matters most, and beside it every other one."""
+
+    state: Literal["not_sent", "unknown", "pending", "failed", "referred", "delivered"] = Field(
+        "not_sent",
+        description="`pending` is a job that a repeat resumes. `referred` is a ticket for a result that we cannot see.",
+    )
+    note: str | None = None
+    result_url: str | None = Field(None, description="Where a job's result is asked for. Asking costs nothing.")
+    ticket: Received | None = Field(None, description="The answer that began the job.")
+    others: list[Received] = Field(default_factory=list, description="Each other body that came, oldest first.")
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether the buyer has the result, or else the merchant's word on where to get it."""
+        return self.state in ("delivered", "referred")
+
+    @property
+    def is_final(self) -> bool:
+        return self.is_answered or self.state == "failed"
+
+    @property
+    def answer(self) -> Received:
+        return Received(**{name: getattr(self, name) for name in Received.model_fields})
+
+    @property
+    def other_hashes(self) -> list[str]:
+        return [digest(other.body) for other in (self.ticket, *self.others) if other]
+
+    def lead_with(self, later: Received) -> None:
+        """The answer that it displaces is kept."""
+        displaced = self.answer
+        for name in Received.model_fields:
+            setattr(self, name, getattr(later, name))
+        self.others = [other for other in self.others if other.body_base64 != later.body_base64]
+        self.keep(displaced)
+
+    def keep(self, other: Received) -> None:
+        """Each body is kept once. Only past the limit on a paid answer do the oldest make room."""
+        if other.body_base64 in ("", *(kept.body_base64 for kept in (self, self.ticket, *self.others) if kept)):
+            return
+        self.others.append(other)
+        while len(self.others) > 1 and sum(len(kept.body) for kept in self.others) > limits.PAID_BODY_BYTES:
+            del self.others[0]
+
+
 class Forwarded(Reply):
     """The service's account of one operation. Payment and delivery are separate facts."""
 
@@ -153,6 +190,7 @@ class Forwarded(Reply):
     delivery: Delivery
     evidence: Evidence | None
     receipt: ReceiptCheck | None = None
+    may_be_cached: bool = Field(False, description="Whether a repeat may get a lost answer by payment identifier.")
 
 
 class Service(Protocol):

@@ -65,6 +65,16 @@ def receipt_in(payment_response: str | None) -> Any:
     return dig(stated, "extensions", EXTENSION, "info", "receipt")
 
 
+def shortfall_of_offer(extensions: Json) -> str | None:
+    """Why a 402 does not promise a receipt that we could check. A merchant signs its offers and receipts alike."""
+    if EXTENSION not in extensions:
+        return "The merchant no longer offers receipts."
+    formats = [as_object(offer).get("format") for offer in as_list(dig(extensions, EXTENSION, "info", "offers"))]
+    if formats and "eip712" not in formats:
+        return "The merchant does not sign with EIP-712, and tollmap checks no other receipt."
+    return None
+
+
 def offer_signers(extensions: Json) -> list[str]:
     """The keys that signed the offers in a 402. By serving those offers, its origin vouches for them."""
     offers = as_list(dig(extensions, EXTENSION, "info", "offers"))[:_MOST_OFFERS]

@@ -6,21 +6,23 @@ from typing import NamedTuple, TypeVar
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer import receipts
-from buyer.client.consent import ask_owner, require_agreed
+from buyer.client.consent import Consent
 from buyer.client.holder import Holder, refusal_for
-from buyer.client.orders import Call, Order, Preview
+from buyer.client.orders import Call, Order, Preview, hash_of
+from buyer.client.past import PastPurchases
 from buyer.errors import BuyError, PassedOver, Stop
 from buyer.protocol import Description, Quote, QuoteRequest, Service
-from catalogue.base.jsontext import Json, as_object
+from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.gates.gates import DELIVERS, by_preference
 from catalogue.intent.budget import Budget
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
 from catalogue.model.bodies import broken_files
+from catalogue.model.call_cautions import unknown_keys
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import Caution
 from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField, steady_part
-from catalogue.model.plan import likelier_than_possible
+from catalogue.model.plan import Code, Plan, Route, likelier_than_possible
 from catalogue.model.terms import Option, is_gateway, requirements_hash
 from catalogue.resolve.offers import route_of
 from catalogue.schemas.safety import check_input, input_fault
@@ -44,10 +46,12 @@ _GIVES_WAY = frozenset(
         Stop.ALLOWANCE_REQUIRED,
     }
 )
+_SET_ASIDE = ([Code.FAILED_TO_DELIVER], [Code.RECEIPT_UNAVAILABLE])
+_MOST_NAMES_SHOWN = 20
 
 
 class Choice(NamedTuple):
-    """`capability` has the chosen option as its only one."""
+    """`capability` has the chosen option as its only one. If the quote ran for free, that is the listed option."""
 
     capability: Capability
     option: Json
@@ -57,14 +61,12 @@ class Choice(NamedTuple):
 
 
 class Chooser:
-    """Whatever the service plans or quotes is judged again here."""
+    """Whatever the service plans or quotes is judged again here. With a `key`, the caller means a new purchase."""
 
-    def __init__(self, holder: Holder, service: Service, order: Order) -> None:
-        self.holder, self.service, self.order = holder, service, order
+    def __init__(self, holder: Holder, service: Service, past: PastPurchases, order: Order, key: str | None) -> None:
+        self.holder, self.service, self.past, self.order, self.key = holder, service, past, order, key
         self.wanted = order.constraints.reaching_external()
         self.gates = compose(self.wanted, holder.profile).gates + holder.networks.gates
-        if order.planned:
-            self.gates += DELIVERS
         self.passed_over: list[PassedOver] = []
 
     def choose(self) -> Choice:
@@ -73,81 +75,49 @@ class Chooser:
     def preview(self) -> Preview:
         return self._first_that_works(self._previewed)
 
-    def _first_that_works(self, attempt: Callable[[Description], T]) -> T:
-        """Tries the candidates in order. If each gives way, the error is that of the first."""
+    def _first_that_works(self, attempt: Callable[[Description, Consent], T]) -> T:
+        """Tries the candidates in order. If all give way, the error is one that the owner can lift, or the first."""
         if not self.holder.networks.chains:
             raise BuyError(Stop.NETWORK_INCOMPATIBLE, "No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
-        tools = [self.order.tool_id] if self.order.tool_id else self._candidates()
-        errors = []
+        tools, planned = self._tools()
+        consent, errors = Consent(self.holder, self.order, planned), []
         for tool_id in tools:
             try:
-                return attempt(self.service.describe(tool_id))
+                return attempt(self.service.describe(tool_id), consent)
             except BuyError as error:
-                if error.code not in _GIVES_WAY or len(tools) == 1:
+                if not _gives_way(error) or len(tools) == 1:
                     error.passed_over = self.passed_over
                     raise
                 errors.append(error)
                 self.passed_over.append(PassedOver(tool_id=tool_id, error=error.code, message=error.message))
-        errors[0].passed_over = self.passed_over
-        raise errors[0]
+        shown = next((error for error in errors if error.code is Stop.CHANGES_NOT_ACCEPTED), errors[0])
+        shown.passed_over = self.passed_over
+        raise shown
 
-    def _planned(self, subject: Description) -> Json:
-        """The listed option to pay, for a capability that takes the input and whose terms are not held."""
-        call = self.order.planned
-        planned = self._best_option(subject, _options_of(call, subject) if call else subject.accepts)
-        if check_input(subject.input_schema_json, self.order.input) is False:
-            fault = input_fault(subject.input_schema_json or "", self.order.input)
-            raise BuyError(Stop.INPUT_INVALID, fault, ["input"])
-        request = subject.offering([planned]).request(self.order.input)
-        if request.missing:
-            missing = [f"input.{name}" for name in request.missing]
-            said = f"{', '.join(missing)} must be given. A path parameter must be one path segment."
-            raise BuyError(Stop.INPUT_INVALID, said, missing)
-        if broken := broken_files(self.order.input, subject.input_layout.files):
-            raise BuyError(Stop.INPUT_INVALID, f"input.{broken[0]} is not valid base64.", [f"input.{broken[0]}"])
-        if call and call.request != request:
-            raise BuyError(Stop.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"])
-        if not self.order.accept_changes:
-            require_agreed(self.holder, subject, Option.of(planned))
-        return planned
+    def _tools(self) -> tuple[list[str], Route]:
+        """The tools to try, and the route that a plan would have shown."""
+        if tool_id := self.order.tool_id:
+            self._refuse_while_owed([])
+            if self.order.planned:
+                return [tool_id], self.order.planned.route
+            subject = self.service.describe(tool_id)
+            return [tool_id], route_of(self._allowed(subject, subject.accepts)[0])
+        plan = self._plan()
+        tools = [candidate.tool_id for candidate in plan.candidates]
+        misses = likelier_than_possible(plan.rejected, plan.possible)
+        self._refuse_while_owed(tools + [miss.tool_id for miss in misses])
+        if plan.selected:
+            return tools, plan.selected.route
+        if misses:
+            raise refusal_for(misses[0].reasons)
+        possible = ", ".join(match.tool_id for match in plan.possible)
+        raise BuyError(Stop.NO_MATCH, f"{plan.why_none} Possible: {possible}" if possible else plan.why_none or "")
 
-    def _previewed(self, subject: Description) -> Preview:
-        planned, capability = self._planned(subject), subject.offering(subject.accepts)
-        return Preview(
-            tool_id=subject.tool_id,
-            route=route_of(planned),
-            request=capability.request(self.order.input),
-            input=self.order.input,
-            description=subject.description,
-            cautions=self._cautions(subject, planned),
-            passed_over=self.passed_over,
-        )
+    def _refuse_while_owed(self, tool_ids: list[str]) -> None:
+        if self.key is None:
+            self.past.refuse_while_owed(self.order, tool_ids)
 
-    def _quoted(self, subject: Description) -> Choice:
-        planned = self._planned(subject)
-        # The owner is asked before the quote, since a quote already shows the merchant the input.
-        ask_owner(self.holder, subject, planned, self.order.input)
-        asked = QuoteRequest(
-            toolId=subject.tool_id, input=self.order.input, planned=None if self.order.requote else planned
-        )
-        quote = self.service.quote(asked)
-        if (
-            self.holder.profile.policy.require_receipt_version is not None
-            and receipts.EXTENSION not in quote.extensions
-        ):
-            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The merchant no longer offers receipts.", ["extensions"])
-        is_untold = subject.valid_answers < ANSWERS_TO_TELL
-        per_request = quote.per_request if is_untold else subject.per_request_by_network
-        matching = _requoted if self.order.requote else _as_planned
-        option = self._best_option(subject, matching(planned, quote.accepts, per_request))
-        if Option.of(option) != Option.of(planned):
-            ask_owner(self.holder, subject, option, self.order.input)
-        return Choice(subject.offering([option]), option, quote, self.passed_over, self._cautions(subject, planned))
-
-    def _cautions(self, subject: Description, planned: Json) -> list[Caution]:
-        return subject.offering(subject.accepts).cautions(Option.of(planned), self.holder.clock(), self.order.input)
-
-    def _candidates(self) -> list[str]:
+    def _plan(self) -> Plan:
         usable = self.holder.networks.chains
         networks = [network for network in self.wanted.networks or usable if network in usable]
         wanted = self.wanted.model_copy(update={"networks": networks if self.wanted.networks != [] else []})
@@ -161,38 +131,105 @@ class Chooser:
         plan = self.service.plan(intent.with_budgets_left(self.holder.ledger.remainders()))
         if plan.degraded:
             raise BuyError(Stop.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need.")
-        if plan.selected:
-            return [candidate.tool_id for candidate in plan.candidates]
-        if misses := likelier_than_possible(plan.rejected, plan.possible):
-            raise refusal_for(misses[0].reasons)
-        possible = ", ".join(match.tool_id for match in plan.possible)
-        raise BuyError(Stop.NO_MATCH, f"{plan.why_none} Possible: {possible}" if possible else plan.why_none or "")
+        return plan
 
-    def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
-        """The first, by preference, that passes every gate and that this wallet can pay."""
+    def _listed_option(self, subject: Description) -> Json:
+        """The option to pay by the catalogue's terms, for a capability that takes the input."""
+        call, capability = self.order.planned, subject.offering(subject.accepts)
+        if self.order.need or call:  # a plan's snapshot may be older than the last purchase
+            self.holder.route_through(DELIVERS, capability)
+            self.past.refuse_after_letdown(subject.tool_id)
+        listed = self._best_option(subject, _options_of(call, subject) if call else subject.accepts)
+        _require_usable_input(capability, self.order.input)
+        if call and call.request != capability.request(self.order.input):
+            raise BuyError(Stop.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"])
+        return listed
+
+    def _previewed(self, subject: Description, consent: Consent) -> Preview:
+        listed = self._listed_option(subject)
+        consent.require_agreed(subject, listed)
+        return Preview(
+            tool_id=subject.tool_id,
+            route=route_of(listed),
+            request=subject.offering(subject.accepts).request(self.order.input),
+            input=self.order.input,
+            description=subject.description,
+            cautions=consent.cautions(subject, listed),
+            passed_over=self.passed_over,
+        )
+
+    def _quoted(self, subject: Description, consent: Consent) -> Choice:
+        listed = self._listed_option(subject)
+        # The owner is asked before the quote, since a quote already shows the merchant the input.
+        consent.ask_owner(subject, listed)
+        asked = QuoteRequest(
+            toolId=subject.tool_id,
+            input=self.order.input,
+            planned=None if self.order.requote else listed,
+            attempt=hash_of(self.holder.agent, self.key, self.order.call_hash(subject.tool_id)),
+        )
+        quote = self.service.quote(asked)
+        option = listed if quote.ran_free else self._live_option(subject, listed, quote)
+        if Option.of(option) != Option.of(listed):
+            consent.ask_owner(subject, option)
+        return Choice(subject.offering([option]), option, quote, self.passed_over, consent.cautions(subject, option))
+
+    def _live_option(self, subject: Description, listed: Json, quote: Quote) -> Json:
+        needs_receipt = self.holder.profile.policy.require_receipt_version is not None
+        if needs_receipt and (shortfall := receipts.shortfall_of_offer(quote.extensions)):
+            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, shortfall, ["extensions"])
+        is_untold = subject.valid_answers < ANSWERS_TO_TELL
+        per_request = quote.per_request if is_untold else subject.per_request_by_network
+        matching = _requoted if self.order.requote else _as_planned
+        return self._best_option(subject, matching(listed, quote.accepts, per_request))
+
+    def _allowed(self, subject: Description, accepts: list[Json]) -> list[Json]:
+        """The options that pass every gate, best first. Raises if there is none."""
         if not (signable := _signable(accepts)):
             raise BuyError(Stop.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
-        capability = subject.offering(signable)
+        capability, now = subject.offering(signable), self.holder.clock()
         gates = self.gates + Budget(self.holder.ledger.remainders()).gates(capability)
         self.holder.route_through(gates, capability)
+        ordered = [signable[place] for place in by_preference(capability.options)]
+        return [option for option in ordered if gates.judge(subject.offering([option]), now).route is not None]
+
+    def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
+        """The best that is allowed and that this wallet can pay."""
         obstacles = []
-        for place in by_preference(capability.options):
-            if gates.judge(subject.offering([signable[place]]), self.holder.clock()).route is None:
-                continue
-            if (obstacle := self._obstacle(capability.options[place])) is None:
-                return signable[place]
+        for option in self._allowed(subject, accepts):
+            if (obstacle := self._obstacle(Option.of(option))) is None:
+                return option
             obstacles.append(obstacle)
         raise obstacles[0]
 
     def _obstacle(self, option: Option) -> BuyError | None:
         chain, wallet = self.holder.networks.paying(option.network), self.holder.account.address
-        if chain.read(option.asset, "balanceOf(address)", wallet) < option.amount:
+        if self.holder.balance(option.network, option.asset) < option.amount:
             return BuyError(Stop.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
         if not option.uses_permit2 or self.holder.profile.policy.allow_permit2_approval:
             return None
         if chain.read(option.asset, "allowance(address,address)", wallet, PERMIT2_ADDRESS) < option.amount:
             return BuyError(Stop.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set.")
         return None
+
+
+def _gives_way(error: BuyError) -> bool:
+    return error.code in _GIVES_WAY or error.fields in _SET_ASIDE
+
+
+def _require_usable_input(capability: Capability, given: Json) -> None:
+    if check_input(capability.input_schema_json, given) is False:
+        raise BuyError(Stop.INPUT_INVALID, input_fault(capability.input_schema_json or "", given), ["input"])
+    if missing := [f"input.{name}" for name in capability.request(given).missing]:
+        said = f"{', '.join(missing)} must be given. A path parameter must be one path segment."
+        raise BuyError(Stop.INPUT_INVALID, said, missing)
+    if broken := broken_files(given, capability.input_layout.files):
+        raise BuyError(Stop.INPUT_INVALID, f"input.{broken[0]} is not valid base64.", [f"input.{broken[0]}"])
+    endpoint = capability.endpoint
+    if given and len(unknown_keys(endpoint, given)) == len(given):
+        names = list(as_object((endpoint.schema or {}).get("properties")))[:_MOST_NAMES_SHOWN]
+        said = f"It takes none of the input's keys. It takes {', '.join(dump(name[:70]) for name in names)}."
+        raise BuyError(Stop.INPUT_INVALID, said, ["input"])
 
 
 def _options_of(call: Call, subject: Description) -> list[Json]:

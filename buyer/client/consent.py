@@ -1,49 +1,67 @@
-"""The owner's say in a purchase: the approval hook, and agreement to terms that have just changed."""
+"""The owner's say in a purchase: one rule for terms that are not the ones expected, and the approval hook."""
 
 from buyer.client.holder import ApprovalRequest, Holder
+from buyer.client.orders import Order
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Description
 from catalogue.base.jsontext import Json, dump
-from catalogue.model.cautions import Caution, CautionCode
+from catalogue.model.cautions import Caution, CautionCode, is_price_jump
+from catalogue.model.money import canonical_network, fold_address
+from catalogue.model.plan import Route
 from catalogue.model.terms import Option
 from catalogue.resolve.offers import route_of
 
 _INPUT_SHOWN_CHARS = 2_000
+_NEED_THE_OWNER = (CautionCode.PAYEE_CHANGED, CautionCode.PRICE_JUMPED)
 
 
-def require_agreed(holder: Holder, subject: Description, option: Option) -> None:
-    """Raises if the terms have just changed, and there is no hook by which the owner could agree to that."""
-    changes = subject.offering(subject.accepts).changes(option, holder.clock())
-    held = [change for change in changes if not _is_agreed(holder, change, option)]
-    if held and holder.approve is None:
-        said = " ".join(change.message for change in held)
-        advice = "Its owner can agree with --accept-changes or --confirm. Otherwise the hold ends after 24 hours."
-        raise BuyError(Stop.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [change.code.value for change in held])
+class Consent:
+    """Every option is held against `planned`, whether it comes by a change, a requote, another route or a rival."""
 
+    def __init__(self, holder: Holder, order: Order, planned: Route) -> None:
+        self._holder, self._order = holder, order
+        network, asset = canonical_network(planned.network), fold_address(planned.asset)
+        self._planned = Option(planned.scheme, network, asset, planned.pay_to, int(planned.max_cost), 0, False)
 
-def ask_owner(holder: Holder, subject: Description, stated: Json, given: Json) -> None:
-    """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts the changes."""
-    capability, option = subject.offering(subject.accepts), Option.of(stated)
-    cautions = capability.cautions(option, holder.clock(), given)
-    lines = [
-        f"Pay {option.price} to {stated['payTo']} for {subject.method} {subject.url}",
-        f"It says: {subject.description or '(nothing)'}",
-        f"Input: {_shortened(dump(given))}",
-        *(f"Caution: {caution.message}" for caution in cautions),
-    ]
-    details = {
-        "toolId": subject.tool_id,
-        "description": subject.description,
-        "route": route_of(stated).model_dump(),
-        "input": given,
-        "cautions": [caution.model_dump(mode="json") for caution in cautions],
-    }
-    holder.ask(ApprovalRequest(kind="purchase", summary="\n".join(lines), details=details))
+    def cautions(self, subject: Description, stated: Json) -> list[Caution]:
+        option = Option.of(stated)
+        cautions = subject.offering(subject.accepts).cautions(option, self._holder.clock(), self._order.input)
+        if is_price_jump(self._planned, option):
+            message = f"The plan was to pay {self._planned.price}, and this would pay {option.price}."
+            others = [caution for caution in cautions if caution.code is not CautionCode.PRICE_JUMPED]
+            return [Caution(code=CautionCode.PRICE_JUMPED, message=message), *others]
+        return cautions
 
+    def require_agreed(self, subject: Description, stated: Json) -> None:
+        """Raises if it needs the owner, who has not agreed and has no hook by which to do so."""
+        if self._order.accept_changes or self._holder.approve:
+            return
+        held = [caution for caution in self.cautions(subject, stated) if caution.code in _NEED_THE_OWNER]
+        if Option.of(stated).pay_to in (self._holder.profile.policy.allowed_pay_to or ()):
+            held = [caution for caution in held if caution.code is not CautionCode.PAYEE_CHANGED]
+        if held:
+            said = " ".join(caution.message for caution in held)
+            advice = "Only the wallet's owner can agree to that, with --accept-changes or --confirm."
+            raise BuyError(Stop.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [caution.code.value for caution in held])
 
-def _is_agreed(holder: Holder, change: Caution, option: Option) -> bool:
-    allowed = holder.profile.policy.allowed_pay_to or ()
-    return change.code is CautionCode.PAYEE_CHANGED and option.pay_to in allowed
+    def ask_owner(self, subject: Description, stated: Json) -> None:
+        """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts them."""
+        self.require_agreed(subject, stated)
+        cautions, given = self.cautions(subject, stated), self._order.input
+        lines = [
+            f"Pay {Option.of(stated).price} to {stated['payTo']} for {subject.method} {subject.url}",
+            f"It says: {subject.description or '(nothing)'}",
+            f"Input: {_shortened(dump(given))}",
+            *(f"Caution: {caution.message}" for caution in cautions),
+        ]
+        details = {
+            "toolId": subject.tool_id,
+            "description": subject.description,
+            "route": route_of(stated).model_dump(),
+            "input": given,
+            "cautions": [caution.model_dump(mode="json") for caution in cautions],
+        }
+        self._holder.ask(ApprovalRequest(kind="purchase", summary="\n".join(lines), details=details))
 
 
 def _shortened(text: str) -> str:

@@ -110,6 +110,14 @@ class Ledger:
         with self.database.read() as connection:
             return held_amount(connection, network, asset)
 
+    def last_charged_by(self, tool_id: str) -> str | None:
+        """The id of the latest operation in the last day that this tool charged for, or still may."""
+        with self.database.read() as connection:
+            rows = spends_of(connection, self.policy.agent_id, self.clock() - DAY, None)
+        own = [row for row in rows if row.tool == tool_id and row.charged != "0"]
+        latest: str | None = max(own, key=lambda row: row.counted_at).operation_id if own else None
+        return latest
+
     def usage(self) -> list[Usage]:
         with self.database.read() as connection:
             rows = self._rows(connection)

@@ -1,5 +1,6 @@
 """What a caller asks to buy, what a dry run says of it, and the order that buys an earlier plan."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 from pydantic import Field, ValidationError
@@ -13,6 +14,7 @@ from catalogue.intent.intent import JsonInput
 from catalogue.model.cautions import Caution
 from catalogue.model.plan import Route
 from catalogue.model.request import Request
+from catalogue.schemas.shapes import canonical_json
 
 
 class Call(Reply):
@@ -47,6 +49,17 @@ class Order(NamedTuple):
     requote: bool = False
     accept_changes: bool = False
     planned: Call | None = None
+
+    @property
+    def request_hash(self) -> str:
+        return hash_of(self.need, self.tool_id, self.input)
+
+    def call_hash(self, tool_id: str) -> str:
+        return hash_of(tool_id, self.input)
+
+
+def hash_of(*parts: object) -> str:
+    return hashlib.sha256(canonical_json(parts).encode()).hexdigest()
 
 
 def planned_order(document: Any, *, accept_changes: bool = False) -> Order:

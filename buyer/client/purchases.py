@@ -1,28 +1,54 @@
 """The client's record of one purchase."""
 
-from typing import Literal
+from enum import StrEnum, auto
+from typing import Any, Literal
 
-from pydantic import Field, computed_field
+from pydantic import Field, computed_field, model_validator
 
 from buyer.authorization import Authorization
+from buyer.client.orders import Order
 from buyer.client.transactions import Sent
 from buyer.errors import BuyError, PassedOver, Stop
 from buyer.evidence import Evidence
 from buyer.journal import Operation
-from buyer.protocol import Delivery
+from buyer.protocol import Delivery, Forwarded
 from buyer.receipts import ABSENT, ReceiptCheck
 from buyer.settlement import Settlement
-from catalogue.base.jsontext import Json
+from catalogue.base.jsontext import Json, dig
 from catalogue.model.cautions import Caution
 from catalogue.model.money import price_text
 from catalogue.model.plan import Route
 
 
+class PurchaseState(StrEnum):
+    """What is left to do for the caller. The money is a separate fact, in `payment`, which only the chain decides."""
+
+    RESERVED = auto()  # the amount is held, and nothing is signed
+    SIGNED = auto()  # a payment exists, and a repeat may still get its answer
+    WORKING = auto()  # the call has run, and its result is still to be fetched
+    ANSWERED = auto()  # its outcome is known, and has not reached the caller
+    COLLECTED = auto()  # the caller has its outcome
+    ABANDONED = auto()  # no payment reached the merchant, so it is safe to begin again
+
+
+_S = PurchaseState
+# A call that ran for free begins at WORKING. A job that ended with no result goes back if a repeat learns more.
+TRANSITIONS: dict[PurchaseState, set[PurchaseState]] = {
+    _S.RESERVED: {_S.SIGNED, _S.ABANDONED},
+    _S.SIGNED: {_S.WORKING, _S.ANSWERED, _S.ABANDONED},
+    _S.WORKING: {_S.ANSWERED},
+    _S.ANSWERED: {_S.COLLECTED, _S.WORKING},
+    _S.COLLECTED: {_S.ANSWERED, _S.WORKING},
+    _S.ABANDONED: set(),
+}
+
+
 class Purchase(Operation):
-    """Its steps are reserved, allowing, signed, answered and settled, or else abandoned."""
+    """One call that an agent asked to buy."""
 
     KIND = "purchase"
 
+    state: PurchaseState
     tool_id: str
     url: str
     origin: Literal["FIRST_PARTY", "EXTERNAL_X402"]
@@ -37,34 +63,66 @@ class Purchase(Operation):
     cautions: list[Caution] = Field(default_factory=list, description="Those that it carried when it was chosen.")
     abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
 
-    is_collected: bool = Field(True, description="Whether its outcome has reached whoever asked for it.")
     is_repeat: bool = Field(False, description="Whether an earlier request made it, so that this one paid nothing.")
-
-    service_is_away: bool = Field(False, description="Whether the service, which may hold an answer, was unreachable.")
 
     request_hash: str = Field(description="Of what the caller asked for.")
     call_hash: str = Field(description="Of the tool and its input.")
     quote_id: str
-    since_block: int
+    since_block: int = 0
     allowance: Sent | None = None
     authorization: Authorization | None = None
     payload: Json | None = Field(None, repr=False, description="Spendable while the purchase is open, so never shown.")
 
-    @property
-    def awaited(self) -> str | None:
-        return None if self.is_collected else self.request_hash
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_record(cls, stored: Any) -> Any:
+        if isinstance(stored, dict) and "state" not in stored:
+            return stored | {"state": _state_by_flags(stored)}
+        return stored
 
     @property
-    def has_outcome(self) -> bool:
-        """Whether there is nothing more that a repeat could learn of the delivery."""
+    def awaited(self) -> str | None:
+        return None if self.state in (_S.COLLECTED, _S.ABANDONED) else self.request_hash
+
+    def move_to(self, state: PurchaseState) -> None:
+        if state is not self.state and state not in TRANSITIONS[self.state]:
+            raise AssertionError(f"A purchase that is {self.state} cannot become {state}.")
+        self.state = state
+
+    def is_asked_by(self, order: Order) -> bool:
+        """By the same words, or by naming the tool that it came to use."""
+        is_same_call = order.tool_id == self.tool_id and self.has_input_of(order)
+        return is_same_call or order.request_hash == self.request_hash
+
+    def has_input_of(self, order: Order) -> bool:
+        return order.call_hash(self.tool_id) == self.call_hash
+
+    def hear(self, forwarded: Forwarded) -> None:
+        """Takes in the service's account. A result is never replaced, and no answer gives way to the lack of one."""
+        told, before = forwarded.delivery, self.delivery
+        if before.state != "delivered" and (told.status is not None or before.status is None):
+            self.delivery = told
+        self.evidence = forwarded.evidence or self.evidence
+        self.receipt = forwarded.receipt or self.receipt
+        is_undecided = forwarded.may_be_cached or (self.is_open and not self.delivery.is_final)
         if self.delivery.state == "pending":
-            return False
-        return self.delivery.is_final or not (self.is_open or self.service_is_away)
+            self.move_to(_S.WORKING)
+        elif self.state is _S.SIGNED and self.came_to_nothing:
+            self.move_to(_S.ABANDONED)
+        elif self.state is _S.SIGNED and is_undecided:
+            return
+        elif self.state is not _S.COLLECTED or self.delivery.state != before.state:
+            self.move_to(_S.ANSWERED)
 
     @property
     def came_to_nothing(self) -> bool:
-        """It is over, nothing was charged, and the merchant never had a payment. It is safe to begin again."""
+        """Its payment is over, nothing was charged, and the merchant never had it."""
         return not self.is_open and self.delivery.state == "not_sent" and self.payment.charged == "0"
+
+    @property
+    def is_attested(self) -> bool:
+        """Whether the service has seen it paid, and so has told its catalogue how the merchant did."""
+        return self.evidence is not None and dig(self.evidence.body, "fields", "payment", "value") == "paid"
 
     @property
     def receipt_shortfall(self) -> str | None:
@@ -93,9 +151,10 @@ class Purchase(Operation):
         if self.error is Stop.RECEIPT_INVALID:
             return f"{said} The policy requires a receipt, but {self.receipt_shortfall}. Payment: {self.paid_in_words}."
         if self.delivery.state == "pending":
-            return f"{said} Run the same command again (key {self.key}) to collect the result without paying twice."
+            return f"{said} {self.way_back}"
         if self.payment.state != "pending":
-            return f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
+            said = f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
+            return f"{said} {self.way_back}" if self.delivery.result_url or self.state is _S.SIGNED else said
         if self.delivery.state != "failed":
             return f"{said} The payment can be settled until it expires. Run the same command again (key {self.key})."
         return (
@@ -104,7 +163,16 @@ class Purchase(Operation):
         )
 
     @property
+    def way_back(self) -> str:
+        by_key = f"buy tool {self.tool_id} with the same input and key {self.key}"
+        again = by_key if self.state in (_S.ANSWERED, _S.COLLECTED) else f"run the same command again, or {by_key}"
+        where = f" It is asked for at {self.delivery.result_url}" if self.delivery.result_url else ""
+        return f"To collect the result without paying twice, {again}.{where}"
+
+    @property
     def paid_in_words(self) -> str:
+        if self.authorization is None and not self.abandoned and not self.is_open:
+            return "it ran for free"
         if self.payment.state == "pending":
             return f"payment pending, {self.route.price} held"
         charged = price_text(self.route.network, self.route.asset, int(self.payment.charged))
@@ -117,6 +185,22 @@ class Purchase(Operation):
             raise BuyError(self.error, self.explanation, outcome=self)
 
     def shown(self, *, with_body: bool = True) -> Json:
-        private = ("payload", "request_hash", "call_hash", "is_collected", "service_is_away")
+        private = ("payload", "request_hash", "call_hash")
         hidden: Json = dict.fromkeys(private, True) | {"allowance": {"raw"}}
-        return self.model_dump(mode="json", exclude=hidden | ({} if with_body else {"delivery": {"body_base64"}}))
+        if not with_body:
+            hidden["delivery"] = {"body_base64", "ticket", "others"}
+        return self.model_dump(mode="json", exclude=hidden)
+
+
+def _state_by_flags(stored: Json) -> PurchaseState:
+    """Formats 0001 to 0003 kept flags in place of a state."""
+    delivery, is_open = stored["delivery"]["state"], stored["isOpen"]
+    if stored.get("abandoned") or (not is_open and delivery == "not_sent" and stored["payment"]["charged"] == "0"):
+        return _S.ABANDONED
+    if stored["payload"] is None:
+        return _S.RESERVED
+    if delivery == "pending":
+        return _S.WORKING
+    if delivery in ("not_sent", "unknown") and (is_open or stored.get("serviceIsAway")):
+        return _S.SIGNED
+    return _S.COLLECTED if stored.get("isCollected", True) else _S.ANSWERED

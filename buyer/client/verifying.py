@@ -45,6 +45,8 @@ def _comparisons(purchase: Json, signed: Json) -> Iterator[tuple[str, Any, Any]]
     yield "delivery.state", delivery.state, signed["delivery"]
     yield "delivery.status", delivery.status, signed["httpStatus"]
     yield "delivery.bodyBase64", digest(body) if body else None, signed["responseHash"]
+    if "otherResponseHashes" in signed:
+        yield "delivery.others", delivery.other_hashes, signed["otherResponseHashes"]
     if "receiptCheck" in signed:
         yield "receipt", purchase.get("receipt"), signed["receiptCheck"]
     if "responseHeadersHash" in signed:

@@ -8,17 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 from buyer import evidence, receipts
 from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
 from buyer.chain import Networks
 from buyer.errors import BuyError, Stop
-from buyer.journal import Journal
-from buyer.protocol import Delivery, Description, Forwarded, Payment, Quote, QuoteRequest
+from buyer.journal import Journal, new_operation_id
+from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.delivery import Declared
 from buyer.service.forwards import Forward, Promise
 from buyer.service.keys import evidence_key
-from buyer.service.live_terms import live_terms, the_planned_option
+from buyer.service.live_terms import RanFree, live_terms, the_planned_option
 from buyer.service.requests import request_with, send
 from buyer.settlement import Settlement, await_settlement
 from catalogue.base import limits
@@ -41,7 +42,10 @@ from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
 from crawler.net.messages import FetchRequest
 
-_MOST_SENDINGS = 2
+T = TypeVar("T")
+
+# Time for a merchant that has just settled to put its answer in its cache.
+_CACHE_PAUSE_SECONDS = 1
 _CLOCK_SKEW_SECONDS = 60
 _OF_THE_PAID_REQUEST = ("content-type", "idempotency-key")
 
@@ -89,65 +93,24 @@ class Broker:
             if fault := option_fault(request.planned):
                 raise BuyError(Stop.INPUT_INVALID, f"planned{fault[0]} {fault[1]}")
             self.networks.paying(request.planned["network"])
-        forward = Forward(
-            owner=self.owner, key="", is_open=False, target_id=capability.target_id, tool_id=capability.tool_id,
-            method=capability.method, url="", headers={}, body=None, accepts=[],
-        )  # fmt: skip
-        call = request_with(capability, request.input, forward.id)
-        try:
-            challenge, per_request = live_terms(capability, partial(send, self.guard, call))
-            self._keep_per_request(capability, per_request)
-            live = (
-                challenge["accepts"]
-                if request.planned is None
-                else [the_planned_option(request.planned, challenge["accepts"], per_request)]
-            )
-        except BuyError:
-            self._probe_soon(capability)
-            raise
-        if not _steady_payees(capability, live) <= _steady_payees(capability, json.loads(capability.accepts_json)):
-            self._probe_soon(capability)
-        (listed,) = self.catalogue.verdicts_of([capability])
-        forward.listed_url = capability.url
-        forward.declared = Declared(
-            media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
-        )
-        forward.key = forward.id
-        forward.url = call.url
-        forward.public_url = capability.request(request.input).url
-        forward.headers = dict(call.headers)
-        forward.accepts = live
-        forward.keep_body(call.body)
-        example = json.loads(capability.input_example_json or "null")
-        forward.is_own_example = bool(example) and request.input == example
-        resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
-        if receipts.EXTENSION in extensions:
-            forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))
-        self._journal.write(forward, "quoted")
-        if forward.shown_url != forward.url:
-            resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
-        return Quote(
-            id=forward.id, accepts=live, resource=resource, extensions=extensions, per_request=sorted(per_request)
-        )
+        if request.attempt and (ran := self._journal.find(owner=self.owner, awaited=request.attempt, limit=1)):
+            return _free_quote(ran[0])
+        forward, call = self._new_forward(capability, request.input)
+        return _uninterrupted(partial(self._ask_price, capability, request, forward, call))
 
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:
         self._require_enabled()
         with self._journal.driving(quote_id):
             deadline = time.monotonic() + self.answer_limits.seconds
             forward = self._forward(quote_id)
-            if forward.payload is None:
-                self._receive(forward, payment)
-            elif forward.payload != payment.payload:
-                raise BuyError(Stop.AUTHORIZATION_REFUSED, "This operation already has another authorization.")
-            elif forward.sendings:
-                self._reconcile(forward, wait=False, strict=True)  # the chain is read before anything is sent again
-            must_send = forward.is_open and forward.is_unanswered and forward.sendings < _MOST_SENDINGS
-            if must_send:
-                _uninterrupted(partial(self._send, forward))
-            if forward.delivery.state == "pending":
+            if forward.ran_free:
+                forward.key, forward.attempt = f"free/{forward.id}", None  # a key of its own makes it last
+                self._journal.write(forward, "received")
+            else:
+                self._pay(forward, payment, deadline)
+            if forward.must_be_followed:
                 self._follow(forward, deadline)
-            if must_send or forward.job:
-                self._reconcile(forward, wait=True)
+            self._reconcile(forward, wait=forward.step != "reconciled")
             return forward.view
 
     def operation(self, quote_id: str) -> Forwarded:
@@ -168,6 +131,76 @@ class Broker:
         if has_any:
             with self.catalogue.database.write() as connection:
                 forget_unused_quotes(connection, Forward.KIND, a_day_ago)
+
+    def _new_forward(self, capability: Capability, given: Json) -> tuple[Forward, FetchRequest]:
+        (listed,) = self.catalogue.verdicts_of([capability])
+        example = json.loads(capability.input_example_json or "null")
+        operation_id = new_operation_id()
+        call = replace(request_with(capability, given, operation_id), max_body_bytes=self.answer_limits.body_bytes)
+        forward = Forward(
+            id=operation_id,
+            owner=self.owner,
+            key=operation_id,
+            is_open=False,
+            target_id=capability.target_id,
+            tool_id=capability.tool_id,
+            method=capability.method,
+            url=call.url,
+            listed_url=capability.url,
+            public_url=capability.request(given).url,
+            headers=dict(call.headers),
+            declared=Declared(
+                media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
+            ),
+            is_own_example=bool(example) and given == example,
+        )
+        forward.keep_body(call.body)
+        return forward, call
+
+    def _ask_price(self, capability: Capability, request: QuoteRequest, forward: Forward, call: FetchRequest) -> Quote:
+        try:
+            challenge, per_request = live_terms(capability, partial(send, self.guard, call))
+            self._keep_per_request(capability, per_request)
+            live = challenge["accepts"]
+            if request.planned is not None:
+                live = [the_planned_option(request.planned, live, per_request)]
+        except RanFree as ran:
+            forward.ran_free, forward.attempt, forward.payment = True, request.attempt, Settlement(state="void")
+            forward.heard(ran.answer)
+            self._journal.write(forward, "quoted")
+            self._probe_soon(capability)
+            return _free_quote(forward)
+        except BuyError:
+            self._probe_soon(capability)
+            raise
+        if not _steady_payees(capability, live) <= _steady_payees(capability, json.loads(capability.accepts_json)):
+            self._probe_soon(capability)
+        forward.accepts = live
+        resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
+        if receipts.EXTENSION in extensions:
+            forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))
+        self._journal.write(forward, "quoted")
+        if forward.shown_url != forward.url:
+            resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
+        return Quote(
+            id=forward.id, accepts=live, resource=resource, extensions=extensions, per_request=sorted(per_request)
+        )
+
+    def _pay(self, forward: Forward, payment: Payment, deadline: float) -> None:
+        if forward.payload is None:
+            self._receive(forward, payment)
+        elif forward.payload != payment.payload:
+            raise BuyError(Stop.AUTHORIZATION_REFUSED, "This operation already has another authorization.")
+        elif forward.sendings:
+            self._reconcile(forward, wait=False, strict=forward.must_be_sent)  # before anything is sent again
+        if not forward.must_be_sent:
+            return
+        _uninterrupted(partial(self._send, forward))
+        if forward.may_be_cached and time.monotonic() < deadline:
+            self._read_chain(forward, wait=True, strict=False)
+            if forward.payment.state != "pending" and forward.must_be_sent:
+                time.sleep(_CACHE_PAUSE_SECONDS)
+                _uninterrupted(partial(self._send, forward))
 
     def _keep_per_request(self, capability: Capability, fields: set[NetworkField]) -> None:
         """A buyer's answers count as a probe's do, so a payee that was steady cannot later pass as per-request."""
@@ -196,7 +229,7 @@ class Broker:
 
     def _send(self, forward: Forward) -> None:
         forward.sendings += 1
-        forward.delivery = Delivery(state="unknown", note="no answer was recorded")
+        forward.lost("no answer was recorded")
         self._journal.write(forward, "forwarding")
         headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
         body = forward.content
@@ -207,7 +240,7 @@ class Broker:
         self._journal.write(forward, "answered")
 
     def _follow(self, forward: Forward, deadline: float) -> None:
-        """Asks for a job's result until `deadline`. A job that has lapsed is asked for once more."""
+        """Asks for a job's result until `deadline`. A job that has ended without one is asked for once more."""
         assert forward.job
         while forward.job.wait_for_turn(deadline):
             _uninterrupted(partial(self._poll, forward, deadline))
@@ -241,9 +274,13 @@ class Broker:
         with nullcontext() if strict else suppress(BuyError):
             chain = self.networks.reading(forward.authorization.network)
             seconds, is_expected = self.settle_seconds if wait else 0, forward.delivery.is_answered
-            forward.payment = await_settlement(
+            found = await_settlement(
                 chain, forward.authorization, forward.since_block, seconds, is_expected=is_expected
             )
+            if found.state == "expired":
+                held = chain.read(forward.authorization.asset, "balanceOf(address)", forward.authorization.payer)
+                forward.was_funded = held >= int(forward.authorization.amount)
+            forward.payment = found
 
     def _attest(self, forward: Forward) -> None:
         """Signs the evidence, and tells the catalogue once how the merchant did."""
@@ -253,16 +290,15 @@ class Broker:
             evidence_key(self.catalogue.database), forward.id, now // SECOND, forward.facts()
         )
         is_new_to_health = forward.tells_of_health and not forward.is_in_health
-        is_judged = forward.delivery.state == "delivered" or forward.kept_the_money
-        is_new_to_deliveries = is_judged and not forward.is_in_deliveries
-        forward.is_in_health, forward.is_in_deliveries = forward.tells_of_health, is_judged
+        has_failed = forward.kept_the_money or forward.left_payment_unused
+        is_new_to_deliveries = (has_failed or forward.delivery.state == "delivered") and not forward.is_in_deliveries
+        forward.is_in_health |= is_new_to_health
+        forward.is_in_deliveries |= is_new_to_deliveries
         with self._journal.step(forward, "reconciled") as connection:
             if is_new_to_health:
                 _note_health(connection, forward, now)
-            if is_new_to_deliveries and forward.kept_the_money:
-                record_failed_delivery(
-                    connection, forward.target_id, lambda past: past.after_failure(forward.excusing_status, now)
-                )
+            if is_new_to_deliveries and has_failed:
+                record_failed_delivery(connection, forward.target_id, partial(forward.count_failure, now))
             elif is_new_to_deliveries:
                 record_delivery(connection, forward.target_id)
 
@@ -286,10 +322,14 @@ def _steady_payees(capability: Capability, accepts: list[Json]) -> set[str]:
     return {Option.of(option).pay_to for option in steady_part(accepts, capability.per_request_by_network)}
 
 
-def _uninterrupted(work: Callable[[], None]) -> None:
+def _free_quote(forward: Forward) -> Quote:
+    return Quote(id=forward.id, accepts=[], resource={}, extensions={}, ran_free=True)
+
+
+def _uninterrupted(work: Callable[[], T]) -> T:
     """Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded."""
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(work).result()
+        return thread.submit(work).result()
 
 
 def _note_health(connection: Connection, forward: Forward, now: int) -> None:

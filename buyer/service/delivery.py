@@ -5,13 +5,15 @@ import json
 import re
 from typing import Any
 
-from buyer.protocol import Delivery
+from buyer.protocol import Delivery, Received
 from buyer.service.output_shape import misfit
-from catalogue.base.jsontext import Json
+from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
 from catalogue.model.reasons import Reason
 from crawler.net.messages import Answer
 from crawler.sanitise import clean_text, excerpt
+
+REDIRECTS = (301, 302, 303, 307, 308)
 
 # These describe the connection or the payment, and say nothing of what was bought.
 _PLUMBING = re.compile(
@@ -41,28 +43,40 @@ class Declared(Reply):
         has_structure |= (self.output_schema or {}).get("type") in ("object", "array")
         return "application/json" if has_structure else ""
 
+    @property
+    def members(self) -> list[str]:
+        """The members of its output, where that is an object."""
+        return list(as_object(self.output_example) or as_object((self.output_schema or {}).get("properties")))
+
 
 def delivery_of(answer: Answer, declared: Declared) -> Delivery:
     """The verdict on a final answer. A ticket is neither a delivery nor a failure, since its result is not seen."""
     fault = _fault(answer, declared)
-    has_location = bool(answer.headers.get("location"))
-    is_ticket = answer.status == 202 and not fault
-    is_ticket |= answer.status in (201, 202, 303) and has_location and fault is not None
+    is_ticket = points_onward(answer) or (answer.status == 202 and not fault)
+    is_ticket |= answer.status == 201 and bool(answer.headers.get("location")) and fault is not None
     if is_ticket:
-        return referral(answer)
-    return _kept(answer).model_copy(update={"state": "failed" if fault else "delivered", "note": fault})
+        note = f"it answered {answer.status} with a ticket, and the result is not where tollmap can collect it"
+        return Delivery(state="referred", note=note, **dict(received(answer)))
+    return Delivery(state="failed" if fault else "delivered", note=fault, **dict(received(answer)))
 
 
-def referral(answer: Answer) -> Delivery:
-    note = f"it answered {answer.status} with a ticket, and the result is not where tollmap can collect it"
-    return _kept(answer).model_copy(update={"state": "referred", "note": note})
+def points_onward(answer: Answer) -> bool:
+    return answer.status in (202, *REDIRECTS) and bool(answer.headers.get("location"))
 
 
-def _kept(answer: Answer) -> Delivery:
+def challenge_in(answer: Answer) -> Json:
+    """What a refusal says in its PAYMENT-REQUIRED header, sound or not."""
+    try:
+        return as_object(json.loads(base64.b64decode(answer.headers.get("payment-required", ""))))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def received(answer: Answer) -> Received:
     headers = {name: value for name, value in answer.headers.items() if not _PLUMBING.fullmatch(name)}
     if headers.get("content-encoding", "").lower() in _INFLATED:
         del headers["content-encoding"]
-    return Delivery(
+    return Received(
         status=answer.status,
         content_type=clean_text(answer.headers.get("content-type"), 100) or None,
         headers=headers,
@@ -138,11 +152,8 @@ def _sent_type(answer: Answer) -> str:
 
 def _reason_given(answer: Answer) -> str:
     """A refused payment has its reason in a new challenge, and any other refusal in the body."""
-    try:
-        error = json.loads(base64.b64decode(answer.headers["payment-required"]))["error"]
-    except (LookupError, ValueError, TypeError, RecursionError):
-        return excerpt(answer.body)
-    return excerpt(str(error))
+    error = challenge_in(answer).get("error")
+    return excerpt(answer.body if error is None else str(error))
 
 
 def _essence(media_type: str) -> str:

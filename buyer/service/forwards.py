@@ -11,16 +11,23 @@ from buyer.authorization import Authorization
 from buyer.evidence import Evidence, Source, digest
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
-from buyer.service.delivery import Declared, delivery_of, referral
-from buyer.service.jobs import Job, points_elsewhere, reports_failure
+from buyer.service.delivery import Declared, delivery_of, received
+from buyer.service.jobs import Job, Poll
 from buyer.settlement import Settlement
-from catalogue.base.jsontext import Json, as_object, dump
+from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.base.wire import Reply
+from catalogue.model.cautions import Deliveries
 from catalogue.model.layout import BODY_METHODS
+from catalogue.model.reasons import Reason
 from catalogue.model.terms import requirements_hash
 from crawler.net.messages import Answer, NoAnswer
 
 _LONGEST_RECEIPT = 16 * 1024
+_MOST_SENDINGS = 2
+# A page from a proxy can stand in for a result for a moment.
+_MISFITS_TO_FAIL = 3
+# These may be about the input, where any other refusal of a valid payment is the merchant's doing.
+_ABOUT_THE_INPUT = (400, 404, 409, 413, 414, 415, 422)
 
 
 class Promise(Reply):
@@ -33,7 +40,8 @@ class Promise(Reply):
 class Forward(Operation):
     """Its steps are quoted, received, forwarding, answered, followed and reconciled.
 
-    Its key becomes the authorization's id.
+    Its key becomes the authorization's id. A call that `ran_free` has no authorization, and is found by its `attempt`
+    until the client has asked for its answer.
     """
 
     KIND = "forward"
@@ -43,8 +51,8 @@ class Forward(Operation):
     method: str
     url: str
     headers: dict[str, str]
-    body: str | None
-    accepts: list[Json]
+    body: str | None = None
+    accepts: list[Json] = Field(default_factory=list)
     is_body_in_base64: bool = False
     listed_url: str | None = None
     public_url: str | None = None
@@ -65,11 +73,24 @@ class Forward(Operation):
     is_in_health: bool = False
     is_in_deliveries: bool = False
     evidence: Evidence | None = None
+    ran_free: bool = False
+    attempt: str | None = None
+    body_fault: Reason | None = None
+    was_funded: bool = Field(False, description="Whether the wallet still held the amount when the payment expired.")
+
+    @property
+    def awaited(self) -> str | None:
+        return self.attempt
 
     @property
     def view(self) -> Forwarded:
         return Forwarded(
-            id=self.id, payment=self.payment, delivery=self.delivery, evidence=self.evidence, receipt=self.receipt
+            id=self.id,
+            payment=self.payment,
+            delivery=self.delivery,
+            evidence=self.evidence,
+            receipt=self.receipt,
+            may_be_cached=self.may_be_cached,
         )
 
     @property
@@ -97,8 +118,25 @@ class Forward(Operation):
             self.body, self.is_body_in_base64 = base64.b64encode(content or b"").decode(), True
 
     @property
-    def is_unanswered(self) -> bool:
-        return self.delivery.state in ("not_sent", "unknown")
+    def must_be_sent(self) -> bool:
+        """A payment that got no answer is sent while it is unused, and after that only to ask a merchant's cache."""
+        is_unanswered = self.delivery.state in ("not_sent", "unknown")
+        if self.payment.state == "pending":
+            return is_unanswered and self.sendings < _MOST_SENDINGS
+        return self.may_be_cached
+
+    @property
+    def may_be_cached(self) -> bool:
+        """Whether its answer was lost, and the merchant promised the same answer for the same payment identifier."""
+        has_identifier = dig(self.payload, "extensions", "payment-identifier", "info", "id") is not None
+        was_cut_off = self.delivery.state == "unknown" or self.body_fault is not None
+        was_lost = self.job is None and (was_cut_off or (self.delivery.status or 0) >= 500)
+        is_unused = self.payment.state in ("void", "expired")
+        return has_identifier and was_lost and not is_unused and self.sendings < _MOST_SENDINGS
+
+    @property
+    def must_be_followed(self) -> bool:
+        return self.job is not None and self.delivery.state != "delivered"
 
     @property
     def tells_of_health(self) -> bool:
@@ -106,56 +144,103 @@ class Forward(Operation):
         return self.delivery.state == "delivered" or self.kept_the_money or (self.delivery.status or 0) >= 500
 
     @property
-    def is_still_in_time(self) -> bool:
-        """Whether it has a job that no buyer has yet had to give up waiting for."""
-        return self.delivery.state == "pending" and self.job is not None and not self.job.is_overdue
-
-    @property
     def kept_the_money(self) -> bool:
-        """Charged and not delivered. An answer that was lost in a crash of our own is not the merchant's fault."""
-        was_heard = any(entry.step == "answered" for entry in self.steps) and self.delivery.state != "not_sent"
-        is_owed = not self.delivery.is_answered and not self.is_still_in_time
-        return was_heard and is_owed and int(self.payment.charged) > 0
+        return self._failed_us and int(self.payment.charged) > 0
 
     @property
-    def excusing_status(self) -> int | None:
-        """The status, which may put the blame on the input, unless that was the merchant's own example."""
-        return None if self.is_own_example else self.delivery.status
+    def left_payment_unused(self) -> bool:
+        is_excused = self.delivery.status in _ABOUT_THE_INPUT and not self.is_own_example
+        return self._failed_us and self.payment.state == "expired" and self.was_funded and not is_excused
+
+    @property
+    def _failed_us(self) -> bool:
+        """Not so for an answer that was lost in our own crash or cut at our own limit, or for a job that is in time."""
+        was_heard = any(entry.step == "answered" for entry in self.steps) and self.delivery.state != "not_sent"
+        if self.job and self.delivery.state == "pending":
+            return self.job.is_overdue and not self.job.is_in_doubt
+        return was_heard and not self.delivery.is_answered and self.body_fault is not Reason.BODY_TOO_LARGE
+
+    def count_failure(self, now: int, before: Deliveries) -> Deliveries:
+        """The status may put the blame on the input, unless that was the merchant's own example."""
+        if self.left_payment_unused:
+            return before.after_unused_payment(now)
+        return before.after_failure(None if self.is_own_example else self.delivery.status, now)
+
+    def lost(self, note: str) -> None:
+        """For a sending that has no answer. It does not undo the answer to an earlier one."""
+        if self.delivery.status is None:
+            self.delivery = Delivery(state="unknown" if self.sendings else "not_sent", note=note)
 
     def heard(self, answer: Answer | NoAnswer) -> None:
         if isinstance(answer, NoAnswer):
             self.sendings -= not answer.connected
-            self.delivery = Delivery(
-                state="unknown" if self.sendings else "not_sent", note=f"{answer.reason}: {answer.message}"
-            )
+            self.lost(f"{answer.reason}: {answer.message}")
             return
-        self.delivery = delivery_of(answer, self.declared)
-        self.latency_ms = answer.latency_ms
-        self._keep_statement(answer)
-        self.job = Job.begun_by(answer, self.url)
+        if self.delivery.status is not None and answer.status >= 400:
+            self.delivery.keep(received(answer))
+            return
+        self._conclude(answer, delivery_of(answer, self.declared), answer.latency_ms)
+        self.job = Job.begun_by(answer, self.url) if self.delivery.state == "referred" else None
         if self.job:
+            self.delivery.ticket, self.delivery.result_url = received(answer), self.job.url
             self.delivery.state, self.delivery.note = "pending", "the merchant has not finished the job"
 
     def heard_of_job(self, answer: Answer | NoAnswer) -> None:
-        """Until the final answer comes, the ticket stays as what was delivered so far."""
         assert self.job
-        if self.job.goes_on_after(answer):
-            return
-        assert isinstance(answer, Answer)
-        self.delivery = referral(answer) if points_elsewhere(answer) else delivery_of(answer, self.declared)
-        if reports_failure(answer):
-            self.delivery.state, self.delivery.note = "failed", "it says that the job failed"
-        self.latency_ms = self.job.age_ms
+        job, delivery = self.job, self.delivery
+        poll = job.read(answer, self.declared)
+        delivery.result_url = job.url
+        if isinstance(answer, NoAnswer):
+            self._wait_on(f"the last poll for its result failed with {answer.reason}")
+        elif poll in (Poll.DONE, Poll.ELSEWHERE, Poll.FAILED):
+            self._end_job(poll, answer)
+        elif poll is Poll.LOCKED:
+            delivery.keep(received(answer))
+            delivery.state, delivery.note = "referred", "its result needs a credential that tollmap does not have"
+        else:
+            self._keep_interim(poll, answer)
+
+    def _end_job(self, poll: Poll, answer: Answer) -> None:
+        assert self.job
+        verdict = delivery_of(answer, self.declared)
+        if poll is Poll.FAILED:
+            verdict.state, verdict.note = "failed", "it says that the job failed"
+        elif verdict.state == "failed" and answer.body_fault is None:
+            self.job.misfits += 1
+            if self.job.misfits < _MISFITS_TO_FAIL:
+                verdict.state = "pending"
+        self._conclude(answer, verdict, self.job.age_ms)
+
+    def _keep_interim(self, poll: Poll, answer: Answer) -> None:
+        """An error never takes the place of the ticket, or of the last body that the job gave."""
+        if answer.body and answer.status < 300:
+            self.delivery.lead_with(received(answer))
+        else:
+            self.delivery.keep(received(answer))
+        if poll is Poll.WORKING:
+            self.delivery.state, self.delivery.note = "pending", "the merchant has not finished the job"
+        else:
+            self._wait_on(f"the last poll for its result failed with {answer.body_fault or answer.status}")
+
+    def _wait_on(self, note: str) -> None:
+        if self.delivery.state == "pending":
+            self.delivery.note = note
+
+    def _conclude(self, answer: Answer, verdict: Delivery, latency_ms: int) -> None:
+        self.delivery.lead_with(verdict)
+        self.delivery.state, self.delivery.note = verdict.state, verdict.note
+        self.latency_ms, self.body_fault = latency_ms, answer.body_fault
         self._keep_statement(answer)
-        if self.delivery.state == "delivered":
+        if verdict.state == "delivered":
             # A late result is news, even if its lateness has already been held against the merchant.
             self.is_in_health = self.is_in_deliveries = False
 
     def stop_waiting(self) -> None:
         assert self.job
         self.job.is_overdue = True
-        if self.job.has_lapsed:
-            self.delivery.state, self.delivery.note = "failed", "the merchant did not finish the job within a day"
+        if self.job.has_lapsed and self.delivery.state == "pending":
+            self.delivery.state = "referred" if self.job.is_in_doubt else "failed"
+            self.delivery.note = "the job did not clearly finish within a day"
 
     def _keep_statement(self, answer: Answer) -> None:
         if not (header := answer.headers.get("payment-response")):
@@ -198,6 +283,7 @@ class Forward(Operation):
             "requestHash": digest(f"{self.method} {self.shown_url}\n".encode() + (self.content or b"")),
             "responseHash": digest(self.delivery.body) if self.delivery.body_base64 else None,
             "responseHeadersHash": self.delivery.headers_hash,
+            "otherResponseHashes": self.delivery.other_hashes,
             "httpStatus": self.delivery.status,
             "delivery": self.delivery.state,
             "resultUrl": self.job and self.job.url.partition("?")[0],

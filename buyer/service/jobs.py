@@ -1,44 +1,63 @@
-"""A paid answer that points to its result, and when to ask for that next. Nothing here carries a payment."""
+"""An answer that points to its result, and what each poll for that result means. No poll carries a payment."""
 
 import json
 import time
+from collections.abc import Iterable
+from enum import Enum, auto
 from urllib.parse import urljoin
 
+from pydantic import Field
 from yarl import URL
 
+from buyer.service.delivery import REDIRECTS, Declared, challenge_in, points_onward
 from catalogue.base import limits
 from catalogue.base.clock import SECOND, system_clock
-from catalogue.base.jsontext import as_object
+from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.base.wire import Reply
+from catalogue.model.reasons import Reason
 from crawler.net.messages import Answer, NoAnswer
 
-TICKET_STATUSES = (202, 303)
-_REDIRECTS = (301, 302, 303, 307, 308)
-_PASSING_TROUBLE = (408, 425, 429, 500, 502, 503, 504)
 _WORKING = ("accepted", "pending", "queued", "running", "processing", "in_progress", "inprogress", "notstarted")
 _FAILED = ("failed", "error", "cancelled", "canceled")
+# A member whose name holds one of these is about the job, and no part of its result.
+_ABOUT_A_JOB = (
+    *("job", "task", "status", "state", "progress", "percent", "queue", "retry", "poll", "estimate"),
+    *("created", "updated", "started", "message", "detail", "reason", "error"),
+)
+_ALSO_ABOUT_A_JOB = ("id", "eta", "ok", "success", "url", "links", "code", "position")
 _STATUS_DOCUMENT_BYTES = 64 * 1024
 _FIRST_PAUSE_MS = 100
 _LONGEST_PAUSE_MS = 10 * SECOND
 
 
-class Job(Reply):
-    """Work that was paid for, whose result will be at `url`.
+class Poll(Enum):
+    """What the answer to one poll says of the job."""
 
-    Its times are by the machine's own clock, since they are slept for. `is_overdue` means that a buyer's deadline has
-    passed without the result.
-    """
+    TROUBLE = auto()  # nothing: the poll itself failed
+    WORKING = auto()
+    LOCKED = auto()  # the result is behind a credential
+    ELSEWHERE = auto()  # the result is on another origin
+    FAILED = auto()
+    DONE = auto()
+
+
+class Job(Reply):
+    """Work that has begun, whose result will be at `url`. Its times are by the machine's clock, which is slept by."""
 
     url: str
     began_at: int
+    earlier_url: str | None = Field(None, description="The one that led to `url`, and may lead to a fresh one.")
     next_at: int = 0
     polls: int = 0
-    is_overdue: bool = False
+    misfits: int = Field(0, description="How many final answers were not what the merchant declared.")
+    progress_by: str | None = Field(None, description="How `url` has said that it is working: by `status` or `body`.")
+    is_overdue: bool = Field(False, description="Whether a buyer's deadline has passed without the result.")
+    is_in_doubt: bool = Field(False, description="Whether, by the last poll, the merchant may have done its part.")
 
     @classmethod
-    def begun_by(cls, answer: Answer, paid_url: str) -> "Job | None":
-        """The job that a paid answer points to, if that is on the origin that was paid."""
-        url = _location_on_origin(answer, paid_url) if answer.status in TICKET_STATUSES else None
+    def begun_by(cls, answer: Answer, asked_url: str) -> "Job | None":
+        """The job that a ticket points to, if that is on the origin that was asked."""
+        url = _location_on_origin(answer, asked_url)
         if url is None:
             return None
         job = cls(url=url, began_at=system_clock() - answer.latency_ms)
@@ -61,20 +80,57 @@ class Job(Reply):
         time.sleep(pause)
         return True
 
-    def goes_on_after(self, answer: Answer | NoAnswer) -> bool:
-        """Takes in the answer to a poll. False means that it is the final one."""
+    def read(self, answer: Answer | NoAnswer, declared: Declared) -> Poll:
+        """Takes in the answer to a poll."""
         self.polls += 1
-        if isinstance(answer, Answer) and not self._is_interim(answer):
-            return False
+        self.is_in_doubt = False
         self._put_off(answer)
-        return True
+        if isinstance(answer, NoAnswer):
+            return Poll.TROUBLE
+        if points_onward(answer):
+            return self._move(answer)
+        if answer.status == 202:
+            self.progress_by = "status"
+            return Poll.WORKING
+        if not 200 <= answer.status < 300:
+            return self._refused(answer)
+        if answer.body_fault and answer.body_fault is not Reason.BODY_TOO_LARGE:
+            return Poll.TROUBLE
+        return self._stated(_document(answer), declared)
 
-    def _is_interim(self, answer: Answer) -> bool:
-        if answer.status in (202, *_REDIRECTS) and answer.headers.get("location"):
-            moved = _location_on_origin(answer, self.url)
-            self.url = moved or self.url
-            return moved is not None
-        return answer.status in (202, *_PASSING_TROUBLE) or _stated_progress(answer) in _WORKING
+    def _move(self, answer: Answer) -> Poll:
+        moved = _location_on_origin(answer, self.url)
+        if moved is None:
+            return Poll.ELSEWHERE
+        if moved != self.url:
+            self.earlier_url, self.url, self.progress_by = self.url, moved, None
+        elif answer.status not in REDIRECTS:
+            self.progress_by = "status"
+        return Poll.WORKING
+
+    def _refused(self, answer: Answer) -> Poll:
+        """A 403 may be a firewall's, which passes, or a demand for a credential."""
+        wants_sign_in = dig(challenge_in(answer), "extensions", "sign-in-with-x") is not None
+        if answer.status == 401 or wants_sign_in or "www-authenticate" in answer.headers:
+            return Poll.LOCKED
+        self.is_in_doubt = answer.status == 403
+        if self.earlier_url and answer.status in (403, 404, 410):  # a signed link expires
+            self.url, self.earlier_url = self.earlier_url, self.url
+        return Poll.TROUBLE
+
+    def _stated(self, document: Json, declared: Declared) -> Poll:
+        """Many servers answer 200 and say in the body how far the job is, but a result can have a `status` too."""
+        word = str(document.get("status", document.get("state"))).lower()
+        content = _content(name for name, value in document.items() if value not in (None, "", [], {}))
+        if word in _FAILED:
+            is_of_the_job = not content or self.progress_by == "body" or document.get("error")
+            return Poll.FAILED if is_of_the_job else Poll.DONE
+        promised = _content(declared.members)
+        is_the_result = bool(promised and promised <= content) or bool(content and self.progress_by == "status")
+        if word not in _WORKING or is_the_result:
+            return Poll.DONE
+        self.progress_by, self.is_in_doubt = "body", bool(content)
+        return Poll.WORKING
 
     def _put_off(self, answer: Answer | NoAnswer) -> None:
         now = system_clock()
@@ -83,26 +139,22 @@ class Job(Reply):
         self.next_at = now + max(asked or 0, own)
 
 
-def reports_failure(answer: Answer) -> bool:
-    """Whether a job's status document says that the work failed."""
-    return _stated_progress(answer) in _FAILED
+def _content(members: Iterable[str]) -> set[str]:
+    return {member for member in members if not _is_about_a_job(member)}
 
 
-def points_elsewhere(answer: Answer) -> bool:
-    """Whether a job's final answer only redirects, which is then to another origin."""
-    return answer.status in _REDIRECTS and bool(answer.headers.get("location"))
+def _is_about_a_job(member: str) -> bool:
+    name = member.lower()
+    return name in _ALSO_ABOUT_A_JOB or any(word in name for word in _ABOUT_A_JOB)
 
 
-def _stated_progress(answer: Answer) -> str:
-    """Many servers answer 200 for a job, and say in the body how far it is."""
-    if answer.status != 200 or len(answer.body) > _STATUS_DOCUMENT_BYTES:
-        return ""
+def _document(answer: Answer) -> Json:
+    if len(answer.body) > _STATUS_DOCUMENT_BYTES:
+        return {}
     try:
-        document = as_object(json.loads(answer.body))
+        return as_object(json.loads(answer.body))
     except (ValueError, RecursionError):
-        return ""
-    progress = document.get("status", document.get("state"))
-    return progress.lower() if isinstance(progress, str) else ""
+        return {}
 
 
 def _location_on_origin(answer: Answer, asked: str) -> str | None:

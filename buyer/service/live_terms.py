@@ -17,10 +17,24 @@ from crawler.net.messages import Answer, NoAnswer
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 
-def live_challenge(answer: Answer | NoAnswer) -> Json:
+class RanFree(Exception):
+    """The unpaid request was carried out, as on a free tier. It is no fault, but there is nothing left to quote."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer.status)
+        self.answer = answer
+
+
+def live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
     """With only its sound options."""
+    acts = capability.side_effects == "write"
+    if isinstance(answer, NoAnswer) and answer.connected and acts:
+        said = "It was sent the input unpaid and did not answer, so it may have acted. Nothing was signed."
+        raise BuyError(Stop.MAY_HAVE_RUN, f"{answer.reason}: {answer.message}. {said}")
     if isinstance(answer, NoAnswer):
         raise BuyError(Stop.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}. Nothing was signed.")
+    if 200 <= answer.status < 300 or (answer.status == 303 and acts):
+        raise RanFree(answer)
     if answer.status != 402:
         raise BuyError(Stop.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.")
     try:
@@ -39,10 +53,10 @@ def live_terms(capability: Capability, ask: Callable[[], Answer | NoAnswer]) -> 
 
     If the catalogue has seen only one answer and ours differs from it, a third tells which those are.
     """
-    challenge, listed = live_challenge(ask()), json.loads(capability.accepts_json)
+    challenge, listed = live_challenge(capability, ask()), json.loads(capability.accepts_json)
     if capability.valid_answers != 1 or not renewed_fields(listed, challenge["accepts"]):
         return challenge, set(capability.per_request_by_network)
-    third = live_challenge(ask())
+    third = live_challenge(capability, ask())
     return third, renewed_fields(listed, challenge["accepts"], third["accepts"])
 
 

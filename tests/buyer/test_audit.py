@@ -10,6 +10,7 @@ from buyer.service.broker import AnswerLimits
 from catalogue.base.clock import DAY
 from catalogue.intent.constraints import Constraints
 from tests.chain.merchants import PRICE
+from tests.chain.rig import FUNDS
 from tests.chain.stalls import FORECAST, JSON, Stall
 from tests.support.commands import crashed_after, tollmap, tollmap_json
 from tests.support.hosts import reply
@@ -112,3 +113,23 @@ def test_the_next_audit_collects_an_unfinished_job(rig, host):
     host.on("/jobs/7", FORECAST)
     rig.broker = replace(rig.broker, answer_limits=AnswerLimits())
     assert (audit(rig, budget).run().outcomes, rig.world.urls(), rig.paid) == ({"delivered": 1}, [stall.url], PRICE)
+
+
+def test_a_route_with_no_schema_and_no_example_is_not_bought(rig, host):
+    Stall(rig, host, reply(400)).listed()
+    assert (audit(rig).run().skipped, rig.paid) == ({"NO_EXAMPLE": 1}, 0)
+
+
+def test_what_the_wallet_cannot_pay_for_is_skipped(rig, hosts):
+    dear, cheap = stall_on(rig, hosts(), amount=str(2 * FUNDS)).listed(), stall_on(rig, hosts())
+    rules = {"budgets": {"daily": 3 * FUNDS}}
+    assert audit(rig, rules).run().stopped.startswith("INSUFFICIENT_FUNDS")
+    cheap.listed()
+    report = audit(rig, rules, limit=1).run()
+    assert (dear.earned, cheap.earned, report.stopped, report.skipped) == (0, PRICE, None, {"INSUFFICIENT_FUNDS": 1})
+
+
+def test_a_dry_run_needs_no_rpc_and_no_key(rig, host):
+    stall_on(rig, host).listed()
+    environment = {name: value for name, value in rig.environment().items() if not name.endswith(("RPC", "KEY"))}
+    assert tollmap_json("audit", "--dry-run", env=environment)["cost"] == str(PRICE)

@@ -101,7 +101,7 @@ def test_any_change_of_terms_stops_before_signing_and_marks_the_target_due(rig, 
 def test_a_merchant_that_prices_by_input_is_requoted_under_the_same_limits(rig, host):
     def answer(request):
         return (
-            reply(200) if "payment-signature" in request.headers else paywall(rig.option(request.query.get("n", "1")))
+            reply(200) if "payment-signature" in request.headers else paywall(rig.option(request.query.get("n", "100")))
         )
 
     rig.world.crawl(host.on("/forecast", answer))
@@ -179,7 +179,7 @@ def test_input_fills_the_path_as_text(rig):
     }
 
 
-@pytest.mark.parametrize("given", [{"size": 0}, {"size": 5_001}, {"status": 302}])
+@pytest.mark.parametrize("given", [{"size": 0}, {"size": 5_001}, {"status": 300}])
 def test_paid_but_not_delivered(rig, host, given):
     rig.broker = replace(rig.broker, answer_limits=AnswerLimits(body_bytes=5_000))
     error = stopped(rig.crawl().buy, to=host.url("/elsewhere"), **given)
@@ -190,7 +190,8 @@ def test_paid_but_not_delivered(rig, host, given):
         [],
     )
     assert error.outcome.evidence.body["fields"]["delivery"]["value"] == "failed"
-    assert rig.world.dossier(error.outcome.url).health.paid.success_rate == 0
+    is_our_limit = given == {"size": 5_001}
+    assert rig.world.dossier(error.outcome.url).health.paid.success_rate == (None if is_our_limit else 0)
 
 
 def test_after_a_failure_the_merchant_can_still_settle_and_we_see_it(rig):

@@ -1,33 +1,19 @@
 """A purchase finishes the job: it moves on to the next candidate, and follows a paid 202 to its result."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
 from buyer.client.purchases import Purchase
 from buyer.evidence import digest
-from buyer.service.broker import AnswerLimits
 from buyer.service.forwards import Forward
 from catalogue.base.clock import DAY, system_clock
 from catalogue.store.buying_tables import operations
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped
-from tests.chain.stalls import FORECAST, JSON, Stall
+from tests.chain.stalls import FORECAST, JSON, TICKET, Stall, in_turn
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.hosts import reply
-
-TICKET = reply(202, {"job": 7}, location="/jobs/7")
-
-
-def in_turn(*answers):
-    """Each answer once, and the last for ever."""
-    left = list(answers)
-    return lambda request: left.pop(0) if len(left) > 1 else left[0]
-
-
-def impatient(rig):
-    rig.broker = replace(rig.broker, answer_limits=AnswerLimits(seconds=2))
 
 
 def paid_health(rig, stall):
@@ -36,15 +22,15 @@ def paid_health(rig, stall):
 
 
 def test_a_candidate_that_fails_before_signing_gives_way_to_the_next(rig, hosts):
-    down, free, dearer, good = (Stall(rig, hosts(), amount=str(1_000 * n)).listed() for n in (1, 2, 3, 4))
+    down, busy, dearer, good = (Stall(rig, hosts(), amount=str(1_000 * n)).listed() for n in (1, 2, 3, 4))
     down.host.stop()
-    free.host.on("/forecast", reply(200))
+    busy.host.on("/forecast", reply(429))
     dearer.options = [dearer.options[0] | {"amount": "3500"}]
-    for stall in (down, free, dearer):  # or the one that delivers first would lead from then on
+    for stall in (down, busy, dearer):  # or the one that delivers first would lead from then on
         rig.world.pay(stall.url, 50)
     passed = [(other.tool_id, other.error) for other in rig.buy().passed_over]
     codes = ["MERCHANT_UNREACHABLE", "NOT_PAYABLE", "PAYMENT_REQUIREMENTS_CHANGED"]
-    assert passed == list(zip([down.tool, free.tool, dearer.tool], codes, strict=True))
+    assert passed == list(zip([down.tool, busy.tool, dearer.tool], codes, strict=True))
     assert (good.earned, rig.paid, rig.books) == (4_000, 4_000, (4_000, 0))
     assert down.tool in tollmap("buy", "weather forecast", "--enable-buying", env=rig.environment()).stderr
     assert rig.buy_over_mcp(need="weather forecast")["passedOver"][0] == {"toolId": down.tool, "error": codes[0]}
@@ -82,10 +68,10 @@ def test_a_paid_202_is_followed_to_its_result_with_no_second_payment(rig, host):
 def test_a_job_past_the_deadline_counts_against_its_merchant_until_it_is_resumed(rig, host, key):
     stall = Stall(rig, host, TICKET, mime_type=JSON).listed()
     host.on("/jobs/7", reply(202))
-    impatient(rig)
+    rig.wait_for_answers(2)
     assert (stopped(rig.buy, key=key).code, rig.world.urls(), rig.books) == ("DELIVERY_PENDING", [], (PRICE, 0))
     host.on("/jobs/7", FORECAST)
-    rig.broker = replace(rig.broker, answer_limits=AnswerLimits())
+    rig.wait_for_answers(60)
     purchase = rig.buy(key=key)
     assert (purchase.is_repeat, purchase.evidence.body["fields"]["delivery"]["value"]) == (True, "delivered")
     assert (rig.paid, len(stall.payments), rig.world.urls()) == (PRICE, 1, [stall.url])
@@ -117,7 +103,7 @@ def test_a_job_that_never_ends_fails_after_a_day(rig, host, monkeypatch):
 
 
 def test_a_job_that_ends_badly_is_not_delivered(rig, hosts):
-    for ending in (reply(402), reply(404), reply(200, b"<html>"), reply(200, {"status": "failed"})):
+    for ending in (reply(200, b""), reply(200, b"<html>"), reply(200, {"status": "failed"})):
         stall = Stall(rig, hosts(), TICKET, mime_type=JSON).listed()
         stall.host.on("/jobs/7", ending)
         assert (stopped(rig.buy).code, stall.earned, rig.world.urls()) == ("EXECUTION_FAILED", PRICE, [])

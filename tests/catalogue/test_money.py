@@ -41,6 +41,6 @@ def test_the_requirements_hash_leaves_out_only_dynamic_keys():
         return requirements_hash(option(network=SOLANA, extra=extra))
 
     assert solana(feePayer="a", recentBlockhash="1") == solana(recentBlockhash="2", feePayer="a")
-    assert solana(feePayer="a") != solana(feePayer="b")
+    assert solana(feePayer="a") == solana(feePayer="b") != solana(feePayer="a", memo="x")
     assert requirements_hash(option(unknownKey=1)) != requirements_hash(option())
     assert requirements_hash(option(extra={"recentBlockhash": "1"})) != requirements_hash(option(extra={}))

@@ -11,7 +11,7 @@ from buyer.client.holder import Holder
 from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError
-from buyer.service.broker import Broker
+from buyer.service.broker import AnswerLimits, Broker
 from catalogue.base.clock import system_clock
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.profile import Profile
@@ -40,6 +40,13 @@ class Rig:
         world.now = system_clock()
         self.networks = Networks.of({NETWORK: anvil.url})
         self.broker = Broker(world.catalogue, self.networks, world.context.guard, enabled=True, settle_seconds=0.2)
+
+    def wait_for_answers(self, seconds):
+        self.broker = replace(self.broker, answer_limits=AnswerLimits(seconds=seconds))
+
+    def use(self, networks):
+        """Both roles read the chain through these."""
+        self.networks, self.broker = networks, replace(self.broker, networks=networks)
 
     def crawl(self):
         self.world.crawl(f"{self.url}/weather/oslo", f"POST {self.url}/translate", f"POST {self.url}/chat")

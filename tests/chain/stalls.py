@@ -12,6 +12,13 @@ from tests.support.offers import challenge
 
 JSON = "application/json"
 FORECAST = reply(200, {"temperature": 4}, content_type=JSON)
+TICKET = reply(202, {"job": 7}, location="/jobs/7")
+
+
+def in_turn(*answers):
+    """Each answer once, and the last for ever."""
+    left = list(answers)
+    return lambda request: left.pop(0) if len(left) > 1 else left[0]
 
 
 def settlement_call(anvil, payment, charge=None):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from buyer.client.purchases import Purchase
 
 _MOST_BYTES_ON_A_TERMINAL = 256 * 1024
+_TICKET_CHARS = 4_096
 
 
 def require_new_file(output: Path | None) -> None:
@@ -76,6 +77,8 @@ def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None
     notes += [f"Caution: {caution.message}" for caution in purchase.cautions]
     if purchase.delivery.state == "referred":
         notes.append(f"This is not the result: {purchase.delivery.note}.")
+    if purchase.delivery.state != "delivered":
+        notes += _other_answers(purchase)
     if receipt := purchase.receipt:
         notes.append(f"Receipt: {receipt.state} ({receipt.note or f'signed by {receipt.signer}'}).")
     if purchase.is_repeat:
@@ -85,6 +88,18 @@ def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None
     print(inert("\n".join(notes)), file=sys.stderr)
     if body and not output:
         _print_body(purchase, body)
+
+
+def _other_answers(purchase: "Purchase") -> list[str]:
+    """Where there is no result, the ticket may be the only way to it."""
+    delivery, notes = purchase.delivery, []
+    if delivery.ticket and delivery.ticket.text and delivery.ticket.body != delivery.body:
+        notes.append(f"Ticket: {delivery.ticket.text[:_TICKET_CHARS]}")
+    if delivery.state == "referred" and delivery.result_url:
+        notes.append(purchase.way_back)
+    if delivery.others:
+        notes.append(f"The merchant's other answers are shown by: tollmap operations {purchase.id}")
+    return notes
 
 
 def _print_body(purchase: "Purchase", body: bytes) -> None:

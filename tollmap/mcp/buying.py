@@ -24,7 +24,10 @@ class Buy(Strict):
     tool_id: str | None = None
     input: JsonInput = None
     constraints: Constraints = Field(default_factory=Constraints)
-    requote: bool = Field(False, description="Accept the merchant's price for this input, if it is within the limits.")
+    requote: bool = Field(
+        False,
+        description="Accept the merchant's price for this input, within the limits and below a tenfold rise.",
+    )
     idempotency_key: str | None = Field(
         None, description="Repeat a key to get that purchase again without paying twice."
     )
@@ -59,6 +62,8 @@ def _answer(purchase: Purchase) -> Answer:
     untrusted = {"output": (text or "")[:_OUTPUT_CHARS], "contentType": delivery.content_type, "headers": headers}
     if purchase.error:
         facts["error"], untrusted["why"] = purchase.error, purchase.explanation
+    if delivery.ticket:
+        untrusted |= {"ticket": (delivery.ticket.text or "")[:_HEADER_CHARS], "resultUrl": delivery.result_url}
     if purchase.cautions:
         facts["cautions"] = [caution.model_dump(mode="json") for caution in purchase.cautions]
     if purchase.passed_over:
