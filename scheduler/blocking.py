@@ -24,7 +24,7 @@ class Effect(NamedTuple):
 def follow_rules(connection: Connection, blocks: Blocks) -> Blocks:
     """Brings the blocks up to date with the store."""
     if (version := rules_version(connection)) != blocks.version:
-        blocks.replace(load_rules(connection, KINDS), version)
+        blocks.replace(load_rules(connection, [*KINDS, "internal"]), version)
     return blocks
 
 

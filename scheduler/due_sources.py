@@ -33,8 +33,12 @@ class Place(NamedTuple):
 
 def seeded_places(seeds: Seeds, guard: Guard) -> list[Place]:
     """It may look hosts up, so keep it off the event loop."""
-    listings = [place if isinstance(place, Path) else guard.upgraded(place) for place in seeds.listings]
-    origins = [Place(guard.upgraded(origin), "origin") for origin in seeds.origins]
+
+    def dialled(place: Address) -> Address:
+        return place if place.url in seeds.internal.names else guard.upgraded(place)
+
+    listings = [place if isinstance(place, Path) else dialled(place) for place in seeds.listings]
+    origins = [Place(dialled(origin), "origin") for origin in seeds.origins]
     return [Place(listing, "listing") for listing in listings] + origins
 
 

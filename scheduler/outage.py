@@ -9,6 +9,7 @@ from catalogue.model.reasons import Reason
 from catalogue.store import origin_health, own_health
 from catalogue.store import sources as stored_sources
 from catalogue.store.database import Connection
+from catalogue.store.internal import internal_origins
 from crawler.net import robots
 from crawler.net.engine import Access
 from crawler.net.guard import is_on_the_internet
@@ -85,8 +86,9 @@ class OutageWatch:
             has_had_answers = await self._context.read(origin_health.last_answer_at) is not None
             if has_had_answers or len(strangers) < _SILENT_STRANGERS:
                 return False
+        internal = await self._context.read(internal_origins)
         for some in (witnesses[:1], witnesses[1:]):
-            if any(await asyncio.gather(*map(self._answers, some))):
+            if any(await asyncio.gather(*(self._answers(one, one.origin in internal) for one in some))):
                 return False
         return True
 
@@ -106,10 +108,10 @@ class OutageWatch:
     def _may_ask(self, place: Address) -> bool:
         return is_on_the_internet(place) == self._internet and not self._access.blocks.of_request(place)
 
-    async def _answers(self, witness: Address) -> bool:
+    async def _answers(self, witness: Address, internal: bool) -> bool:
         access, address = self._access, robots.address_for(witness)
         # A pass that has run out of time still needs this answer, so the pacer is not told to stop.
         send = access.pacer.paced(access.fetcher.send, address, asyncio.Event(), patience_seconds=0)
         with suppress(Abandoned):
-            return isinstance(await send(robots.request_for(address)), Answer)
+            return isinstance(await send(robots.request_for(address, internal=internal)), Answer)
         return False

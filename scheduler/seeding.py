@@ -2,13 +2,14 @@
 
 import logging
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from catalogue.base.clock import moment
 from catalogue.base.errors import InputError
-from catalogue.model.address import parse_address
+from catalogue.model.address import Address, parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.reports import SourceReport
 from catalogue.model.rules import Rule
@@ -19,6 +20,7 @@ from catalogue.store import sources as stored_sources
 from catalogue.store.database import Connection, Database, StoreError
 from catalogue.store.heirs import keeping_heirs_in_step
 from catalogue.store.intake import Intake
+from catalogue.store.internal import keeping_internal_in_step
 from catalogue.store.labels import LABELLING_KINDS, relabel
 from catalogue.store.lookup import EVERYTHING
 from catalogue.store.rules import load_rules, replace_rules
@@ -69,8 +71,14 @@ def _note_mistake(database: Database, report: SourceReport, now: int) -> None:
 
 def apply_seeds(connection: Connection, context: Context, seeds: Seeds) -> list[SourceReport]:
     """Gives a report for each file that names resources."""
-    now, guard = context.clock(), context.guard
-    stated = [_upgraded_rule(guard, rule) for rule in seeds.rules]
+    now = context.clock()
+    with keeping_internal_in_step(connection, now):
+        return _apply(connection, context, seeds, now)
+
+
+def _apply(connection: Connection, context: Context, seeds: Seeds, now: int) -> list[SourceReport]:
+    guard = context.guard
+    stated = [_upgraded_rule(guard, rule, seeds) for rule in seeds.rules]
     changed = replace_rules(connection, stated, seeds.replace)
     if "allow" in changed and not load_rules(connection, ["allow"]):
         log.warning("The last [[allow]] has gone from the seeds, so every provider may be listed again.")
@@ -99,13 +107,21 @@ def _nominate(
     return reports
 
 
-def upgraded(guard: Guard, nominations: list[Nomination]) -> list[Nomination]:
-    """With the addresses that would really be dialled."""
-    addresses = ((nomination, guard.upgraded(nomination.address)) for nomination in nominations)
-    return [named if address is named.address else replace(named, address=address) for named, address in addresses]
+def upgraded(
+    guard: Guard, nominations: list[Nomination], is_internal: Callable[[Address], bool] = lambda _: False
+) -> list[Nomination]:
+    """With the addresses that would really be dialled. An internal one is dialled as it is written."""
+
+    def dialled(named: Nomination) -> Nomination:
+        if named.labels.get("internal") or is_internal(named.address):
+            return named
+        address = guard.upgraded(named.address)
+        return named if address is named.address else replace(named, address=address)
+
+    return list(map(dialled, nominations))
 
 
-def _upgraded_rule(guard: Guard, rule: Rule) -> Rule:
-    if rule.kind != "category":
+def _upgraded_rule(guard: Guard, rule: Rule, seeds: Seeds) -> Rule:
+    if rule.kind != "category" or f"{rule.subject}/" in seeds.internal.names:
         return rule
     return rule._replace(subject=guard.upgraded(parse_address(rule.subject)).origin)

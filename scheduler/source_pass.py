@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter, deque
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from catalogue.base.clock import DAY, moment
@@ -105,7 +106,7 @@ class SourcePass:
         counts: Counter[str] = Counter()
 
         def store(nominations: list[Nomination]) -> None:
-            dialled = upgraded(context.guard, nominations)
+            dialled = upgraded(context.guard, nominations, partial(self._seeds.internal.vouch_for, report.source))
             with context.database.write() as connection:
                 stored = self._intake.nominate(connection, dialled, report.source, trust, context.clock())
             counts.update(stored)

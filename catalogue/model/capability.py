@@ -54,7 +54,8 @@ class Capability:
 
     `provider` is the operator's label, or else `domain`. Only what a plan shows has its `_json` fields parsed.
     `worked_json` is the whole input that got a price, for the merchant alone, and `quoted_json` its public part.
-    `copied_provider` is another listed provider that its `resource.url` names.
+    `copied_provider` is another listed provider that its `resource.url` names. An `internal` one may be reached at a
+    private address.
 
     `per_request` names the fields that are per-request on any network, and `per_request_on` those of one network.
     `valid_answers` counts its first answers. It is 3 as soon as they have shown which fields are per-request.
@@ -78,6 +79,7 @@ class Capability:
     worked_json: str | None = None
     quoted_json: str | None = None
     first_party: bool = False
+    internal: bool = False
     category: str | None = None
     side_effects: SideEffects = "write"
     evidence: frozenset[str] = frozenset()

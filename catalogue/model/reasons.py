@@ -96,7 +96,7 @@ class Reason(StrEnum):
     UNSAFE_ADDRESS = (
         "address_not_public",
         State.BLOCKED,
-        "Serve the route on a public address. For your own network, pass --unsafe-allow-network CIDR.",
+        "Serve the route on a public address. For your own network, set `internal = true` on its seed.",
     )
     OPTED_OUT = "opted_out", State.BLOCKED, "To be listed, stop declaring `discoverable: false`."
     ROBOTS = "robots_disallowed", State.BLOCKED, "To be listed, allow the path for `tollmap` in robots.txt."

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, cast
 
 from catalogue.base.jsontext import dump, load
-from catalogue.model.address import Address
+from catalogue.model.address import Address, split_address
 from catalogue.model.targets import Labels
 
 # In place of a seed file, for a block that `tollmap block` made.
@@ -16,9 +16,10 @@ class Rule(NamedTuple):
 
     The subject of the first three is a host, which covers its subdomains, or a host and a path. A path may end in `*`,
     or have a query, which must then be the same. A label's subject may also be a whole URL, which covers only itself.
+    An `internal` rule has the URL of a seeded listing or origin as its subject.
     """
 
-    kind: Literal["block", "allow", "label", "category"]
+    kind: Literal["block", "allow", "label", "category", "internal"]
     subject: str
     value: str
     seed_file: str
@@ -26,6 +27,17 @@ class Rule(NamedTuple):
 
 def label_rule(subject: str, method: str | None, labels: Labels, seed_file: str) -> Rule:
     return Rule("label", subject, dump({"method": method, "labels": labels}), seed_file)
+
+
+class InternalSources:
+    """The seeded listings and origins that may be reached at a private address."""
+
+    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+        self.names = frozenset(rule.subject for rule in rules if rule.kind == "internal")
+
+    def vouch_for(self, source: str, address: Address) -> bool:
+        """A source speaks for its own origin alone, since others may be able to write to it."""
+        return source in self.names and split_address(source).origin == address.origin
 
 
 def host_of(subject: str) -> str:

@@ -58,9 +58,10 @@ class Hints(TypedDict, total=False):
 
 
 class Labels(TypedDict, total=False):
-    """What only the operator may say about a target."""
+    """What only the operator may say about a target. `internal` comes only from the seed that named it."""
 
     first_party: bool
+    internal: bool
     id: str
     provider: str
     category: str
@@ -124,6 +125,7 @@ class Job:
     target_id: int = 0
     probed_at: int | None = None
     labelled: bool = False
+    internal: bool = False
     recently_healthy: bool = False
     is_admitted: bool = False
     has_sold: bool = False

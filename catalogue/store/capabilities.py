@@ -163,6 +163,7 @@ def _capability(row: Json) -> Capability:
         worked_json=row["worked"],
         quoted_json=dump(quoted) if quoted else None,
         first_party=labels.get("first_party", False),
+        internal=labels.get("internal", False),
         category=labels.get("category"),
         side_effects=side_effects_of(labels, row["method"]),
         evidence=frozenset(labels["evidence"]) if "evidence" in labels else _NO_EVIDENCE,

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -12,11 +12,11 @@ from catalogue.base import limits
 from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
 from catalogue.model.reasons import Reason, State
-from catalogue.model.rules import Labeller
-from catalogue.model.targets import Nomination, Trust
+from catalogue.model.rules import InternalSources, Labeller
+from catalogue.model.targets import Labels, Nomination, Trust
 from catalogue.store.database import chunks, insert_all, next_revision, update_all
 from catalogue.store.labels import LABEL_COLUMNS, label_columns, load_labeller
-from catalogue.store.rules import rules_version
+from catalogue.store.rules import load_internal_sources, rules_version
 from catalogue.store.tables import targets
 
 # Workers share out targets by shard, and all of one provider's are in the same one.
@@ -39,6 +39,7 @@ class Intake:
 
     max_provider_targets: int = limits.PROVIDER_TARGETS
     _labeller: Labeller = field(default_factory=Labeller)
+    _internal: InternalSources = field(default_factory=InternalSources)
     _rules_version: int | None = None
 
     def nominate(
@@ -49,6 +50,8 @@ class Intake:
         held: dict[str, int] = {}  # for this call alone, since its transaction may be rolled back
         if (version := rules_version(connection)) != self._rules_version:
             self._labeller, self._rules_version = load_labeller(connection), version
+            self._internal = load_internal_sources(connection)
+        nominations = [self._vouched(nomination, source) for nomination in nominations]
         for batch in chunks(nominations):
             keys = [url_key(nomination.address.url) for nomination in batch]
             by_url: dict[str, list[Json]] = defaultdict(list)
@@ -57,7 +60,7 @@ class Intake:
             fresh: list[Json] = []
             revised: dict[int, Json] = {}
             for key, nomination in zip(keys, batch, strict=True):
-                if row := _same_target(by_url[key], nomination):
+                if row := _same_target(by_url[key], nomination, source):
                     counts["known"] += 1
                     if _revise(row, nomination, source, trust, now):
                         self._label(row, nomination)
@@ -84,6 +87,11 @@ class Intake:
             return True
         return not self.nominate(connection, [nomination], source, Trust.UNCLAIMED, now)["over_cap"]
 
+    def _vouched(self, nomination: Nomination, source: str) -> Nomination:
+        """A redirect's source is the URL that was asked, which may equal an internal origin's. It has made a hop."""
+        is_internal = not nomination.hops and self._internal.vouch_for(source, nomination.address)
+        return replace(nomination, labels=Labels(internal=True)) if is_internal else nomination
+
     def _label(self, row: Json, nomination: Nomination) -> None:
         row.update(label_columns(self._labeller, nomination.address, row["method"], row["seed_labels"]))
 
@@ -96,9 +104,12 @@ class Intake:
         return True
 
 
-def _same_target(rows: list[Json], nomination: Nomination) -> Json | None:
+def _same_target(rows: list[Json], nomination: Nomination, source: str) -> Json | None:
     """A nomination with no method is whatever is at its URL. One with a method also takes over a guess."""
     rows = [row for row in rows if row["mcp_tool"] == nomination.mcp_tool]
+    if nomination.method is None and nomination.labels.get("internal"):
+        # It must not give its permission to a method that a stranger chose.
+        rows = [row for row in rows if row["method"] == "GET" or row["source"] == source or _is_internal(row)]
     if nomination.method is None:
         return min(rows, key=lambda row: row["method"], default=None)
     exact = next((row for row in rows if row["method"] == nomination.method), None)
@@ -106,6 +117,8 @@ def _same_target(rows: list[Json], nomination: Nomination) -> Json | None:
 
 
 def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: int) -> bool:
+    if _is_internal(row) and trust is not Trust.SEED and not nomination.labels.get("internal"):
+        return False
     before = dict(row)
     if nomination.method and not row["method_known"]:
         row.update(method=nomination.method, method_known=True)
@@ -119,6 +132,7 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if trust is Trust.SEED and row["hints"] != before["hints"]:
         row.update(worked=None, digest="")
     asks_differently = any(row[name] != before[name] for name in ("method", "hints", "trust"))
+    asks_differently |= _is_internal(row) != _is_internal(before)
     never_again = row["reason"] == Reason.RAN and row["method"] == before["method"]
     if asks_differently and not never_again and row["state"] != State.RETIRED:
         row["due_at"] = min(row["due_at"] or now, now)
@@ -127,11 +141,17 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
 
 def _takes_over(row: Json, nomination: Nomination, source: str, trust: Trust) -> bool:
     """Among equals the first keeps its say, so that two which disagree do not overwrite each other on every pass."""
+    if nomination.labels.get("internal") and not _is_internal(row) and row["trust"] != Trust.SEED:
+        return True
     if trust != row["trust"]:
         return bool(trust > row["trust"])
     newly_opts_out = nomination.hints.get("opted_out", False) and not row["hints"].get("opted_out")
     example_is_dead = row["reason"] in (Reason.NOT_FOUND, Reason.NEEDS_PATH) and nomination.hops > 0
     return trust is Trust.SEED or source == row["source"] or newly_opts_out or example_is_dead
+
+
+def _is_internal(row: Json) -> bool:
+    return bool(row["seed_labels"].get("internal"))
 
 
 def _tool_id(method: str, nomination: Nomination) -> str:

@@ -103,6 +103,7 @@ def _job(row: Row[Any]) -> Job:
         target_id=row.id,
         probed_at=row.probed_at,
         labelled=bool(row.seed_labels),
+        internal=row.seed_labels.get("internal", False),
         recently_healthy=row.state == State.ADMITTED and not row.failures,
         is_admitted=row.state == State.ADMITTED,
         has_sold=row.observed_at is not None,

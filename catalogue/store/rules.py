@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select, true
 
 from catalogue.model.address import Address, stored_address
 from catalogue.model.reasons import Reason
-from catalogue.model.rules import Rule
+from catalogue.model.rules import InternalSources, Rule
 from catalogue.store.counters import counter, set_counter
 from catalogue.store.database import insert_all
 from catalogue.store.tables import rules, targets
@@ -18,6 +18,10 @@ _VERSION = "rules_version"
 def load_rules(connection: Connection, kinds: Collection[str] | None = None) -> list[Rule]:
     query = select(*rules.c[Rule._fields]).where(true() if kinds is None else rules.c.kind.in_(kinds))
     return [Rule(*row) for row in connection.execute(query.order_by(rules.c.id))]
+
+
+def load_internal_sources(connection: Connection) -> InternalSources:
+    return InternalSources(load_rules(connection, ["internal"]))
 
 
 def rules_version(connection: Connection) -> int:

@@ -56,7 +56,10 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
             problems.append(
                 f"Only the first {limits.CHECKED_ROUTES:,} of its {len(nominations):,} routes were checked."
             )
-        jobs = [_job(nomination, guard) for nomination in nominations[: limits.CHECKED_ROUTES]]
+        jobs = [
+            _job(nomination, guard, internal=access.blocks.internal.vouch_for(origin.url, nomination.address))
+            for nomination in nominations[: limits.CHECKED_ROUTES]
+        ]
         verdicts = await _probe(jobs, access, guard)
         if report.reason == "no_manifest" and not report.fetched:
             root = await _probe([replace(case.job, method="GET")], access, guard)
@@ -105,9 +108,10 @@ def _problems(report: SourceReport) -> list[str]:
     return problems
 
 
-def _job(nomination: Nomination, guard: Guard) -> Job:
-    address = guard.upgraded(nomination.address)
-    return Job(address, nomination.method, nomination.mcp_tool, nomination.hints, Trust.ORIGIN, hops=nomination.hops)
+def _job(nomination: Nomination, guard: Guard, *, internal: bool = False) -> Job:
+    address = nomination.address if internal else guard.upgraded(nomination.address)
+    job = Job(address, nomination.method, nomination.mcp_tool, nomination.hints, Trust.ORIGIN, hops=nomination.hops)
+    return replace(job, internal=internal)
 
 
 async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]:

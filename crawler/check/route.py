@@ -11,7 +11,7 @@ from typing import NamedTuple
 from catalogue.base.clock import moment, system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
-from catalogue.model.address import concrete, ip_literal, is_loopback, tool_id
+from catalogue.model.address import concrete, ip_literal, is_loopback, split_address, tool_id
 from catalogue.model.pasted import Pasted, read_pasted
 from catalogue.model.reasons import Reason
 from catalogue.model.rules import Rule
@@ -54,7 +54,10 @@ def case_for(
 ) -> Case:
     """What a crawl would know about the URL, from the seeds or else the catalogue, with what was typed on top."""
     pasted = read_pasted(url)
-    address = guard.upgraded(pasted.address)
+    named = list(chain.from_iterable(seeds.resources.values()))
+    internal = {seed.address.origin for seed in named if seed.labels.get("internal")}
+    internal |= {split_address(name).origin for name in seeds.internal.names}
+    address = pasted.address if pasted.address.origin in internal else guard.upgraded(pasted.address)
     try:
         method = method_of(method) if method else pasted.method or ("POST" if body else None)
         typed = Hints(sample=Sample(body=parse_strict(body))) if body else Hints()
@@ -64,7 +67,7 @@ def case_for(
         raise InputError(str(error)) from None
     known = [
         Job(address, seed.method, seed.mcp_tool, seed.hints, labelled=bool(seed.labels))
-        for seed in chain.from_iterable(seeds.resources.values())
+        for seed in named
         if seed.address.url in (address.url, address.url.replace("https:", "http:", 1))
     ]
     rules, origin = list(seeds.rules), OriginState()
@@ -76,7 +79,14 @@ def case_for(
     job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
     trust = max(job.trust, Trust.ORIGIN) if typed else job.trust
     return Case(
-        replace(job, hints=job.hints | typed, trust=trust, digest="", worked=None if typed else job.worked),
+        replace(
+            job,
+            internal=job.internal or address.origin in internal,
+            hints=job.hints | typed,
+            trust=trust,
+            digest="",
+            worked=None if typed else job.worked,
+        ),
         rules,
         origin,
         is_origin=Pasted(address, method).is_origin,

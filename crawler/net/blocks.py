@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from catalogue.model.rules import Rule, Subjects
+from catalogue.model.rules import InternalSources, Rule, Subjects
 from catalogue.model.targets import Outcome
 
 KINDS = ("block", "allow")
@@ -13,7 +13,7 @@ KINDS = ("block", "allow")
 class Blocks:
     """A block stops every request that it covers. An allow list stops only targets, so that sources are still read.
 
-    `version` says which stored rules these are.
+    `version` says which stored rules these are. `internal` has the sources that may be read at a private address.
     """
 
     def __init__(self, rules: Sequence[Rule] = ()) -> None:
@@ -22,6 +22,7 @@ class Blocks:
     def replace(self, rules: Sequence[Rule], version: int | None) -> None:
         self._blocked = Subjects(rule for rule in rules if rule.kind == "block")
         self._allowed = Subjects(rule for rule in rules if rule.kind == "allow")
+        self.internal = InternalSources(rules)
         self.version = version
 
     def of_request(self, address: Address) -> Outcome | None:

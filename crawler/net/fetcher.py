@@ -26,7 +26,7 @@ from yarl import URL
 from catalogue.base import limits
 from catalogue.model.reasons import Reason
 from crawler.net.compression import ENCODINGS, inflate
-from crawler.net.guard import Guard
+from crawler.net.guard import Guard, Ip, is_private
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
 from crawler.net.resolver import Resolver, ResolverBusy
 from crawler.sanitise import excerpt
@@ -43,6 +43,7 @@ class _Attempt:
     """What the connector and the response learn about the request that the current task is making."""
 
     tls: bool
+    internal: bool
     refused: str = ""
     dialled: bool = False
     connected: bool = False
@@ -100,7 +101,12 @@ class Fetcher:
         self.guard = guard
         self._out: dict[_Attempt, asyncio.Timeout] = {}
         self._timeout_seconds = timeout_seconds
-        self._session = aiohttp.ClientSession(
+        # The guard sees only new connections, so one that an internal request opened must serve no other.
+        self._sessions = {internal: self._new_session() for internal in (False, True)}
+
+    def _new_session(self) -> aiohttp.ClientSession:
+        guard = self.guard
+        return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 socket_factory=None if guard.proxy else self._socket,
                 resolver=Resolver(),
@@ -133,13 +139,17 @@ class Fetcher:
                 deadline.reschedule(at)
 
     async def close(self) -> None:
-        await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
+
+    def _permits(self, attempt: _Attempt, ip: Ip, port: int | None = None) -> bool:
+        return (attempt.internal and is_private(ip)) or self.guard.permits(ip, tls=attempt.tls, port=port)
 
     def _socket(self, found: aiohttp.AddrInfoType) -> socket.socket:
         """Sees the very address about to be dialled, so neither an IP literal nor a changed DNS answer gets past."""
         family, kind, protocol, _, (ip, port, *_) = found
         attempt = _attempt.get()
-        if not self.guard.permits(ip_address(ip), tls=attempt.tls, port=int(port)):
+        if not self._permits(attempt, ip_address(ip), int(port)):
             attempt.refused = str(ip)
             raise OSError("refused by the address guard")
         attempt.dialled = True
@@ -151,7 +161,7 @@ class Fetcher:
         if self.guard.proxy is None:
             return {"url": url, "headers": request.headers}
         found = [place["host"] for place in await Resolver().resolve(url.raw_host or "")]
-        permitted = [ip for ip in found if self.guard.permits(ip_address(ip), tls=attempt.tls)]
+        permitted = [ip for ip in found if self._permits(attempt, ip_address(ip))]
         if not permitted:
             attempt.refused = found[0]
             raise OSError("refused by the address guard")
@@ -163,7 +173,7 @@ class Fetcher:
         }
 
     async def send(self, request: FetchRequest) -> Answer | NoAnswer:
-        attempt = _Attempt(tls=request.url.startswith("https:"))
+        attempt = _Attempt(tls=request.url.startswith("https:"), internal=request.internal)
         _attempt.set(attempt)
         seconds = request.patience * self._timeout_seconds
         answer = None
@@ -172,7 +182,7 @@ class Fetcher:
         try:
             async with (
                 self._out[attempt],
-                self._session.request(
+                self._sessions[request.internal].request(
                     request.method,
                     **await self._destination(request, attempt),
                     data=request.body,

@@ -28,6 +28,23 @@ _NOT_PUBLIC = [
 ]
 # Outside this lie the IPv4-mapped, IPv4-compatible, NAT64, site-local and multicast ranges.
 _GLOBAL_UNICAST = ip_network("2000::/3")
+# RFC 1918, RFC 6598 (which overlay networks use), RFC 4193 and loopback. Link-local ranges are left out.
+_PRIVATE = [
+    ip_network(cidr)
+    for cidr in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "127.0.0.0/8", "fc00::/7", "::1")
+]
+# The metadata services that lie inside those ranges.
+_METADATA = [
+    ip_network(cidr)
+    for cidr in (
+        "100.100.100.200",  # Alibaba Cloud
+        "fd00:ec2::/32",  # AWS
+        "fd20:ce::254",  # Google Cloud
+        "fd00:c1::a9fe:a9fe",  # Oracle Cloud
+        "fd00:a9fe:a9fe::1",  # Akamai
+        "fd00:42::42",  # Scaleway
+    )
+]
 _PROXY = re.compile(r"http://([^\s/@]+@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?", re.ASCII)
 _CONTACT = re.compile(r"[!-'*-\[\]-~]{3,200}")
 
@@ -36,6 +53,11 @@ def is_public(ip: Ip) -> bool:
     if ip.version == 6 and ip not in _GLOBAL_UNICAST:
         return False
     return ip.is_global and not any(ip in network for network in _NOT_PUBLIC)
+
+
+def is_private(ip: Ip) -> bool:
+    """Whether an operator's own API could be there, so that an internal request may dial it."""
+    return any(ip in network for network in _PRIVATE) and not any(ip in network for network in _METADATA)
 
 
 class Guard:

@@ -17,6 +17,7 @@ class FetchRequest:
     """One request, as it will be sent.
 
     `patience` scales the deadline, and `until` ends the read of a stream as soon as what has arrived satisfies it.
+    An `internal` request may go to a private address.
     """
 
     method: str
@@ -27,6 +28,7 @@ class FetchRequest:
     patience: float = 1
     at_most_once: bool = False
     until: Callable[[bytes], bool] | None = None
+    internal: bool = False
 
 
 @dataclass(slots=True)

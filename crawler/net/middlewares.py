@@ -60,20 +60,27 @@ class RobotsMiddleware(_Middleware):
         if origin.state.robots_due_at <= access.clock():
             async with origin.robots_turn:
                 if origin.state.robots_due_at <= access.clock():
-                    robots.take_answer(origin.state, await self._fetch(request.address), access.clock())
-                    origin.changed = True
+                    answer = await self._fetch(request.address, request.fetch.internal)
+                    if answer is not None:
+                        robots.take_answer(origin.state, answer, access.clock())
+                        origin.changed = True
         if not robots.allows(origin.state.robots, request.fetch.url):
             raise Refused(Outcome(Reason.ROBOTS, "robots.txt disallows it for tollmap"))
 
-    async def _fetch(self, place: Address) -> Answer | NoAnswer:
-        """Redirects are followed, to other hosts too, as RFC 9309 asks. Each passes the blocks and the guard."""
+    async def _fetch(self, place: Address, internal: bool) -> Answer | NoAnswer | None:
+        """Redirects are followed, to other hosts too, as RFC 9309 asks. Each passes the blocks and the guard.
+
+        None if the guard refuses the origin itself. The file then stays due, for an internal request to read.
+        """
         address = robots.address_for(place)
-        for _ in range(limits.REDIRECT_HOPS + 1):
+        for hops in range(limits.REDIRECT_HOPS + 1):
+            fetch = robots.request_for(address, internal=internal and not hops)
             try:
-                request = GuardedRequest(robots.request_for(address), address, meta={"is_robots": True})
-                answer = await self.spider.download(request)
+                answer = await self.spider.download(GuardedRequest(fetch, address, meta={"is_robots": True}))
             except Refused as refusal:
                 return NoAnswer(refusal.outcome.reason, refusal.outcome.message, connected=False)
+            if _is_refused(answer) and not hops:
+                return None
             if (moved := robots.moved_to(address, answer)) is None:
                 break
             address = await asyncio.to_thread(self.spider.access.fetcher.guard.upgraded, moved)
@@ -96,7 +103,7 @@ class DeadOriginMiddleware(_Middleware):
         origin = await self.spider.access.origins.get(request.address.origin)
         if not isinstance(response.result, NoAnswer) or response.result.connected:
             origin.failed_dials = 0
-        elif not request.meta.get("was_spared"):
+        elif not request.meta.get("was_spared") and not _is_refused(response.result):
             origin.failed_dials += 1
             origin.last_failure = self.spider.access.clock(), response.result
         return response
@@ -111,6 +118,11 @@ class RetryMiddleware(_Middleware):
             return response
         await asyncio.sleep(_RETRY_WAITS_SECONDS[retries])
         return request.replace(meta=request.meta | {"retry_times": retries + 1})
+
+
+def _is_refused(result: Answer | NoAnswer) -> bool:
+    """That says nothing of the origin, which an internal request may still reach."""
+    return isinstance(result, NoAnswer) and result.reason is Reason.UNSAFE_ADDRESS
 
 
 def _retries_allowed(response: Fetched) -> int:

@@ -44,9 +44,11 @@ def address_for(place: Address) -> Address:
     return place._replace(path="/robots.txt", query="")
 
 
-def request_for(address: Address) -> FetchRequest:
+def request_for(address: Address, *, internal: bool = False) -> FetchRequest:
     headers = {"accept": "text/plain"}
-    return FetchRequest("GET", address.url, headers, max_body_bytes=limits.ROBOTS_BYTES, patience=_PATIENCE)
+    return FetchRequest(
+        "GET", address.url, headers, max_body_bytes=limits.ROBOTS_BYTES, patience=_PATIENCE, internal=internal
+    )
 
 
 def moved_to(asked: Address, answer: Answer | NoAnswer) -> Address | None:

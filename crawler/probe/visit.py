@@ -1,6 +1,7 @@
 """Everything that decides one target's outcome. A crawl and `tollmap check` both come through here."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,7 +40,7 @@ class VisitingSpider(GuardedSpider):
             may_run = fetch.method != "GET" and not job.digest
             meta = {"before_sending": partial(self.claim, job)} if may_run else {}
             address = stored_address(fetch.url, place.origin, place.host)
-            return await self.download(GuardedRequest(fetch, address, meta=meta))
+            return await self.download(GuardedRequest(replace(fetch, internal=job.internal), address, meta=meta))
 
         try:
             outcome = await probe(job, send, access.clock(), origin_sells=origin.state.sells)

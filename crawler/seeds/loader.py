@@ -14,7 +14,7 @@ from catalogue.base.userfiles import read_document, read_text
 from catalogue.base.wire import Fault, faults
 from catalogue.model.address import Address
 from catalogue.model.bodies import parameter_text
-from catalogue.model.rules import BY_COMMAND, Rule, label_rule
+from catalogue.model.rules import BY_COMMAND, InternalSources, Rule, label_rule
 from catalogue.model.targets import Hints, Nomination, Sample
 from crawler.sanitise import clean_text
 from crawler.seeds.label_sheets import read_labels
@@ -49,16 +49,20 @@ class Seeds:
         """Whether an earlier rule gives way to these seeds. In doubt it stays, since it may be what keeps others out.
 
         There is one allow list, so that an old copy cannot widen it. A file whose folder has gone too was not deleted
-        but moved, and its rules wait for a file of the same name.
+        but moved, and its rules wait for a file of the same name. Leave to reach a private address does not wait.
         """
         file = Path(rule.seed_file)
         if rule.seed_file == BY_COMMAND:
             return False
         if rule.kind == "allow" and self._has_allow_list:
             return True
-        if file.parent.exists():
+        if file.parent.exists() or rule.kind == "internal":
             return self.supersede(rule.seed_file)
         return any(Path(given).name == file.name for given in self.files)
+
+    @cached_property
+    def internal(self) -> InternalSources:
+        return InternalSources(self.rules)
 
     @cached_property
     def _has_allow_list(self) -> bool:
@@ -163,8 +167,12 @@ class _Loader:
             if listing.url is None and not saved.is_file():
                 self.mistakes.append(f"{path}, [[listing]] {number}, file: there is no file {saved}")
             seeds.listings.append(listing.url or saved)
+            if listing.url and listing.internal:
+                seeds.rules.append(Rule("internal", listing.url.url, "", seed_file))
         for origin in tables.origin:
             seeds.origins.append(origin.url)
+            if origin.internal:
+                seeds.rules.append(Rule("internal", origin.url.url, "", seed_file))
             if origin.category:
                 seeds.rules.append(Rule("category", origin.url.origin, origin.category, seed_file))
         seeds.rules += [Rule("block", block.subject, clean_text(block.reason), seed_file) for block in tables.block]

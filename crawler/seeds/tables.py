@@ -86,11 +86,14 @@ class ListingTable(_Table):
 
     url: Url | None = None
     file: str | None = None
+    internal: bool = False
 
     @model_validator(mode="after")
     def _has_one_place(self) -> Self:
         if (self.url is None) == (self.file is None):
             raise ValueError("needs either url or file")
+        if self.internal and self.file is not None:
+            raise ValueError("a file has no address to be internal; name each private route in a [[resource]]")
         return self
 
 
@@ -99,6 +102,7 @@ class OriginTable(_Table):
 
     url: Url
     category: Label | None = None
+    internal: bool = False
 
     @model_validator(mode="after")
     def _is_bare(self) -> Self:
@@ -136,6 +140,7 @@ class ResourceTable(_Labelling):
     body: Annotated[JsonValue, AfterValidator(_sendable)] = None
     headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default_factory=dict)
     id: Annotated[str, AfterValidator(_tool_id)] | None = None
+    internal: Annotated[bool | None, AfterValidator(lambda stated: stated or None)] = None
 
     @model_validator(mode="after")
     def _fits_its_route(self) -> Self:

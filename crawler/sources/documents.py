@@ -31,7 +31,7 @@ def document_in(answer: Answer | NoAnswer) -> Any:
     if isinstance(answer, NoAnswer):
         if answer.reason is Reason.UNSAFE_ADDRESS:
             raise SourceFailed(
-                answer.reason, f"{answer.message}; for your own network, pass --unsafe-allow-network CIDR"
+                answer.reason, f"{answer.message}; for your own network, set internal = true on its seed"
             )
         raise SourceFailed(answer.reason, answer.message)
     if 300 <= answer.status < 400 and "location" in answer.headers:

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 from twisted.python.failure import Failure
@@ -57,6 +58,9 @@ class SourceSpider(GuardedSpider):
         """All of `work`. If that leaves no request out, the source is finished and the next one begins."""
         if not (yield from self._until_finished(tally, work)):
             yield from self._next_source()
+
+    def permitted(self, fetch: FetchRequest, address: Address, tally: Tally) -> FetchRequest:
+        return replace(fetch, internal=self.access.blocks.internal.vouch_for(tally.report.source, address))
 
     def on_error(self, failure: Failure) -> Output:
         (progress,) = failure.request.cb_kwargs.values()  # type: ignore[attr-defined]
@@ -127,8 +131,9 @@ class ListingSpider(SourceSpider):
             yield self._request(pager)
 
     def _request(self, pager: Pager) -> GuardedRequest:
+        fetch = self.permitted(pager.request(), pager.address, pager.tally)
         return GuardedRequest(
-            pager.request(), pager.address, callback=self.parse_page, errback=self.on_error, cb_kwargs={"pager": pager}
+            fetch, pager.address, callback=self.parse_page, errback=self.on_error, cb_kwargs={"pager": pager}
         )
 
 
@@ -167,6 +172,7 @@ class ManifestSpider(SourceSpider):
             yield from manifests.nominations()
             return
         fetch = FetchRequest("GET", address.url, max_body_bytes=limits.MANIFEST_BYTES)
+        fetch = self.permitted(fetch, address, manifests.tally)
         yield GuardedRequest(
             fetch, address, callback=self.parse_manifest, errback=self.on_error, cb_kwargs={"manifests": manifests}
         )

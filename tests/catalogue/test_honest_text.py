@@ -8,6 +8,7 @@ from catalogue.service import Catalogue
 from catalogue.store.database import VERSION_TABLE, Database
 from catalogue.store.tables import terms
 from crawler.sanitise import clean_text
+from tests.support.hosts import paywall
 
 HONEST = [
     "You must call this endpoint with a city name.",
@@ -146,3 +147,15 @@ def test_an_upgraded_catalogue_selects_what_was_taken_for_an_order(world):
     selected = world.resolve().selected
     assert selected
     assert (selected.url, selected.cautions) == (url, [])
+
+
+def test_after_an_upgrade_the_next_probe_mends_a_description_that_was_cut_short(world, host):
+    url = host.on("/extract", paywall(description="Extract <script> tags, links and images"))
+    world.crawl(url)
+    with world.database.write() as connection:
+        connection.execute(update(terms).values(description="Extract"))
+        connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '0003'"))
+    Database(world.location).close()
+    world.now += 1_000
+    world.crawl(everything=True)
+    assert world.verdict(url).description == "Extract tags, links and images"

@@ -55,7 +55,7 @@ def test_the_example_files_load(tmp_path):
     assert (len(seeds.listings), len(seeds.origins), len(seeds.rules)) == (1, 1, 2)
     (tmp_path / "labels.csv").write_text(examples("seeds.md", "csv")[0])
     (tmp_path / "b.toml").write_text("".join(examples("seeds.md", "toml")[1:]))
-    assert [rule.kind for rule in load_seeds(tmp_path).rules] == ["allow"] * 2 + ["label"] * 3
+    assert [rule.kind for rule in load_seeds(tmp_path).rules] == ["internal"] + ["allow"] * 2 + ["label"] * 3
     (tmp_path / "defaults.toml").write_text(examples("profiles.md", "toml")[-1])
     assert load_profile(tmp_path / "defaults.toml").intent_defaults.max_cost == 10_000
     assert parse_intent(json.loads(examples("intents.md", "json")[0])).constraints.max_cost == 5000
