@@ -40,7 +40,7 @@ from catalogue.store.operations import forget_unused_quotes, has_unused_quotes
 from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
-from crawler.net.messages import FetchRequest
+from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 T = TypeVar("T")
 
@@ -136,7 +136,7 @@ class Broker:
         (listed,) = self.catalogue.verdicts_of([capability])
         example = json.loads(capability.input_example_json or "null")
         operation_id = new_operation_id()
-        call = replace(request_with(capability, given, operation_id), max_body_bytes=self.answer_limits.body_bytes)
+        call = request_with(capability, given, operation_id)
         forward = Forward(
             id=operation_id,
             owner=self.owner,
@@ -152,6 +152,7 @@ class Broker:
             declared=Declared(
                 media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
             ),
+            internal=capability.internal,
             is_own_example=bool(example) and given == example,
         )
         forward.keep_body(call.body)
@@ -159,7 +160,7 @@ class Broker:
 
     def _ask_price(self, capability: Capability, request: QuoteRequest, forward: Forward, call: FetchRequest) -> Quote:
         try:
-            challenge, per_request = live_terms(capability, partial(send, self.guard, call))
+            challenge, per_request = live_terms(capability, partial(self._fetch, forward, call, limits.REQUEST_SECONDS))
             self._keep_per_request(capability, per_request)
             live = challenge["accepts"]
             if request.planned is not None:
@@ -232,11 +233,8 @@ class Broker:
         forward.lost("no answer was recorded")
         self._journal.write(forward, "forwarding")
         headers = forward.headers | {"PAYMENT-SIGNATURE": base64.b64encode(dump(forward.payload).encode()).decode()}
-        body = forward.content
-        request = FetchRequest(
-            forward.method, forward.url, headers, body, self.answer_limits.body_bytes, at_most_once=True
-        )
-        forward.heard(send(self.guard, request, self.answer_limits.seconds))
+        request = FetchRequest(forward.method, forward.url, headers, forward.content, at_most_once=True)
+        forward.heard(self._fetch(forward, request, self.answer_limits.seconds))
         self._journal.write(forward, "answered")
 
     def _follow(self, forward: Forward, deadline: float) -> None:
@@ -254,9 +252,14 @@ class Broker:
     def _poll(self, forward: Forward, deadline: float) -> None:
         assert forward.job
         headers = {name: value for name, value in forward.headers.items() if name not in _OF_THE_PAID_REQUEST}
-        request = FetchRequest("GET", forward.job.url, headers, max_body_bytes=self.answer_limits.body_bytes)
-        forward.heard_of_job(send(self.guard, request, max(deadline - time.monotonic(), limits.REQUEST_SECONDS)))
+        seconds = max(deadline - time.monotonic(), limits.REQUEST_SECONDS)
+        forward.heard_of_job(self._fetch(forward, FetchRequest("GET", forward.job.url, headers), seconds))
         self._journal.write(forward, "followed")
+
+    def _fetch(self, forward: Forward, request: FetchRequest, seconds: float) -> Answer | NoAnswer:
+        """Any request of a purchase may bring its result, so each is allowed a paid answer's size."""
+        sized = replace(request, max_body_bytes=self.answer_limits.body_bytes, internal=forward.internal)
+        return send(self.guard, sized, seconds)
 
     def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:
         """Reads an open payment from the chain, and records whatever is new of it or of the delivery."""

@@ -73,6 +73,7 @@ class Forward(Operation):
     is_in_health: bool = False
     is_in_deliveries: bool = False
     evidence: Evidence | None = None
+    internal: bool = False
     ran_free: bool = False
     attempt: str | None = None
     body_fault: Reason | None = None

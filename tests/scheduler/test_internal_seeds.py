@@ -178,7 +178,6 @@ def test_the_command_line_needs_no_flag(world, host):
     assert world.standing(host.url("/forecast")) == ADMITTED
 
 
-@pytest.mark.xfail(strict=True, reason="the broker does not mark an internal capability's requests")
 def test_an_internal_api_is_bought_and_its_job_collected_with_no_flag(rig, host):
     stall = Stall(rig, host, reply(202, location="/jobs/7"), mime_type=JSON)
     host.on("/jobs/7", FORECAST)
