@@ -62,15 +62,20 @@ def purchase_router(broker: Broker, tokens: Sequence[str]) -> APIRouter:
     Own = Depends(own_broker)
 
     @router.post("/v1/purchases/plan", openapi_extra=json_body(Intent))
-    async def plan(request: Request, own: Annotated[Broker, Own]) -> Resolution:
+    async def plan(request: Request, site: Here, own: Annotated[Broker, Own]) -> Resolution:
         """A plan with only the routes that this service can buy."""
         intent = intent_from_bytes(await read_body(request, limits.INTENT_BYTES))
-        return Resolution(plan=await answer(lambda: own.plan(intent)))
+        withholding = site.storefront.withholding()
+        return Resolution(plan=await answer(lambda: withholding.plan(own.plan(intent), intent.constraints)))
 
     @router.get("/v1/purchases/tools/{tool_id}")
-    async def describe(tool_id: str, own: Annotated[Broker, Own]) -> Description:
+    async def describe(tool_id: str, site: Here, own: Annotated[Broker, Own]) -> Description:
         """All that a policy reads about a capability."""
-        return await answer(lambda: own.describe(tool_id))
+        described = await answer(lambda: own.describe(tool_id))
+        described.copied_provider = await answer(
+            lambda: site.storefront.withholding().scrubbed(described.copied_provider)
+        )
+        return described
 
     @router.post("/v1/purchases/quotes", openapi_extra=json_body(QuoteRequest))
     async def quote(request: Request, own: Annotated[Broker, Own]) -> Quote:

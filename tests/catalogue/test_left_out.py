@@ -7,13 +7,15 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from mcp import Client
 
+from buyer.chain import Networks
+from buyer.service.broker import Broker
 from catalogue.intent.profile import Profile
 from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Nomination, Outcome
 from crawler.admission.admit import admit
 from tests.support.hosts import paywall, reply
-from tests.support.offers import challenge, option, policy
+from tests.support.offers import BASE, challenge, option, policy
 
 HIDDEN = "zephyrix"
 OWN, THEIRS = "https://vetted.example/forecast", f"https://api.{HIDDEN}.example/forecast"
@@ -109,3 +111,14 @@ def test_the_caution_stays_without_the_name_and_a_callers_own_blocks_are_shown(m
     plan = server.post("/v1/resolve", json={"need": NEEDS[0], "constraints": wanted}).json()["plan"]
     assert "LIKELY_COPY" in [caution["code"] for caution in plan["selected"]["cautions"]]
     assert (plan["constraints"], plan["rejected"][0]["url"]) == (wanted, OWN)
+
+
+def test_a_buyers_token_does_not_show_the_names_either(market, serve, monkeypatch):
+    token = "a-token-0123456789"
+    monkeypatch.setenv("TOLLMAP_BUYER_TOKENS", token)
+    broker = Broker(market.catalogue, Networks.of({BASE: "http://127.0.0.1:9"}, [BASE]), market.context.guard, True)
+    server = serve(profile=Profile.model_validate(PROFILES["blocked provider"]), broker=broker)
+    server.headers["authorization"] = f"Bearer {token}"
+    planned = server.post("/v1/purchases/plan", json={"need": NEEDS[0], "constraints": {"includeExternal": True}})
+    described = server.get(f"/v1/purchases/tools/{market.verdict(COPY).tool_id}")
+    assert [(COPY in answer.text, HIDDEN in answer.text) for answer in (planned, described)] == [(True, False)] * 2
