@@ -87,12 +87,14 @@ def listing(data):
     with suppress(JsonError):
         document = parse_records(mutant(data, SOURCE))
         readers = [(nomination_of, item) for item in (envelope(document) or ([], {}))[0]]
-        readers += [(well_known.entry_nomination, entry, document, ORIGIN) for entry in well_known.entries(document)]
-        for operation in openapi.paid_operations(document if isinstance(document, dict) else {}):
-            readers.append((openapi.operation_nomination, operation, document, ORIGIN))
+        readers += [(well_known.entry_mention, entry, document, ORIGIN) for entry in well_known.entries(document)]
+        for operation in openapi.operations(document if isinstance(document, dict) else {}):
+            readers.append((openapi.operation_mention, operation, document, ORIGIN))
         for read, *arguments in readers:
             with suppress(Unusable):
                 found = read(*arguments)
+                if read is not nomination_of:
+                    found = found.read(found.method)
                 for sample in ("sample", "built_sample"):
                     ask = request_for("POST", found.address, json.loads(dump(found.hints)).get(sample, {}))
                     assert ask.url.startswith(found.address.origin + "/")

@@ -120,6 +120,7 @@ class WarningCode(StrEnum):
     BAD_OPTION = "bad_option", "Correct or remove it: the official clients may refuse the whole answer."
     UNPADDED_HEADER = "unpadded_header", "Pad the base64 with `=`: the official Python client refuses it otherwise."
     MCP_ERROR_CODE = "mcp_error_code", "Send the challenge as a tool result with `isError`, which every client reads."
+    NOT_UTF8 = "header_not_utf8", "Encode the JSON as UTF-8: the official Python client refuses it otherwise."
     LARGE_HEADER = "large_header", "Keep the header under 16 KB: Node.js and many proxies refuse more."
     HTTP_RESOURCE = "http_resource_url", "Make the app trust its proxy's X-Forwarded-Proto header."
     OTHER_RESOURCE = "resource_url_differs", "State the public URL in `resource.url`."

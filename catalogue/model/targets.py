@@ -45,7 +45,11 @@ class SourceSchemas(TypedDict):
 
 
 class Hints(TypedDict, total=False):
-    """What a source said about a target. It helps us ask, and may fill a blank. It never sets a price or a payee."""
+    """What a source said about a target. It helps us ask, and may fill a blank. It never sets a price or a payee.
+
+    `takes_body` is set where a body is declared for a route that is not said to be a POST. `lent` has what a second
+    source said of its input, and `lender` identifies that source.
+    """
 
     description: str
     sample: Sample
@@ -55,6 +59,20 @@ class Hints(TypedDict, total=False):
     body_type: BodyType
     files: list[str]
     schemas: SourceSchemas
+    takes_body: bool
+    lent: "Hints"
+    lender: str
+
+
+def joined_hints(first: Hints, second: Hints) -> Hints:
+    """The second fills the blanks of the first, down to each parameter of a path."""
+    hints = second | first
+    for kind in ("sample", "built_sample"):
+        if kind in first and kind in second:
+            hints[kind] = second[kind] | first[kind]
+            if path := second[kind].get("path", {}) | first[kind].get("path", {}):
+                hints[kind]["path"] = path
+    return hints
 
 
 class Labels(TypedDict, total=False):
@@ -96,7 +114,7 @@ Kind = Literal["probe", "paid"]
 
 @dataclass(frozen=True, slots=True)
 class Nomination:
-    """`method` is None where the source declared none."""
+    """`method` is None where the source declared none. One that `only_lends` its hints makes no target."""
 
     address: Address
     method: str | None = None
@@ -104,6 +122,7 @@ class Nomination:
     hints: Hints = field(default_factory=Hints)
     labels: Labels = field(default_factory=Labels)
     hops: int = 0
+    only_lends: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +130,8 @@ class Job:
     """A target as the prober needs it.
 
     `worked` and `digest` are from its last valid answer. `successors` has the keys of the URLs that it has led to.
-    `first_accepts` has the options of its first valid answer, while that is the only one.
+    `first_accepts` has the options of its first valid answer, while that is the only one. `post_reason` is the last
+    verdict on the POST at its URL, if that is another target.
     """
 
     address: Address
@@ -131,6 +151,7 @@ class Job:
     has_sold: bool = False
     successors: tuple[str, ...] = ()
     first_accepts: list[Json] | None = None
+    post_reason: Reason | None = None
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection, func, select
 
@@ -13,7 +13,7 @@ from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
 from catalogue.model.reasons import Reason, State
 from catalogue.model.rules import InternalSources, Labeller
-from catalogue.model.targets import Labels, Nomination, Trust
+from catalogue.model.targets import Hints, Labels, Nomination, Trust
 from catalogue.store.database import chunks, insert_all, next_revision, update_all
 from catalogue.store.labels import LABEL_COLUMNS, label_columns, load_labeller
 from catalogue.store.rules import load_internal_sources, rules_version
@@ -26,6 +26,7 @@ _REVISED = (
     *("method", "method_known", "tool_id", "source", "trust", "hints", "due_at", "worked", "digest"),
     *("seed_labels", *LABEL_COLUMNS),
 )
+_LENT = ("sample", "built_sample", "body_type", "files")
 _READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
 
 
@@ -61,11 +62,13 @@ class Intake:
             revised: dict[int, Json] = {}
             for key, nomination in zip(keys, batch, strict=True):
                 if row := _same_target(by_url[key], nomination, source):
-                    counts["known"] += 1
+                    counts["known"] += 0 if nomination.only_lends else 1
                     if _revise(row, nomination, source, trust, now):
                         self._label(row, nomination)
                         if "id" in row:
                             revised[row["id"]] = row
+                elif nomination.only_lends:
+                    continue
                 elif self._has_room(connection, held, nomination.address.provider, trust):
                     counts["new"] += 1
                     fresh.append(_new_row(key, nomination, source, trust, now))
@@ -120,13 +123,17 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if _is_internal(row) and trust is not Trust.SEED and not nomination.labels.get("internal"):
         return False
     before = dict(row)
-    if nomination.method and not row["method_known"]:
+    if nomination.method and not row["method_known"] and not nomination.only_lends:
         row.update(method=nomination.method, method_known=True)
-    if _takes_over(row, nomination, source, trust):
-        row.update(source=source, trust=int(trust), hints=nomination.hints, seed_labels=nomination.labels)
+    if not nomination.only_lends and _takes_over(row, nomination, source, trust):
+        hints = nomination.hints if trust is Trust.SEED else nomination.hints | _kept_loan(row, source)
+        row.update(source=source, trust=int(trust), hints=hints, seed_labels=nomination.labels)
         row["tool_id"] = _tool_id(row["method"], nomination)
-    elif row["method"] != before["method"] and "id" not in row["seed_labels"]:
-        row["tool_id"] = _tool_id(row["method"], nomination)
+    else:
+        if row["trust"] != Trust.SEED and not nomination.hops:
+            row["hints"] = _with_loan(row["hints"], nomination.hints, source)
+        if row["method"] != before["method"] and "id" not in row["seed_labels"]:
+            row["tool_id"] = _tool_id(row["method"], nomination)
     if row == before:
         return False
     if trust is Trust.SEED and row["hints"] != before["hints"]:
@@ -137,6 +144,21 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if asks_differently and not never_again and row["state"] != State.RETIRED:
         row["due_at"] = min(row["due_at"] or now, now)
     return True
+
+
+def _kept_loan(row: Json, source: str) -> Hints:
+    """What outlives a change of a target's hints. A listing that is taken over from becomes a lender."""
+    loan = cast(Hints, {key: row["hints"][key] for key in ("lent", "lender") if key in row["hints"]})
+    is_displaced = row["trust"] == Trust.LISTING and row["source"] != source
+    return _with_loan(loan, row["hints"], row["source"]) if is_displaced else loan
+
+
+def _with_loan(hints: Hints, offered: Hints, source: str) -> Hints:
+    """The first source with an example to lend keeps its say."""
+    lent = cast(Hints, {key: value for key, value in offered.items() if key in _LENT})
+    lender = url_key(source)
+    has_example = "sample" in lent or "built_sample" in lent
+    return hints | Hints(lent=lent, lender=lender) if has_example and hints.get("lender", lender) == lender else hints
 
 
 def _takes_over(row: Json, nomination: Nomination, source: str, trust: Trust) -> bool:

@@ -67,9 +67,13 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
 
 def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
     only_answer = select(terms.c.accepts).where(terms.c.target_id == targets.c.id, targets.c.valid_answers == 1)
+    post = targets.alias("post")
+    beside = (post.c.url_key == targets.c.url_key, post.c.method == "POST", post.c.mcp_tool == "")
+    post_reason = select(post.c.reason).where(*beside, post.c.id != targets.c.id).limit(1)
     columns: list[ColumnElement[Any]] = [
         *targets.c[(*_JOB, "hops", "seed_labels", "probed_at", "state", "failures", "observed_at", "successors")],
         only_answer.scalar_subquery().label("first_accepts"),
+        post_reason.scalar_subquery().label("post_reason"),
     ]
     query = select(*columns).where(*only)
     jobs = {
@@ -109,6 +113,7 @@ def _job(row: Row[Any]) -> Job:
         has_sold=row.observed_at is not None,
         successors=tuple(row.successors or ()),
         first_accepts=row.first_accepts,
+        post_reason=row.post_reason and Reason(row.post_reason),
     )
 
 
@@ -141,7 +146,8 @@ def release_examples(connection: Connection, new_sellers: Sequence[str], withhel
     They are found both by origin and by id, since either fact can be learnt first.
     """
     sells = select(origins).where(origins.c.origin == targets.c.origin, origins.c.sells).exists()
-    waits = sells & (targets.c.reason == Reason.NEEDS_INPUT) & (targets.c.trust < Trust.ORIGIN)
+    is_listings = (targets.c.trust < Trust.ORIGIN) | as_text(targets.c.hints).contains('"lender":')
+    waits = sells & (targets.c.reason == Reason.NEEDS_INPUT) & is_listings
     for names in chunks(new_sellers):
         hosts = [parse_address(name).host for name in names]
         make_due(connection, waits & targets.c.host.in_(hosts) & targets.c.origin.in_(names), at)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select, update
 from catalogue.base.clock import ms_of
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, split_address
-from catalogue.model.reasons import State
+from catalogue.model.reasons import Reason, State
 from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Trust
 from catalogue.store.database import upsert
@@ -76,8 +76,9 @@ def submitted_origins(connection: Connection, due_by: int, limit: int) -> list[A
 
 
 def listed_sellers(connection: Connection) -> list[Address]:
-    """The origins on which a listing has named a route that is admitted."""
-    listed = (targets.c.state == State.ADMITTED) & (targets.c.trust == Trust.LISTING)
+    """The origins on which a listing has named a route that is admitted, or that waits for an example."""
+    waits = targets.c.reason.in_([Reason.NEEDS_PATH, Reason.NEEDS_INPUT])
+    listed = ((targets.c.state == State.ADMITTED) | waits) & (targets.c.trust == Trust.LISTING)
     query = select(targets.c.origin, targets.c.host).where(listed).group_by(targets.c.origin, targets.c.host)
     return [
         Address(origin, host, "/", "") for origin, host in connection.execute(query.order_by(func.min(targets.c.id)))

@@ -34,15 +34,23 @@ def challenge_of(answer: Answer) -> Json:
     """The header alone counts. The body is read only to explain an answer that has none."""
     if HEADER not in answer.headers:
         raise _explain_missing_header(answer)
-    header = answer.headers[HEADER]
-    padding = "=" * (-len(header) % 4) if is_unpadded(header) else ""
     try:
-        text = base64.b64decode(header + padding, validate=True).decode()
+        # As in the official TypeScript client, a byte that is not UTF-8 costs one letter.
+        text = _bytes_of(answer.headers[HEADER]).decode(errors="replace")
     except ValueError:
-        raise NotAdmitted(
-            Reason.UNDECODABLE, "the header is not UTF-8 in standard padded base64", "PAYMENT-REQUIRED"
-        ) from None
+        raise NotAdmitted(Reason.UNDECODABLE, "the header is not standard base64", "PAYMENT-REQUIRED") from None
     return require_v2(strict_object(text, "PAYMENT-REQUIRED"))
+
+
+def _bytes_of(header: str) -> bytes:
+    padding = "=" * (-len(header) % 4) if is_unpadded(header) else ""
+    return base64.b64decode(header + padding, validate=True)
+
+
+def is_utf8(header: str) -> bool:
+    """For a header that `challenge_of` has read. Some servers write Latin-1."""
+    sent = _bytes_of(header)
+    return sent.decode(errors="replace").encode() == sent
 
 
 def is_unpadded(header: str) -> bool:

@@ -26,9 +26,27 @@ from crawler.sources.tally import Nominations, Tally
 _REQUESTS_A_SECOND = 2
 _REQUESTS_A_SECOND_ON_LOOPBACK = 200
 _AT_ONCE = 8
+_PLACES_NAMED = 20
 _SKIPPED = {
     "other_provider": "name another provider's URL, which only that provider's own manifest may",
     "invalid_url": 'are malformed; write each as "GET /path", "/path" or a whole URL',
+}
+_UNPROBED = {
+    "unpriced": (
+        Reason.NOT_PERMITTED,
+        "it may answer 402 and states no price, so it was not asked, in case it is free and would run",
+        "State its price in x-payment-info, or a price of 0 if it is free.",
+    ),
+    "free_elsewhere": (
+        Reason.NOT_PERMITTED,
+        "it has a price in one place and is free in another, so it was not asked",
+        "State the same price wherever it is named.",
+    ),
+    "other_protocol": (
+        Reason.OTHER_PROTOCOL,
+        "its x-payment-info does not name x402, so it was not asked",
+        "Offer x402 as well, and add it to `protocols`.",
+    ),
 }
 
 
@@ -50,8 +68,9 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
     origin = case.job.address
     rate = _REQUESTS_A_SECOND_ON_LOOPBACK if is_loopback(origin.host) else _REQUESTS_A_SECOND
     async with checking_access(case, guard, timeout_seconds, Pacer(rate, _AT_ONCE, system_clock)) as access:
-        report, nominations = await _read_manifests(origin, access)
-        problems = _problems(report)
+        tally, nominations = await _read_manifests(origin, access)
+        report = tally.report
+        problems = _problems(tally)
         if len(nominations) > limits.CHECKED_ROUTES:
             problems.append(
                 f"Only the first {limits.CHECKED_ROUTES:,} of its {len(nominations):,} routes were checked."
@@ -60,20 +79,29 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
             _job(nomination, guard, internal=access.blocks.internal.vouch_for(origin.url, nomination.address))
             for nomination in nominations[: limits.CHECKED_ROUTES]
         ]
+        posted = {job.address for job in jobs if job.method == "POST"}
+        jobs = [replace(job, post_reason=Reason.QUEUED) if job.address in posted else job for job in jobs]
         verdicts = await _probe(jobs, access, guard)
         if report.reason == "no_manifest" and not report.fetched:
             root = await _probe([replace(case.job, method="GET")], access, guard)
             if verdicts := [one for one in root if any(step.status == 402 for step in one.steps)]:
                 problems = []
+    verdicts += [_unprobed(route, why, guard) for route, why in tally.unprobed[: limits.CHECKED_ROUTES]]
     return OriginCheck(origin=origin.origin, problems=problems, verdicts=verdicts)
 
 
-async def _read_manifests(origin: Address, access: Access) -> tuple[SourceReport, list[Nomination]]:
+def _unprobed(route: Nomination, why: str, guard: Guard) -> Verdict:
+    reason, message, fix = _UNPROBED[why]
+    return verdict_of(_job(route, guard), Outcome(reason, message)).model_copy(update={"fix": fix})
+
+
+async def _read_manifests(origin: Address, access: Access) -> tuple[Tally, list[Nomination]]:
     tally, found = Tally(SourceReport(source=origin.url, kind="origin"), {}), list[Nomination]()
 
     async def nominate(batch: Nominations) -> Counter[str]:
-        found.extend(batch.nominations)
-        return Counter(new=len(batch.nominations))
+        offered = [nomination for nomination in batch.nominations if not nomination.only_lends]
+        found.extend(offered)
+        return Counter(new=len(offered))
 
     async def finish(_: Tally) -> None:
         pass
@@ -86,14 +114,16 @@ async def _read_manifests(origin: Address, access: Access) -> tuple[SourceReport
         finish=finish,
         is_stand_in=is_loopback(origin.host),
     )
-    return tally.report, found
+    return tally, found
 
 
-def _problems(report: SourceReport) -> list[str]:
+def _problems(tally: Tally) -> list[str]:
+    report = tally.report
     problems = [
         f"{count:,} of its manifests' entries {_SKIPPED.get(why, f'cannot be read ({why})')}."
+        + "".join(f" Not asked: {place[:200]!a}." for place in tally.skipped_places[why][:_PLACES_NAMED])
         for why, count in report.skipped.items()
-        if why != "free"
+        if why != "free" and why not in _UNPROBED
     ]
     if report.reason == "no_manifest":
         problems.append(
@@ -103,7 +133,7 @@ def _problems(report: SourceReport) -> list[str]:
         )
     elif report.reason:
         problems.append(f"Its manifests cannot be read ({report.reason}): {report.message}.")
-    elif not report.usable and not problems:
+    elif not report.usable and list(report.skipped) == ["free"]:
         problems.append("Its manifests name only free routes.")
     return problems
 

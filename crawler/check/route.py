@@ -94,7 +94,7 @@ def case_for(
 
 
 class _CheckSpider(VisitingSpider):
-    """Visits one target, and then its route template if it turns out to have one."""
+    """Visits one target, and then the route template or the POST that turns out to be listed in its place."""
 
     name = "check"
 
@@ -104,8 +104,8 @@ class _CheckSpider(VisitingSpider):
     async def start(self) -> AsyncIterator[Verdict]:
         job = self.job
         outcome = await self.visit(job)
-        if outcome.reason is Reason.COLLAPSED and (template := outcome.successor):
-            job = Job(template.address, template.method, hints=template.hints, trust=outcome.successor_trust)
+        while (heir := outcome.successor) and (outcome.reason is Reason.COLLAPSED or heir.method != job.method):
+            job = Job(heir.address, heir.method, hints=heir.hints, trust=outcome.successor_trust, hops=heir.hops)
             outcome = await self.visit(job)
         self.verdicts.append(verdict_of(job, outcome))
         yield self.verdicts[-1]

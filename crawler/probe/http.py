@@ -7,15 +7,15 @@ from typing import cast
 from urllib.parse import parse_qsl, urljoin
 
 from catalogue.base import limits
-from catalogue.base.jsontext import dig, dump
+from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.model.address import Address, UrlError, concrete, parse_address, url_key
 from catalogue.model.layout import BODY_METHODS
 from catalogue.model.per_request import renewed_fields
 from catalogue.model.privacy import without_sample
-from catalogue.model.reasons import Reason, WarningCode
+from catalogue.model.reasons import Reason, State, WarningCode
 from catalogue.model.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
 from crawler.admission.admit import admit
-from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of, is_unpadded
+from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of, is_unpadded, is_utf8
 from crawler.admission.payment_options import shown
 from crawler.inputs.samples import request_for
 from crawler.net.messages import Answer, NoAnswer, Send, exchange_of
@@ -24,11 +24,12 @@ from crawler.probe.route_templates import UntrustedTemplate, match_template
 from crawler.probe.statuses import BAD_INPUT, status_outcome
 
 # Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
-PROBER_VERSION = 3
+PROBER_VERSION = 4
 
 SAFE_METHODS = frozenset({"GET", "POST"})
 _SUCCESSORS_OF_A_LISTED_TARGET = 3
 _NO_ROUTE = frozenset({404, 405})
+_NOT_IMPLEMENTED = 501
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _STOCK_CLIENT_HEADER_BYTES = 16 * limits.KIB
 
@@ -63,7 +64,10 @@ async def _ask(job: Job, send: Send, now: int, origin_sells: bool) -> Outcome:
 class _Probe:
     def __init__(self, job: Job, send: Send, now: int, origin_sells: bool) -> None:
         self.job, self.send, self.now = job, send, now
-        self.may_send_body = origin_sells or job.worked is not None or job.trust >= Trust.ORIGIN
+        # No other source has a say in what an internal API is sent.
+        self.lent = Hints() if job.internal else job.hints.get("lent", Hints())
+        self.has_sold = origin_sells or job.worked is not None
+        self.may_send_body = self.has_sold or job.trust >= Trust.ORIGIN
         self.steps: list[StoredExchange] = []
         self.declares_body = False
 
@@ -74,13 +78,44 @@ class _Probe:
             outcome = outcome if self.steps[-1].get("status") in _NO_ROUTE else guessed
         elif self.job.method is None and self.declares_body:
             guessed = await self._with_method("POST")
-            outcome = guessed if guessed.method else outcome
+            outcome = guessed if guessed.method or self._was_passing_fault(guessed) else outcome
+        elif self.job.method == "GET" and self.declares_body and outcome.terms and not self._is_set_up:
+            outcome = await self._post_in_place_of(outcome)
         outcome.steps = self.steps
         return outcome
 
+    @property
+    def _is_set_up(self) -> bool:
+        """What the operator has labelled or given headers stays as it is."""
+        return self.job.labelled or self.job.internal or "headers" in self.job.hints.get("sample", {})
+
+    def _was_passing_fault(self, outcome: Outcome) -> bool:
+        is_passing = outcome.reason.state is State.UNREACHABLE or outcome.reason is Reason.RATE_LIMITED
+        return is_passing and self.steps[-1].get("status") != _NOT_IMPLEMENTED
+
+    async def _post_in_place_of(self, got: Outcome) -> Outcome:
+        """A tool id names its method, so the POST becomes a target of its own, and is then asked only as that."""
+        job = self.job
+        if job.post_reason is None:
+            posted = await self._with_method("POST")
+            if posted.reason is Reason.RAN or self._was_passing_fault(posted):
+                return replace(posted, method=None, message=f"it declares a body, and {posted.message}")
+            if posted.reason is Reason.REFUSED:
+                return replace(got, digest="")  # a refusal may pass, so the next probe asks again
+            if posted.reason not in (Reason.VALID, Reason.COLLAPSED, Reason.NEEDS_INPUT):
+                return got
+        elif job.post_reason.state in (State.REJECTED, State.BLOCKED) or job.post_reason is Reason.GONE:
+            return got
+        return Outcome(
+            Reason.MOVED,
+            "it declares a body, so POST is listed in place of GET",
+            successor=Nomination(job.address, "POST", hints=job.hints, hops=job.hops + 1),
+            successor_trust=min(job.trust, Trust.ORIGIN),
+        )
+
     async def _with_method(self, method: str) -> Outcome:
         for sample in self._samples(method):
-            request = request_for(method, self.job.address, sample, self.job.hints)
+            request = request_for(method, self.job.address, sample, self.lent | self.job.hints)
             answer = await self.send(request)
             self.steps.append(exchange_of(request, answer, sample.get("body")))
             if isinstance(answer, NoAnswer) or answer.status not in BAD_INPUT:
@@ -94,18 +129,23 @@ class _Probe:
         return outcome
 
     def _samples(self, method: str) -> Iterator[Sample]:
-        """What worked before; then the least input; then the declared example; then one built from the schema."""
+        """What worked before; then the least input; then the declared example; then one built from the schema.
+
+        The least input has all that a seed gives. What another source has lent comes last.
+        """
         job = self.job
         example, built = job.hints.get("sample", Sample()), job.hints.get("built_sample", Sample())
-        least = Sample(
-            path=built.get("path", {}) | example.get("path", {}),
-            query=example.get("query", {}) if job.trust is Trust.SEED else {},
-            headers=example.get("headers", {}),
-        )
+        lent_example, lent_built = self.lent.get("sample", Sample()), self.lent.get("built_sample", Sample())
+        path = lent_built.get("path", {}) | built.get("path", {}) | lent_example.get("path", {})
+        filled = Sample(path=path | example.get("path", {}))
+        least = (example if job.trust is Trust.SEED else Sample(headers=example.get("headers", {}))) | filled
+        first = least if "body" in least else job.worked or least
+        own = [(candidate, self.may_send_body) for candidate in (first, least, least | example, least | built)]
+        borrowed = [(least | candidate, self.has_sold) for candidate in (lent_example, lent_built) if candidate]
         tried: list[Sample] = []
-        filled = Sample(path=least["path"])
-        for candidate in (job.worked or least, least, least | example | filled, least | built | filled):
-            sample = _without_blanks(candidate, keep_body=method in BODY_METHODS and self.may_send_body)
+        for candidate, may_send_body in own + borrowed:
+            whole = candidate if candidate is first else candidate | filled
+            sample = _without_blanks(whole, keep_body=method in BODY_METHODS and may_send_body)
             if sample not in tried:
                 tried.append(sample)
                 yield sample
@@ -125,16 +165,19 @@ class _Probe:
         if asked.parameters and (status == 404 or status in BAD_INPUT):
             return Outcome(Reason.NEEDS_PATH, f"{said}, and we have no example for :{asked.parameters[0]}")
         outcome = status_outcome(method, answer, self.now)
-        offered = (self.job.hints.get("sample", {}), self.job.hints.get("built_sample", {}))
-        if status in BAD_INPUT and method in BODY_METHODS and not self.may_send_body:
-            outcome.example_withheld = any("body" in sample for sample in offered)
+        if status in BAD_INPUT and method in BODY_METHODS and not self.has_sold:
+            held = [self.lent, Hints() if self.may_send_body else self.job.hints]
+            outcome.example_withheld = any(
+                "body" in hints.get("sample", {}) or "body" in hints.get("built_sample", {}) for hints in held
+            )
         if outcome.example_withheld:
             outcome.message += "; a listing's example is sent only to an origin that has shown a valid 402"
         return outcome
 
     def _judge_402(self, method: str, sample: Sample, answer: Answer) -> Outcome:
         job, header = self.job, answer.headers.get(HEADER, "")
-        digest = hashlib.sha256(dump([PROBER_VERSION, method, job.hints, sample, header]).encode()).hexdigest()[:32]
+        judged = [PROBER_VERSION, method, job.hints, job.post_reason, sample, header]
+        digest = hashlib.sha256(dump(judged).encode()).hexdigest()[:32]
         if digest == job.digest:
             return Outcome(Reason.VALID, digest=digest, worked=sample or None)
         try:
@@ -142,14 +185,16 @@ class _Probe:
             terms, warnings = admit(challenge, method, concrete(job.address, sample), job.hints, job.address)
         except NotAdmitted as refusal:
             return Outcome(refusal.reason, refusal.message, refusal.field)
-        # Many paywalls answer 402 to any method, and only `bodyType` shows that a guessed GET is wrong.
-        self.declares_body = dig(challenge, "extensions", "bazaar", "info", "input", "bodyType") is not None
+        self.declares_body = _declares_body(challenge, job.hints)
         if len(header) > _STOCK_CLIENT_HEADER_BYTES:
             message = f"the header is {len(header):,} bytes"
             warnings.append(StoredWarning(code=WarningCode.LARGE_HEADER, message=message, field="PAYMENT-REQUIRED"))
         if is_unpadded(header):
             message = "the header's base64 has no padding"
             warnings.append(StoredWarning(code=WarningCode.UNPADDED_HEADER, message=message, field="PAYMENT-REQUIRED"))
+        if not is_utf8(header):
+            message = "the header is not UTF-8, so some of its letters were lost"
+            warnings.append(StoredWarning(code=WarningCode.NOT_UTF8, message=message, field="PAYMENT-REQUIRED"))
         if (template := dig(challenge, "extensions", "bazaar", "routeTemplate")) is not None:
             try:
                 if collapsed := self._collapse(method, sample, template):
@@ -205,6 +250,19 @@ class _Probe:
             successor=Nomination(place, job.method, hints=hints, hops=job.hops + 1),
             successor_trust=min(job.trust, Trust.ORIGIN) if stays else Trust.LISTING,
         )
+
+
+def _declares_body(challenge: Json, hints: Hints) -> bool:
+    """Many paywalls answer 402 to any method, and only a body shows that GET is wrong. The 402 outranks the source."""
+    stated = as_object(dig(challenge, "extensions", "bazaar", "info", "input"))
+    schemas = dig(challenge, "extensions", "bazaar", "schema", "properties", "input", "properties")
+
+    def has(place: str) -> bool:
+        return bool(stated.get(place) or dig(schemas, place, "properties"))
+
+    if has("body") or stated.get("method") == "POST":
+        return True
+    return not has("queryParams") and (stated.get("bodyType") is not None or hints.get("takes_body", False))
 
 
 def _may_lead_to(job: Job, place: Address) -> bool:

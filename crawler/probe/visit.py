@@ -37,7 +37,7 @@ class VisitingSpider(GuardedSpider):
 
         async def send(fetch: FetchRequest) -> Answer | NoAnswer:
             # Unless a paywall is known to stand before it, a request that is not a GET may really do something.
-            may_run = fetch.method != "GET" and not job.digest
+            may_run = fetch.method != "GET" and not (job.digest and fetch.method == job.method)
             meta = {"before_sending": partial(self.claim, job)} if may_run else {}
             address = stored_address(fetch.url, place.origin, place.host)
             return await self.download(GuardedRequest(replace(fetch, internal=job.internal), address, meta=meta))

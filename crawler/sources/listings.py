@@ -8,10 +8,11 @@ from typing import Any
 from yarl import URL
 
 from catalogue.base import limits
+from catalogue.base.clock import DAY
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
 from crawler.net.messages import FetchRequest
-from crawler.sources.documents import Moved
+from crawler.sources.documents import Moved, Paywalled
 from crawler.sources.listing_items import envelope
 from crawler.sources.tally import SourceFailed, Tally
 
@@ -46,13 +47,14 @@ class Pager:
     from the start up to there.
     """
 
-    def __init__(self, address: Address, tally: Tally) -> None:
-        self.address, self.tally = address, tally
+    def __init__(self, address: Address, tally: Tally, now: int) -> None:
+        self.address, self.tally, self._now = address, tally, now
         self.is_done = False
         self._report = tally.report
         self._deadline = time.monotonic() + limits.LISTING_SECONDS
         self._pages = self._items_over_cap = 0
-        self._size: int = tally.memory.get("page_size", _LARGE_PAGE)
+        self._is_held_small = now < tally.memory.get("small_pages_until", 0) <= now + DAY
+        self._size = _USUAL_PAGE if self._is_held_small else _LARGE_PAGE
         self._stored = (0, 0)
         self._snaps_offsets = False
         # A listing may hold one resource twice, so its rows are counted apart from its distinct items.
@@ -68,6 +70,10 @@ class Pager:
         patience = limits.LISTING_PAGE_SECONDS / limits.REQUEST_SECONDS
         return FetchRequest("GET", str(url), max_body_bytes=limits.LISTING_PAGE_BYTES, patience=patience)
 
+    @property
+    def has_read_a_page(self) -> bool:
+        return self._pages > 0
+
     def page_of(self, document: Any) -> Page:
         if (found := envelope(document)) is None:
             raise SourceFailed("not_a_listing", "sent JSON with no `items` or `resources` list")
@@ -80,13 +86,26 @@ class Pager:
         total = self._report.total
         if self._offset and total is not None and self._offset >= total:
             self._end_stretch()
+        elif isinstance(failure, Paywalled):
+            self.break_off(SourceFailed(Reason.RATE_LIMITED, "answered 402, which a listing does past its rate limit"))
+        elif failure.reason == Reason.RATE_LIMITED:
+            self.break_off(failure)
         elif self._size > _USUAL_PAGE and failure.reason in _MAY_MEAN_TOO_LARGE and not isinstance(failure, Moved):
             self._size = _USUAL_PAGE
         else:
             # A page that has now failed twice may always fail, and must not keep us from the pages before it.
-            if self._offset == self._resumed_at and failure.reason != Reason.RATE_LIMITED:
+            if self._offset == self.tally.memory.pop("failed_at", None):
                 self.tally.memory.pop("offset", None)
+            else:
+                self.tally.memory["failed_at"] = self._offset
             raise failure
+
+    def break_off(self, failure: SourceFailed) -> None:
+        """Ends the pass and keeps its place. It raises the failure, unless this pass has finished what others began."""
+        self.tally.is_one_of_several = bool(self._pages)
+        if self._until is None:
+            raise failure
+        self.is_done = True
 
     def take_page(self, page: Page, fresh: int) -> None:
         """Moves on from a page, of which `fresh` items were new to this pass."""
@@ -107,6 +126,10 @@ class Pager:
             self._end_stretch()
         else:
             self._step_on(page, fresh)
+        if not self.is_done and time.monotonic() > self._deadline:
+            self.break_off(
+                SourceFailed("listing_too_long", f"the listing went on past {limits.LISTING_SECONDS:,} seconds")
+            )
 
     def _end_stretch(self) -> None:
         if self._resumed_at and self._until is None:
@@ -154,7 +177,9 @@ class Pager:
 
     def _count(self, page: Page, fresh: int) -> None:
         self._pages += 1
-        self.tally.memory["page_size"] = self._size
+        self.tally.memory.pop("failed_at", None)
+        if self._size == _USUAL_PAGE and not self._is_held_small:
+            self.tally.memory["small_pages_until"] = self._now + DAY
         if fresh:
             self._rows_at[page.offset] = len(page.items)
         usable, over_cap = self._stored
@@ -167,8 +192,7 @@ class Pager:
         fetched = self._report.fetched
         passed = {
             f"{limits.LISTING_PAGES:,} pages": self._pages >= limits.LISTING_PAGES,
-            f"{limits.LISTING_ITEMS:,} items": fetched >= limits.LISTING_ITEMS,
-            f"{limits.LISTING_SECONDS:,} seconds": time.monotonic() > self._deadline,
+            f"{limits.LISTING_ITEMS:,} items": max(fetched, self._offset) >= limits.LISTING_ITEMS,
             "twice its own total": page.total is not None and fetched > 2 * page.total + _SLACK_ITEMS,
             "its providers' caps": self._items_over_cap >= _OVER_CAP_ITEMS_TO_STOP,
         }

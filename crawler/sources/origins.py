@@ -1,21 +1,24 @@
 """An origin's own manifests: which to ask for next, and backing off from those that it does not have."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
-from catalogue.base.jsontext import as_object, dig
+from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
 from crawler.sources import openapi, well_known
 from crawler.sources.documents import Malformed, Moved, Paywalled
 from crawler.sources.listing_items import Unusable, first_text, own_address, without_origin
-from crawler.sources.tally import Nominations, SourceFailed, Tally
+from crawler.sources.mentions import Claim, Mention, Mentions
+from crawler.sources.tally import ITEMS_AT_ONCE, Nominations, SourceFailed, Tally
 
 _OPENAPI, _WELL_KNOWN, _WELL_KNOWN_JSON = "/openapi.json", "/.well-known/x402", "/.well-known/x402.json"
+_LINKS_TO_OPENAPI = (("openapi",), ("openapi_url",), ("openapiUrl",), ("links", "openapi"), ("discovery", "openapi"))
 _ABSENT = frozenset({Reason.NOT_FOUND, Reason.ODD_STATUS, "not_json"})
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2 * HOUR, 7 * DAY
 
@@ -69,25 +72,49 @@ class Manifests:
     def nominations(self) -> Iterator[Nominations]:
         """What the manifests name. Any failure is raised after that, so that one manifest costs no other."""
         listed = self._listed
-        described = as_object(self._documents.get(_OPENAPI) or self._documents.get(self._elsewhere))
-        operations = list(islice(openapi.paid_operations(described), limits.MANIFEST_ITEMS + 1))
-        entries = list(islice(well_known.entries(listed), limits.MANIFEST_ITEMS + 1))
+        described = as_object(self._documents.get(_OPENAPI) or self._documents.get(self._elsewhere) or listed)
+        operations = list(islice(openapi.operations(described), limits.MANIFEST_ITEMS + 1))
+        named = chain(well_known.entries(listed), well_known.free_entries(listed))
+        entries = list(islice(named, limits.MANIFEST_ITEMS + 1))
         if max(len(operations), len(entries)) > limits.MANIFEST_ITEMS:
             raise SourceFailed("manifest_too_long", f"a manifest has more than {limits.MANIFEST_ITEMS:,} entries")
         if self._is_stand_in:
             entries = [entry | {"url": without_origin(entry["url"])} for entry in entries]
-        # OpenAPI goes first, since it gives each route's method and examples.
-        read_operation = partial(
-            openapi.operation_nomination, document=described, origin=self.origin, is_stand_in=self._is_stand_in
-        )
-        yield from self.tally.take(operations, read_operation)
-        yield from self.tally.take(entries, partial(well_known.entry_nomination, document=listed, origin=self.origin))
+        mentions = Mentions()
+        # OpenAPI goes first, since its schemas are the fullest.
+        yield from self._note(operations, partial(self._operation_mention, described), mentions)
+        yield from self._note(entries, partial(well_known.entry_mention, document=listed, origin=self.origin), mentions)
+        yield from self.tally.take(mentions.of_sales(), mentions.nomination)
+        names_none = not self.tally.report.fetched
+        yield from self._lend(mentions)
         if self._failure:
             raise self._failure
-        if not operations and not entries and self._is_paywalled:
+        if names_none and self._is_paywalled:
             raise SourceFailed("manifest_paywalled", f"it answers 402 even for {_WELL_KNOWN} or {_OPENAPI}")
-        if not operations and not entries:
+        if names_none:
             raise SourceFailed("no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}")
+
+    def _operation_mention(self, document: Json, operation: openapi.Operation) -> Mention | None:
+        """An operation that is not for sale may be anywhere."""
+        try:
+            return openapi.operation_mention(operation, document, self.origin, self._is_stand_in)
+        except Unusable as why:
+            if openapi.claim_of(operation) in (Claim.SILENT, Claim.FREE):
+                return None
+            raise Unusable(str(why), operation.path) from None
+
+    def _note(self, items: list[Any], read: Callable[[Any], Mention | None], into: Mentions) -> Iterator[Nominations]:
+        for number, item in enumerate(items, 1):
+            if mention := self.tally.attempt(item, read):
+                into.add(mention)
+            if number % ITEMS_AT_ONCE == 0:
+                yield Nominations(self.tally, [])  # other work gets its turn while a long document is read
+
+    def _lend(self, mentions: Mentions) -> Iterator[Nominations]:
+        described = list(islice(mentions.only_described(), ITEMS_AT_ONCE))
+        found = (self.tally.attempt(one, lambda one: one.read(one.method)) for one in described)
+        if lent := [replace(nomination, only_lends=True) for nomination in found if nomination and nomination.hints]:
+            yield Nominations(self.tally, lent)
 
     @property
     def _listed(self) -> Any:
@@ -98,8 +125,8 @@ class Manifests:
         if not any(well_known.names_a_place(entry) for entry in well_known.entries(self._listed)):
             yield _WELL_KNOWN_JSON
         yield _OPENAPI
-        self._elsewhere = first_text(dig(self._listed, "openapi"))
-        if self._documents.get(_OPENAPI) is None and self._elsewhere:
+        self._elsewhere = first_text(*(dig(self._listed, *keys) for keys in _LINKS_TO_OPENAPI))
+        if self._documents.get(_OPENAPI) is None and "/" in self._elsewhere:
             yield self._elsewhere
 
     def _on_this_origin(self, place: str) -> Address | None:

@@ -20,6 +20,7 @@ from crawler.net.pacer import HostPaused
 from crawler.sources.documents import document_in
 from crawler.sources.listings import Pager
 from crawler.sources.origins import Manifests
+from crawler.sources.paid_limits import PaidLimitMiddleware
 from crawler.sources.tally import Finished, Nominations, SourceFailed, Tally
 
 log = logging.getLogger(__name__)
@@ -109,14 +110,21 @@ class ListingSpider(SourceSpider):
 
     name = "listings"
     custom_settings: dict[Any, Any] = _PIPELINE | {
-        "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RetryMiddleware: 200}
+        "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RetryMiddleware: 200, PaidLimitMiddleware: 300}
     }
 
     def read(self, source: Source) -> Output:
-        yield self._request(Pager(source.place, source.tally))
+        yield self._request(Pager(source.place, source.tally, self.access.clock()))
 
     def parse_page(self, response: Fetched, pager: Pager) -> Output:
         return self.contained(pager.tally, self._read_page(response, pager))
+
+    def recover(self, progress: Pager, error: BaseException) -> Output:
+        if not isinstance(error, HostPaused):
+            raise error
+        progress.tally.memory["not_before"] = error.until
+        progress.break_off(SourceFailed(Reason.RATE_LIMITED, "it asked us to come back later"))
+        yield from ()
 
     def _read_page(self, response: Fetched, pager: Pager) -> Output:
         try:

@@ -1,10 +1,10 @@
 """Counting one pass over one source, and turning its items into nominations."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
@@ -12,11 +12,13 @@ from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination
 from catalogue.model.verdicts import public_source
 from crawler.sources.listing_items import Unusable, nomination_of
+from crawler.sources.mentions import Unprobed
 
 log = logging.getLogger(__name__)
 
 _ALARMING_FROM = 4
-_ITEMS_AT_ONCE = 500
+ITEMS_AT_ONCE = 500
+_Read = TypeVar("_Read")
 
 
 class SourceFailed(Exception):
@@ -41,16 +43,23 @@ class Finished:
 
 
 class Tally:
-    """One pass over one source. Every item is counted in `report`, and `memory` is kept for the next pass."""
+    """One pass over one source. Every item is counted in `report`, and `memory` is kept for the next pass.
+
+    `unprobed` has the routes that look paid and were not nominated, each with why. A pass `is_one_of_several` if
+    the source takes more than one to read.
+    """
 
     def __init__(self, report: SourceReport, memory: Json) -> None:
         self.report, self.memory = report, memory
+        self.unprobed: list[tuple[Nomination, str]] = []
+        self.skipped_places: dict[str, list[str]] = defaultdict(list)
+        self.is_one_of_several = False
         self._seen: set[int] = set()
 
     def take(self, items: Sequence[Any], read: Callable[[Any], Nomination] = nomination_of) -> Iterator[Nominations]:
         """The items that are usable and new to this pass, in batches."""
-        for start in range(0, len(items), _ITEMS_AT_ONCE):
-            found = (self._read(item, read) for item in items[start : start + _ITEMS_AT_ONCE])
+        for start in range(0, len(items), ITEMS_AT_ONCE):
+            found = (self._read(item, read) for item in items[start : start + ITEMS_AT_ONCE])
             if nominations := [nomination for nomination in found if nomination]:
                 yield Nominations(self, nominations)
 
@@ -74,7 +83,7 @@ class Tally:
         report = self.report
         usual, noted_at = self.memory.get("yield", (0, now))
         got = report.usable + report.over_cap
-        if report.reason == "stopped":
+        if report.reason == "stopped" or self.is_one_of_several:
             if got > usual:
                 self.memory["yield"] = got, now
             return
@@ -90,16 +99,24 @@ class Tally:
                 f"{public_source(report.source)} has {unread:,} items that we cannot read. Nothing was delisted."
             )
 
-    def _read(self, item: Any, read: Callable[[Any], Nomination]) -> Nomination | None:
+    def attempt(self, item: Any, read: Callable[[Any], _Read]) -> _Read | None:
+        """What `read` makes of the item, or None once the item is counted as skipped."""
         try:
-            nomination = read(item)
+            return read(item)
         except Unusable as why:
             if self._is_new(repr(item[:2] if isinstance(item, tuple) else item)):
                 self.skip(str(why))
-            return None
+                if why.place:
+                    self.skipped_places[str(why)].append(why.place)
+                if isinstance(why, Unprobed):
+                    self.unprobed.append((why.route, str(why)))
         except Exception:  # one item's oddity must not end the source
             log.exception("An item of %s could not be read", public_source(self.report.source))
             self.skip("unreadable")
+        return None
+
+    def _read(self, item: Any, read: Callable[[Any], Nomination]) -> Nomination | None:
+        if (nomination := self.attempt(item, read)) is None:
             return None
         if not self._is_new((nomination.address.url, nomination.method, nomination.mcp_tool)):
             return None

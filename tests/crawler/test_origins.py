@@ -5,7 +5,7 @@ import pytest
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address
 from crawler.inputs.from_schema import least_value
-from crawler.sources.well_known import entries, entry_nomination
+from crawler.sources.well_known import entries, entry_mention
 from tests.support.hosts import paywall, reply
 from tests.support.offers import fields, option
 
@@ -30,8 +30,8 @@ X = "https://api.a.example/v1/x"
     ],
 )
 def test_manifest_shapes(manifest, method):
-    found = [entry_nomination(entry, manifest, parse_address("https://a.example")) for entry in entries(manifest)]
-    assert [(nomination.address.url, nomination.method) for nomination in found] == [(X, method)]
+    found = [entry_mention(entry, manifest, parse_address("https://a.example")) for entry in entries(manifest)]
+    assert [(mention.address.url, mention.method) for mention in found] == [(X, method)]
 
 
 def test_a_manifest_nominates_only_its_own_providers_paid_urls(world, hosts):

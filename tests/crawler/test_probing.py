@@ -62,11 +62,11 @@ def test_harmful_methods_need_a_seed(world, hosts, method):
     assert len(host.asked) == 1
 
 
-def test_a_seeds_body_is_sent_only_after_the_empty_one_is_refused(world, host):
+def test_a_seeds_body_is_sent_in_place_of_the_empty_one(world, host):
     url = host.on("POST /topup", wants(amount=5))
     world.crawl(toml=f'[[resource]]\nurl = "{url}"\nbody = {{amount = 5}}')
     world.crawl(everything=True)
-    assert [request.json for request in host.probes] == [{}, {"amount": 5}, {"amount": 5}]
+    assert [request.json for request in host.probes] == [{"amount": 5}, {"amount": 5}]
     assert world.verdict(url).quoted_for == {"body": {"amount": 5}}
 
 

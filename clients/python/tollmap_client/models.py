@@ -280,6 +280,7 @@ WarningCode: TypeAlias = (
         "bad_option",
         "unpadded_header",
         "mcp_error_code",
+        "header_not_utf8",
         "large_header",
         "http_resource_url",
         "resource_url_differs",

@@ -1,0 +1,127 @@
+"""What a document says that a route costs, in the shapes that sellers write."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from catalogue.base.jsontext import Json, as_list, as_object
+from catalogue.model.money import fold_address, parse_amount, parse_dollars
+from catalogue.model.targets import ListedPrice
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_NUMBER = r"(\d*[.,]?\d+(?:e-?\d\d?)?)(?![\dx])"
+_AMOUNT = re.compile(rf"^(?:[a-z]{{3,4}} )?{_NUMBER}|[$€£] ?{_NUMBER}|{_NUMBER} ?(?:usd|cent|¢)")
+_NO_CHARGE = re.compile(r"(free|no charge|no cost)\b")
+_PRICE_WORDS = frozenset({"price", "prices", "pricing", "cost", "fee", "amount"})
+_HOLDER_WORDS = frozenset({"payment", "402", "accepts", "metadata"})
+_NO_AMOUNT_WORDS = frozenset({"decimals", "id", "version", "payer", "currency"})
+_WITHIN_A_PRICE = frozenset({"value", "usd", "usdc", "atomic", "min", "max", "base", "per", "display"})
+_KINDS_OF_PRICE = frozenset({"mode", "type", "tier", "model"})
+# Keys that are true of a paid route or of a free one, without any `x-` or `is`.
+_SAYS_PAID = frozenset({"paid", "paymentrequired", "requirespayment", "402"})
+_DOLLAR_WORDS = frozenset({"price", "pricing", "cost", "amount", "usd", "usdc", "x", "402", "per", "call"})
+_PRICES_KEPT = 4
+_DEPTH = 4
+_MEMBERS = 100
+
+
+class Price(NamedTuple):
+    """Neither flag is set where nothing is said. `listed` has only what can be compared with a live price."""
+
+    is_free: bool
+    is_paid: bool
+    listed: list[ListedPrice]
+
+
+class _Amount(NamedTuple):
+    is_zero: bool
+    dollars: int | None = None
+
+
+def price_of(route: Json) -> Price:
+    """`route` is a listing's item, a manifest's entry or an OpenAPI operation.
+
+    It is free if it says so, if its plain `price` is zero, or if every amount that it states is.
+    """
+    amounts = list(_amounts(route, 0, in_price=False))
+    flags = list(_flags(route))
+    plain = list(_amounts({"price": route.get("price")}, 0, in_price=False))
+    if False in flags or _are_zero(plain) or _are_zero(amounts):
+        return Price(is_free=True, is_paid=False, listed=[])
+    dollars = {amount.dollars for amount in amounts if amount.dollars}
+    in_dollars = [ListedPrice(amount=str(amount), asset="") for amount in dollars if len(dollars) == 1]
+    return Price(is_free=False, is_paid=bool(amounts or flags), listed=list(_options(route)) or in_dollars)
+
+
+def _are_zero(amounts: list[_Amount]) -> bool:
+    return bool(amounts) and all(amount.is_zero for amount in amounts)
+
+
+def _words(key: str) -> tuple[str, ...]:
+    return _split(key[:100])
+
+
+@lru_cache(maxsize=1_024)
+def _split(key: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(key))
+
+
+def _flags(route: Json) -> Iterator[bool]:
+    """Whether it is paid, for each key that says so in a word."""
+    holders = [part for key, part in route.items() if (_PRICE_WORDS | _HOLDER_WORDS) & set(_words(key))]
+    for holder in map(as_object, (route, *holders)):
+        for key, value in holder.items():
+            if isinstance(value, bool):
+                name = "".join(word for word in _words(key) if word not in ("x", "is"))
+                if name in _SAYS_PAID:
+                    yield value
+                elif name == "free" and value:
+                    yield False
+
+
+def _amounts(holder: Any, depth: int, *, in_price: bool) -> Iterator[_Amount]:
+    if depth > _DEPTH:
+        return
+    for member in as_list(holder)[:_MEMBERS]:
+        yield from _amounts(member, depth + 1, in_price=in_price)
+    fields = as_object(holder)
+    for key, value in islice(fields.items(), _MEMBERS):
+        words = set(_words(key))
+        is_price = bool(words & _PRICE_WORDS or (in_price and words & _WITHIN_A_PRICE))
+        if isinstance(value, dict | list):
+            if is_price or words & _HOLDER_WORDS:
+                yield from _amounts(value, depth + 1, in_price=is_price)
+        elif value == "free" and words & (_KINDS_OF_PRICE | _HOLDER_WORDS):
+            yield _Amount(is_zero=True)
+        elif is_price and not words & _NO_AMOUNT_WORDS:
+            yield from _amounts_in(value, words, fields)
+
+
+def _amounts_in(value: Any, words: set[str], beside: Json) -> Iterator[_Amount]:
+    """A text may hold several, as "Free for 10 calls, then $0.01" does."""
+    if type(value) not in (str, int, float):
+        return
+    text = str(value)[:200].strip().lower()
+    if _NO_CHARGE.match(text):
+        yield _Amount(is_zero=True)
+        text = f"- {text}"  # so that the 100 of "free 100 calls" is no amount
+    for found in _AMOUNT.finditer(text):
+        number = Decimal("".join(found.groups("")).replace(",", "."))
+        yield _Amount(not number, parse_dollars(text) if _is_in_dollars(text, words, beside) else None)
+
+
+def _is_in_dollars(text: str, words: set[str], beside: Json) -> bool:
+    """A bare whole number may be in atomic units."""
+    is_fixed = beside.get("mode", beside.get("pricingMode")) in ("fixed", None)
+    is_decimal = "$" in text or "." in text or "usd" in words or beside.get("currency") == "USD"
+    return is_fixed and is_decimal and words <= _DOLLAR_WORDS and beside.get("currency") in ("USD", "USDC", None)
+
+
+def _options(route: Json) -> Iterator[ListedPrice]:
+    for option in map(as_object, as_list(route.get("accepts"))[:_PRICES_KEPT]):
+        amount, asset = option.get("amount", option.get("maxAmountRequired")), option.get("asset")
+        if parse_amount(amount) is not None and isinstance(asset, str) and 0 < len(asset) <= 256:
+            yield ListedPrice(amount=str(amount), asset=fold_address(asset))
