@@ -101,9 +101,14 @@ def with_earlier_offer(kept: Sequence[EarlierOffer], ended: EarlierOffer) -> lis
     if len(offers) > _EARLIER_OFFERS_KEPT:
         in_dollars = last_in_dollars(offers)
         spare = [offer for offer in kept if offer is not in_dollars]
-        expired = [offer for offer in spare if not _still_holds(offer, ended.until)]
+        expired = [offer for offer in spare if _is_outlived(offer, offers[offers.index(offer) :])]
         offers.remove(expired[0] if expired else spare[-1])
     return offers
+
+
+def _is_outlived(offer: EarlierOffer, later: Sequence[EarlierOffer]) -> bool:
+    """By the date of any later change, since the clock may be behind at the newest."""
+    return not _still_holds(offer, max(one.until for one in later))
 
 
 def last_in_dollars(offers: Sequence[EarlierOffer]) -> EarlierOffer | None:

@@ -71,8 +71,8 @@ def _first_day_kept_whole(connection: Connection, today: int) -> int:
 def _written_before(connection: Connection, day: int) -> ColumnElement[bool]:
     """By their order as well as their dates, since that day's own may be left from an earlier jump of the clock."""
     on_that_day = observations.c.at.between(day * DAY, (day + 1) * DAY - 1)
-    first = connection.scalar(select(func.min(observations.c.id)).where(on_that_day)) or 0
-    return (observations.c.at < day * DAY) & (observations.c.id < first)
+    last = connection.scalar(select(func.max(observations.c.id)).where(on_that_day)) or 0
+    return (observations.c.at < day * DAY) & (observations.c.id < last)
 
 
 def _oldest_day_kept(connection: Connection, today: int) -> int:

@@ -49,7 +49,8 @@ def vitals(connection: Connection, now: int) -> Vitals:
 
 def _refusals(connection: Connection, last_valid_at: int | None) -> tuple[int, int]:
     """How many origins refuse us, and of how many. Once anything has sold, only routes that have sold are asked."""
-    is_valid, is_refused = targets.c.reason == Reason.VALID, targets.c.reason.in_(_REFUSALS)
+    is_valid = targets.c.reason == Reason.VALID
+    is_refused: Condition = targets.c.reason.in_(_REFUSALS)
     counts: Condition = targets.c.state.not_in([State.PENDING, State.BLOCKED])
     if last_valid_at is not None:
         is_refused |= targets.c.reason.in_(_OTHER_PAGES) & (targets.c.observed_at > last_valid_at - DAY)

@@ -148,3 +148,14 @@ def test_a_catalogue_that_is_crawled_weekly_still_stops_growing(world):
         keep_house(world)
     with world.database.read() as connection:
         assert len(connection.execute(select(observations)).all()) <= 30
+
+
+def test_changes_under_a_clock_that_is_behind_take_the_place_of_old_ones_and_not_of_each_other(world):
+    for price in range(5_001, 5_011):
+        world.now += DAY
+        offer(world, price=str(price))
+    world.now -= YEAR
+    for payee, price in (("c3", "5000"), ("d4", "5000"), ("d4", "5001")):
+        offer(world, payee, price)
+    kept = world.catalogue.capability(world.verdict(URL).tool_id).earlier_offers
+    assert [earlier.options[0].pay_to[2:4] for earlier in kept[-3:]] == ["a1", "c3", "d4"]
