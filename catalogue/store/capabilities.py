@@ -1,7 +1,7 @@
 """Reading admitted targets back as capabilities."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from sys import intern
 
@@ -20,7 +20,7 @@ from catalogue.model.terms import Option, facilitated
 from catalogue.store.earlier_offers import load_earlier_offers
 from catalogue.store.json_column import as_text
 from catalogue.store.tables import targets, terms
-from catalogue.store.wrong_clock import Lapse, at_the_latest, load_lapses
+from catalogue.store.wrong_clock import Lapse, at_the_latest, load_lapses, load_overshoot
 
 _TARGET = (
     *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "worked"),
@@ -59,28 +59,37 @@ def capabilities_where(connection: Connection, which: ColumnElement[bool]) -> It
     columns = (*targets.c[_TARGET], *terms.c[_SEARCHED])
     query = select(*(as_text(column) if column.key in _KEPT_AS_TEXT else column for column in columns))
     query = query.add_columns(_copied_provider()).select_from(targets.join(terms)).where(which)
-    lapses = load_lapses(connection)
+    lapses, overshoot = load_lapses(connection), load_overshoot(connection)
     for row in connection.execute(query.execution_options(yield_per=1_000)):
         fields = dict(zip((*_TARGET, *_SEARCHED, "copied_provider"), row, strict=True))
         is_payable = fields["state"] == State.ADMITTED and _options(fields["accepts"])[1]
         if lapses:
             fields |= _dates_at_the_latest(fields, lapses)
+        if overshoot:
+            fields |= _holds_dated_by(partial(_brought_back, overshoot), fields)
         yield fields["id"], _capability(fields) if is_payable else None
 
 
 def _dates_at_the_latest(row: Json, lapses: list[Lapse]) -> Json:
     """A change that was dated by a clock that was behind must not pass for an old one."""
     late = partial(at_the_latest, lapses=lapses)
-    deliveries = Deliveries(*row["deliveries"] or ())
-    if deliveries.set_aside_until:
-        deliveries = deliveries._replace(set_aside_until=late(deliveries.set_aside_at) + deliveries.set_aside_for)
-    return {
+    return _holds_dated_by(late, row) | {
         "first_seen": late(row["first_seen"]),
         "schema_since": row["schema_since"] and late(row["schema_since"]),
         "breaking_at": list(map(late, row["breaking_at"])),
-        "earlier_offers": [(late(until), accepts) for until, accepts in row["earlier_offers"] or ()],
-        "deliveries": deliveries,
     }
+
+
+def _holds_dated_by(date: Callable[[int], int], row: Json) -> Json:
+    deliveries = Deliveries(*row["deliveries"] or ())
+    if deliveries.set_aside_until:
+        deliveries = deliveries._replace(set_aside_until=date(deliveries.set_aside_at) + deliveries.set_aside_for)
+    offers = [(date(until), accepts) for until, accepts in row["earlier_offers"] or ()]
+    return {"earlier_offers": offers, "deliveries": deliveries}
+
+
+def _brought_back(overshoot: Lapse, at: int) -> int:
+    return overshoot.ended_at if overshoot.first <= at <= overshoot.last else at
 
 
 def _copied_provider() -> ColumnElement[str | None]:

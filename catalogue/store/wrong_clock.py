@@ -10,11 +10,12 @@ from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, sel
 from catalogue.base.clock import DAY, SKEW
 from catalogue.store.counters import counter, set_counter
 from catalogue.store.database import next_revision
-from catalogue.store.own_health import CLOCK_WENT_BACK_AT
+from catalogue.store.own_health import CLOCK_WENT_BACK_AT, SEEN_AT
 from catalogue.store.queue import WATCH_MS
 from catalogue.store.tables import counters, origin_health, origins, sources, targets
 
 _WENT_BACK_FROM = "clock_went_back_from"
+_WAS_AHEAD_UNTIL = "clock_was_ahead_until"
 _LAPSE = "clock_lapse:"
 _IS_LAPSE = counters.c.name.startswith(_LAPSE)
 _LAPSES_KEPT = 20
@@ -51,6 +52,8 @@ def note_any_return(connection: Connection, now: int, ran_to: int) -> None:
     if not fell_from or fell_to is None:
         return
     has_returned = now - ran_to >= fell_from - fell_to - SKEW and now >= fell_from
+    if not has_returned and now - fell_to > _LONGEST_LAPSE_MS:
+        _note_was_ahead(connection, fell_from)
     if not has_returned or ran_to - fell_to > _LONGEST_LAPSE_MS:
         return
     lapse = Lapse(fell_to - SKEW, ran_to + SKEW, now)
@@ -60,6 +63,20 @@ def note_any_return(connection: Connection, now: int, ran_to: int) -> None:
     set_counter(connection, _WENT_BACK_FROM, 0)
     was_dated = targets.c.probed_at.between(lapse.first, lapse.last) | targets.c.deliveries.is_not(None)
     connection.execute(update(targets).where(was_dated).values(revision=next_revision(connection)))
+
+
+def _note_was_ahead(connection: Connection, until: int) -> None:
+    set_counter(connection, _WAS_AHEAD_UNTIL, until + SKEW)
+    set_counter(connection, _WENT_BACK_FROM, 0)
+    connection.execute(update(targets).values(revision=next_revision(connection)))
+
+
+def load_overshoot(connection: Connection) -> Lapse | None:
+    """The dates still to come that a clock gave while it was ahead. What bears one happened before it fell back."""
+    until, seen_at = counter(connection, _WAS_AHEAD_UNTIL), counter(connection, SEEN_AT) or 0
+    if not until or until <= seen_at + SKEW or counter(connection, _WENT_BACK_FROM):
+        return None
+    return Lapse(seen_at + SKEW, until, counter(connection, CLOCK_WENT_BACK_AT) or seen_at)
 
 
 def load_lapses(connection: Connection) -> list[Lapse]:

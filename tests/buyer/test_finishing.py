@@ -124,6 +124,7 @@ def test_a_ticket_that_we_cannot_follow_is_handed_over_and_is_no_delivery(rig, h
 
 def test_a_pending_job_is_not_paid_for_again_under_another_name(rig, host):
     stall = Stall(rig, host, reply(202, location="/jobs/7", retry_after=600)).listed()
+    rig.wait_for_answers(2)
     key = stopped(rig.buy).outcome.key
     again = stopped(rig.buy, tool=stall.tool)
     assert (again.code, key in again.message, rig.paid, rig.books) == ("DELIVERY_PENDING", True, PRICE, (PRICE, 0))

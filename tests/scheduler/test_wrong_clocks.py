@@ -159,3 +159,19 @@ def test_changes_under_a_clock_that_is_behind_take_the_place_of_old_ones_and_not
         offer(world, payee, price)
     kept = world.catalogue.capability(world.verdict(URL).tool_id).earlier_offers
     assert [earlier.options[0].pay_to[2:4] for earlier in kept[-3:]] == ["a1", "c3", "d4"]
+
+
+def test_a_hold_from_a_clock_that_was_ahead_ends_a_day_after_the_clock_is_put_right(world):
+    live(world, 1)
+    world.now += YEAR
+    offer(world, "c3")
+    keep_house(world)
+    fail_to_deliver(world)
+    world.now -= YEAR
+    selected = []
+    for _ in range(3):
+        offer(world, "c3")
+        keep_house(world)
+        selected.append(world.resolve().selected is not None)
+        world.now += 13 * HOUR
+    assert (selected, cautions(world)) == ([False, False, True], set())
