@@ -110,13 +110,12 @@ class Ledger:
         with self.database.read() as connection:
             return held_amount(connection, network, asset)
 
-    def last_charged_by(self, tool_id: str) -> str | None:
-        """The id of the latest operation in the last day that this tool charged for, or still may."""
+    def charges_by(self, tool_id: str) -> list[str]:
+        """The ids of the last day's operations that this tool charged for, or still may, newest first."""
         with self.database.read() as connection:
             rows = spends_of(connection, self.policy.agent_id, self.clock() - DAY, None)
         own = [row for row in rows if row.tool == tool_id and row.charged != "0"]
-        latest: str | None = max(own, key=lambda row: row.counted_at).operation_id if own else None
-        return latest
+        return [row.operation_id for row in sorted(own, key=lambda row: -row.counted_at)]
 
     def usage(self) -> list[Usage]:
         with self.database.read() as connection:

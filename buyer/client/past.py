@@ -35,7 +35,9 @@ class PastPurchases:
             waits_on_a_job = other.state is PurchaseState.WORKING and bool(order.input)
             if self._is_owed(other) and (other.tool_id in tool_ids or waits_on_a_job):
                 said = f"This input was already sent under key {other.key}, and its result has not been collected."
-                raise BuyError(Stop.DELIVERY_PENDING, f"{said} {_OR_PAY_AGAIN} {other.way_back}")
+                raise BuyError(
+                    Stop.DELIVERY_PENDING, f"{said} If you mean another job, give a new key. {other.way_back}"
+                )
 
     def refuse_while_unsettled(
         self, order: Order, tool_id: str | None, within: Connection | None = None, apart_from: str | None = None
@@ -48,12 +50,13 @@ class PastPurchases:
 
     def refuse_after_letdown(self, tool_id: str) -> None:
         """Raises if this tool let the agent down last time, in a way that the catalogue may not know."""
-        operation_id = self._holder.ledger.last_charged_by(tool_id)
-        last = self._journal.by_id(self._holder.agent, operation_id) if operation_id else None
-        if last is None:
+        ids = self._holder.ledger.charges_by(tool_id)[:_RECEIPTS_TO_MISS]
+        latest = [found for one in ids if (found := self._journal.by_id(self._holder.agent, one))]
+        if not latest:
             return
-        if last.error is Stop.RECEIPT_INVALID and self._holder.profile.policy.require_receipt_version is not None:
-            said = f"When it was last paid (key {last.key}), {last.receipt_shortfall}."
+        last, missed = latest[0], sum(purchase.error is Stop.RECEIPT_INVALID for purchase in latest)
+        if missed == _RECEIPTS_TO_MISS and self._holder.profile.policy.require_receipt_version is not None:
+            said = f"Its last {missed} paid calls lacked the required receipt: {last.receipt_shortfall}."
             raise BuyError(Stop.POLICY_REJECTED, said, [Code.RECEIPT_UNAVAILABLE])
         if (last.delivery.status or 0) >= 500 and not last.is_attested and self._was_taken(last):
             said = f"Its last paid call (key {last.key}) was charged and not delivered."

@@ -151,7 +151,7 @@ class Purchase(Operation):
         if self.error is Stop.RECEIPT_INVALID:
             return f"{said} The policy requires a receipt, but {self.receipt_shortfall}. Payment: {self.paid_in_words}."
         if self.delivery.state == "pending":
-            return f"{said} {self.way_back}"
+            return f"{said} Running the same command again resumes it. {self.way_back}"
         if self.payment.state != "pending":
             said = f"{said} Payment: {self.payment.state}, {self.payment.charged} charged."
             return f"{said} {self.way_back}" if self.delivery.result_url or self.state is _S.SIGNED else said
@@ -164,9 +164,8 @@ class Purchase(Operation):
 
     @property
     def way_back(self) -> str:
-        by_key = f"buy tool {self.tool_id} with the same input and key {self.key}"
-        again = by_key if self.state in (_S.ANSWERED, _S.COLLECTED) else f"run the same command again, or {by_key}"
         where = f" It is asked for at {self.delivery.result_url}" if self.delivery.result_url else ""
+        again = f"buy tool {self.tool_id} with the same input and key {self.key}"
         return f"To collect the result without paying twice, {again}.{where}"
 
     @property

@@ -92,8 +92,10 @@ def _fault(answer: Answer, declared: Declared) -> str | None:
         return f"it was cut at our limit of {len(answer.body):,} bytes, which --max-answer-mib raises"
     if answer.body_fault:
         return f"it broke off after {len(answer.body):,} bytes ({answer.body_fault})"
+    promised_output = declared.output_schema or declared.output_example
+    if answer.status == 202 and promised_output and answer.body.strip() in (b"{}", b"[]", b"null"):
+        return "it sent an empty ticket in place of its output"
     if not answer.body:
-        promised_output = declared.output_schema or declared.output_example
         return None if answer.status == 204 and not promised_output else "it sent nothing"
     if answer.status == 202:  # a ticket for the work, and not yet the output that was declared
         return _json_fault(answer, Declared()) if _is_json(declared.expected_type) else None

@@ -193,7 +193,7 @@ class Forward(Operation):
         delivery.result_url = job.url
         if isinstance(answer, NoAnswer):
             self._wait_on(f"the last poll for its result failed with {answer.reason}")
-        elif poll in (Poll.DONE, Poll.ELSEWHERE, Poll.FAILED):
+        elif poll in (Poll.DONE, Poll.ELSEWHERE, Poll.UNCLEAR, Poll.FAILED):
             self._end_job(poll, answer)
         elif poll is Poll.LOCKED:
             delivery.keep(received(answer))
@@ -206,6 +206,10 @@ class Forward(Operation):
         verdict = delivery_of(answer, self.declared)
         if poll is Poll.FAILED:
             verdict.state, verdict.note = "failed", "it says that the job failed"
+        elif poll is Poll.ELSEWHERE:
+            verdict.state, verdict.note = "referred", "its result is on another origin, where tollmap does not follow"
+        elif poll is Poll.UNCLEAR:
+            verdict.state, verdict.note = "referred", "its last answer has only a status, so more may be to come"
         elif verdict.state == "failed" and answer.body_fault is None:
             self.job.misfits += 1
             if self.job.misfits < _MISFITS_TO_FAIL:

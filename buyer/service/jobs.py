@@ -1,31 +1,21 @@
 """An answer that points to its result, and what each poll for that result means. No poll carries a payment."""
 
-import json
 import time
-from collections.abc import Iterable
 from enum import Enum, auto
 from urllib.parse import urljoin
 
 from pydantic import Field
 from yarl import URL
 
-from buyer.service.delivery import REDIRECTS, Declared, challenge_in, points_onward
+from buyer.service.delivery import Declared, challenge_in, points_onward
+from buyer.service.progress import Progress, content_among, progress_in
 from catalogue.base import limits
 from catalogue.base.clock import SECOND, system_clock
-from catalogue.base.jsontext import Json, as_object, dig
+from catalogue.base.jsontext import dig
 from catalogue.base.wire import Reply
 from catalogue.model.reasons import Reason
 from crawler.net.messages import Answer, NoAnswer
 
-_WORKING = ("accepted", "pending", "queued", "running", "processing", "in_progress", "inprogress", "notstarted")
-_FAILED = ("failed", "error", "cancelled", "canceled")
-# A member whose name holds one of these is about the job, and no part of its result.
-_ABOUT_A_JOB = (
-    *("job", "task", "status", "state", "progress", "percent", "queue", "retry", "poll", "estimate"),
-    *("created", "updated", "started", "message", "detail", "reason", "error"),
-)
-_ALSO_ABOUT_A_JOB = ("id", "eta", "ok", "success", "url", "links", "code", "position")
-_STATUS_DOCUMENT_BYTES = 64 * 1024
 _FIRST_PAUSE_MS = 100
 _LONGEST_PAUSE_MS = 10 * SECOND
 
@@ -37,6 +27,7 @@ class Poll(Enum):
     WORKING = auto()
     LOCKED = auto()  # the result is behind a credential
     ELSEWHERE = auto()  # the result is on another origin
+    UNCLEAR = auto()  # it holds nothing but a status, in a word that we do not know
     FAILED = auto()
     DONE = auto()
 
@@ -57,7 +48,7 @@ class Job(Reply):
     @classmethod
     def begun_by(cls, answer: Answer, asked_url: str) -> "Job | None":
         """The job that a ticket points to, if that is on the origin that was asked."""
-        url = _location_on_origin(answer, asked_url)
+        url = _on_origin(answer.headers.get("location", ""), asked_url)
         if url is None:
             return None
         job = cls(url=url, began_at=system_clock() - answer.latency_ms)
@@ -87,25 +78,23 @@ class Job(Reply):
         self._put_off(answer)
         if isinstance(answer, NoAnswer):
             return Poll.TROUBLE
-        if points_onward(answer):
-            return self._move(answer)
         if answer.status == 202:
             self.progress_by = "status"
-            return Poll.WORKING
+            return self._move(answer.headers.get("location") or self.url)
+        if points_onward(answer):
+            return self._move(answer.headers["location"])
         if not 200 <= answer.status < 300:
             return self._refused(answer)
         if answer.body_fault and answer.body_fault is not Reason.BODY_TOO_LARGE:
             return Poll.TROUBLE
-        return self._stated(_document(answer), declared)
+        return self._stated(progress_in(answer.body), declared)
 
-    def _move(self, answer: Answer) -> Poll:
-        moved = _location_on_origin(answer, self.url)
+    def _move(self, location: str) -> Poll:
+        moved = _on_origin(location, self.url)
         if moved is None:
             return Poll.ELSEWHERE
         if moved != self.url:
             self.earlier_url, self.url, self.progress_by = self.url, moved, None
-        elif answer.status not in REDIRECTS:
-            self.progress_by = "status"
         return Poll.WORKING
 
     def _refused(self, answer: Answer) -> Poll:
@@ -118,19 +107,20 @@ class Job(Reply):
             self.url, self.earlier_url = self.earlier_url, self.url
         return Poll.TROUBLE
 
-    def _stated(self, document: Json, declared: Declared) -> Poll:
-        """Many servers answer 200 and say in the body how far the job is, but a result can have a `status` too."""
-        word = str(document.get("status", document.get("state"))).lower()
-        content = _content(name for name, value in document.items() if value not in (None, "", [], {}))
-        if word in _FAILED:
-            is_of_the_job = not content or self.progress_by == "body" or document.get("error")
+    def _stated(self, progress: Progress, declared: Declared) -> Poll:
+        stage, content = progress.stage, progress.content
+        if stage == "failed":
+            is_of_the_job = not content or self.progress_by == "body" or progress.has_error
             return Poll.FAILED if is_of_the_job else Poll.DONE
-        promised = _content(declared.members)
-        is_the_result = bool(promised and promised <= content) or bool(content and self.progress_by == "status")
-        if word not in _WORKING or is_the_result:
+        promised = content_among(declared.members)
+        if stage is None or (promised and promised <= content):
             return Poll.DONE
-        self.progress_by, self.is_in_doubt = "body", bool(content)
-        return Poll.WORKING
+        if stage == "working" and not (content and self.progress_by == "status"):
+            self.progress_by, self.is_in_doubt = "body", bool(content)
+            return Poll.WORKING
+        if stage == "finished" and progress.link and not content:
+            return self._move(progress.link)
+        return Poll.UNCLEAR if stage == "other" and not content else Poll.DONE
 
     def _put_off(self, answer: Answer | NoAnswer) -> None:
         now = system_clock()
@@ -139,26 +129,7 @@ class Job(Reply):
         self.next_at = now + max(asked or 0, own)
 
 
-def _content(members: Iterable[str]) -> set[str]:
-    return {member for member in members if not _is_about_a_job(member)}
-
-
-def _is_about_a_job(member: str) -> bool:
-    name = member.lower()
-    return name in _ALSO_ABOUT_A_JOB or any(word in name for word in _ABOUT_A_JOB)
-
-
-def _document(answer: Answer) -> Json:
-    if len(answer.body) > _STATUS_DOCUMENT_BYTES:
-        return {}
-    try:
-        return as_object(json.loads(answer.body))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def _location_on_origin(answer: Answer, asked: str) -> str | None:
-    location = answer.headers.get("location", "")
+def _on_origin(location: str, asked: str) -> str | None:
     if not location or len(location) > 4 * limits.URL_CHARS:
         return None
     if not location.isascii() or not location.isprintable():

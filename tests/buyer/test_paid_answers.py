@@ -12,7 +12,7 @@ from tests.chain.rig import stopped
 from tests.chain.stalls import FORECAST, JSON, TICKET, Stall, in_turn
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.hosts import reply
-from tests.support.offers import encoded
+from tests.support.offers import bazaar, encoded, fields
 
 IDENTIFIED = {"payment-identifier": {"info": {"required": False}}}
 
@@ -140,3 +140,24 @@ def test_a_seller_that_settles_after_its_504_is_asked_by_the_same_command_and_on
     again = stopped(rig.buy).outcome
     assert (again.is_repeat, again.delivery.body, len(stall.payments)) == (True, b"late", 2)
     assert (stopped(rig.buy, key=again.key).code, len(stall.payments), rig.paid) == ("EXECUTION_FAILED", 2, PRICE)
+
+
+def test_progress_is_read_in_the_words_and_shapes_that_servers_use(rig, host):
+    stall = Stall(rig, host, TICKET, mime_type=JSON).listed()
+    host.on("/jobs/7/out", FORECAST)
+    interim = [{"status": "IN_QUEUE"}, {"status": "starting", "model": "m"}, {"status": "retrying", "error": "busy"}]
+    interim += [{"job": {"status": "running"}}, {"done": False}, {"status": "completed", "result_url": "/jobs/7/out"}]
+    for document in interim:
+        host.on("/jobs/7", in_turn(reply(200, document), FORECAST))
+        assert json.loads(rig.buy().delivery.body) == {"temperature": 4}
+    host.on("/jobs/7", in_turn(reply(200, {"status": "baking"}), FORECAST))
+    assert [rig.buy(key="k").delivery.state for _ in range(2)] == ["referred", "delivered"]
+    for word in ("FAILURE", "timed_out"):
+        host.on("/jobs/7", reply(200, {"status": word, "message": "crashed"}))
+        assert stopped(rig.buy, tool=stall.tool).code == "EXECUTION_FAILED"
+    assert rig.paid == 9 * PRICE
+
+
+def test_an_empty_ticket_in_place_of_a_declared_output_is_a_failure(rig, host):
+    Stall(rig, host, reply(202), extensions=bazaar(gives=fields(temperature="number"))).listed()
+    assert (stopped(rig.buy).code, rig.world.urls(), rig.paid) == ("EXECUTION_FAILED", [], PRICE)
