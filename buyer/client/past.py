@@ -13,7 +13,7 @@ from catalogue.base.clock import DAY, moment
 from catalogue.model.plan import Code
 from catalogue.store.database import Connection
 
-_OR_PAY_AGAIN = "To pay for it again, give a new key."
+_RECEIPTS_TO_MISS = 2
 
 
 class PastPurchases:
@@ -35,9 +35,8 @@ class PastPurchases:
             waits_on_a_job = other.state is PurchaseState.WORKING and bool(order.input)
             if self._is_owed(other) and (other.tool_id in tool_ids or waits_on_a_job):
                 said = f"This input was already sent under key {other.key}, and its result has not been collected."
-                raise BuyError(
-                    Stop.DELIVERY_PENDING, f"{said} If you mean another job, give a new key. {other.way_back}"
-                )
+                advice = f"If you mean another job, give a new key. {other.way_back}"
+                raise BuyError(Stop.DELIVERY_PENDING, f"{said} {advice}")
 
     def refuse_while_unsettled(
         self, order: Order, tool_id: str | None, within: Connection | None = None, apart_from: str | None = None
@@ -45,8 +44,8 @@ class PastPurchases:
         """Raises if the same request, or the same input to this tool, has a payment that is still open."""
         for other in self._unfinished(order, within):
             if other.is_open and other.id != apart_from and (other.is_asked_by(order) or other.tool_id == tool_id):
-                said = f"The same purchase (key {other.key}) is not settled yet."
-                raise BuyError(Stop.SETTLEMENT_PENDING, f"{said} {_OR_PAY_AGAIN}", outcome=other)
+                said = f"The same purchase (key {other.key}) is not settled yet. To pay for it again, give a new key."
+                raise BuyError(Stop.SETTLEMENT_PENDING, said, outcome=other)
 
     def refuse_after_letdown(self, tool_id: str) -> None:
         """Raises if this tool let the agent down last time, in a way that the catalogue may not know."""

@@ -193,7 +193,7 @@ def test_a_receipt_that_cannot_be_checked_is_refused_before_signing(rig, host):
     assert (rig.paid, "EIP-712" in error.message) == (0, True)
 
 
-def test_a_seller_that_withheld_a_required_receipt_is_not_chosen_again(rig, host):
+def test_a_seller_that_twice_withheld_a_required_receipt_is_not_chosen_again(rig, host):
     Stall(rig, host, extensions={"offer-receipt": {"info": {}}}).listed()
-    codes = [stopped(rig.buy, using=rig.purchaser({"requireReceiptVersion": 1})).code for _ in range(2)]
-    assert (codes, rig.paid) == (["RECEIPT_INVALID", "POLICY_REJECTED"], PRICE)
+    codes = [stopped(rig.buy, using=rig.purchaser({"requireReceiptVersion": 1})).code for _ in range(3)]
+    assert (codes, rig.paid) == (["RECEIPT_INVALID", "RECEIPT_INVALID", "POLICY_REJECTED"], 2 * PRICE)
