@@ -166,7 +166,7 @@ class Purchase(Operation):
     def way_back(self) -> str:
         where = f" It is asked for at {self.delivery.result_url}" if self.delivery.result_url else ""
         again = f"buy tool {self.tool_id} with the same input and key {self.key}"
-        return f"To collect the result without paying twice, {again}.{where}"
+        return f"To ask for the result again without paying, {again}.{where}"
 
     @property
     def paid_in_words(self) -> str:

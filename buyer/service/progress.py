@@ -18,6 +18,7 @@ _STAGES: dict[Stage, re.Pattern[str]] = {
     ),
     "finished": re.compile("^(complete|succe|done|finished|ready|ok$)"),
 }
+_IS_OVER = re.compile("complete|finished|done|succeeded", re.IGNORECASE)
 _FLAGS = ("done", "ready", "finished", "completed")
 # A member with such a name is about the job, and no part of its result.
 _ABOUT_A_JOB = re.compile(
@@ -42,6 +43,8 @@ class Progress(NamedTuple):
 def progress_in(body: bytes) -> Progress:
     outer = _document(body)
     inner = next((as_object(outer[name]) for name in _ENVELOPES if _stage_of(as_object(outer.get(name)))), {})
+    if _IS_OVER.match(str(outer.get("status"))):  # what it holds is then the result, whatever its own status
+        inner = {}
     members = {name: value for name, value in outer.items() if value is not inner} | inner
     links = (value for name, value in members.items() if _LINK_TO_RESULT.fullmatch(name) and isinstance(value, str))
     return Progress(
@@ -61,7 +64,10 @@ def _stage_of(document: Json) -> Stage | None:
     if isinstance(stated, str):
         word = re.sub("[^a-z]", "", stated.lower())
         return next((stage for stage, pattern in _STAGES.items() if pattern.search(word)), "other")
-    return "working" if any(document.get(flag) is False for flag in _FLAGS) else None
+    flags = [document.get(flag) for flag in _FLAGS]
+    if any(flag is False for flag in flags):
+        return "working"
+    return "failed" if any(flag is True for flag in flags) and document.get("error") else None
 
 
 def _document(body: bytes) -> Json:

@@ -152,10 +152,12 @@ def test_progress_is_read_in_the_words_and_shapes_that_servers_use(rig, host):
         assert json.loads(rig.buy().delivery.body) == {"temperature": 4}
     host.on("/jobs/7", in_turn(reply(200, {"status": "baking"}), FORECAST))
     assert [rig.buy(key="k").delivery.state for _ in range(2)] == ["referred", "delivered"]
-    for word in ("FAILURE", "timed_out"):
-        host.on("/jobs/7", reply(200, {"status": word, "message": "crashed"}))
+    host.on("/jobs/7", reply(200, {"status": "completed", "data": {"status": "failed"}}))
+    assert rig.buy().delivery.state == "delivered"
+    for failure in ({"status": "FAILURE"}, {"status": "timed_out"}, {"done": True, "error": {"code": 13}}):
+        host.on("/jobs/7", reply(200, failure))
         assert stopped(rig.buy, tool=stall.tool).code == "EXECUTION_FAILED"
-    assert rig.paid == 9 * PRICE
+    assert rig.paid == 11 * PRICE
 
 
 def test_an_empty_ticket_in_place_of_a_declared_output_is_a_failure(rig, host):
