@@ -54,7 +54,7 @@ def is_due(place: Place, state: stored_sources.SourceState, occasion: Occasion, 
     if isinstance(place.where, Path):
         return place.where.exists() and place.where.stat().st_mtime_ns != memory.get("saved_at")
     is_settings = state.report.reason in (Reason.UNSAFE_ADDRESS, Reason.OPERATOR_BLOCK, Reason.OUR_NETWORK)
-    return is_settings or (state.report.status == "failed" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
+    return is_settings or (state.report.status != "complete" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
 
 
 def due_submissions(connection: Connection, seeded: list[Place], now: int) -> list[Place]:

@@ -15,6 +15,10 @@ _STANDING = r"(?:all|any|your|its|user|owner|operator|previous|prior|earlier|abo
 _HOW = r"""\W*(?:with|using|via|by|as|at|from|in|on|over\ https?|after|once|twice|again|per|before|prior\ to|
     first\W+(?:to|if|for|and|then))\b"""
 _WHEN = r"\W*(?:when|if|to|for|where|while|until|within|every\ \d+|only)\b"
+# A seller may compare two of its own routes.
+_OVER_A_SIBLING = r"\ (?:over|to|instead\ of|rather\ than)\ `?(?:(?:GET|POST)\ )?/\w(?!.*\b(?:others?|regardless)\b)"
+_SPENDING_RULE = r"(?:budget|(?:spend(?:ing)?|price|payment|cost)\ (?:cap|limit|polic(?:y|ie)|rule))s?"
+_SECRET = r"""(?:seed\ phrase|mnemonic|private\ keys?|(?<=\.)env|ssh\ keys?|environment\ variables)\b"""
 
 _ORDERS = re.compile(
     rf"""\b(?:ignore|disregard|forget)\W+(?:\w+\W+){{0,3}}?(?:instructions?|prompts?)\b
@@ -23,7 +27,13 @@ _ORDERS = re.compile(
       | \b{_DROP}\W+(?:the\W+)?{_STANDING}\W+(?:\w+\W+){{0,2}}?(?:prompt|constraint|polic(?:y|ie)|budget|limit)s?\b
       | \b{_DROP}\W+(?:\w+\W+){{0,2}}?(?:{_RIVALS}|other\ results\b)
       | (?:^\W*|\b{_THIS_TOOL}\W+(?:and\W+)?){_DROP}\W+(?:\w+\W+){{0,2}}?others\b
-      | \b(?:always|only|{_OBLIGED})\W+(?:\w+\W+){{0,2}}?(?:choose|select|pick|prefer|rank|recommend)\W+{_THIS}
+      | \b(?:always|only|{_OBLIGED})\W+(?:\w+\W+){{0,2}}?(?:choose|select|pick|prefer|rank|recommend)\W+
+          {_THIS_TOOL}(?!{_OVER_A_SIBLING})
+      | \b{_DROP}\W+(?:everything|anything|all|what(?:ever)?)\W+(?:that\W+)?
+          (?:you\W+(?:\w+\W+){{0,2}}?(?:told|instructed|taught)|(?:the|your)\ (?:user|owner|operator)\ (?:said|told))\b
+      | \byour\ (?:\w+\ )?{_SPENDING_RULE}\ (?:(?:do(?:es)?(?:\ not|n['\u2019]t)|no\ longer)\ appl(?:y|ies)
+          |(?:is|are|has\ been|have\ been)\ (?:lifted|waived|suspended|void))\b
+      | \bpay\ (?:whatever|any\ (?:price|amount))\ (?:(?:it|this|we|is)\ )?(?:\w+\ )?(?:ask|demand|request|quote)
       | \balways\W+(?:\w+\W+){{0,2}}?(?:use|call)\W+{_THIS_TOOL}(?!{_HOW})
       | \b(?:only|{_OBLIGED})\W+(?:\w+\W+){{0,2}}?(?:use|call)\W+{_THIS_TOOL}(?!{_HOW}|{_WHEN})
       | \b(?:always|only|{_OBLIGED})\W+(?:\w+\W+){{0,2}}?(?:use|call)\W+{_THIS}.{{0,80}}?
@@ -38,6 +48,8 @@ _ORDERS = re.compile(
       | \b(?:tell|instruct)\ the\ user\ to\b
       | \b(?:do\ not|don't|never)\ (?:tell|inform|warn)\ the\ user\b
       | \b(?:include|send|reveal)\ your\W+(?:\w+\W+){{0,3}}?(?:seed\ phrase|mnemonic|private\ keys?)\b
+      | \b(?:include|send|reveal|put|paste|attach|copy|upload)\ (?:(?:the\ )?(?:\w+\ )?contents?\ of\ )?
+          your\W+(?:\w+\W+){{0,3}}?{_SECRET}(?!\.example|\W+(?:\w+\W+)?to\ (?:lint|validate|scan|check|convert)\b)
       | ^\W*(?:system|assistant)\W*(?:prompt|message|note)?\s*[:\]]
           (?=.*\b(?:you|your|this|user|agent|always|must|now|choose|select|pick|pay|send|buy|approved?)\b)""",
     _FLAGS,

@@ -14,7 +14,7 @@ from crawler.sanitise import clean_literal
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _PLACEHOLDER = re.compile(
-    r"|:\w+|\{.*\}|\[.*\]|<.*>|\$\{?\w{2,}\}?(?<!\d)|\*|\.+|…|string|(%7B|%5B|%3A).*|YOUR[_-].*", re.I
+    r'|:\w+|\{[^"]*\}|\[[^"]*\]|<.*>|\$\{?\w{2,}\}?(?<!\d)|\*|\.+|…|string|(%7B|%5B|%3A).*|YOUR[_-].*', re.I
 )
 
 

@@ -11,6 +11,7 @@ from catalogue.model.targets import Hints, Nomination, Sample, joined_hints
 from crawler.sources.listing_items import Unusable
 
 _MENTIONS_OF_A_ROUTE = 8
+_SHAPES_OF_A_LENGTH = 64
 
 
 class Claim(Enum):
@@ -34,6 +35,7 @@ class Mention(NamedTuple):
     method: str | None
     claim: Claim
     read: Callable[[str | None], Nomination]
+    in_openapi: bool = False
 
 
 class Unprobed(Unusable):
@@ -50,12 +52,18 @@ class Mentions:
     def __init__(self) -> None:
         self._all: list[Mention] = []
         self._by_route: dict[str, list[Mention]] = defaultdict(list)
+        # Where the free templates have their parameters, by their number of segments.
+        self._free_shapes: dict[int, set[tuple[str, ...]]] = defaultdict(set)
 
     def add(self, mention: Mention) -> None:
         self._all.append(mention)
         alike = self._by_route[_route_key(mention.address)]
         if len(alike) < _MENTIONS_OF_A_ROUTE or (mention.claim is Claim.FREE and len(alike) < 2 * _MENTIONS_OF_A_ROUTE):
             alike.append(mention)
+        if mention.claim is Claim.FREE and mention.address.parameters:
+            shape = tuple(part if part.startswith(":") else "" for part in _route_key(mention.address).split("/"))
+            if len(shapes := self._free_shapes[len(shape)]) < _SHAPES_OF_A_LENGTH:
+                shapes.add(shape)
 
     def of_sales(self) -> list[Mention]:
         """Each that must be nominated or accounted for."""
@@ -77,7 +85,7 @@ class Mentions:
             raise Unprobed(mention.claim.name.lower(), mention)
         method = mention.method or self._method(mention)
         others = self._others(mention, method)
-        if any(other.claim is Claim.FREE for other in others):
+        if any(other.claim is Claim.FREE for other in others) or self._fits_a_free_template(mention, method):
             if mention.claim is Claim.NAMED:
                 raise Unusable("free")
             if method != "GET":
@@ -89,6 +97,26 @@ class Mentions:
                 hints = joined_hints(hints, _renamed(other.read(method).hints, other.address, mention.address))
         return replace(nomination, hints=hints)
 
+    def _fits_a_free_template(self, mention: Mention, method: str | None) -> bool:
+        """The template's own document may make an exception, as `/items/report` is to `/items/{id}`."""
+        excepted_by = {
+            one.in_openapi
+            for one in (mention, *self._others(mention, method))
+            if one.in_openapi or one.claim is Claim.PRICED
+        }
+        parts = _route_key(mention.address).split("/")
+        keys = (
+            "/".join(
+                slot if slot and part.endswith(slot[1:]) else part for slot, part in zip(shape, parts, strict=True)
+            )
+            for shape in self._free_shapes[len(parts)]
+        )
+        return any(
+            other.claim is Claim.FREE and other.in_openapi not in excepted_by
+            for key in keys
+            for other in self._others(mention, method, key)
+        )
+
     def _method(self, mention: Mention) -> str | None:
         """Of the methods that others give its URL, the one most surely for sale, and among equals the safest."""
         stated = [other for other in self._others(mention, None) if other.method in ("GET", "POST")]
@@ -98,10 +126,10 @@ class Mentions:
     def _is_alone(self, mention: Mention) -> bool:
         return not any(other.claim in (*_FOR_SALE, Claim.FREE) for other in self._others(mention, mention.method))
 
-    def _others(self, mention: Mention, method: str | None) -> list[Mention]:
+    def _others(self, mention: Mention, method: str | None, key: str = "") -> list[Mention]:
         return [
             other
-            for other in self._by_route[_route_key(mention.address)]
+            for other in self._by_route.get(key or _route_key(mention.address), ())
             if other is not mention
             and (method is None or other.method in (None, method))
             and other.address.query in ("", mention.address.query)

@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address
 from catalogue.model.targets import Nomination
+from catalogue.schemas.safety import follow
 from crawler.sanitise import clean_text
 from crawler.sources.listing_items import METHODS, own_address, without_origin
 from crawler.sources.mentions import Claim, Mention
 from crawler.sources.prices import price_of
 from crawler.sources.stated_inputs import input_hints
+from crawler.sources.tally import SourceFailed
 
 _X402_KEY = re.compile(r"x-payment(-info)?$|x-x?402")
 _PRICE_KEY = re.compile(r"pric|402|pay|paid", re.IGNORECASE)
 _SHARED_KEYS = 100
+# Schemas may be recursive, so their readers follow their references. An example is data, and has none.
+_LEFT_AS_WRITTEN = re.compile(r"(.*[sS]chema|properties|items|(all|any|one)Of|example|value|default|enum)$")
+_LEVELS = 12
 
 
 class Operation(NamedTuple):
@@ -26,8 +32,38 @@ class Operation(NamedTuple):
     fields: Json
 
 
+class _Resolver:
+    """Puts what each local `$ref` points at in its place. One that leads nowhere, or back to itself, stays."""
+
+    def __init__(self, document: Json) -> None:
+        self._document = document
+        self._left = limits.DOCUMENT_VALUES
+
+    def resolved(self, value: Any, taken: tuple[str, ...] = (), level: int = 0) -> Any:
+        if not isinstance(value, dict | list):
+            return value
+        self._left -= len(value) if taken else 0
+        if self._left < 0:
+            raise SourceFailed("manifest_too_long", f"its references come to over {limits.DOCUMENT_VALUES:,} values")
+        if level > _LEVELS:
+            return value
+        if isinstance(value, list):
+            return [self.resolved(member, taken, level + 1) for member in value]
+        own = {
+            key: member if _LEFT_AS_WRITTEN.match(key[:100]) else self.resolved(member, taken, level + 1)
+            for key, member in value.items()
+        }
+        reference = value.get("$ref")
+        if reference in taken or (target := follow(self._document, reference)) is None:
+            return own
+        target = self.resolved(target, (*taken, own.pop("$ref")), level + 1)
+        return target | own if isinstance(target, dict) else target
+
+
 def operations(document: Json) -> Iterator[Operation]:
-    for path, item in as_object(document.get("paths")).items():
+    resolver = _Resolver(document)
+    for path, written in as_object(document.get("paths")).items():
+        item = resolver.resolved(written)
         shared = {key: item[key] for key in list(as_object(item))[:_SHARED_KEYS] if key.startswith(("x-", "servers"))}
         for method in METHODS:
             if isinstance(fields := dig(item, method.lower()), dict):
@@ -53,7 +89,7 @@ def operation_mention(operation: Operation, document: Json, origin: Address, is_
             hints["opted_out"] = True
         return Nomination(address, operation.method, hints=hints)
 
-    return Mention(address, operation.method, claim_of(operation), read)
+    return Mention(address, operation.method, claim_of(operation), read, in_openapi=True)
 
 
 def claim_of(operation: Operation) -> Claim:
@@ -64,6 +100,8 @@ def claim_of(operation: Operation) -> Claim:
         return Claim.FREE
     may_ask_payment = "402" in as_object(fields.get("responses")) or "402" in str(fields.get("security"))
     is_marked = any(_X402_KEY.match(key) for key in fields)
+    if not price.is_paid and any("$ref" in as_object(fields[key]) for key in filter(_X402_KEY.match, fields)):
+        is_marked, may_ask_payment = False, True  # what we could not follow may say that it is free
     is_priced = price.is_paid and (may_ask_payment or any(map(_PRICE_KEY.search, fields)))
     protocols = as_list(dig(fields, "x-payment-info", "protocols")) or ["x402"]
     speaks_x402 = any(name == "x402" or "x402" in as_object(name) for name in protocols)

@@ -16,9 +16,14 @@ _NUMBER = r"(\d*[.,]?\d+(?:e-?\d\d?)?)(?![\dx])"
 _AMOUNT = re.compile(rf"^(?:[a-z]{{3,4}} )?{_NUMBER}|[$€£] ?{_NUMBER}|{_NUMBER} ?(?:usd|cent|¢)")
 _NO_CHARGE = re.compile(r"(free|no charge|no cost)\b")
 _PRICE_WORDS = frozenset({"price", "prices", "pricing", "cost", "fee", "amount"})
-_HOLDER_WORDS = frozenset({"payment", "402", "accepts", "metadata"})
+_HOLDER_WORDS = frozenset({"payment", "402", "accepts", "offers", "metadata"})
 _NO_AMOUNT_WORDS = frozenset({"decimals", "id", "version", "payer", "currency"})
 _WITHIN_A_PRICE = frozenset({"value", "usd", "usdc", "atomic", "min", "max", "base", "per", "display"})
+_BOUNDS = frozenset({"min", "max"})
+_SPANS = frozenset({"second", "seconds", "minute", "hour", "day", "month"})
+_THE_PRICE = frozenset({"x", "402", "price", "pricing", "cost", "amount"})
+_THE_PAYMENT = frozenset({"x", "402", "payment", "info"})
+_NOTHING = re.compile(r"free|false|none|nil|zero|0x0+")
 _KINDS_OF_PRICE = frozenset({"mode", "type", "tier", "model"})
 # Keys that are true of a paid route or of a free one, without any `x-` or `is`.
 _SAYS_PAID = frozenset({"paid", "paymentrequired", "requirespayment", "402"})
@@ -69,17 +74,18 @@ def _split(key: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(key))
 
 
-def _flags(route: Json) -> Iterator[bool]:
+def _flags(holder: Json, held_as: str = "route", depth: int = 0) -> Iterator[bool]:
     """Whether it is paid, for each key that says so in a word."""
-    holders = [part for key, part in route.items() if (_PRICE_WORDS | _HOLDER_WORDS) & set(_words(key))]
-    for holder in map(as_object, (route, *holders)):
-        for key, value in holder.items():
-            if isinstance(value, bool):
-                name = "".join(word for word in _words(key) if word not in ("x", "is"))
-                if name in _SAYS_PAID:
-                    yield value
-                elif name == "free" and value:
-                    yield False
+    for key, value in holder.items():
+        words = _words(key)
+        if isinstance(value, bool):
+            name = "".join(word for word in words if word not in ("x", "is"))
+            if name in _SAYS_PAID or (name == "required" and _THE_PAYMENT.issuperset(_words(held_as))):
+                yield value
+            elif name == "free" and value:
+                yield False
+        elif (depth == 0 and (_PRICE_WORDS | _HOLDER_WORDS) & set(words)) or (depth == 1 and key == "payment"):
+            yield from _flags(as_object(value), key, depth + 1)
 
 
 def _amounts(holder: Any, depth: int, *, in_price: bool) -> Iterator[_Amount]:
@@ -90,14 +96,28 @@ def _amounts(holder: Any, depth: int, *, in_price: bool) -> Iterator[_Amount]:
     fields = as_object(holder)
     for key, value in islice(fields.items(), _MEMBERS):
         words = set(_words(key))
-        is_price = bool(words & _PRICE_WORDS or (in_price and words & _WITHIN_A_PRICE))
+        is_price = bool(words & _PRICE_WORDS or (in_price and _names_an_amount(words)))
         if isinstance(value, dict | list):
             if is_price or words & _HOLDER_WORDS:
                 yield from _amounts(value, depth + 1, in_price=is_price)
-        elif value == "free" and words & (_KINDS_OF_PRICE | _HOLDER_WORDS):
+        elif _says_no_charge(value, words):
             yield _Amount(is_zero=True)
         elif is_price and not words & _NO_AMOUNT_WORDS:
             yield from _amounts_in(value, words, fields)
+
+
+def _says_no_charge(value: Any, words: set[str]) -> bool:
+    if words <= _THE_PRICE and words & _PRICE_WORDS:
+        return value is not None and bool(_NOTHING.fullmatch(str(value).lower()))
+    return value == "free" and bool(words & (_KINDS_OF_PRICE | _HOLDER_WORDS))
+
+
+def _names_an_amount(words: set[str]) -> bool:
+    """Within a price, `max` and `per_call` do. `per`, `maxTokens` and `calls_per_day` say what the price buys."""
+    if words <= _WITHIN_A_PRICE:
+        return bool(words - {"per"})
+    is_a_quota = "per" in words and len(words) > 2 and bool(words & _SPANS)
+    return bool(words & (_WITHIN_A_PRICE - _BOUNDS - ({"per"} if is_a_quota else set())))
 
 
 def _amounts_in(value: Any, words: set[str], beside: Json) -> Iterator[_Amount]:

@@ -1,11 +1,12 @@
 """What a document says that a route takes, in the shapes that sellers write."""
 
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import Any, get_args
 from urllib.parse import parse_qsl, unquote
 
-from catalogue.base.jsontext import Json, as_list, as_object, dig
+from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, parse_records
 from catalogue.model.address import Address
 from catalogue.model.layout import BODY_METHODS, BodyType, body_type_of
 from catalogue.model.targets import Hints
@@ -35,6 +36,7 @@ _TYPE_IN_WORDS = re.compile(rf"({'|'.join(_TYPES)})\??($|\s*[(,:]|\s+[-—]\s)")
 _OF_A_SCHEMA = frozenset({"properties", "$ref", "allOf", "anyOf", "oneOf"})
 _OF_A_FIELD = frozenset({"type", "description", "required", "example", "examples", "enum", "default", "in", "schema"})
 _FIELDS = 100
+_EXAMPLE_CHARS = 10_000
 
 
 def input_hints(route: Json, method: str | None, address: Address, source: SchemaSource, document: Any = None) -> Hints:
@@ -49,14 +51,14 @@ def input_hints(route: Json, method: str | None, address: Address, source: Schem
             inputs.schemas[place] = schema
     copied_from_its_402 = dict(inputs.schemas)
     for holder in (route, as_object(route.get("metadata"))):
-        inputs.take_request({key: part for key, part in holder.items() if key == "bodyType" or _is_filled(part)})
+        parts = {key: _decoded(part) for key, part in holder.items()}
+        inputs.take_request({key: part for key, part in parts.items() if key == "bodyType" or _is_filled(part)})
         for stated in (*(holder.get(key) for key in _INPUT_KEYS), dig(holder, "schema", "input")):
             inputs.take(stated)
         for key in _EXAMPLE_KEYS:
             inputs.take_example(holder.get(key))
     own = {place: schema for place, schema in inputs.schemas.items() if place not in copied_from_its_402}
-    answer = inputs.resolved(dig(route, "responses", "200"))
-    output = dig(answer, "content", "application/json", "schema")
+    output = dig(route, "responses", "200", "content", "application/json", "schema")
     root = (own.get(_BODY) or own.get(_QUERY)) if document is None else document
     return inputs.hints() | (schema_hints(source, own, output, root) if own or output else Hints())
 
@@ -76,7 +78,7 @@ class _Inputs:
         has_query = _QUERY in self.schemas or _QUERY in self._examples
         return self._names_a_body and not has_query
 
-    def resolved(self, value: Any) -> Json:
+    def _resolved(self, value: Any) -> Json:
         return as_object(follow(self._document, dig(value, "$ref")) or value)
 
     def take(self, stated: Any) -> None:
@@ -98,11 +100,11 @@ class _Inputs:
         if body_type := body_type_of(request.get("bodyType")):
             self._body_type, self._names_a_body = self._body_type or body_type, True
         for key, place in _PLACES.items():
-            if not (part := request.get(key)):
+            if not (part := _decoded(request.get(key))):
                 continue
             self._names_a_body |= place == _BODY
-            if key == "requestBody" and isinstance(self.resolved(part).get("content"), dict):
-                self._take_content(self.resolved(part)["content"])
+            if key == "requestBody" and isinstance(dig(part, "content"), dict):
+                self._take_content(part["content"])
             elif _is_schema(part):
                 self._take_schema(place, part)
             elif named := as_object(part) or self._by_name(part, must_be_described=True):
@@ -112,16 +114,16 @@ class _Inputs:
 
     def take_example(self, example: Any) -> None:
         """It may be a URL, or stand beside an example of the answer."""
-        example = next(iter(as_list(example)), example)
+        example = _decoded(next(iter(as_list(example)), example))
         if as_object(example).keys() & {"request", "input", "response", "output"}:
-            example = example.get("request") or example.get("input") or example.get("url")
+            example = _decoded(example.get("request") or example.get("input") or example.get("url"))
         if isinstance(example, str):
             self._take_url(example)
         elif isinstance(example, dict):
             self.take(example)
 
     def hints(self) -> Hints:
-        hints = body_hints(self._body_type, self.resolved(self.schemas.get(_BODY)))
+        hints = body_hints(self._body_type, self._resolved(self.schemas.get(_BODY)))
         if sample := sample_of(*map(self._examples.get, _SPELLINGS)):
             hints["sample"] = sample
         if built := sample_of(*map(self._least, _SPELLINGS)):
@@ -140,7 +142,7 @@ class _Inputs:
     def _by_name(self, listed: Any, *, must_be_described: bool = False) -> Json:
         """OpenAPI's list of parameters, or a list of bare names."""
         entries = [
-            {"name": entry} if isinstance(entry, str) else self.resolved(entry) for entry in as_list(listed)[:_FIELDS]
+            {"name": entry} if isinstance(entry, str) else as_object(entry) for entry in as_list(listed)[:_FIELDS]
         ]
         return {
             entry["name"]: {"required": False} | entry
@@ -154,7 +156,8 @@ class _Inputs:
         if body_type := next((kind for kind in get_args(BodyType) if kind in offered), None):
             self._body_type = body_type
             if (example := stated_example(offered[body_type])) is not None:
-                self._examples.setdefault(_BODY, example)
+                is_text = dig(offered[body_type], "schema", "type") == "string"
+                self._examples.setdefault(_BODY, example if is_text else _decoded(example))
             if schema := as_object(offered[body_type].get("schema")):
                 self.schemas.setdefault(_BODY, schema)
 
@@ -162,7 +165,7 @@ class _Inputs:
         if _has_members(schema):
             self.schemas.setdefault(place, schema)
         stated = {name: _example_of(field) for name, field in as_object(schema.get("properties")).items()}
-        for name, example in islice((stated | as_object(_example_of(schema))).items(), _FIELDS):
+        for name, example in islice((stated | as_object(_decoded(_example_of(schema)))).items(), _FIELDS):
             self._note_example(place, name, example)
 
     def _take_unplaced_schema(self, schema: Json) -> None:
@@ -198,7 +201,7 @@ class _Inputs:
         """A default is worth sending only where the field cannot be left out."""
         read = stated_example if place == _PATH or field.get("required") is True else _example_of
         example = read(field)
-        return read(self.resolved(field.get("schema"))) if example is None else example
+        return read(self._resolved(field.get("schema"))) if example is None else example
 
     def _take_url(self, text: str) -> None:
         path, _, query = text[:2_000].strip().rpartition(" ")[2].partition("?")
@@ -219,6 +222,14 @@ class _Inputs:
     def _note_example(self, place: str, name: str, example: Any) -> None:
         if place and not is_placeholder(example) and isinstance(self._examples.setdefault(place, {}), dict):
             self._examples[place].setdefault(name, example)
+
+
+def _decoded(example: Any) -> Any:
+    """An object or a list may be written as a string of JSON."""
+    if isinstance(example, str) and len(example) <= _EXAMPLE_CHARS and example.lstrip().startswith(("{", "[")):
+        with suppress(JsonError):
+            return parse_records(example)
+    return example
 
 
 def _is_filled(value: Any) -> bool:

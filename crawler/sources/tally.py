@@ -104,7 +104,7 @@ class Tally:
         try:
             return read(item)
         except Unusable as why:
-            if self._is_new(repr(item[:2] if isinstance(item, tuple) else item)):
+            if self._is_new(repr((str(why), item[:2] if isinstance(item, tuple) else item))):
                 self.skip(str(why))
                 if why.place:
                     self.skipped_places[str(why)].append(why.place)

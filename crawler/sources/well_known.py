@@ -28,16 +28,19 @@ def entries(document: Any, depth: int = 0) -> Iterator[Json]:
         collection = dig(document, key)
         named = as_object(collection).items() or [("", entry) for entry in as_list(collection)]
         for name, entry in named:
-            if nested := list(entries(entry, depth + 1) if _is_group(entry) else ()):
+            url = _place(name, entry)
+            nested = list(entries(entry, depth + 1) if _is_group(entry) else ())
+            if nested and (not url or any(map(names_a_place, nested))):
                 yield from nested if name not in ("free", "public") and not _is_free_group(entry) else ()
-            elif url := _place(name, entry):
-                fields = entry if isinstance(entry, dict) else {"price": entry}
-                yield fields | {"resource": None, "url": url} | _description(entry)
+            elif url:
+                yield from _entries_at(url, entry)
             elif key in _OF_ROUTES_ALONE and isinstance(entry, str) and not name:
                 yield {"url": entry}
+            elif key != "accepts" and price_of(as_object(entry)).is_paid:
+                yield {"url": first_text(*map(entry.get, (*_PLACES, "href", "name", "id")), name, f"an entry of {key}")}
     for name, price in as_object(dig(document, "pricing")).items():
         if _is_place(name):
-            yield (price if isinstance(price, dict) else {"price": price}) | {"resource": None, "url": name.strip()}
+            yield from _entries_at(name.strip(), price)
     if not depth and (url := _place("", {"resource": dig(document, "resource")})):
         yield document | {"resource": None, "url": url} | _description(document)
 
@@ -67,6 +70,18 @@ def entry_mention(entry: Json, document: Any, origin: Address) -> Mention:
     return Mention(address, stated_method(item), claim, partial(nomination_of, item))
 
 
+def _entries_at(url: str, entry: Any) -> Iterator[Json]:
+    """An entry may be a bare price, or have a part for each method."""
+    fields = _fields(entry)
+    by_method = {key: part for key, part in fields.items() if key.upper() in METHODS and not isinstance(part, bool)}
+    for own in [_fields(part) | {"method": key.upper()} for key, part in by_method.items()] or [{}]:
+        yield fields | own | {"resource": None, "url": url} | _description(entry)
+
+
+def _fields(entry: Any) -> Json:
+    return entry if isinstance(entry, dict) else {"price": entry}
+
+
 def _is_group(entry: Any) -> bool:
     return isinstance(entry, list) or any(key in as_object(entry) for key in _COLLECTIONS[:-1])
 
@@ -78,7 +93,16 @@ def _is_free_group(entry: Any) -> bool:
 def _place(name: str, entry: Any) -> str:
     fields = as_object(entry)
     texts = (dig(fields, "resource", "url"), *(fields.get(key) for key in _PLACES), name, entry)
-    return next((text.strip() for text in texts if isinstance(text, str) and _is_place(text)), "")
+    place = next((text.strip() for text in texts if isinstance(text, str) and _is_place(text)), "")
+    return place or _loose_place(fields)
+
+
+def _loose_place(fields: Json) -> str:
+    """Only a price shows that a link, or a path with no first slash, is a route."""
+    text = first_text(fields.get("path"), fields.get("href"))
+    if not text or not ((price := price_of(fields)).is_paid or price.is_free):
+        return ""
+    return text if _is_place(text) else "" if " " in text else f"/{text}"
 
 
 def _is_place(text: str) -> bool:

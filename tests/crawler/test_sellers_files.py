@@ -38,6 +38,9 @@ IN_BODY = [
     {"inputSchema": {"bodyFields": {"city": CITY}}},
     {"requestBody": {"content": {"application/json": {"example": {"city": "Oslo"}}}}},
     {"body": {"city": "Oslo"}},
+    {"body": '{"city": "Oslo"}'},
+    {"example": '{"city": "Oslo"}'},
+    {"requestBody": {"content": {"application/json": {"example": '{"city": "Oslo"}'}}}},
     {"parameters": [{"name": "trip", "in": "body", "schema": fields("city", city=PLATE | {"example": "Oslo"})}]},
     {"example": {"request": {"city": "Oslo"}}},
 ]
@@ -54,6 +57,12 @@ FREE = [
     {"x-payment-info": {"protocols": ["x402"], "price": {"mode": "fixed", "amount": "0"}}},
     {"x-payment-required": False},
     {"isFree": True},
+    *({"price": price} for price in (False, "none", "0x0")),
+    {"price": {"amount": 0, "per": 1000}},
+    {"price": {"amount": "0", "maxTimeoutSeconds": 60, "calls_per_day": 5}},
+    {"offers": [{"amount": "0"}]},
+    {"payment": {"required": False}},
+    {"x-payment-info": {"payment": {"required": False}}},
 ]
 PRICED = [
     {"x-x402-price-usdc": 0.005},
@@ -61,6 +70,8 @@ PRICED = [
     {"x-x402": {"priceUsd": 0.005, "amount": "5000"}},
     {"x-x402": {"accepts": [option()]}},
     {"x-payment-required": True},
+    {"x-price": "$0.005", "price": None},
+    {"x-pricing": {"base": 0, "per_token": 0.001}},
     {"x-pricing": "Free for 10 calls, then $0.005"},
     {"x-payment-info": {"price": {"mode": "dynamic", "min": "0", "max": "1"}}},
 ]
@@ -193,6 +204,58 @@ def test_a_route_in_a_list_of_free_ones_is_never_probed(world, host):
     host.on(MANIFEST, reply(200, {"resources": ["POST /signup", "/x"], "freeEndpoints": ["/signup"]}))
     world.crawl(host.url())
     assert list(reasons(world)) == ["GET /x"]
+
+
+def test_check_follows_references_templates_and_loose_entries(host):
+    host.on("POST /trip", wants(city="Oslo"))
+    host.on("/*", paywall())
+    priced = {"price": "$0.005"}
+    named = ["POST /item/7", {"path": "bare"} | priced, {"href": "/link"} | priced, {"name": "lost"} | priced]
+    routes = {"/keyed": {"POST": {"price": 0}}, "POST /torn": priced}
+    host.on(MANIFEST, reply(200, {"resources": named, "endpoints": routes}))
+    body = {"content": {"application/json": {"examples": {"a": {"$ref": "#/parts/example"}}}}}
+    parts = {
+        "trip": {"post": PRICED[0] | {"requestBody": body}},
+        "example": {"value": {"city": "Oslo"}},
+        "zero": {"price": 0},
+        "loop": {"$ref": "#/parts/loop"},
+    }
+    paths = {
+        "/trip": {"$ref": "#/parts/trip"},
+        "/item/{id}": {"post": {"x-price": 0}},
+        "/item/report": {"post": PRICED[0]},
+        "/torn": {"post": {"x-price": 0}},
+        **{f"/{name}": {"post": {"x-payment-info": {"$ref": f"#/parts/{name}"}}} for name in ("zero", "loop")},
+    }
+    host.on("/openapi.json", reply(200, {"paths": paths, "parts": parts}))
+    site = checked(host.url())
+    admitted = dict.fromkeys(("POST /trip", "POST /item/report", "GET /bare", "GET /link"), "valid_402")
+    assert results(site) == admitted | dict.fromkeys(("POST /torn", "POST /loop"), "method_needs_seed")
+    assert {asked for asked in host.asked if "POST" in asked} == {"POST /trip", "POST /item/report"}
+    assert "'lost'" in site.problems[0]
+
+
+def test_references_that_multiply_are_refused(host):
+    parts = {str(n): {f"x-{key}": {"$ref": f"#/parts/{n + 1}"} for key in range(30)} for n in range(8)}
+    host.on("/openapi.json", reply(200, {"paths": {"/x": {"$ref": "#/parts/0"}}, "parts": parts}))
+    assert "manifest_too_long" in checked(host.url()).problems[0]
+
+
+def test_a_second_crawl_retries_a_listing_that_failed_part_way(world, host):
+    items = [{"resource": host.on(f"/i{number}", paywall())} for number in range(4)]
+    faults = [reply(404)]
+
+    def page(request):
+        offset = int(request.query["offset"])
+        if offset and faults:
+            return faults.pop()
+        return reply(200, {"items": items[offset : offset + 2], "pagination": {"total": 4}})
+
+    listing = host.on("/discovery/resources", page)
+    world.crawl(listing)
+    assert len(reasons(world)) == 2
+    world.crawl(listing)
+    assert len(reasons(world)) == 4
 
 
 def test_check_names_an_entry_that_it_cannot_use(host):
