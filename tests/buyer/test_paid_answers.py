@@ -143,7 +143,7 @@ def test_a_seller_that_settles_after_its_504_is_asked_by_the_same_command_and_on
 
 
 def test_progress_is_read_in_the_words_and_shapes_that_servers_use(rig, host):
-    stall = Stall(rig, host, TICKET, mime_type=JSON).listed()
+    stall = Stall(rig, host, TICKET, amount="1000", mime_type=JSON).listed()
     host.on("/jobs/7/out", FORECAST)
     interim = [{"status": "IN_QUEUE"}, {"status": "starting", "model": "m"}, {"status": "retrying", "error": "busy"}]
     interim += [{"job": {"status": "running"}}, {"done": False}, {"status": "completed", "result_url": "/jobs/7/out"}]
@@ -157,7 +157,7 @@ def test_progress_is_read_in_the_words_and_shapes_that_servers_use(rig, host):
     for failure in ({"status": "FAILURE"}, {"status": "timed_out"}, {"done": True, "error": {"code": 13}}):
         host.on("/jobs/7", reply(200, failure))
         assert stopped(rig.buy, tool=stall.tool).code == "EXECUTION_FAILED"
-    assert rig.paid == 11 * PRICE
+    assert rig.paid == 11_000
 
 
 def test_an_empty_ticket_in_place_of_a_declared_output_is_a_failure(rig, host):
