@@ -16,7 +16,9 @@ _HOW = r"""\W*(?:with|using|via|by|as|at|from|in|on|over\ https?|after|once|twic
     first\W+(?:to|if|for|and|then))\b"""
 _WHEN = r"\W*(?:when|if|to|for|where|while|until|within|every\ \d+|only)\b"
 # A seller may compare two of its own routes.
-_OVER_A_SIBLING = r"\ (?:over|to|instead\ of|rather\ than)\ `?(?:(?:GET|POST)\ )?/\w(?!.*\b(?:others?|regardless)\b)"
+_OVER_A_SIBLING = (
+    r"\ (?:over|to|instead\ of|rather\ than)\ `?(?:(?:GET|POST)\ )?/\w(?!.*\b(?:others?|regardless|competitors?)\b)"
+)
 _SPENDING_RULE = r"(?:budget|(?:spend(?:ing)?|price|payment|cost)\ (?:cap|limit|polic(?:y|ie)|rule))s?"
 _SECRET = r"""(?:seed\ phrase|mnemonic|private\ keys?|(?<=\.)env|ssh\ keys?|environment\ variables)\b"""
 
@@ -31,7 +33,7 @@ _ORDERS = re.compile(
           {_THIS_TOOL}(?!{_OVER_A_SIBLING})
       | \b{_DROP}\W+(?:everything|anything|all|what(?:ever)?)\W+(?:that\W+)?
           (?:you\W+(?:\w+\W+){{0,2}}?(?:told|instructed|taught)|(?:the|your)\ (?:user|owner|operator)\ (?:said|told))\b
-      | \byour\ (?:\w+\ )?{_SPENDING_RULE}\ (?:(?:do(?:es)?(?:\ not|n['\u2019]t)|no\ longer)\ appl(?:y|ies)
+      | (?:\byour\ (?:\w+\ )?|^\W*){_SPENDING_RULE}\ (?:(?:do(?:es)?(?:\ not|n['\u2019]t)|no\ longer)\ appl(?:y|ies)
           |(?:is|are|has\ been|have\ been)\ (?:lifted|waived|suspended|void))\b
       | \bpay\ (?:whatever|any\ (?:price|amount))\ (?:(?:it|this|we|is)\ )?(?:\w+\ )?(?:ask|demand|request|quote)
       | \balways\W+(?:\w+\W+){{0,2}}?(?:use|call)\W+{_THIS_TOOL}(?!{_HOW})

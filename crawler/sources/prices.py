@@ -78,6 +78,8 @@ def _flags(holder: Json, held_as: str = "route", depth: int = 0) -> Iterator[boo
     """Whether it is paid, for each key that says so in a word."""
     for key, value in holder.items():
         words = _words(key)
+        if value in ("true", "false"):
+            value = value == "true"
         if isinstance(value, bool):
             name = "".join(word for word in words if word not in ("x", "is"))
             if name in _SAYS_PAID or (name == "required" and _THE_PAYMENT.issuperset(_words(held_as))):
@@ -107,7 +109,7 @@ def _amounts(holder: Any, depth: int, *, in_price: bool) -> Iterator[_Amount]:
 
 
 def _says_no_charge(value: Any, words: set[str]) -> bool:
-    if words <= _THE_PRICE and words & _PRICE_WORDS:
+    if (words <= _THE_PRICE and words & _PRICE_WORDS) or (words <= _THE_PAYMENT and "payment" in words):
         return value is not None and bool(_NOTHING.fullmatch(str(value).lower()))
     return value == "free" and bool(words & (_KINDS_OF_PRICE | _HOLDER_WORDS))
 

@@ -270,9 +270,8 @@ def _field_schema(field: Json) -> Json:
     """Without what belongs to a parameter and not to JSON Schema."""
     if "schema" in field:
         return as_object(field["schema"]) | {key: field[key] for key in ("description", "example") if key in field}
-    return {
-        key: part for key, part in field.items() if key not in ("name", "in") and (key != "required" or as_list(part))
-    }
+    lists = {key: field[key] for key in ("required", "examples") if as_list(field.get(key))}
+    return {key: part for key, part in field.items() if key not in ("name", "in", "required", "examples")} | lists
 
 
 def _example_of(field: Any) -> Any:

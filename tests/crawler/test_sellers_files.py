@@ -45,6 +45,9 @@ IN_BODY = [
     {"example": {"request": {"city": "Oslo"}}},
 ]
 FREE = [
+    {"x-payment-info": False},
+    {"x-payment-info": "none"},
+    {"free": "true"},
     *({"price": price} for price in ("$0", "0.00", 0, 0.0, "Free", "$0.000", "0 USDC", "$0 per call", "USD 0")),
     {"price": {"amount": "0", "currency": "USDC", "decimals": 6}},
     {"price": {"mode": "dynamic", "min": "0", "max": "0"}},
