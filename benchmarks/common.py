@@ -18,10 +18,10 @@ from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Nomination, Outcome, Trust
-from catalogue.store.database import Database
-from catalogue.store.intake import Intake
-from catalogue.store.outcomes import Result, record
-from catalogue.store.tables import targets
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.outcomes import Result, record
+from catalogue.store.db.database import Database
+from catalogue.store.db.tables import targets
 from crawler.admission.admit import admit
 from crawler.net.guard import Guard
 from crawler.seeds.loader import Seeds

@@ -13,8 +13,8 @@ from benchmarks.market import listing
 from catalogue.base.clock import system_clock
 from catalogue.model.address import parse_address
 from catalogue.model.health import percentile
-from catalogue.store.database import Database
-from catalogue.store.tables import observations, targets
+from catalogue.store.db.database import Database
+from catalogue.store.db.tables import observations, targets
 from crawler.net.engine import GuardedRequest, GuardedSpider, run_spider
 from crawler.net.messages import FetchRequest
 from crawler.net.pacer import Unpaced

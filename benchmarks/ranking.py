@@ -20,7 +20,7 @@ from catalogue.resolve.resolver import Resolver
 from catalogue.search.vocabulary import SENTENCE_SIZE
 from catalogue.search.words import content_words
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 
 HERE = Path(__file__).parent
 SURE = 0.9

@@ -14,7 +14,7 @@ from benchmarks.common import crawl_listing, intent, read_needs, report
 from catalogue.model.health import percentile
 from catalogue.resolve.resolver import Resolver
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 from tollmap.settings import set_up_process
 
 

@@ -14,7 +14,8 @@ from benchmarks import market
 from benchmarks.common import crawl_listing, read_needs, report, server
 from benchmarks.resolve import intents
 from catalogue.model.health import percentile
-from catalogue.store import counters, queue
+from catalogue.store.crawl import queue
+from catalogue.store.db import counters
 
 CLIENTS = 8
 

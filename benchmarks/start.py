@@ -15,8 +15,9 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.common import intent, report, server
 from catalogue.snapshot.cache import IndexCache
-from catalogue.store.database import Database, next_revision
-from catalogue.store.tables import targets
+from catalogue.store.db.database import Database
+from catalogue.store.db.statements import next_revision
+from catalogue.store.db.tables import targets
 
 NEED = "weather forecast"
 

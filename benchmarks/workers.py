@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 
 from benchmarks.common import report, server
 from benchmarks.market import listing
-from catalogue.store.database import Database
-from catalogue.store.tables import observations, sources, targets
+from catalogue.store.db.database import Database
+from catalogue.store.db.tables import observations, sources, targets
 from tests.support.postgres import Postgres
 
 LOCAL = ("--unsafe-allow-network", "127.0.0.0/8", "--host-rate", "1000")

@@ -29,10 +29,10 @@ from catalogue.model.plan import Code
 from catalogue.model.reasons import State
 from catalogue.schemas.safety import check_input
 from catalogue.service import Catalogue
-from catalogue.store.audits import AuditRecord, audit_records, begin_audit, end_audit
-from catalogue.store.capabilities import capabilities_where
-from catalogue.store.locks import Lock
-from catalogue.store.lookup import targets_in_state
+from catalogue.store.buying.journal import AuditRecord, audit_records, begin_audit, end_audit
+from catalogue.store.db.locks import Lock
+from catalogue.store.read.capabilities import capabilities_where
+from catalogue.store.read.filters import targets_in_state
 from crawler.inputs.samples import is_placeholder
 
 _HARMLESS = Constraints.model_validate({"maxSideEffects": "read"})

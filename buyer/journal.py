@@ -12,9 +12,9 @@ from pydantic import Field
 from catalogue.base.clock import Clock, moment
 from catalogue.base.jsontext import dump, parse_records
 from catalogue.base.wire import Reply
-from catalogue.store.database import Connection, Database
-from catalogue.store.locks import Lock
-from catalogue.store.operations import Matching, awaited_operations, find_operations, save_operation
+from catalogue.store.buying.journal import Matching, awaited_operations, find_operations, save_operation
+from catalogue.store.db.database import Connection, Database
+from catalogue.store.db.locks import Lock
 
 _LOCKS = 251
 

@@ -7,7 +7,7 @@ from catalogue.intent.intent import Intent, under_profile
 from catalogue.intent.profile import Policy, Profile
 from catalogue.intent.remainders import Remainder
 from catalogue.model.plan import Plan
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 
 _NO_LEDGER = "The ledger cannot be read just now, so this plan does not allow for what has been spent."
 

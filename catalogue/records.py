@@ -16,13 +16,28 @@ from catalogue.model.reasons import State
 from catalogue.model.reports import Backlog, Provider, SourceReport
 from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source
 from catalogue.replies import Changes, Stats, Verdicts, cursor_of, place_of
-from catalogue.store import capabilities, counters, dossiers, lookup, sources, verdicts
-from catalogue.store.database import Connection, Database
-from catalogue.store.lookup import EVERYTHING, Condition
-from catalogue.store.matching import Match, match_for
-from catalogue.store.own_health import own_health
-from catalogue.store.providers import providers_where
-from catalogue.store.waits import vitals, waits
+from catalogue.store.crawl import sources
+from catalogue.store.crawl.status import own_health, vitals, waits
+from catalogue.store.db import counters
+from catalogue.store.db.database import Connection, Database
+from catalogue.store.read import capabilities, dossiers, verdicts
+from catalogue.store.read.filters import (
+    EVERYTHING,
+    Condition,
+    admitted_named,
+    count,
+    events_matching,
+    later_than,
+    target_ids,
+    targets_in_state,
+    targets_named,
+    targets_on,
+    targets_with_ids,
+    targets_with_tool_ids,
+    tool_ids,
+)
+from catalogue.store.read.url_match import Match, match_for
+from catalogue.store.read.verdicts import providers_where
 
 
 class Records:
@@ -40,7 +55,7 @@ class Records:
     def capability(self, tool_id: str) -> Capability | None:
         """An admitted one, as the store has it now."""
         with self.database.read() as connection:
-            admitted = lookup.admitted_named(tool_id)
+            admitted = admitted_named(tool_id)
             found = [capability for _, capability in capabilities.capabilities_where(connection, admitted)]
         return found[0] if len(found) == 1 else None
 
@@ -51,7 +66,7 @@ class Records:
     def dossiers(self, tool: str, limit: int = 20, *, within: Condition = EVERYTHING) -> list[Dossier]:
         """By tool id or URL."""
         with self.database.read() as connection:
-            found = lookup.target_ids(connection, lookup.targets_named(tool) & within, limit)
+            found = target_ids(connection, targets_named(tool) & within, limit)
             return [dossiers.dossier(connection, target_id, self.clock()) for target_id in found]
 
     def verdicts(
@@ -66,9 +81,9 @@ class Records:
         self, which: Condition, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
     ) -> Verdicts:
         """Only the operator is shown a seed's sample."""
-        where = lookup.later_than(which, place_of(cursor, 0))
+        where = later_than(which, place_of(cursor, 0))
         with self.database.read() as connection:
-            ids = lookup.target_ids(connection, where, limit + 1 if limit else None)
+            ids = target_ids(connection, where, limit + 1 if limit else None)
             found = list(verdicts.verdicts(connection, where, limit=limit, for_operator=for_operator))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
 
@@ -78,31 +93,31 @@ class Records:
 
     def count(self, which: Condition) -> int:
         with self.database.read() as connection:
-            return lookup.count(connection, which)
+            return count(connection, which)
 
     def page_of(self, which: Condition, limit: int, offset: int) -> Condition:
         """Those of the targets that are on one page, in order of first sighting."""
         with self.database.read() as connection:
-            return lookup.targets_with_ids(lookup.target_ids(connection, which, limit, offset))
+            return targets_with_ids(target_ids(connection, which, limit, offset))
 
     def tool_ids(self, which: Condition) -> set[str]:
         with self.database.read() as connection:
-            return lookup.tool_ids(connection, which)
+            return tool_ids(connection, which)
 
     def verdicts_of(self, listed: Sequence[Capability]) -> list[Verdict]:
         ids = sorted(capability.target_id for capability in listed)
         with self.database.read() as connection:
-            found = dict(zip(ids, verdicts.verdicts(connection, lookup.targets_with_ids(ids)), strict=True))
+            found = dict(zip(ids, verdicts.verdicts(connection, targets_with_ids(ids)), strict=True))
         return [found[capability.target_id] for capability in listed]
 
     def export(self, state: State | None = None) -> Iterator[Verdict]:
         """For the operator alone, since it holds seeds' samples."""
         with self.database.read() as connection:
-            yield from verdicts.verdicts(connection, lookup.targets_in_state(state), for_operator=True)
+            yield from verdicts.verdicts(connection, targets_in_state(state), for_operator=True)
 
     def export_with_labels(self, state: State | None = None) -> Iterator[LabelledVerdict]:
         with self.database.read() as connection:
-            yield from verdicts.labelled_verdicts(connection, lookup.targets_in_state(state), self.clock())
+            yield from verdicts.labelled_verdicts(connection, targets_in_state(state), self.clock())
 
     def changes(
         self,
@@ -116,14 +131,14 @@ class Records:
     ) -> Changes:
         """Oldest first. With `latest`, the limit and the offset count from the newest."""
         after = place_of(cursor, 0)
-        where = lookup.events_matching(wanted, after) & within
+        where = events_matching(wanted, after) & within
         with self.database.read() as connection:
             found = dossiers.events_where(connection, where, limit=limit, latest=latest, offset=offset)
         return Changes(changes=found, next_cursor=cursor_of(found[-1].id if found else after))
 
     def change_summary(self, wanted: EventFilter, *, within: Condition = EVERYTHING) -> ChangeSummary:
         with self.database.read() as connection:
-            return summary_of(dossiers.count_events(connection, lookup.events_matching(wanted), within))
+            return summary_of(dossiers.count_events(connection, events_matching(wanted), within))
 
     def providers(self, within: Condition = EVERYTHING) -> list[Provider]:
         with self.database.read() as connection:
@@ -154,7 +169,7 @@ class Records:
         """What comes next for each, by tool id."""
         now = self.clock()
         with self.database.read() as connection:
-            held = waits(connection, lookup.targets_with_tool_ids([verdict.tool_id for verdict in found]), now)
+            held = waits(connection, targets_with_tool_ids([verdict.tool_id for verdict in found]), now)
             crawler, backlog = own_health(connection), counters.backlog(connection, now)
         return {
             one.tool_id: prospect_of_target(one.reason, held.get(one.tool_id, Wait(now)), crawler, backlog, now)
@@ -175,7 +190,7 @@ class Records:
 def _is_left_out(connection: Connection, report: SourceReport, within: Condition) -> bool:
     if report.kind != "origin":
         return False
-    return not lookup.target_ids(connection, lookup.targets_on(split_address(report.source)) & within, limit=1)
+    return not target_ids(connection, targets_on(split_address(report.source)) & within, limit=1)
 
 
 def _public_report(report: SourceReport) -> SourceReport:

@@ -17,8 +17,9 @@ from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Code, Plan
 from catalogue.records import Records
-from catalogue.store import audits, queue
-from catalogue.store.database import Database, StoreError
+from catalogue.store.buying.journal import count_plans
+from catalogue.store.crawl import queue
+from catalogue.store.db.database import Database, StoreError
 
 if TYPE_CHECKING:
     from catalogue.resolve.browse import Found
@@ -147,7 +148,7 @@ class Catalogue(Records):
         if tool_ids:
             with self.database.write() as connection:
                 queue.watch(connection, tool_ids, self.clock())
-                audits.count_plans(connection, planned)
+                count_plans(connection, planned)
 
     def find(self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0) -> "Found":
         from catalogue.resolve import browse

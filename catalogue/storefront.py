@@ -21,8 +21,15 @@ from catalogue.planning import Planner
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.resolve.offers import offer_of
 from catalogue.service import Catalogue
-from catalogue.store import lookup, offered
-from catalogue.store.lookup import Condition
+from catalogue.store.read.filters import (
+    EVERYTHING,
+    Condition,
+    events_offered,
+    on_names,
+    targets_offered,
+    targets_passing,
+    targets_with_tool_ids,
+)
 from catalogue.withholding import Withholding
 
 if TYPE_CHECKING:
@@ -33,7 +40,7 @@ _NOT_IN_THE_PROFILE = "this server's profile leaves it out"
 
 def name_gates(profile: Profile | None) -> Gates:
     """What the profile rules out by provider, URL, tool or label, and so is not even named."""
-    return offered.on_names(compose(Constraints().reaching_external(), profile).gates)
+    return on_names(compose(Constraints().reaching_external(), profile).gates)
 
 
 class Storefront:
@@ -43,8 +50,8 @@ class Storefront:
         self.catalogue, self.profile = catalogue, planner.profile
         self._names = name_gates(self.profile)
         self._planner = planner
-        self.targets = offered.targets_offered(self._names)
-        self._events = offered.events_offered(self._names)
+        self.targets = targets_offered(self._names)
+        self._events = events_offered(self._names)
 
     def withholding(self) -> Withholding:
         return Withholding(self.catalogue, self._names)
@@ -68,13 +75,13 @@ class Storefront:
         gates, now = self.gates() + DELIVERS, self.catalogue.clock()
         planned: dict[str, Offer | list[Objection]] = {}
         shown = self.withholding().offer
-        for capability in self.catalogue.capabilities_where(lookup.targets_with_tool_ids(tool_ids) & self.targets):
+        for capability in self.catalogue.capabilities_where(targets_with_tool_ids(tool_ids) & self.targets):
             route, objections = gates.judge(capability, now)
             planned[capability.tool_id] = objections if route is None else shown(offer_of(capability, route, now))
         return planned
 
     def stats(self) -> Stats:
-        within = offered.targets_passing(self._names) if self._names.capability else lookup.EVERYTHING
+        within = targets_passing(self._names) if self._names.capability else EVERYTHING
         return self.withholding().stats(self.catalogue.stats(within))
 
     def capabilities(
@@ -94,7 +101,7 @@ class Storefront:
     def verdicts(self, which: Condition, limit: int, cursor: str | None = None) -> Verdicts:
         """A merchant may ask about any target. One that is not offered is shown as blocked, without its terms."""
         page = self.catalogue.verdicts_where(which, limit, cursor)
-        asked = lookup.targets_with_tool_ids([verdict.tool_id for verdict in page.verdicts])
+        asked = targets_with_tool_ids([verdict.tool_id for verdict in page.verdicts])
         shown = self.catalogue.tool_ids(which & asked & self.targets)
         verdicts = (verdict if verdict.tool_id in shown else _withheld(verdict) for verdict in page.verdicts)
         page.verdicts = list(map(self.withholding().verdict, verdicts))

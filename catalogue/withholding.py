@@ -17,8 +17,8 @@ from catalogue.model.plan import Code, Offer, Plan
 from catalogue.model.verdicts import Verdict
 from catalogue.replies import Stats
 from catalogue.service import Catalogue
-from catalogue.store import offered
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
+from catalogue.store.read.filters import is_wholly_stopped
 
 T = TypeVar("T")
 AnyOffer = TypeVar("AnyOffer", bound=Offer)
@@ -112,7 +112,7 @@ class Withholding:
             return True
         try:
             with self._catalogue.database.read() as connection:
-                return offered.is_wholly_stopped(connection, host, self._names)
+                return is_wholly_stopped(connection, host, self._names)
         except StoreError:
             return True
 

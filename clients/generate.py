@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from catalogue.base.jsontext import Json
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 from tollmap.serve.daemon import Serving
 
 MODELS = Path(__file__).parent / "python" / "tollmap_client" / "models.py"

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from catalogue.store import queue
-from catalogue.store.database import StoreError
+from catalogue.store.crawl import queue
+from catalogue.store.db.database import StoreError
 from crawler.net.blocks import Blocks
 from crawler.net.engine import Access
 from crawler.net.fetcher import Fetcher

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from catalogue.base.errors import InputError
 from catalogue.model.rules import BY_COMMAND, Rule, host_of
-from catalogue.store import lookup, queue
-from catalogue.store.database import Connection
-from catalogue.store.lookup import Condition
-from catalogue.store.outcomes import Result, record
-from catalogue.store.rules import load_rules, out_of_step, replace_rules, rules_version
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.outcomes import Result, record
+from catalogue.store.crawl.rules import load_rules, out_of_step, replace_rules, rules_version
+from catalogue.store.db.database import Connection
+from catalogue.store.read.filters import Condition, count, hosts_of, targets_of_providers, targets_under
 from crawler.net.blocks import KINDS, Blocks
 from crawler.probe.http import PROBER_VERSION
 from scheduler.cadence import Cadence
@@ -40,11 +40,11 @@ def apply_blocks(connection: Connection, which: Condition, now: int) -> Effect:
 
 
 def block(connection: Connection, subject: str, note: str, now: int) -> Effect:
-    hosts = lookup.hosts_of(connection, lookup.targets_of_providers([subject]))
-    if hosts and not lookup.count(connection, lookup.targets_under(subject)):
+    hosts = hosts_of(connection, targets_of_providers([subject]))
+    if hosts and not count(connection, targets_under(subject)):
         raise InputError(f"{subject} is a label, and a block takes a host. Its hosts include {', '.join(hosts)}.")
     replace_rules(connection, [Rule("block", subject, note, BY_COMMAND)], lambda rule: _is_commanded(rule, subject))
-    return apply_blocks(connection, lookup.targets_under(host_of(subject)), now)
+    return apply_blocks(connection, targets_under(host_of(subject)), now)
 
 
 def unblock(connection: Connection, subject: str, now: int) -> Effect:
@@ -54,7 +54,7 @@ def unblock(connection: Connection, subject: str, now: int) -> Effect:
         if files:
             raise InputError(f"{subject} is blocked by {files[0]}. Remove its [[block]] there, and crawl.")
         raise InputError(f"There is no block on {subject}. `tollmap block` lists the blocks, and any allow list.")
-    return apply_blocks(connection, lookup.targets_under(host_of(subject)), now)
+    return apply_blocks(connection, targets_under(host_of(subject)), now)
 
 
 def _is_commanded(rule: Rule, subject: str) -> bool:

@@ -9,8 +9,8 @@ from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
 from catalogue.model.origin_standing import OriginStanding
 from catalogue.model.reasons import Reason, State
 from catalogue.model.reports import SourceReport
-from catalogue.store.outcomes import Probed
-from catalogue.store.queue import Load
+from catalogue.store.crawl.outcomes import Probed
+from catalogue.store.crawl.queue import Load
 
 HEALTHY_EVERY_MS = HOUR
 # A target is watched after a change, while agents are asking about it, and always if it is first-party.

@@ -3,7 +3,7 @@
 import asyncio
 
 from catalogue.base.clock import DAY
-from catalogue.store import queue
+from catalogue.store.crawl import queue
 from scheduler.context import Context
 
 # If the result is never recorded, as after a kill, the target is not asked again for this long.

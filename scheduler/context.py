@@ -8,7 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from catalogue.base import limits
 from catalogue.base.clock import Clock, system_clock
-from catalogue.store.database import Connection, Database
+from catalogue.store.db.database import Connection, Database
 from crawler.net.guard import Guard
 
 P = ParamSpec("P")

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from catalogue.model.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
 from catalogue.snapshot.follower import embed_new_texts, refresh_cache
-from catalogue.store import counters
-from catalogue.store.locks import Lock
-from catalogue.store.observations import roll_up
+from catalogue.store.crawl.observations import roll_up
+from catalogue.store.db import counters
+from catalogue.store.db.locks import Lock
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
 from scheduler.access import network_access

@@ -5,8 +5,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from catalogue.base.clock import MINUTE
-from catalogue.store import origin_health, queue
-from catalogue.store.database import Connection
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.origins import due_sentinels, providers_last_probed, set_next_check
+from catalogue.store.db.database import Connection
 from scheduler.cadence import WATCHED_EVERY_MS
 from scheduler.context import Context
 
@@ -41,7 +42,7 @@ def due_targets(
         else:
             lane.append(target_id)
             by_host[host] += 1
-    last_probed = origin_health.providers_last_probed(connection) if by_host else {}
+    last_probed = providers_last_probed(connection) if by_host else {}
     in_order = sorted(lanes, key=lambda provider: last_probed.get(provider, 0))
     turns: list[list[int]] = []
     for provider in in_order:
@@ -54,7 +55,7 @@ def due_targets(
 
 async def origin_checks(context: Context, now: int, shard: int | None) -> list[int]:
     """Makes due one route of each origin that should be checked, and gives their ids."""
-    if not (sentinels := await context.read(origin_health.due_sentinels, now, shard)):
+    if not (sentinels := await context.read(due_sentinels, now, shard)):
         return []
     spent = Counter(await context.read(queue.probes_today, now))
     most = context.daily_budget + max(_LEAST_OVERDRAFT, int(context.daily_budget * _OVERDRAFT))
@@ -66,8 +67,8 @@ async def origin_checks(context: Context, now: int, shard: int | None) -> list[i
 
     def schedule(connection: Connection) -> None:
         queue.make_targets_due(connection, chosen, now)
-        origin_health.set_next_check(connection, [sentinel.origin for sentinel in sentinels], now + _CHECK_AGAIN_MS)
-        origin_health.set_next_check(connection, [one.origin for one in sentinels if one.target_id is None], None)
+        set_next_check(connection, [sentinel.origin for sentinel in sentinels], now + _CHECK_AGAIN_MS)
+        set_next_check(connection, [one.origin for one in sentinels if one.target_id is None], None)
 
     await context.write(schedule)
     return chosen

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from catalogue.base.clock import DAY
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
-from catalogue.store import sources as stored_sources
-from catalogue.store.database import Connection
+from catalogue.store.crawl import sources as stored_sources
+from catalogue.store.db.database import Connection
 from crawler.net.guard import Guard
 from crawler.seeds.loader import Seeds
 

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from catalogue.model.address import UrlError, parse_address
-from catalogue.store.facilitators import due_facilitators, save_support
+from catalogue.store.crawl.sources import due_facilitators, save_support
 from crawler.net.engine import Access
 from crawler.net.messages import Abandoned
 from crawler.sources.supported import read_supported, supported_address

@@ -3,8 +3,10 @@
 import logging
 
 from catalogue.base.clock import MINUTE, SECOND
-from catalogue.store import counters, own_health, wrong_clock
-from catalogue.store.database import Connection
+from catalogue.store.crawl.clock import latest_time_written, note_any_return, note_going_back
+from catalogue.store.crawl.status import SEEN_AT, is_scheduled, note_crawler
+from catalogue.store.db import counters
+from catalogue.store.db.database import Connection
 from scheduler.context import Context
 
 log = logging.getLogger(__name__)
@@ -16,17 +18,17 @@ _SKEW_MS = 5 * MINUTE
 
 async def beat(context: Context) -> None:
     now = context.clock()
-    seen_at = await context.read(counters.counter, own_health.SEEN_AT)
-    is_new = (await context.read(own_health.is_scheduled)) != context.is_scheduled
+    seen_at = await context.read(counters.counter, SEEN_AT)
+    is_new = (await context.read(is_scheduled)) != context.is_scheduled
     if seen_at is None or is_new or not -_SKEW_MS < now - seen_at < _EVERY_MS:
         await context.write(_beat, context, now, seen_at or 0)
 
 
 def _beat(connection: Connection, context: Context, now: int, seen_at: int) -> None:
-    ran_to = max(seen_at, wrong_clock.latest_time_written(connection))
+    ran_to = max(seen_at, latest_time_written(connection))
     if ran_to > now + _SKEW_MS:
         log.warning("The catalogue holds times in the future, so a clock was or is wrong. All of those are due now.")
-        wrong_clock.note_going_back(connection, now, ran_to)
+        note_going_back(connection, now, ran_to)
     else:
-        wrong_clock.note_any_return(connection, now, ran_to)
-    own_health.note_crawler(connection, now, context.daily_budget, is_scheduled=context.is_scheduled)
+        note_any_return(connection, now, ran_to)
+    note_crawler(connection, now, context.daily_budget, is_scheduled=context.is_scheduled)

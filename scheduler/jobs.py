@@ -13,10 +13,11 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from catalogue.base.clock import MINUTE
 from catalogue.base.errors import TollmapError
-from catalogue.store.bookmarks import Bookmark, bookmark, continues
-from catalogue.store.database import Connection, StoreError, next_revision
-from catalogue.store.locks import Lock
-from catalogue.store.observations import roll_up
+from catalogue.store.crawl.observations import roll_up
+from catalogue.store.db.database import Connection, StoreError
+from catalogue.store.db.locks import Lock
+from catalogue.store.db.statements import next_revision
+from catalogue.store.read.bookmarks import Bookmark, bookmark, continues
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
 from scheduler.access import network_access

@@ -6,10 +6,11 @@ from contextlib import suppress
 from catalogue.base.clock import SECOND
 from catalogue.model.address import Address, parse_address
 from catalogue.model.reasons import Reason
-from catalogue.store import origin_health, own_health
-from catalogue.store import sources as stored_sources
-from catalogue.store.database import Connection
-from catalogue.store.internal import internal_origins
+from catalogue.store.crawl import sources as stored_sources
+from catalogue.store.crawl.origins import last_answer_at, last_to_answer
+from catalogue.store.crawl.seeds import internal_origins
+from catalogue.store.crawl.status import down_since, set_down_since
+from catalogue.store.db.database import Connection
 from crawler.net import robots
 from crawler.net.engine import Access
 from crawler.net.guard import is_on_the_internet
@@ -58,13 +59,13 @@ class OutageWatch:
 
     async def settle(self) -> list[Probe]:
         """At the end of a round, gives those of the held probes that may be recorded, and stores what it found."""
-        was_down_since = await self._context.read(own_health.down_since, internet=self._internet)
+        was_down_since = await self._context.read(down_since, internet=self._internet)
         is_ours = bool(self._held) and await self._is_our_fault()
         if self._held:
             self._is_up = not is_ours
         if self._is_up is not None and self._is_up == bool(was_down_since):
             since = None if self._is_up else self._context.clock()
-            await self._context.write(own_health.set_down_since, since, internet=self._internet)
+            await self._context.write(set_down_since, since, internet=self._internet)
         return self._release(is_ours=is_ours)
 
     def _healthy_hosts(self) -> set[str]:
@@ -83,7 +84,7 @@ class OutageWatch:
         silent = self._healthy_hosts() | {witness.host for witness in witnesses}
         if len(silent) < _SILENT_HOSTS:
             strangers = {held.job.address.host for held in self._held}
-            has_had_answers = await self._context.read(origin_health.last_answer_at) is not None
+            has_had_answers = await self._context.read(last_answer_at) is not None
             if has_had_answers or len(strangers) < _SILENT_STRANGERS:
                 return False
         internal = await self._context.read(internal_origins)
@@ -101,7 +102,7 @@ class OutageWatch:
             usable = [place for place in places if place.host not in failing and self._may_ask(place)]
             return list({place.provider: place for place in usable}.values())[:count]
 
-        lately = origin_health.last_to_answer(connection, _MERCHANTS_CONSIDERED)
+        lately = last_to_answer(connection, _MERCHANTS_CONSIDERED)
         merchants = [place for place in lately if not self._access.blocks.of_target(place)]
         return first(merchants, _MERCHANTS_ASKED) + first(sources, _SOURCES_ASKED)
 

@@ -7,8 +7,9 @@ from catalogue.base import limits
 from catalogue.base.clock import MINUTE
 from catalogue.model.reports import CrawlReport
 from catalogue.model.targets import Job
-from catalogue.store import first_crawl, queue
-from catalogue.store.database import chunks
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.status import end, is_ending
+from catalogue.store.db.statements import chunks
 from crawler.net.engine import Access, run_spider
 from crawler.net.guard import is_on_the_internet
 from crawler.probe.spider import Probe, ProbeSpider
@@ -70,8 +71,8 @@ class ProbePass:
             await self._run_round(target_ids, due_by)
             due = await context.read(due_targets, self._started, context.clock(), budget, self._shard)
             target_ids = [target_id for target_id in due.target_ids if target_id not in self._untried]
-        if await context.read(first_crawl.is_ending, context.clock(), context.daily_budget):
-            await context.write(first_crawl.end)
+        if await context.read(is_ending, context.clock(), context.daily_budget):
+            await context.write(end)
         return CrawlReport(
             probed=self._outcomes.total(),
             outcomes=dict(self._outcomes.most_common()),

@@ -10,10 +10,11 @@ from catalogue.model.address import Address
 from catalogue.model.origin_standing import advance_origin
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Job, Nomination, OriginState, Outcome
-from catalogue.store import origin_health, queue
-from catalogue.store.database import Connection, StoreError
-from catalogue.store.intake import Intake
-from catalogue.store.outcomes import Result, compare_terms, record, unrecorded
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.origins import bring_routes_back, load_standings, save_standings, take_routes_out
+from catalogue.store.crawl.outcomes import Result, compare_terms, record, unrecorded
+from catalogue.store.db.database import Connection, StoreError
 from crawler.net.blocks import Blocks
 from crawler.net.engine import Access
 from crawler.probe.http import PROBER_VERSION
@@ -98,7 +99,7 @@ class Recorder:
     def _judge_origins(self, connection: Connection, probes: list[Probe]) -> None:
         asked = [probe for probe in probes if probe.outcome.steps]
         places: dict[str, Address] = {probe.job.address.origin: probe.job.address for probe in asked}
-        before = origin_health.load_standings(connection, list(places))
+        before = load_standings(connection, list(places))
         after = dict(before)
         for job, at, outcome in asked:
             after[job.address.origin] = advance_origin(after[job.address.origin], job, outcome, at)
@@ -106,11 +107,11 @@ class Recorder:
             was, now = before[name], after[name]
             had_long_failed = was.failing_since is not None and now.probed_at - was.failing_since > HOUR
             if now.is_down and not was.is_down:
-                origin_health.take_routes_out(connection, place, now.probed_at, now.probed_at + ORIGIN_DOWN_MS)
+                take_routes_out(connection, place, now.probed_at, now.probed_at + ORIGIN_DOWN_MS)
             elif (was.is_down and not now.is_down) or (had_long_failed and now.failing_since is None):
-                origin_health.bring_routes_back(connection, place, now.probed_at)
+                bring_routes_back(connection, place, now.probed_at)
         checks = {place: (after[name], next_origin_check(after[name])) for name, place in places.items()}
-        origin_health.save_standings(connection, checks)
+        save_standings(connection, checks)
 
     def _nominate(self, connection: Connection, results: list[Result], successors: dict[int, Nomination]) -> None:
         intake = Intake(self.context.max_provider_targets)

@@ -14,16 +14,14 @@ from catalogue.model.reasons import Reason
 from catalogue.model.reports import SourceReport
 from catalogue.model.rules import Rule
 from catalogue.model.targets import Nomination, Trust
-from catalogue.store import queue
-from catalogue.store import seeds as stored_seeds
-from catalogue.store import sources as stored_sources
-from catalogue.store.database import Connection, Database, StoreError
-from catalogue.store.heirs import keeping_heirs_in_step
-from catalogue.store.intake import Intake
-from catalogue.store.internal import keeping_internal_in_step
-from catalogue.store.labels import LABELLING_KINDS, relabel
-from catalogue.store.lookup import EVERYTHING
-from catalogue.store.rules import load_rules, replace_rules
+from catalogue.store.crawl import queue
+from catalogue.store.crawl import seeds as stored_seeds
+from catalogue.store.crawl import sources as stored_sources
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.rules import LABELLING_KINDS, load_rules, relabel, replace_rules
+from catalogue.store.crawl.seeds import keeping_heirs_in_step, keeping_internal_in_step
+from catalogue.store.db.database import Connection, Database, StoreError
+from catalogue.store.read.filters import EVERYTHING
 from crawler.net.guard import Guard
 from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.blocking import apply_blocks

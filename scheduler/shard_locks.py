@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 
 from catalogue.model.address import Address
-from catalogue.store.database import Database
-from catalogue.store.intake import shard_of
-from catalogue.store.locks import Lock
+from catalogue.store.crawl.intake import shard_of
+from catalogue.store.db.database import Database
+from catalogue.store.db.locks import Lock
 from scheduler.due_sources import Place
 
 # On PostgreSQL each lock keeps a connection open.

@@ -10,10 +10,11 @@ from catalogue.base.clock import DAY, moment
 from catalogue.model.address import Address
 from catalogue.model.reports import SourceReport
 from catalogue.model.targets import Nomination, Trust
-from catalogue.store import first_crawl, queue
-from catalogue.store import sources as stored_sources
-from catalogue.store.database import Connection
-from catalogue.store.intake import Intake
+from catalogue.store.crawl import queue
+from catalogue.store.crawl import sources as stored_sources
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.status import note_sources_read, sources_were_read
+from catalogue.store.db.database import Connection
 from crawler.net.engine import Access, run_spider
 from crawler.seeds.loader import Seeds
 from crawler.sources import saved_listings
@@ -69,8 +70,8 @@ class SourcePass:
         if due:
             await self._read(due)
         were_all_read = all(report.reason != "stopped" for report in reports)
-        if were_all_read and not await context.read(first_crawl.sources_were_read):
-            await context.write(first_crawl.note_sources_read, now)
+        if were_all_read and not await context.read(sources_were_read):
+            await context.write(note_sources_read, now)
         return [report for report in reports if report.source in self._seeded]
 
     async def _read(self, due: list[tuple[Address | Path, Tally]]) -> None:

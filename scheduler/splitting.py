@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import TypeVar
 
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 
 log = logging.getLogger(__name__)
 

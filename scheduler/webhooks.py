@@ -17,10 +17,10 @@ from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
 from catalogue.base.errors import InputError
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.history.events import Event
-from catalogue.store.database import Connection
-from catalogue.store.dossiers import last_event_id
-from catalogue.store.offered import events_offered
-from catalogue.store.outbox import KINDS, Outbox, Receiver, SetAside, of_kinds
+from catalogue.store.crawl.outbox import KINDS, Outbox, Receiver, SetAside, of_kinds
+from catalogue.store.db.database import Connection
+from catalogue.store.read.dossiers import last_event_id
+from catalogue.store.read.filters import events_offered
 from crawler.net.messages import Answer
 from scheduler.context import Context
 

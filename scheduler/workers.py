@@ -11,10 +11,10 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from catalogue.base.errors import InputError
-from catalogue.store import queue
-from catalogue.store.database import Connection, Database, StoreError
-from catalogue.store.engines import POSTGRES_OPTIONS
-from catalogue.store.locks import Lock, held_lock_numbers, lock_number
+from catalogue.store.crawl import queue
+from catalogue.store.db.database import Connection, Database, StoreError
+from catalogue.store.db.engines import POSTGRES_OPTIONS
+from catalogue.store.db.locks import Lock, held_lock_numbers, lock_number
 from crawler.net.pacer import Pacer
 from scheduler.access import network_access
 from scheduler.context import Context

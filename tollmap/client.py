@@ -23,7 +23,7 @@ from catalogue.model.verdicts import Verdict
 from catalogue.planning import Planner
 from catalogue.replies import Changes
 from catalogue.service import Catalogue
-from catalogue.store.database import Database, StoreError
+from catalogue.store.db.database import Database, StoreError
 from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue
 

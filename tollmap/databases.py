@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from catalogue.store.database import Database
-from catalogue.store.ledgers import ledger_of
+from catalogue.store.buying.ledger import ledger_of
+from catalogue.store.db.database import Database
 from tollmap.settings import DEFAULT_DB
 
 

@@ -5,7 +5,7 @@ import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from catalogue.store.turns import stopping
+from catalogue.store.db.engines import stopping
 
 T = TypeVar("T")
 

@@ -17,8 +17,8 @@ from catalogue.search.judge import Calibration
 from catalogue.search.judged import is_readable
 from catalogue.search.model_files import CALIBRATION
 from catalogue.search.words import content_words
-from catalogue.store.capabilities import capabilities_since
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
+from catalogue.store.read.capabilities import capabilities_since
 from training.families import Family
 from training.neighbours import RIGHT, UNKNOWN, WRONG, Neighbours
 

@@ -18,7 +18,7 @@ from catalogue.gates.gates import Gates
 from catalogue.intent.profile import SpendingProfile
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code, Objection
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 
 
 class ApprovalRequest(Reply):

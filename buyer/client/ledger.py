@@ -13,9 +13,8 @@ from catalogue.intent.profile import Policy
 from catalogue.intent.remainders import Remainder
 from catalogue.model.capability import Capability
 from catalogue.model.money import stablecoin
-from catalogue.store.database import Connection, Database, StoreError
-from catalogue.store.ledgers import has_handed_over
-from catalogue.store.spends import Spend, add_spend, held_amount, settle_spend, spends_of
+from catalogue.store.buying.ledger import Spend, add_spend, has_handed_over, held_amount, settle_spend, spends_of
+from catalogue.store.db.database import Connection, Database, StoreError
 
 DEFAULT_SESSION = "default"
 _SPANS = {"hourly": HOUR, "daily": DAY}

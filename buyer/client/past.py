@@ -11,7 +11,7 @@ from buyer.journal import Journal
 from buyer.settlement import is_used
 from catalogue.base.clock import DAY, moment
 from catalogue.model.plan import Code
-from catalogue.store.database import Connection
+from catalogue.store.db.database import Connection
 
 _RECEIPTS_TO_MISS = 2
 

@@ -7,7 +7,7 @@ from catalogue.intent.profile import Policy, Profile
 from catalogue.intent.remainders import Remainder
 from catalogue.planning import Planner
 from catalogue.service import Catalogue
-from catalogue.store.database import Database, StoreError
+from catalogue.store.db.database import Database, StoreError
 
 
 def planner_for(

@@ -18,8 +18,8 @@ from buyer.chain import Chain
 from buyer.errors import BuyError, Stop
 from buyer.rpc import NotFound, Refused, Reverted
 from catalogue.base.wire import Reply
-from catalogue.store.database import Database
-from catalogue.store.locks import Lock
+from catalogue.store.db.database import Database
+from catalogue.store.db.locks import Lock
 
 _POLL_SECONDS, _RESEND_SECONDS = 0.1, 1.0
 # Every node keeps the state of this many blocks.

@@ -12,8 +12,8 @@ from buyer.mandates.runs import Run
 from catalogue.base.clock import SECOND, Clock, system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
-from catalogue.store.database import Connection, Database
-from catalogue.store.mandates import add_mandate, find_mandates, load_mandate, save_mandate
+from catalogue.store.buying.journal import add_mandate, find_mandates, load_mandate, save_mandate
+from catalogue.store.db.database import Connection, Database
 
 
 @dataclass(frozen=True)

@@ -33,11 +33,11 @@ from catalogue.model.plan import Plan
 from catalogue.model.terms import Option
 from catalogue.planning import Planner
 from catalogue.service import Catalogue
-from catalogue.store import queue
-from catalogue.store.database import Connection, StoreError
-from catalogue.store.lookup import targets_with_ids
-from catalogue.store.operations import forget_unused_quotes, has_unused_quotes
-from catalogue.store.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request
+from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quotes
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request
+from catalogue.store.db.database import Connection, StoreError
+from catalogue.store.read.filters import targets_with_ids
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer

@@ -11,8 +11,8 @@ from platformdirs import user_data_path
 
 from catalogue.base.errors import TollmapError
 from catalogue.base.wire import Reply
-from catalogue.store.database import Database
-from catalogue.store.evidence_keys import key_statuses, publish_key
+from catalogue.store.buying.journal import key_statuses, publish_key
+from catalogue.store.db.database import Database
 
 
 class Key(Reply):

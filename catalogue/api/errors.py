@@ -14,7 +14,7 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
 from catalogue.base.wire import Fault, faults, nearest
 from catalogue.intent.intent import InvalidIntent
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from catalogue.replies import Stats
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 from catalogue.storefront import Storefront
 
 _BUCKETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1)

@@ -20,11 +20,21 @@ from catalogue.model.pasted import Pasted
 from catalogue.model.privacy import SUBMITTED
 from catalogue.model.targets import Nomination
 from catalogue.service import Catalogue
-from catalogue.store import lookup, queue, sources, verdicts
-from catalogue.store.database import Connection
-from catalogue.store.intake import Intake
-from catalogue.store.lookup import Condition
-from catalogue.store.matching import match_for
+from catalogue.store.crawl import queue, sources
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.db.database import Connection
+from catalogue.store.read import verdicts
+from catalogue.store.read.filters import (
+    NOT_LISTED,
+    Condition,
+    last_probed_by,
+    target_ids,
+    targets_on,
+    targets_with_ids,
+    targets_with_method,
+    targets_with_url,
+)
+from catalogue.store.read.url_match import match_for
 
 _BURST = RateLimitItemPerMinute(10, multiples=10)
 _STEADY = RateLimitItemPerMinute(1)
@@ -74,12 +84,12 @@ class SubmissionQueue:
 
     def _submit_route(self, connection: Connection, asked: Pasted, is_exact: bool, now: int) -> Condition:
         match = match_for(connection, asked)
-        wanted = lookup.targets_with_method(asked.method)
+        wanted = targets_with_method(asked.method)
         here = match.targets & wanted
-        if match.how != "case" or is_exact or not lookup.target_ids(connection, here, limit=1):
+        if match.how != "case" or is_exact or not target_ids(connection, here, limit=1):
             if not Intake(self._cap).add_if_new(connection, Nomination(asked.address, asked.method), SUBMITTED, now):
                 raise OnlyTheOperator(f"{asked.address.provider} already has as many targets as this catalogue keeps.")
-            here = lookup.targets_with_url(asked.address.url) & wanted
+            here = targets_with_url(asked.address.url) & wanted
         found = list(verdicts.verdicts(connection, here))
         if all(is_in_operators_hands(verdict.reason, verdict.next_probe_at) for verdict in found):
             raise OnlyTheOperator(f"It cannot be queued, because its verdict is {found[0].reason}. {found[0].fix}")
@@ -99,13 +109,13 @@ class SubmissionQueue:
 def _submit_origin(connection: Connection, origin: Address, now: int) -> Condition:
     """Some of its routes that are not listed are probed again too."""
     sources.submit_origin(connection, origin, now, MINUTE)
-    here = lookup.targets_on(origin)
-    failing = lookup.target_ids(connection, here & lookup.NOT_LISTED, _RECHECKED_WITH_AN_ORIGIN)
-    _make_due(connection, lookup.targets_with_ids(failing), now)
+    here = targets_on(origin)
+    failing = target_ids(connection, here & NOT_LISTED, _RECHECKED_WITH_AN_ORIGIN)
+    _make_due(connection, targets_with_ids(failing), now)
     return here
 
 
 def _make_due(connection: Connection, which: Condition, now: int) -> None:
     """Now, or in a minute for one that has just been probed."""
-    queue.make_due(connection, lookup.last_probed_by(which, now - MINUTE), now)
+    queue.make_due(connection, last_probed_by(which, now - MINUTE), now)
     queue.make_due(connection, which, now + MINUTE)

@@ -14,8 +14,8 @@ from platformdirs import user_cache_path
 
 from catalogue.search.arrays import Frozen
 from catalogue.snapshot.array_file import map_arrays, write_arrays
-from catalogue.store.bookmarks import Bookmark, has_mark, leave_mark
-from catalogue.store.database import Connection, Database, StoreError
+from catalogue.store.db.database import Connection, Database, StoreError
+from catalogue.store.read.bookmarks import Bookmark, has_mark, leave_mark
 
 log = logging.getLogger(__name__)
 

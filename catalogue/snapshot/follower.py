@@ -12,9 +12,10 @@ from catalogue.search.arrays import EMPTY
 from catalogue.search.embedding import Embedder, Vector
 from catalogue.snapshot.cache import Cached, IndexCache
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store import capabilities, vectors
-from catalogue.store.bookmarks import Bookmark, bookmark, continues
-from catalogue.store.database import Connection, Database, StoreError
+from catalogue.store.db.database import Connection, Database, StoreError
+from catalogue.store.read import capabilities
+from catalogue.store.read.bookmarks import Bookmark, bookmark, continues
+from catalogue.store.read.search import load_vectors, save_vectors, texts_without_vectors
 
 _ROWS_AT_ONCE = 250
 _TEXTS_AT_ONCE = 128
@@ -63,7 +64,7 @@ class Follower:
                 return 0
             texts = index.pending(most)
             with self._database.read() as connection:
-                found = _as_vectors(vectors.load_vectors(connection, texts))
+                found = _as_vectors(load_vectors(connection, texts))
             missing = [text for text in texts if text not in found]
             made = dict(zip(missing, self._embedder.vectors(missing, threads), strict=True))
             with self.lock:
@@ -91,7 +92,7 @@ class Follower:
         """From the cache if it is sound, and otherwise from nothing."""
         cached = self.cache.load(connection)
         snapshot = Snapshot(cached.frozen if cached else EMPTY)
-        embedded_since = _as_vectors(vectors.load_vectors(connection, snapshot.index.pending()))
+        embedded_since = _as_vectors(load_vectors(connection, snapshot.index.pending()))
         snapshot.index.set_vectors(embedded_since)
         self._changes_since_frozen = len(embedded_since)
         self._take_changes(connection, snapshot, cached.revision if cached else 0)
@@ -102,7 +103,7 @@ class Follower:
         while batch := list(islice(changes, _ROWS_AT_ONCE)):
             texts = {capability.document.text for _, capability in batch if capability}
             unseen = [text for text in texts if text not in snapshot.index]
-            found = _as_vectors(vectors.load_vectors(connection, unseen))
+            found = _as_vectors(load_vectors(connection, unseen))
             found |= {text: self._embedder.vector(text, static_only=True) for text in unseen if text not in found}
             with self.lock:
                 snapshot.index.set_vectors(found)
@@ -122,7 +123,7 @@ def embed_new_texts(
 ) -> None:
     """Run after a crawl, so that a resolve finds every vector ready."""
     with database.read() as connection:
-        texts = vectors.texts_without_vectors(connection)
+        texts = texts_without_vectors(connection)
     if texts and not should_stop() and embedder.sentences:
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             batch = texts[start : start + _TEXTS_AT_ONCE]
@@ -139,4 +140,4 @@ def _as_vectors(stored: dict[str, bytes]) -> dict[str, Vector]:
 def _save(database: Database, made: dict[str, Vector]) -> None:
     if made:
         with database.write() as connection:
-            vectors.save_vectors(connection, {text: vector.tobytes() for text, vector in made.items()})
+            save_vectors(connection, {text: vector.tobytes() for text, vector in made.items()})

@@ -23,7 +23,7 @@ from catalogue.snapshot.columns import Table
 from catalogue.snapshot.measures import Measures
 from catalogue.snapshot.options import Options
 from catalogue.snapshot.rows import Rows
-from catalogue.store.database import chunks
+from catalogue.store.db.statements import chunks
 
 _NO_ROW = -1
 _MEASURED_AT_ONCE = 1_000

@@ -7,7 +7,7 @@ from catalogue.api.site import Here
 from catalogue.base.clock import DAY
 from catalogue.history.events import EventFilter, EventKind
 from catalogue.intent.constraints import Constraints
-from catalogue.store import lookup
+from catalogue.store.read.filters import targets_due
 from catalogue.web.paging import PageNumber, Pager
 from catalogue.web.rendering import render
 
@@ -38,6 +38,6 @@ def changes(
 
 @router.get("/overview")
 def overview(request: Request, site: Here) -> HTMLResponse:
-    due = site.catalogue.count(site.storefront.targets & lookup.targets_due(site.catalogue.clock()))
+    due = site.catalogue.count(site.storefront.targets & targets_due(site.catalogue.clock()))
     offered = site.storefront.capabilities(None, Constraints(), limit=1).total
     return render(request, "overview", stats=site.storefront.stats(), due=due, offered=offered)

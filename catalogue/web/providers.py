@@ -11,8 +11,14 @@ from catalogue.api.site import Here, Site
 from catalogue.base.jsontext import Json
 from catalogue.model.reasons import Reason, State
 from catalogue.model.reports import Provider
-from catalogue.store import lookup
-from catalogue.store.lookup import Condition
+from catalogue.store.read.filters import (
+    Condition,
+    targets_due,
+    targets_from,
+    targets_in_state,
+    targets_of_providers,
+    targets_with_reason,
+)
 from catalogue.web.paging import PageNumber, Pager
 from catalogue.web.rendering import render
 
@@ -57,8 +63,8 @@ def provider(
     request: Request, site: Here, name: str, show: Literal["all", "listed", "unlisted"] = "all", page: PageNumber = 1
 ) -> HTMLResponse:
     own, admitted = (
-        lookup.targets_of_providers([name]) & site.storefront.targets,
-        lookup.targets_in_state(State.ADMITTED),
+        targets_of_providers([name]) & site.storefront.targets,
+        targets_in_state(State.ADMITTED),
     )
     parts = {"all": own, "listed": own & admitted, "unlisted": own & ~admitted}
     counts = {part: site.catalogue.count(which) for part, which in parts.items()}
@@ -77,13 +83,13 @@ def targets(
     source: str = "",
     page: PageNumber = 1,
 ) -> HTMLResponse:
-    which = site.storefront.targets & lookup.targets_in_state(state)
+    which = site.storefront.targets & targets_in_state(state)
     if reason:
-        which &= lookup.targets_with_reason(reason)
+        which &= targets_with_reason(reason)
     if due:
-        which &= lookup.targets_due(site.catalogue.clock())
+        which &= targets_due(site.catalogue.clock())
     if source:
-        which &= lookup.targets_from(source)
+        which &= targets_from(source)
     asked = {"state": state, "reason": reason, "due": due, "source": source}
     form = {name: value for name, value in asked.items() if value}
     return render(request, "targets", form=form, **target_list(site, which, page))

@@ -19,7 +19,7 @@ from catalogue.intent.intent import parse_intent
 from catalogue.model.address import split_address
 from catalogue.model.pasted import Pasted, read_pasted
 from catalogue.model.reasons import Reason, State
-from catalogue.store import lookup
+from catalogue.store.read.filters import targets_of_providers, targets_on, targets_on_host
 from catalogue.web.paging import PageNumber
 from catalogue.web.providers import target_list
 from catalogue.web.rendering import base_of, render
@@ -98,8 +98,8 @@ def _as_we_know_it(site: Site, pasted: Pasted) -> Pasted:
     """As it would be dialled. A bare host that we know only on another port means that port."""
     address = site.submissions.upgraded(pasted.address)
     has_port = address.origin.rpartition(":")[2].isdigit()
-    if pasted.is_origin and not has_port and not site.catalogue.count(lookup.targets_on(address)):
-        known = site.catalogue.verdicts_where(lookup.targets_on_host(address.host), limit=1).verdicts
+    if pasted.is_origin and not has_port and not site.catalogue.count(targets_on(address)):
+        known = site.catalogue.verdicts_where(targets_on_host(address.host), limit=1).verdicts
         address = split_address(known[0].url)._replace(path="/", query="") if known else address
     return Pasted(address, pasted.method)
 
@@ -145,7 +145,7 @@ def _about_the_route(site: Site, pasted: Pasted, need: str, page: int) -> Json:
 def _routes_near(site: Site, pasted: Pasted, page: int) -> Json:
     """Those on its host or, if there are none, on its provider's other hosts."""
     for place in (pasted.address.host, pasted.address.provider):
-        routes = target_list(site, lookup.targets_of_providers([place]), page)
+        routes = target_list(site, targets_of_providers([place]), page)
         if routes["pager"].total:
             break
     return routes | {"place": place}

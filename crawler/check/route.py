@@ -17,9 +17,9 @@ from catalogue.model.reasons import Reason
 from catalogue.model.rules import Rule
 from catalogue.model.targets import Hints, Job, OriginState, Outcome, Sample, Trust
 from catalogue.model.verdicts import Verdict, quoted_input, shown_warnings
-from catalogue.store import queue
-from catalogue.store.database import Database
-from catalogue.store.rules import load_rules
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.rules import load_rules
+from catalogue.store.db.database import Database
 from crawler.net.blocks import Blocks
 from crawler.net.engine import Access, run_spider
 from crawler.net.fetcher import Fetcher

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from catalogue.model.targets import Job, Outcome
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 from crawler.net.messages import Abandoned
 from crawler.net.pacer import IN_FLIGHT_PER_HOST
 from crawler.probe.visit import VisitingSpider

@@ -8,7 +8,7 @@ from typing import Any
 from catalogue.model.address import stored_address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Job, Outcome
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 from crawler.net.engine import GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
 from crawler.net.middlewares import BlocksMiddleware, DeadOriginMiddleware, Refused, RobotsMiddleware

@@ -12,7 +12,7 @@ from catalogue.base import limits
 from catalogue.model.address import Address
 from catalogue.model.reasons import Reason
 from catalogue.model.verdicts import public_source
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, FetchRequest
 from crawler.net.middlewares import BlocksMiddleware, Refused, RetryMiddleware, RobotsMiddleware

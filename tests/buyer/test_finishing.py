@@ -8,7 +8,7 @@ from buyer.client.purchases import Purchase
 from buyer.evidence import digest
 from buyer.service.forwards import Forward
 from catalogue.base.clock import DAY, system_clock
-from catalogue.store.buying_tables import operations
+from catalogue.store.db.tables import operations
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped
 from tests.chain.stalls import FORECAST, JSON, TICKET, Stall, in_turn

@@ -14,7 +14,7 @@ from buyer.client.orders import Order
 from buyer.errors import BuyError
 from buyer.journal import Journal
 from catalogue.intent.constraints import Constraints
-from catalogue.store.outcomes import record_delivery
+from catalogue.store.crawl.outcomes import record_delivery
 from tests.chain.faulty_rpc import HTML, NULL, FaultyRpc, refusal
 from tests.chain.stalls import FORECAST, Stall
 from tests.support.hosts import reply

@@ -2,7 +2,7 @@ import threading
 from pathlib import Path
 
 from catalogue.base.clock import DAY
-from catalogue.store.observations import roll_up
+from catalogue.store.crawl.observations import roll_up
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.postgres import PASSWORD

@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.reasons import Reason
-from catalogue.store.observations import roll_up
-from catalogue.store.tables import observations, rollups
+from catalogue.store.crawl.observations import roll_up
+from catalogue.store.db.tables import observations, rollups
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.messages import FetchRequest

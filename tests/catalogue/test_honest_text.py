@@ -5,8 +5,8 @@ from sqlalchemy import text, update
 
 from catalogue.search.honesty import is_stuffed, orders_in
 from catalogue.service import Catalogue
-from catalogue.store.database import VERSION_TABLE, Database
-from catalogue.store.tables import terms
+from catalogue.store.db.database import Database
+from catalogue.store.db.tables import VERSION_TABLE, terms
 from crawler.sanitise import clean_text
 from tests.support.hosts import paywall
 

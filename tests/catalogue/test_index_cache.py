@@ -19,9 +19,9 @@ from catalogue.search.embedding import shared_embedder
 from catalogue.service import Catalogue
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store import capabilities
-from catalogue.store.backup import back_up
-from catalogue.store.database import Database
+from catalogue.store.db.backup import back_up
+from catalogue.store.db.database import Database
+from catalogue.store.read import capabilities
 from tests.support import markets
 from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields, option

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.base.clock import DAY, HOUR
-from catalogue.store.tables import observations
+from catalogue.store.db.tables import observations
 from tests.support.hosts import paywall, reply
 from tests.support.offers import option
 

@@ -7,7 +7,7 @@ import pytest
 
 from buyer.service.forwards import Forward
 from catalogue.model.reports import SourceReport
-from catalogue.store.tables import sources
+from catalogue.store.db.tables import sources
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, option
 from tollmap.settings import set_up_process

@@ -9,8 +9,8 @@ import pytest
 from catalogue.intent.intent import parse_intent
 from catalogue.service import Catalogue
 from catalogue.snapshot import follower
-from catalogue.store.backup import back_up
-from catalogue.store.database import StoreError
+from catalogue.store.db.backup import back_up
+from catalogue.store.db.database import StoreError
 from scheduler.blocking import block
 from scheduler.jobs import Jobs
 

@@ -12,7 +12,7 @@ from catalogue.model.reasons import Reason
 from catalogue.search.embedding import Embedder, shared_embedder
 from catalogue.snapshot import follower
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store import vectors
+from catalogue.store.read import search
 from tests.support import markets, plain
 from tests.support.commands import wait_for
 from tests.support.hosts import paywall
@@ -81,5 +81,5 @@ def test_a_crawl_embeds_each_distinct_text_once(world, host, monkeypatch):
     world.catalogue.refresh()
     assert (world.catalogue.size, list(embedded.values())) == (5, [1])
     with world.database.read() as connection:
-        assert vectors.texts_without_vectors(connection) == []
-        assert len(connection.execute(vectors.vectors.select()).all()) == 1
+        assert search.texts_without_vectors(connection) == []
+        assert len(connection.execute(search.vectors.select()).all()) == 1

@@ -19,9 +19,10 @@ from catalogue.model.targets import Outcome
 from catalogue.model.terms import Terms
 from catalogue.search.documents import document_of
 from catalogue.search.model_files import ENCODER, WEIGHTS
-from catalogue.store import queue
-from catalogue.store.database import SCHEMA_VERSION, VERSION_TABLE, Database, StoreError
-from catalogue.store.outcomes import Result, record, unrecorded
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.outcomes import Result, record, unrecorded
+from catalogue.store.db.database import SCHEMA_VERSION, Database, StoreError
+from catalogue.store.db.tables import VERSION_TABLE
 from scheduler.cadence import Cadence
 from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import free_port, paywall

@@ -9,7 +9,7 @@ from mcp import Client
 
 from catalogue.gates.gates import Gates
 from catalogue.intent.profile import Profile
-from catalogue.store.offered import targets_offered
+from catalogue.store.read.filters import targets_offered
 from catalogue.storefront import name_gates
 from scheduler.jobs import Jobs
 from scheduler.webhooks import configure

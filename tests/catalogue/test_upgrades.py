@@ -9,9 +9,9 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.base.clock import HOUR
-from catalogue.store.intake import shard_of
-from catalogue.store.tables import targets
-from catalogue.store.vectors import texts_without_vectors
+from catalogue.store.crawl.intake import shard_of
+from catalogue.store.db.tables import targets
+from catalogue.store.read.search import texts_without_vectors
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.manual import ROOT
 from tests.support.world import World

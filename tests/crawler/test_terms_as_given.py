@@ -9,7 +9,7 @@ from sqlalchemy import update
 from buyer.chain import Networks
 from catalogue.base.clock import HOUR
 from catalogue.model.address import provider_of
-from catalogue.store.tables import terms
+from catalogue.store.db.tables import terms
 from tests.support.hosts import paywall, reply
 from tests.support.offers import BASE, SOLANA, SOLANA_USDC, USDC, bazaar, challenge, encoded, fields, option
 

@@ -9,8 +9,8 @@ import pytest
 from sqlalchemy import func, select
 
 from catalogue.base.clock import DAY, HOUR, system_clock
-from catalogue.store.database import Database
-from catalogue.store.tables import observations, schema_versions, targets, terms
+from catalogue.store.db.database import Database
+from catalogue.store.db.tables import observations, schema_versions, targets, terms
 from tests.support.commands import LOCAL, served, started, tollmap, wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields

@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store import counters
-from catalogue.store.tables import observations
+from catalogue.store.db import counters
+from catalogue.store.db.tables import observations
 from crawler.check.route import case_for, check
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION

@@ -7,10 +7,10 @@ import pytest
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store import intake, outcomes, terms_history
-from catalogue.store.database import Database, StoreError
-from catalogue.store.events import EVENTS_A_DAY
-from catalogue.store.observations import roll_up
+from catalogue.store.crawl import intake, outcomes, terms
+from catalogue.store.crawl.observations import roll_up
+from catalogue.store.crawl.terms import EVENTS_A_DAY
+from catalogue.store.db.database import Database, StoreError
 from tests.support.hosts import paywall, reply
 from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.schedule import run_for
@@ -44,7 +44,7 @@ def test_a_record_that_cannot_be_stored_stands_alone_with_a_verdict(world, host,
 def test_schemas_are_compared_while_others_can_still_write(world, host, monkeypatch):
     url = host.on("/x", paywall(extensions=bazaar(fields(a="string"))))
     world.crawl(url)
-    compare, written = terms_history.schema_changes, []
+    compare, written = terms.schema_changes, []
 
     def compare_beside_a_writer(*schemas):
         with world.database.engine.connect() as other:
@@ -52,7 +52,7 @@ def test_schemas_are_compared_while_others_can_still_write(world, host, monkeypa
             written.append(other.exec_driver_sql("UPDATE counters SET value = value").rowcount)
         return compare(*schemas)
 
-    monkeypatch.setattr(terms_history, "schema_changes", compare_beside_a_writer)
+    monkeypatch.setattr(terms, "schema_changes", compare_beside_a_writer)
     host.on("/x", paywall(extensions=bazaar(fields("a", a="string"))))
     world.crawl(everything=True)
     assert (len(written), [kind for kind, _ in world.events()]) == (1, ["schema"])

@@ -8,9 +8,9 @@ import pytest
 from catalogue.base.clock import HOUR, MINUTE
 from catalogue.model.address import parse_address
 from catalogue.model.targets import Nomination, Trust
-from catalogue.store import queue
-from catalogue.store.database import StoreError
-from catalogue.store.intake import Intake
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.db.database import StoreError
 from scheduler.jobs import Jobs
 from tests.support.hosts import reply
 

@@ -9,8 +9,8 @@ from sqlalchemy import select
 
 from catalogue.base.clock import HOUR
 from catalogue.model.targets import OriginState
-from catalogue.store import queue
-from catalogue.store.tables import observations, targets
+from catalogue.store.crawl import queue
+from catalogue.store.db.tables import observations, targets
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds
 from scheduler.access import network_access

@@ -11,7 +11,7 @@ from catalogue.base.errors import InputError
 from catalogue.model.address import parse_address
 from catalogue.model.privacy import SUBMITTED
 from catalogue.model.targets import Nomination
-from catalogue.store.intake import Intake
+from catalogue.store.crawl.intake import Intake
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard, is_private
 from crawler.net.messages import FetchRequest

@@ -6,8 +6,8 @@ from catalogue.base.clock import DAY, HOUR, MINUTE, moment
 from catalogue.model.lifecycle import Standing
 from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Outcome
-from catalogue.store.outcomes import Probed
-from catalogue.store.queue import Load
+from catalogue.store.crawl.outcomes import Probed
+from catalogue.store.crawl.queue import Load
 from scheduler.cadence import Cadence
 from scheduler.due import bring_watched_forward
 from tests.support.commands import LOCAL, started, tollmap, wait_for

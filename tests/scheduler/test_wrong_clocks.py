@@ -7,9 +7,9 @@ from sqlalchemy import select
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.model.health import LATEST
-from catalogue.store.observations import roll_up
-from catalogue.store.outcomes import record_failed_delivery
-from catalogue.store.tables import budgets, events, observations, rollups, schema_versions, targets, terms
+from catalogue.store.crawl.observations import roll_up
+from catalogue.store.crawl.outcomes import record_failed_delivery
+from catalogue.store.db.tables import budgets, events, observations, rollups, schema_versions, targets, terms
 from scheduler.heartbeat import beat
 from tests.support.offers import bazaar, fields, option
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from catalogue.base.clock import MINUTE
-from catalogue.store.database import StoreError
+from catalogue.store.db.database import StoreError
 from scheduler.jobs import Jobs
 
 

@@ -11,11 +11,11 @@ from catalogue.model.address import parse_address
 from catalogue.model.reasons import Reason
 from catalogue.model.targets import Nomination, Outcome, Trust
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
-from catalogue.store.intake import Intake
-from catalogue.store.lookup import targets_at
-from catalogue.store.outcomes import Result, record, record_paid
-from catalogue.store.tables import targets
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.outcomes import Result, record, record_paid
+from catalogue.store.db.database import Database
+from catalogue.store.db.tables import targets
+from catalogue.store.read.filters import targets_at
 from crawler.admission.admit import admit
 from crawler.net.guard import Guard
 from crawler.seeds.loader import load_seeds

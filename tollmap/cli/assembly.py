@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from buyer.client.holder import ApprovalRequest, Approve
     from catalogue.intent.profile import Profile
     from catalogue.service import Catalogue
-    from catalogue.store.database import Database
+    from catalogue.store.db.database import Database
     from crawler.net.guard import Guard
     from scheduler.context import Context
     from scheduler.webhooks import Webhook

@@ -12,7 +12,7 @@ from tollmap.cli.options import option
 from tollmap.cli.setting_flags import takes
 
 if TYPE_CHECKING:
-    from catalogue.store.database import Database
+    from catalogue.store.db.database import Database
     from scheduler.blocking import Effect
     from tollmap.settings.fields import Settings
 
@@ -71,7 +71,7 @@ def _report(subject: str, effect: "Effect", as_json: bool, in_words: str) -> Non
 
 
 def _list_rules(database: "Database", as_json: bool) -> None:
-    from catalogue.store.rules import load_rules
+    from catalogue.store.crawl.rules import load_rules
     from crawler.net.blocks import KINDS
     from tollmap.cli.render import console, table
 

@@ -28,8 +28,8 @@ def crawl(
 ) -> None:
     """Read the sources, probe what is due, print counts and exit."""
     from catalogue.base.clock import system_clock
-    from catalogue.store import queue
-    from catalogue.store.lookup import targets_at
+    from catalogue.store.crawl import queue
+    from catalogue.store.read.filters import targets_at
     from scheduler.crawl import crawl as crawl_once
     from scheduler.seeding import load_or_report
     from tollmap.cli.progress import progress_bar

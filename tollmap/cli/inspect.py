@@ -54,7 +54,7 @@ def changes(
     """List new APIs and changes of price, payee, options, state, text and schema, and sum them up."""
     from catalogue.base.clock import moment
     from catalogue.history.events import EventFilter, EventKind
-    from catalogue.store.lookup import targets_of_providers
+    from catalogue.store.read.filters import targets_of_providers
     from tollmap.cli.render import console, print_json, when
     from tollmap.cli.render_history import event_table
 

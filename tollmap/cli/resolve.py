@@ -35,7 +35,7 @@ def resolve(
     """Print a plan: the APIs that meet a need within hard limits, best first."""
     from buyer.client.planning import planner_for
     from catalogue.model.plan import Resolution
-    from catalogue.store.database import StoreError
+    from catalogue.store.db.database import StoreError
     from tollmap.cli.render import console, plan_view, print_json
 
     standing = assembly.profile(settings)

@@ -60,7 +60,7 @@ def why(
 
 
 def _show_verdicts(catalogue: "Catalogue", pasted: "Pasted", page: "Verdicts") -> None:
-    from catalogue.store.lookup import targets_of_providers
+    from catalogue.store.read.filters import targets_of_providers
     from tollmap.cli.render import console
     from tollmap.cli.render_verdicts import verdict_card, verdict_table
 

@@ -9,10 +9,11 @@ from catalogue.model.reasons import Reason, State
 from catalogue.model.targets import Nomination, Outcome, StoredExchange, Trust
 from catalogue.model.terms import Terms
 from catalogue.model.verdicts import Verdict
-from catalogue.store import counters, queue
-from catalogue.store.database import Database
-from catalogue.store.intake import Intake
-from catalogue.store.outcomes import Result, record
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.outcomes import Result, record
+from catalogue.store.db import counters
+from catalogue.store.db.database import Database
 from crawler.probe.http import PROBER_VERSION
 from scheduler.cadence import Cadence
 

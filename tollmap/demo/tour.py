@@ -13,7 +13,7 @@ from catalogue.intent.intent import parse_intent
 from catalogue.model.plan import Plan, Resolution
 from catalogue.model.reports import CrawlReport
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 from crawler.net.guard import Guard
 from crawler.seeds.loader import load_seeds
 from scheduler.context import Context

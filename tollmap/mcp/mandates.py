@@ -2,7 +2,7 @@
 
 from buyer.mandates.book import Book
 from catalogue.base.jsontext import Json
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 from tollmap.mcp.server import Nothing, Tool
 
 _SHOWN = 50

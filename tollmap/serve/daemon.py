@@ -21,7 +21,7 @@ from catalogue.base.errors import TollmapError
 from catalogue.intent.profile import Profile
 from catalogue.model.address import is_loopback
 from catalogue.service import Catalogue
-from catalogue.store.database import Database
+from catalogue.store.db.database import Database
 from catalogue.storefront import Storefront, name_gates
 from crawler.net.guard import Guard
 from tollmap.mcp.server import catalogue_tools, create_server

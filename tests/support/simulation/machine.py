@@ -7,9 +7,9 @@ from unittest.mock import patch
 from sqlalchemy import delete, func, select
 from sqlmodel import SQLModel
 
-from catalogue.store.backup import back_up, copy
-from catalogue.store.database import Database, StoreError
-from catalogue.store.tables import counters, targets
+from catalogue.store.db.backup import back_up, copy
+from catalogue.store.db.database import Database, StoreError
+from catalogue.store.db.tables import counters, targets
 from scheduler import recorder
 from scheduler.context import Context
 from scheduler.jobs import Jobs

@@ -8,8 +8,8 @@ from catalogue.base.clock import DAY
 from catalogue.model.cautions import CautionCode
 from catalogue.model.health import unpack
 from catalogue.model.reasons import State
-from catalogue.store.lookup import EVERYTHING
-from catalogue.store.tables import events, observations, rollups, schema_versions
+from catalogue.store.db.tables import events, observations, rollups, schema_versions
+from catalogue.store.read.filters import EVERYTHING
 
 
 class Listings:

@@ -1,0 +1,219 @@
+"""Which targets are due, and what the prober needs to know about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
+
+from catalogue.base.clock import DAY, HOUR
+from catalogue.model.address import parse_address, stored_address, url_key
+from catalogue.model.reasons import Reason, State
+from catalogue.model.targets import Job, OriginState, Trust
+from catalogue.store.crawl.origins import is_due_for_check
+from catalogue.store.db.statements import chunks, upsert
+from catalogue.store.db.tables import as_text, budgets, origin_health, origins, targets, terms
+
+# How long a target stays of interest after it changes, or after a plan returns it.
+WATCH_MS = HOUR
+
+_JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hints", "trust", "worked", "digest")
+
+
+class Load(NamedTuple):
+    """How many of a provider's targets want each cadence."""
+
+    plain: int = 0
+    watched: int = 0
+
+
+def _is_due(due_by: int | None) -> ColumnElement[bool]:
+    return targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
+
+
+def waiting_targets(
+    connection: Connection, due_by: int | None, now: int, shard: int | None
+) -> Sequence[Row[Any, Any, Any]]:
+    """Each due target whose origin is not paused, oldest first. `due_by` None takes every target."""
+    paused = select(origins.c.origin).where(origins.c.paused_until > now)
+    query = select(*targets.c["id", "provider", "host"]).where(_is_due(due_by), targets.c.origin.not_in(paused))
+    if shard is not None:
+        query = query.where(targets.c.shard == shard)
+    return connection.execute(query.order_by(targets.c.due_at, targets.c.id)).all()
+
+
+def probes_today(connection: Connection, now: int) -> dict[str, int]:
+    """By provider."""
+    return dict(
+        connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
+    )
+
+
+def may_be_probed(now: int, daily_budget: int) -> ColumnElement[bool]:
+    """The targets that neither their origin's pause nor their provider's budget holds back."""
+    paused = select(origins.c.origin).where(origins.c.paused_until > now)
+    spent = select(budgets.c.provider).where(budgets.c.day == now // DAY, budgets.c.spent >= daily_budget)
+    return targets.c.origin.not_in(paused) & targets.c.provider.not_in(spent)
+
+
+def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]:
+    """Those with a target that may be probed now, the one that has waited longest first."""
+    query = select(targets.c.shard).where(targets.c.due_at <= now, may_be_probed(now, daily_budget))
+    with_targets = connection.scalars(query.group_by(targets.c.shard).order_by(func.min(targets.c.due_at))).all()
+    with_checks = connection.scalars(select(origin_health.c.shard).where(is_due_for_check(now)).distinct()).all()
+    return list(dict.fromkeys([*with_targets, *with_checks]))
+
+
+def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
+    only_answer = select(terms.c.accepts).where(terms.c.target_id == targets.c.id, targets.c.valid_answers == 1)
+    post = targets.alias("post")
+    beside = (post.c.url_key == targets.c.url_key, post.c.method == "POST", post.c.mcp_tool == "")
+    post_reason = select(post.c.reason).where(*beside, post.c.id != targets.c.id).limit(1)
+    columns: list[ColumnElement[Any]] = [
+        *targets.c[(*_JOB, "hops", "seed_labels", "probed_at", "state", "failures", "observed_at", "successors")],
+        only_answer.scalar_subquery().label("first_accepts"),
+        post_reason.scalar_subquery().label("post_reason"),
+    ]
+    query = select(*columns).where(*only)
+    jobs = {
+        row.id: _job(row)
+        for batch in chunks(target_ids)
+        for row in connection.execute(query.where(targets.c.id.in_(batch)))
+    }
+    return [jobs[target_id] for target_id in target_ids if target_id in jobs]
+
+
+def jobs_still_due(connection: Connection, target_ids: Sequence[int], due_by: int | None) -> list[Job]:
+    """A shard's last holder may have recorded some of them since they were found due."""
+    return load_jobs(connection, target_ids, _is_due(due_by))
+
+
+def jobs_at(connection: Connection, url: str) -> list[Job]:
+    found = connection.scalars(select(targets.c.id).filter_by(url_key=url_key(url)).order_by(targets.c.id))
+    return load_jobs(connection, found.all())
+
+
+def _job(row: Row[Any]) -> Job:
+    return Job(
+        address=stored_address(row.url, row.origin, row.host),
+        method=row.method if row.method_known else None,
+        mcp_tool=row.mcp_tool,
+        hints=row.hints,
+        trust=Trust(row.trust),
+        worked=row.worked,
+        digest=row.digest,
+        hops=row.hops,
+        target_id=row.id,
+        probed_at=row.probed_at,
+        labelled=bool(row.seed_labels),
+        internal=row.seed_labels.get("internal", False),
+        recently_healthy=row.state == State.ADMITTED and not row.failures,
+        is_admitted=row.state == State.ADMITTED,
+        has_sold=row.observed_at is not None,
+        successors=tuple(row.successors or ()),
+        first_accepts=row.first_accepts,
+        post_reason=row.post_reason and Reason(row.post_reason),
+    )
+
+
+def load_origins(connection: Connection, names: Sequence[str]) -> dict[str, OriginState]:
+    states = {name: OriginState() for name in names}
+    for batch in chunks(names):
+        for row in connection.execute(select(origins).where(origins.c.origin.in_(batch))):
+            states[row.origin] = OriginState(row.sells, row.paused_until, row.robots, row.robots_due_at)
+    return states
+
+
+def save_origins(connection: Connection, states: Mapping[str, OriginState]) -> list[str]:
+    """Returns those not known to sell until now. A write that comes late takes back no sale and no pause."""
+    stored = load_origins(connection, list(states))
+    rows = [
+        {"origin": name, **asdict(state)}
+        | {
+            "sells": state.sells or stored[name].sells,
+            "paused_until": max(state.paused_until, stored[name].paused_until),
+        }
+        for name, state in states.items()
+    ]
+    upsert(connection, origins, rows)
+    return [name for name, state in states.items() if state.sells and not stored[name].sells]
+
+
+def release_examples(connection: Connection, new_sellers: Sequence[str], withheld: Sequence[int], at: int) -> None:
+    """Makes due the targets that wait for a listing's example, if their origin sells and so may be sent it.
+
+    They are found both by origin and by id, since either fact can be learnt first.
+    """
+    sells = select(origins).where(origins.c.origin == targets.c.origin, origins.c.sells).exists()
+    is_listings = (targets.c.trust < Trust.ORIGIN) | as_text(targets.c.hints).contains('"lender":')
+    waits = sells & (targets.c.reason == Reason.NEEDS_INPUT) & is_listings
+    for names in chunks(new_sellers):
+        hosts = [parse_address(name).host for name in names]
+        make_due(connection, waits & targets.c.host.in_(hosts) & targets.c.origin.in_(names), at)
+    for batch in chunks(withheld):
+        make_due(connection, waits & targets.c.id.in_(batch), at)
+
+
+def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int:
+    """Bring targets forward, but never one whose unpaid request really ran."""
+    return connection.execute(update(targets).where(which, targets.c.due_at > at).values(due_at=at)).rowcount
+
+
+def recheck(connection: Connection, which: ColumnElement[bool], at: int) -> int:
+    """The operator's own request, which is the one thing that repeats a request that ran."""
+    for origin in connection.scalars(select(targets.c.origin).where(which).distinct()).all():
+        forget_robots(connection, origin)
+    return connection.execute(update(targets).where(which).values(due_at=at)).rowcount
+
+
+def forget_robots(connection: Connection, origin: str) -> None:
+    """Its robots.txt is read again before the next request."""
+    connection.execute(update(origins).filter_by(origin=origin).values(robots_due_at=0))
+
+
+def make_targets_due(connection: Connection, target_ids: Sequence[int], at: int) -> None:
+    for batch in chunks(target_ids):
+        make_due(connection, targets.c.id.in_(batch), at)
+
+
+def make_due_by_reason(connection: Connection, reason: Reason, at: int) -> None:
+    make_due(connection, targets.c.reason == reason, at)
+
+
+def postpone(connection: Connection, target_ids: Sequence[int], until: int) -> None:
+    for batch in chunks(target_ids):
+        connection.execute(update(targets).where(targets.c.id.in_(batch), _is_due(None)).values(due_at=until))
+
+
+def watch(connection: Connection, tool_ids: Sequence[str], now: int) -> None:
+    """Notes that agents are asking about these tools. The scheduler decides what follows from that."""
+    for batch in chunks(tool_ids):
+        admitted = targets.c.tool_id.in_(batch) & (targets.c.state == State.ADMITTED)
+        connection.execute(update(targets).where(admitted).values(watched_until=now + WATCH_MS))
+
+
+def newly_watched(connection: Connection, now: int, interval_ms: int) -> list[int]:
+    """Targets that came to be watched after their last probe, and are not due within the interval after it."""
+    query = select(targets.c.id).where(
+        targets.c.watched_until > now,
+        targets.c.watched_until - WATCH_MS >= targets.c.probed_at,
+        targets.c.state == State.ADMITTED,
+        targets.c.due_at > targets.c.probed_at + interval_ms,
+    )
+    return list(connection.scalars(query))
+
+
+def make_due_after_last_probe(connection: Connection, target_ids: Sequence[int], interval_ms: int) -> None:
+    for batch in chunks(target_ids):
+        soon = targets.c.probed_at + interval_ms
+        connection.execute(update(targets).where(targets.c.id.in_(batch), targets.c.due_at > soon).values(due_at=soon))
+
+
+def provider_loads(connection: Connection, now: int, shard: int | None) -> dict[str, Load]:
+    watched = (targets.c.watched_until > now) | as_text(targets.c.labels).contains(
+        '"first_party":true', autoescape=True
+    )
+    query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
+    query = query if shard is None else query.where(targets.c.shard == shard)
+    found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
+    return {provider: Load(count - hot, hot) for provider, count, hot in found}

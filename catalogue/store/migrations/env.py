@@ -1,8 +1,0 @@
-"""Alembic's entry point. It runs inside the caller's transaction, so a failed upgrade changes nothing."""
-
-from alembic import context
-
-from catalogue.store.database import VERSION_TABLE
-
-context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
-context.run_migrations()

@@ -1,0 +1,73 @@
+"""What ranking reads: columns that are made from a target's terms, and embeddings, which are kept by text."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
+
+from catalogue.base.jsontext import Json
+from catalogue.model.address import stored_address
+from catalogue.model.reasons import State
+from catalogue.model.terms import Terms
+from catalogue.search.documents import document_of
+from catalogue.store.db.statements import chunks, upsert
+from catalogue.store.db.tables import targets, terms, vectors
+
+# What `search_columns` reads of a target, and of its terms.
+PLACE: tuple[str, ...] = ("id", "method", "url", "origin", "host", "mcp_tool")
+OFFERED = tuple(field.name for field in fields(Terms))
+
+
+def text_key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def load_vectors(connection: Connection, texts: Collection[str]) -> dict[str, bytes]:
+    by_key = {text_key(text): text for text in texts}
+    return {
+        by_key[key]: vector
+        for keys in chunks(list(by_key))
+        for key, vector in connection.execute(select(vectors).where(vectors.c.key.in_(keys)))
+    }
+
+
+def save_vectors(connection: Connection, made: Mapping[str, bytes]) -> None:
+    upsert(connection, vectors, [{"key": text_key(text), "vector": vector} for text, vector in made.items()])
+
+
+def texts_without_vectors(connection: Connection) -> list[str]:
+    query = select(terms.c.search_text).join(targets).where(targets.c.state == State.ADMITTED)
+    return list(dict.fromkeys(connection.scalars(query.where(terms.c.search_key.not_in(select(vectors.c.key))))))
+
+
+def forget_unused_vectors(connection: Connection) -> None:
+    connection.execute(
+        delete(vectors).where(~select(terms.c.target_id).where(terms.c.search_key == vectors.c.key).exists())
+    )
+
+
+def search_columns(target: Row[Any], offered: Terms) -> Json:
+    path = stored_address(target.url, target.origin, target.host).path
+    document = document_of(offered, target.method, path, target.mcp_tool)
+    return {
+        "search_text": document.text,
+        "search_key": text_key(document.text),
+        "search_words": document.words,
+        "search_credit": document.credit,
+        "search_judged": document.judged,
+    }
+
+
+def rebuild_search_texts(connection: Connection) -> None:
+    """Merchants whose terms never change would otherwise be ranked by an older tollmap's reading of them for ever."""
+    stored = select(*targets.c[PLACE], *terms.c[OFFERED]).select_from(targets.join(terms))
+    rewrite = update(terms).where(terms.c.target_id == bindparam("id"))
+    for ids in chunks(connection.scalars(select(terms.c.target_id)).all()):
+        rows = connection.execute(stored.where(targets.c.id.in_(ids))).all()
+        connection.execute(rewrite, [{"id": row.id} | search_columns(row, _terms_in(row)) for row in rows])
+
+
+def _terms_in(row: Row[Any]) -> Terms:
+    return Terms(**{name: getattr(row, name) for name in OFFERED})
