@@ -1,4 +1,4 @@
-"""The programs in the recipes, and the thin client's examples, run as they are written."""
+"""The programs in the recipes, the MCP client and the thin client's examples run as they are written."""
 
 import base64
 import json
@@ -21,7 +21,8 @@ HINT = "install Node.js, then run `make chain`"
 
 def python_examples():
     readme = (ROOT / "clients/python/README.md").read_text(encoding="utf-8")
-    mcp, agent = examples("recipes.md", "python")
+    _, mcp = examples("build-an-agent.md", "python")
+    (agent,) = examples("recipes.md", "python")
     (thin,) = (example for example in examples("python.md", "python") if "tollmap_client" in example)
     return {
         "mcp": mcp,

@@ -1,7 +1,8 @@
-"""The quickstart's lines run, and give what the page shows."""
+"""The lines of the guide for agents run, and give what the page shows."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ from tests.chain.playground import playground
 from tests.support.commands import served
 from tests.support.manual import examples
 
-PAGE = "quickstart.md"
+PAGE = "build-an-agent.md"
 DEMO = "http://127.0.0.1:8000"
 
 
@@ -21,16 +22,21 @@ def outline(value):
     return [outline(member) for member in value] if isinstance(value, list) else None
 
 
-def test_the_demo_gives_the_plan_and_the_402_that_are_shown(tmp_path):
+def without_ports(printed):
+    return re.sub(r":\d+/", "/", printed)
+
+
+def test_the_demo_gives_the_plan_the_402_and_the_mcp_answer_that_are_shown(tmp_path):
     start, ask, _, _ = examples(PAGE, "sh")
-    (program,) = examples(PAGE, "python")
+    call, over_mcp = examples(PAGE, "python")
     (tmp_path / ".venv").symlink_to(Path(sys.prefix))
     clean = {name: value for name, value in os.environ.items() if not name.startswith("TOLLMAP_")}
     assert start == "make demo\n"
     with served("demo") as (_, client):
         url = str(client.base_url).rstrip("/")
-        (tmp_path / "call.py").write_text(program.replace(DEMO, url))
-        script = ask.replace(DEMO, url) + "python call.py > called\n"
+        (tmp_path / "call.py").write_text(call.replace(DEMO, url))
+        (tmp_path / "ask.py").write_text(over_mcp.replace(DEMO, url))
+        script = ask.replace(DEMO, url) + "python call.py > called\npython ask.py > asked\n"
         done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=clean, capture_output=True, timeout=120)
     assert done.returncode == 0, done.stderr
     plan, shown = json.loads(done.stdout)["plan"], json.loads(examples(PAGE, "json")[0])["plan"]
@@ -39,6 +45,7 @@ def test_the_demo_gives_the_plan_and_the_402_that_are_shown(tmp_path):
     assert plan["selected"]["route"] | {"requirementsHash": "..."} == shown["selected"]["route"]
     assert plan["rejected"][0]["reasons"] == shown["rejected"][0]["reasons"]
     assert (tmp_path / "called").read_text() == examples(PAGE, "text")[0]
+    assert without_ports((tmp_path / "asked").read_text()) == without_ports(examples(PAGE, "text")[1])
 
 
 def test_the_playground_sells_the_answer_that_is_shown(anvil, tmp_path):
@@ -46,4 +53,6 @@ def test_the_playground_sells_the_answer_that_is_shown(anvil, tmp_path):
     _, _, start, buy = examples(PAGE, "sh")
     assert start == "make playground\n"
     with playground(tmp_path) as played:
-        assert examples(PAGE, "text")[1].strip() in played.shell(buy).stdout
+        printed = played.shell(buy).stdout
+    assert examples(PAGE, "text")[2].strip() in printed
+    assert re.search(r"daily +100000 +10000 ", printed)
