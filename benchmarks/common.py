@@ -16,8 +16,8 @@ import httpx
 
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Nomination, Outcome, Trust
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Nomination, Outcome, Trust
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record
 from catalogue.store.db.database import Database

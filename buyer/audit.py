@@ -26,7 +26,7 @@ from catalogue.intent.compose import compose, narrowed
 from catalogue.intent.constraints import Constraints
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code
-from catalogue.model.reasons import State
+from catalogue.model.target.reasons import State
 from catalogue.schemas.safety import check_input
 from catalogue.service import Catalogue
 from catalogue.store.buying.journal import AuditRecord, audit_records, begin_audit, end_audit

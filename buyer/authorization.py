@@ -12,7 +12,7 @@ from x402.mechanisms.evm.types import AUTHORIZATION_TYPES
 from buyer.errors import BuyError, Stop
 from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
 
 # However long a merchant asks for, no authorization outlives this.
 LONGEST_LIFETIME_SECONDS = 3_600

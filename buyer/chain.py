@@ -21,7 +21,7 @@ from catalogue.base.errors import InputError
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Match, OneOf
-from catalogue.model.money import confirmation_depth, is_test_network
+from catalogue.model.payment.money import confirmation_depth, is_test_network
 from catalogue.model.plan import Code
 
 LOG_RANGE = 2_000

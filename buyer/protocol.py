@@ -15,12 +15,11 @@ from catalogue.base import limits
 from catalogue.base.jsontext import Json, dump
 from catalogue.base.wire import Reply, Strict
 from catalogue.intent.intent import Intent
+from catalogue.model.call.request import USUAL_LAYOUT, InputLayout
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import Deliveries, EarlierOffer
-from catalogue.model.layout import USUAL_LAYOUT, InputLayout
-from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
+from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField, Option, SchemaSource, SideEffects, facilitated
 from catalogue.model.plan import Plan
-from catalogue.model.terms import Option, SchemaSource, SideEffects, facilitated
 
 _DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
 

@@ -11,10 +11,10 @@ from catalogue.history.prospects import Prospect, Wait, prospect, prospect_of_ta
 from catalogue.history.summary import ChangeSummary, summary_of
 from catalogue.model.address import Address, split_address
 from catalogue.model.capability import Capability
-from catalogue.model.pasted import Pasted, read_pasted
-from catalogue.model.reasons import State
-from catalogue.model.reports import Backlog, Provider, SourceReport
-from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source
+from catalogue.model.target.pasted import Pasted, read_pasted
+from catalogue.model.target.reasons import State
+from catalogue.model.target.reports import Backlog, Provider, SourceReport
+from catalogue.model.target.verdicts import LabelledVerdict, Verdict, public_source
 from catalogue.replies import Changes, Stats, Verdicts, cursor_of, place_of
 from catalogue.store.crawl import sources
 from catalogue.store.crawl.status import own_health, vitals, waits

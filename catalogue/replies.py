@@ -11,8 +11,8 @@ from catalogue.base.wire import Reply
 from catalogue.history.condition import Condition
 from catalogue.history.events import Event
 from catalogue.model.plan import Offer
-from catalogue.model.reports import Backlog, OwnHealth, Provider, SourceReport
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.reports import Backlog, OwnHealth, Provider, SourceReport
+from catalogue.model.target.verdicts import Verdict
 
 
 class Page(Reply):

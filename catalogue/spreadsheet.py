@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Any, TextIO
 
 from catalogue.gates.gates import by_preference
-from catalogue.model.money import decimal_text, network_name, stablecoin
-from catalogue.model.terms import Option
-from catalogue.model.verdicts import LabelledVerdict
+from catalogue.model.payment.money import decimal_text, network_name, stablecoin
+from catalogue.model.payment.terms import Option
+from catalogue.model.target.verdicts import LabelledVerdict
 
 COLUMNS = (
     *("url", "method", "mcp_tool", "state", "reason", "provider", "name", "description"),

@@ -14,9 +14,9 @@ from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent, under_profile
 from catalogue.intent.profile import Profile
 from catalogue.model.plan import Objection, Offer, Plan
-from catalogue.model.reasons import Reason
-from catalogue.model.reports import Provider
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reports import Provider
+from catalogue.model.target.verdicts import Verdict
 from catalogue.planning import Planner
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
 from catalogue.resolve.offers import offer_of

@@ -14,7 +14,7 @@ from catalogue.intent.constraints import Constraints
 from catalogue.model.address import provider_of
 from catalogue.model.cautions import CautionCode
 from catalogue.model.plan import Code, Offer, Plan
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.verdicts import Verdict
 from catalogue.replies import Stats
 from catalogue.service import Catalogue
 from catalogue.store.db.database import StoreError

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from catalogue.model.reasons import Reason, WarningCode
+from catalogue.model.target.reasons import Reason, WarningCode
 from tollmap.cli import app
 
 FOLDER = Path(__file__).parent

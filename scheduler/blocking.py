@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from catalogue.base.errors import InputError
-from catalogue.model.rules import BY_COMMAND, Rule, host_of
+from catalogue.model.target.rules import BY_COMMAND, Rule, host_of
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.outcomes import Result, record
 from catalogue.store.crawl.rules import load_rules, out_of_step, replace_rules, rules_version

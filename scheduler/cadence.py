@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
-from catalogue.model.origin_standing import OriginStanding
-from catalogue.model.reasons import Reason, State
-from catalogue.model.reports import SourceReport
+from catalogue.model.target.lifecycle import OriginStanding
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reports import SourceReport
 from catalogue.store.crawl.outcomes import Probed
 from catalogue.store.crawl.queue import Load
 

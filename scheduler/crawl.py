@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from catalogue.model.reports import CrawlReport
+from catalogue.model.target.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
 from catalogue.snapshot.follower import embed_new_texts, refresh_cache
 from catalogue.store.crawl.observations import roll_up

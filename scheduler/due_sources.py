@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from catalogue.base.clock import DAY
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.db.database import Connection
 from crawler.net.guard import Guard

@@ -2,7 +2,7 @@
 
 import logging
 
-from catalogue.model.reports import CrawlReport, SourceReport
+from catalogue.model.target.reports import CrawlReport, SourceReport
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 import os
 
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.guard import Guard
 from crawler.probe.spider import Probe
 from scheduler.due import Due

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from catalogue.base.clock import SECOND
 from catalogue.model.address import Address, parse_address
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.origins import last_answer_at, last_to_answer
 from catalogue.store.crawl.seeds import internal_origins

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 
 from catalogue.base import limits
 from catalogue.base.clock import MINUTE
-from catalogue.model.reports import CrawlReport
-from catalogue.model.targets import Job
+from catalogue.model.target.reports import CrawlReport
+from catalogue.model.target.targets import Job
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.status import end, is_ending
 from catalogue.store.db.statements import chunks

@@ -7,9 +7,9 @@ from functools import partial
 
 from catalogue.base.clock import HOUR
 from catalogue.model.address import Address
-from catalogue.model.origin_standing import advance_origin
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Job, Nomination, OriginState, Outcome
+from catalogue.model.target.lifecycle import advance_origin
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Job, Nomination, OriginState, Outcome
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.origins import bring_routes_back, load_standings, save_standings, take_routes_out

@@ -10,10 +10,10 @@ from pathlib import Path
 from catalogue.base.clock import moment
 from catalogue.base.errors import InputError
 from catalogue.model.address import Address, parse_address
-from catalogue.model.reasons import Reason
-from catalogue.model.reports import SourceReport
-from catalogue.model.rules import Rule
-from catalogue.model.targets import Nomination, Trust
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reports import SourceReport
+from catalogue.model.target.rules import Rule
+from catalogue.model.target.targets import Nomination, Trust
 from catalogue.store.crawl import queue
 from catalogue.store.crawl import seeds as stored_seeds
 from catalogue.store.crawl import sources as stored_sources

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from catalogue.base.clock import DAY, moment
 from catalogue.model.address import Address
-from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Nomination, Trust
+from catalogue.model.target.reports import SourceReport
+from catalogue.model.target.targets import Nomination, Trust
 from catalogue.store.crawl import queue
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.intake import Intake

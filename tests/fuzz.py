@@ -9,7 +9,7 @@ import atheris
 with atheris.instrument_imports(include=["catalogue", "crawler"]):
     from catalogue.base.jsontext import JsonError, dump, parse_records
     from catalogue.model.address import parse_address
-    from catalogue.model.terms import Option, requirements_hash
+    from catalogue.model.payment.terms import Option, requirements_hash
     from catalogue.schemas.changes import compare
     from catalogue.search.documents import document_of
     from crawler.admission.admit import admit

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from catalogue.history.dossier import Dossier
     from catalogue.intent.intent import InvalidIntent
     from catalogue.model.plan import Candidate, Plan
-    from catalogue.model.verdicts import Verdict
+    from catalogue.model.target.verdicts import Verdict
     from tollmap.async_client import AsyncClient, connect_async
     from tollmap.buying import Wallet
     from tollmap.client import Client, connect
@@ -45,7 +45,7 @@ _HOMES = {
     "catalogue.history.dossier": ("Dossier",),
     "catalogue.intent.intent": ("InvalidIntent",),
     "catalogue.model.plan": ("Candidate", "Plan"),
-    "catalogue.model.verdicts": ("Verdict",),
+    "catalogue.model.target.verdicts": ("Verdict",),
     "tollmap.async_client": ("AsyncClient", "connect_async"),
     "tollmap.client": ("Client", "connect"),
 }

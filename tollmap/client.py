@@ -17,9 +17,9 @@ from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent, parse_intent
 from catalogue.intent.profile import Profile, load_profile
+from catalogue.model.payment.terms import SideEffects
 from catalogue.model.plan import Plan
-from catalogue.model.terms import SideEffects
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.verdicts import Verdict
 from catalogue.planning import Planner
 from catalogue.replies import Changes
 from catalogue.service import Catalogue

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from catalogue.model.capability import Document
-from catalogue.model.terms import Terms
+from catalogue.model.payment.terms import Terms
 from catalogue.search.documents import document_of
 
 PAIRS = Path(__file__).with_name("pairs")

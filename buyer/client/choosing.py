@@ -17,13 +17,19 @@ from catalogue.gates.gates import DELIVERS, by_preference
 from catalogue.intent.budget import Budget
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
-from catalogue.model.bodies import broken_files
-from catalogue.model.call_cautions import unknown_keys
+from catalogue.model.call.request import broken_files
 from catalogue.model.capability import Capability
-from catalogue.model.cautions import Caution
-from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField, steady_part
+from catalogue.model.cautions import Caution, unknown_keys
+from catalogue.model.payment.terms import (
+    ANSWERS_TO_TELL,
+    PAYEE,
+    NetworkField,
+    Option,
+    is_gateway,
+    requirements_hash,
+    steady_part,
+)
 from catalogue.model.plan import Code, Plan, Route, likelier_than_possible
-from catalogue.model.terms import Option, is_gateway, requirements_hash
 from catalogue.resolve.offers import route_of
 from catalogue.schemas.safety import check_input, input_fault
 from crawler.admission.payment_options import option_fault

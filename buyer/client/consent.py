@@ -6,9 +6,9 @@ from buyer.errors import BuyError, Stop
 from buyer.protocol import Description
 from catalogue.base.jsontext import Json, dump
 from catalogue.model.cautions import Caution, CautionCode, is_price_jump
-from catalogue.model.money import canonical_network, fold_address
+from catalogue.model.payment.money import canonical_network, fold_address
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Route
-from catalogue.model.terms import Option
 from catalogue.resolve.offers import route_of
 
 _INPUT_SHOWN_CHARS = 2_000

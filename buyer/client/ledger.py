@@ -12,7 +12,7 @@ from catalogue.base.wire import Reply
 from catalogue.intent.profile import Policy
 from catalogue.intent.remainders import Remainder
 from catalogue.model.capability import Capability
-from catalogue.model.money import stablecoin
+from catalogue.model.payment.money import stablecoin
 from catalogue.store.buying.ledger import Spend, add_spend, has_handed_over, held_amount, settle_spend, spends_of
 from catalogue.store.db.database import Connection, Database, StoreError
 

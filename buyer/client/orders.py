@@ -11,9 +11,9 @@ from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import JsonInput
+from catalogue.model.call.request import Request
 from catalogue.model.cautions import Caution
 from catalogue.model.plan import Route
-from catalogue.model.request import Request
 from catalogue.schemas.shapes import canonical_json
 
 

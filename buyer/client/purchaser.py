@@ -22,8 +22,8 @@ from buyer.protocol import Delivery, Payment, Service
 from buyer.settlement import Settlement, await_settlement
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.gates import facets
-from catalogue.model.money import UINT256_MAX
-from catalogue.model.terms import Option
+from catalogue.model.payment.money import UINT256_MAX
+from catalogue.model.payment.terms import Option
 from catalogue.resolve.offers import route_of
 
 _LONGEST_KEY = 128

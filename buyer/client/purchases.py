@@ -16,7 +16,7 @@ from buyer.receipts import ABSENT, ReceiptCheck
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, dig
 from catalogue.model.cautions import Caution
-from catalogue.model.money import price_text
+from catalogue.model.payment.money import price_text
 from catalogue.model.plan import Route
 
 

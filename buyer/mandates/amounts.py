@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import AfterValidator, PlainSerializer, PlainValidator
 
 from buyer.errors import BuyError, Stop
-from catalogue.model.money import decimal_text
+from catalogue.model.payment.money import decimal_text
 
 # A uint256 has room for no more decimal places than this.
 MOST_DECIMALS = 77

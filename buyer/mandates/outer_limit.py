@@ -14,7 +14,7 @@ from catalogue.intent.constraints import Constraints
 from catalogue.intent.from_policy import as_constraints
 from catalogue.model.address import parse_address, provider_of
 from catalogue.model.capability import Capability
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
 
 
 def allowed_charge(holder: Holder, service: Service, mandate: Mandate, amount: int, paid: Iterable[str] = ()) -> Charge:

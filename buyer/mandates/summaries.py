@@ -6,7 +6,7 @@ from fractions import Fraction
 from buyer.mandates.mandate import DAY_SECONDS, Mandate
 from buyer.mandates.wire import Permission, Predicate
 from catalogue.base.clock import SECOND, moment
-from catalogue.model.money import decimal_text, network_name, stablecoin
+from catalogue.model.payment.money import decimal_text, network_name, stablecoin
 
 
 def in_words(mandate: Mandate) -> list[str]:

@@ -14,7 +14,7 @@ from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, dig, parse_strict
 from catalogue.base.wire import faults
 from catalogue.intent.values import Count
-from catalogue.model.money import parse_amount
+from catalogue.model.payment.money import parse_amount
 from crawler.sanitise import clean_text
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -28,9 +28,8 @@ from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
-from catalogue.model.per_request import NetworkField, steady_part
+from catalogue.model.payment.terms import NetworkField, Option, steady_part
 from catalogue.model.plan import Plan
-from catalogue.model.terms import Option
 from catalogue.planning import Planner
 from catalogue.service import Catalogue
 from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quotes

@@ -9,7 +9,7 @@ from buyer.protocol import Delivery, Received
 from buyer.service.output_shape import misfit
 from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.messages import Answer
 from crawler.sanitise import clean_text, excerpt
 

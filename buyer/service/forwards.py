@@ -16,10 +16,10 @@ from buyer.service.jobs import Job, Poll
 from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.base.wire import Reply
+from catalogue.model.call.request import BODY_METHODS
 from catalogue.model.cautions import Deliveries
-from catalogue.model.layout import BODY_METHODS
-from catalogue.model.reasons import Reason
-from catalogue.model.terms import requirements_hash
+from catalogue.model.payment.terms import requirements_hash
+from catalogue.model.target.reasons import Reason
 from crawler.net.messages import Answer, NoAnswer
 
 _LONGEST_RECEIPT = 16 * 1024

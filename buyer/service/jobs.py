@@ -13,7 +13,7 @@ from catalogue.base import limits
 from catalogue.base.clock import SECOND, system_clock
 from catalogue.base.jsontext import dig
 from catalogue.base.wire import Reply
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.messages import Answer, NoAnswer
 
 _FIRST_PAUSE_MS = 100

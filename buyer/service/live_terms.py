@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection
 from buyer.errors import BuyError, Stop
 from catalogue.base.jsontext import Json, as_object
 from catalogue.model.capability import Capability
-from catalogue.model.per_request import NetworkField, renewed_fields, steady_part
-from catalogue.model.terms import without_dynamic_keys
+from catalogue.model.payment.terms import NetworkField, renewed_fields, steady_part, without_dynamic_keys
 from catalogue.schemas.shapes import canonical_json
 from crawler.admission.admit import sound_options
 from crawler.admission.challenge import NotAdmitted, challenge_of

@@ -8,9 +8,9 @@ from buyer.errors import BuyError, Stop
 from catalogue.base import limits
 from catalogue.base.jsontext import Json
 from catalogue.model.address import concrete, split_address
-from catalogue.model.bodies import encode_body
+from catalogue.model.call.request import encode_body
 from catalogue.model.capability import Capability
-from catalogue.model.targets import Sample
+from catalogue.model.target.targets import Sample
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer

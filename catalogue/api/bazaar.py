@@ -18,10 +18,10 @@ from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Holds, Match, OneOf
 from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
-from catalogue.model.money import canonical_network, fold_address
+from catalogue.model.payment.money import canonical_network, fold_address
+from catalogue.model.payment.terms import requirements_hash
 from catalogue.model.plan import Code
-from catalogue.model.terms import requirements_hash
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.verdicts import Verdict
 from catalogue.storefront import Storefront
 
 router = APIRouter(

@@ -3,9 +3,8 @@
 from typing import Any
 
 from catalogue.base.jsontext import Json, as_list, as_object
-from catalogue.model.layout import WHOLE_BODY
-from catalogue.model.request import Endpoint
-from catalogue.model.verdicts import Verdict
+from catalogue.model.call.request import WHOLE_BODY, Endpoint
+from catalogue.model.target.verdicts import Verdict
 from catalogue.schemas.safety import DEFINITIONS
 
 

@@ -18,8 +18,8 @@ from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventFilter, EventKind
 from catalogue.history.summary import ChangeSummary
 from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
-from catalogue.model.pasted import read_pasted
 from catalogue.model.plan import Resolution
+from catalogue.model.target.pasted import read_pasted
 from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503))

@@ -16,9 +16,9 @@ from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
 from catalogue.history.prospects import is_in_operators_hands
 from catalogue.model.address import Address, UrlError, parse_address
-from catalogue.model.pasted import Pasted
-from catalogue.model.privacy import SUBMITTED
-from catalogue.model.targets import Nomination
+from catalogue.model.target.pasted import Pasted
+from catalogue.model.target.targets import Nomination
+from catalogue.model.target.verdicts import SUBMITTED
 from catalogue.service import Catalogue
 from catalogue.store.crawl import queue, sources
 from catalogue.store.crawl.intake import Intake

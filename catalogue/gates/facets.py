@@ -13,8 +13,8 @@ from catalogue.model.health import (
     worst_latency_ms,
     worst_success_rate,
 )
-from catalogue.model.money import stablecoin
-from catalogue.model.terms import Option
+from catalogue.model.payment.money import stablecoin
+from catalogue.model.payment.terms import Option
 
 Names = Callable[[Capability], tuple[str, ...]]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from catalogue.gates import facets
 from catalogue.gates.rules import Bound, Ceiling, Match, NotSetAside
 from catalogue.model.capability import Capability
-from catalogue.model.money import is_test_network
+from catalogue.model.payment.money import is_test_network
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Code, Objection
-from catalogue.model.terms import Option
 
 CapabilityGate = Match[Capability] | Bound
 OptionGate = Match[Option] | Ceiling

@@ -6,8 +6,8 @@ from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, OneOf
 from catalogue.model.capability import Capability
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Code
-from catalogue.model.terms import Option
 
 Names = Callable[[Capability], tuple[str, ...]]
 Measure = Callable[[Capability, int], float | None]

@@ -7,9 +7,9 @@ from typing import Any, Generic, Protocol, TypeVar
 from catalogue.gates.wording import sentence
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import delivery_caution
-from catalogue.model.money import DOLLAR_DECIMALS, stablecoin
+from catalogue.model.payment.money import DOLLAR_DECIMALS, stablecoin
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Code, Objection
-from catalogue.model.terms import Option
 from catalogue.model.units import money
 
 Judged = TypeVar("Judged", Capability, Option)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from catalogue.model.money import network_name, stablecoin
+from catalogue.model.payment.money import network_name, stablecoin
 from catalogue.model.plan import Code
 from catalogue.model.units import counted, percent, time_span
 

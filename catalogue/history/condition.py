@@ -8,7 +8,7 @@ from pydantic import Field
 
 from catalogue.base.clock import HOUR, moment, moment_or_none, ms_of
 from catalogue.base.wire import Reply
-from catalogue.model.reports import Backlog, OwnHealth, SourceReport
+from catalogue.model.target.reports import Backlog, OwnHealth, SourceReport
 from catalogue.model.units import counted, time_span
 
 BEHIND_AFTER_MS = HOUR

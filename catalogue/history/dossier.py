@@ -11,7 +11,7 @@ from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.history.events import Event
 from catalogue.model.health import WINDOW_MS, Health, HealthSample, percentile, share_passed, time_up
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.verdicts import Verdict
 
 WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 # How many of a target's latest events and schema versions its dossier has.

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
-from catalogue.model.terms import Terms
+from catalogue.model.payment.terms import Terms
 from catalogue.schemas.changes import Change, Side, compare
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from catalogue.base.jsontext import Json
 from catalogue.history.events import Difference, EventKind
 from catalogue.model.cautions import LARGE_PRICE_JUMP, EarlierOffer, last_in_dollars
-from catalogue.model.money import network_name, stablecoin, stated_amount
-from catalogue.model.terms import GATEWAY_DOMAIN, Option, Terms, without_dynamic_keys
+from catalogue.model.payment.money import network_name, stablecoin, stated_amount
+from catalogue.model.payment.terms import GATEWAY_DOMAIN, Option, Terms, without_dynamic_keys
 from catalogue.schemas.shapes import canonical_json
 
 # A network, an asset and a scheme.

@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from catalogue.base.clock import MINUTE, moment
-from catalogue.model.reasons import Reason
-from catalogue.model.reports import Backlog, OwnHealth
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reports import Backlog, OwnHealth
 from catalogue.model.units import counted, time_span
 
 # What is due this soon counts as queued. A submission makes a target due within a minute.

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from catalogue.base.wire import Reply
 from catalogue.history.events import EventKind
-from catalogue.model.reasons import State
+from catalogue.model.target.reasons import State
 from catalogue.model.units import counted
 
 _PROVIDERS_NAMED = 5

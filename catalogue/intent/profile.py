@@ -28,7 +28,7 @@ from catalogue.intent.values import (
     Text,
 )
 from catalogue.model.address import UrlError, parse_address
-from catalogue.model.money import stablecoin
+from catalogue.model.payment.money import stablecoin
 
 Entry = TypeVar("Entry")
 

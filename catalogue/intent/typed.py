@@ -7,7 +7,7 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import nearest
 from catalogue.intent.profile import Profile
-from catalogue.model.money import (
+from catalogue.model.payment.money import (
     DOLLAR_DECIMALS,
     dollar_decimals,
     is_network_id,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from catalogue.base import limits
-from catalogue.model.money import (
+from catalogue.model.payment.money import (
     UINT256_MAX,
     canonical_network,
     fold_address,
@@ -14,7 +14,7 @@ from catalogue.model.money import (
     network_called,
     parse_amount,
 )
-from catalogue.model.terms import SideEffects
+from catalogue.model.payment.terms import SideEffects
 
 T = TypeVar("T")
 

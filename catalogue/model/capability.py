@@ -5,29 +5,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from catalogue.base.jsontext import Json
-from catalogue.model.call_cautions import (
-    call_cautions,
-    copy_caution,
-    suspect_text_caution,
-    upfront_caution,
-    varying_payee_caution,
-)
+from catalogue.model.call.fixed_arguments import fixed_arguments
+from catalogue.model.call.request import USUAL_LAYOUT, Endpoint, InputLayout, Request, build_request
 from catalogue.model.cautions import (
     Caution,
     CautionCode,
     Deliveries,
     EarlierOffer,
     age_caution,
+    call_cautions,
     change_cautions,
+    copy_caution,
     delivery_caution,
     failed_probe_caution,
+    suspect_text_caution,
+    upfront_caution,
+    varying_payee_caution,
 )
-from catalogue.model.fixed_arguments import fixed_arguments
 from catalogue.model.health import has_just_failed
-from catalogue.model.layout import USUAL_LAYOUT, InputLayout
-from catalogue.model.per_request import ANSWERS_TO_TELL, PAYEE, NetworkField
-from catalogue.model.request import Endpoint, Request, build_request
-from catalogue.model.terms import Option, SchemaSource, SideEffects
+from catalogue.model.payment.terms import ANSWERS_TO_TELL, PAYEE, NetworkField, Option, SchemaSource, SideEffects
 
 
 class Document(NamedTuple):

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
+from catalogue.model.call.request import Request
 from catalogue.model.cautions import Caution
 from catalogue.model.health import Health
-from catalogue.model.request import Request
-from catalogue.model.terms import SchemaSource, SideEffects
+from catalogue.model.payment.terms import SchemaSource, SideEffects
 
 _CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."
 

@@ -1,7 +1,7 @@
 """Numbers as people read them."""
 
 from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
-from catalogue.model.money import decimal_text, is_test_network, network_name, price_text, stablecoin
+from catalogue.model.payment.money import decimal_text, is_test_network, network_name, price_text, stablecoin
 
 # Each unit, and the least time that is told in it.
 _UNITS = (("day", DAY, 2 * DAY), ("hour", HOUR, 2 * HOUR), ("minute", MINUTE, 2 * MINUTE), ("second", SECOND, SECOND))

@@ -7,8 +7,8 @@ from catalogue.base.jsontext import Json
 from catalogue.gates import facets
 from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
+from catalogue.model.payment.terms import Option, requirements_hash
 from catalogue.model.plan import Offer, Route
-from catalogue.model.terms import Option, requirements_hash
 
 PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3"
 

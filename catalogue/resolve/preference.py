@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from catalogue.gates import facets
 from catalogue.model.health import has_just_failed, summarise
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
 from catalogue.resolve.stream import Hit
 
 _HEALTHY = 0.9

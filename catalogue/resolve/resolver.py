@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from catalogue.gates.gates import DELIVERS, NO_GATES, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Candidate, Code, NearMiss, Plan, likelier_than_possible
-from catalogue.model.terms import Option
 from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
 from catalogue.resolve.names import named_by

@@ -11,7 +11,7 @@ import jsonschema_rs
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, depth_of, dump
-from catalogue.model.reasons import WarningCode
+from catalogue.model.target.reasons import WarningCode
 
 MAP_KEYWORDS = frozenset(
     {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}

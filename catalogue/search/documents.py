@@ -5,7 +5,7 @@ from itertools import islice
 
 from catalogue.base.jsontext import Json, as_object
 from catalogue.model.capability import Document
-from catalogue.model.terms import Terms
+from catalogue.model.payment.terms import Terms
 from catalogue.search.honesty import credit_of, honest_description
 from catalogue.search.judged import judged_text
 from catalogue.search.words import all_words, content_words, distinct, name_words, route_words, title_words

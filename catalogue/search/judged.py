@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from catalogue.base.jsontext import as_object
-from catalogue.model.terms import Terms
+from catalogue.model.payment.terms import Terms
 from catalogue.search.honesty import honest_description
 from catalogue.search.words import name_words, title_words
 

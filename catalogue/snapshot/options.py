@@ -9,7 +9,7 @@ from catalogue.gates import facets
 from catalogue.gates.gates import OptionGate
 from catalogue.gates.rules import Ceiling
 from catalogue.model.capability import Capability
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
 from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask, among, renumbering
 from catalogue.snapshot.columns import Column, Table
 

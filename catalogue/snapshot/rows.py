@@ -5,10 +5,10 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
+from catalogue.model.call.request import InputLayout
 from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries, EarlierOffer
-from catalogue.model.layout import InputLayout
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
 from catalogue.search.arrays import EMPTY, Frozen, Mask
 from catalogue.snapshot.columns import Column
 

@@ -14,8 +14,8 @@ from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Bound
 from catalogue.model.capability import Capability, Document
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Code
-from catalogue.model.terms import Option
 from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask
 from catalogue.search.index import Index
 from catalogue.search.words import short_name

@@ -7,8 +7,8 @@ from catalogue.api.errors import Refusal
 from catalogue.api.site import Here
 from catalogue.base.clock import moment
 from catalogue.history.dossier import WINDOWS, Dossier
+from catalogue.model.call.request import build_request
 from catalogue.model.plan import Offer
-from catalogue.model.request import build_request
 from catalogue.model.units import time_span
 from catalogue.web import charts
 from catalogue.web.curl import curl_line

@@ -11,9 +11,9 @@ from catalogue.base.jsontext import Json
 from catalogue.gates.gates import by_preference
 from catalogue.history.dossier import EVENTS_KEPT, Day, Dossier, SchemaVersion
 from catalogue.history.events import Event, EventKind
-from catalogue.model.money import fold_address, stablecoin
+from catalogue.model.payment.money import fold_address, stablecoin
+from catalogue.model.payment.terms import Option, requirements_hash
 from catalogue.model.plan import Route
-from catalogue.model.terms import Option, requirements_hash
 from catalogue.model.units import dollars, money
 
 

@@ -5,8 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from catalogue.model.bodies import encode_body, fields_of
-from catalogue.model.request import Request
+from catalogue.model.call.request import Request, encode_body, fields_of
 
 # curl ends a field's name at the first `=`, and reads a file for what follows, so no other name is given to it.
 _PLAIN_NAME = re.compile(r"\w[\w.\[\]-]*", re.ASCII)

@@ -11,7 +11,7 @@ from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.profile import Profile
 from catalogue.intent.typed import atomic_units, unit_decimals
-from catalogue.model.money import parse_dollars, paying_networks
+from catalogue.model.payment.money import parse_dollars, paying_networks
 from catalogue.model.units import counted, dollars, percent, time_span
 
 # Each filter that is a choice: its label, and for each choice its text and the constraints that it sets.

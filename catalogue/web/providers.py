@@ -9,8 +9,8 @@ from fastapi.responses import HTMLResponse
 from catalogue.api.errors import Refusal
 from catalogue.api.site import Here, Site
 from catalogue.base.jsontext import Json
-from catalogue.model.reasons import Reason, State
-from catalogue.model.reports import Provider
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reports import Provider
 from catalogue.store.read.filters import (
     Condition,
     targets_due,

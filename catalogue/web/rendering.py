@@ -12,11 +12,10 @@ from markupsafe import Markup
 from catalogue.api.site import Site
 from catalogue.history.texts import text_differences
 from catalogue.model import units
-from catalogue.model.checklist import checklist
-from catalogue.model.money import canonical_network, is_test_network, network_name, stablecoin
+from catalogue.model.payment.money import canonical_network, is_test_network, network_name, stablecoin
+from catalogue.model.payment.terms import Option, is_gateway, requirements_hash
 from catalogue.model.plan import Route
-from catalogue.model.reasons import Reason
-from catalogue.model.terms import Option, is_gateway, requirements_hash
+from catalogue.model.target.reasons import Reason, checklist
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -17,8 +17,8 @@ from catalogue.base.jsontext import Json
 from catalogue.history.prospects import is_in_operators_hands
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import split_address
-from catalogue.model.pasted import Pasted, read_pasted
-from catalogue.model.reasons import Reason, State
+from catalogue.model.target.pasted import Pasted, read_pasted
+from catalogue.model.target.reasons import Reason, State
 from catalogue.store.read.filters import targets_of_providers, targets_on, targets_on_host
 from catalogue.web.paging import PageNumber
 from catalogue.web.providers import target_list

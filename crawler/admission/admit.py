@@ -7,10 +7,10 @@ from typing import Any
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address, UrlError, is_loopback, parse_address
-from catalogue.model.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
-from catalogue.model.reasons import Reason, WarningCode
-from catalogue.model.targets import Hints, ListedPrice, StoredWarning
-from catalogue.model.terms import Option, Terms
+from catalogue.model.payment.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
+from catalogue.model.payment.terms import Option, Terms
+from catalogue.model.target.reasons import Reason, WarningCode
+from catalogue.model.target.targets import Hints, ListedPrice, StoredWarning
 from crawler.admission.advice import advice
 from crawler.admission.challenge import NotAdmitted
 from crawler.admission.declared_schemas import declared

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from catalogue.base.jsontext import as_object, dump
-from catalogue.model.reasons import WarningCode
-from catalogue.model.targets import StoredWarning
-from catalogue.model.terms import Terms
+from catalogue.model.payment.terms import Terms
+from catalogue.model.target.reasons import WarningCode
+from catalogue.model.target.targets import StoredWarning
 from catalogue.schemas.safety import check_input, input_fault
 from catalogue.search.honesty import is_stuffed, names_no_job, orders_in
 from crawler.admission.payment_options import shown

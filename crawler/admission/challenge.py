@@ -14,7 +14,7 @@ from catalogue.base.jsontext import (
     parse_records,
     parse_strict,
 )
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.admission.payment_options import shown
 from crawler.net.messages import Answer
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.model.address import Address
-from catalogue.model.layout import InputLayout, body_type_of
-from catalogue.model.reasons import WarningCode
-from catalogue.model.targets import Hints, StoredWarning
-from catalogue.model.terms import SchemaSource
+from catalogue.model.call.request import InputLayout, body_type_of
+from catalogue.model.payment.terms import SchemaSource
+from catalogue.model.target.reasons import WarningCode
+from catalogue.model.target.targets import Hints, StoredWarning
 from catalogue.schemas.safety import DEFINITIONS, UnsafeSchemaError, compile_schema, require_safe
 from crawler.admission.flat_inputs import FlatInput, flatten, real_schema
 from crawler.sanitise import clean_example, clean_schema, excerpt

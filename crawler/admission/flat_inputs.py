@@ -6,8 +6,7 @@ from urllib.parse import unquote
 
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address
-from catalogue.model.layout import BODY_METHODS, WHOLE_BODY, BodyType, InputLayout
-from catalogue.model.request import flat_input
+from catalogue.model.call.request import BODY_METHODS, WHOLE_BODY, BodyType, InputLayout, flat_input
 from catalogue.schemas.forms import file_names, with_files_as_text
 from catalogue.schemas.safety import DEFINITIONS
 from crawler.sanitise import clean_literal

@@ -7,8 +7,8 @@ import rfc8785
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, dump
-from catalogue.model.money import atomic_amount, is_issued_currency, is_network_id, network_called
-from catalogue.model.payability import payment_fault
+from catalogue.model.payment.money import atomic_amount, is_issued_currency, is_network_id, network_called
+from catalogue.model.payment.terms import payment_fault
 
 _MAX_SAFE_INTEGER = 2**53 - 1
 _WORD = re.compile(r"[!-~]{1,256}")

@@ -11,10 +11,10 @@ from catalogue.base import limits
 from catalogue.base.clock import system_clock
 from catalogue.base.wire import Reply
 from catalogue.model.address import Address, is_loopback
-from catalogue.model.reasons import Reason, State
-from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Job, Nomination, Outcome, Trust
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reports import SourceReport
+from catalogue.model.target.targets import Job, Nomination, Outcome, Trust
+from catalogue.model.target.verdicts import Verdict
 from crawler.check.route import Case, checking_access, verdict_of
 from crawler.net.engine import Access, run_spider
 from crawler.net.guard import Guard

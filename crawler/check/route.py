@@ -12,11 +12,11 @@ from catalogue.base.clock import moment, system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
 from catalogue.model.address import concrete, ip_literal, is_loopback, split_address, tool_id
-from catalogue.model.pasted import Pasted, read_pasted
-from catalogue.model.reasons import Reason
-from catalogue.model.rules import Rule
-from catalogue.model.targets import Hints, Job, OriginState, Outcome, Sample, Trust
-from catalogue.model.verdicts import Verdict, quoted_input, shown_warnings
+from catalogue.model.target.pasted import Pasted, read_pasted
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.rules import Rule
+from catalogue.model.target.targets import Hints, Job, OriginState, Outcome, Sample, Trust
+from catalogue.model.target.verdicts import Verdict, quoted_input, shown_warnings
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.rules import load_rules
 from catalogue.store.db.database import Database

@@ -6,9 +6,8 @@ from typing import Any, cast
 from catalogue.base import limits
 from catalogue.base.jsontext import as_object, dump, nests_too_deeply
 from catalogue.model.address import Address, concrete
-from catalogue.model.bodies import encode_body, form_of, parameter_text
-from catalogue.model.layout import BODY_METHODS
-from catalogue.model.targets import Hints, Sample
+from catalogue.model.call.request import BODY_METHODS, encode_body, form_of, parameter_text
+from catalogue.model.target.targets import Hints, Sample
 from crawler.net.messages import FetchRequest
 from crawler.sanitise import clean_literal
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
-from catalogue.model.rules import InternalSources, Rule, Subjects
-from catalogue.model.targets import Outcome
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.rules import InternalSources, Rule, Subjects
+from catalogue.model.target.targets import Outcome
 
 KINDS = ("block", "allow")
 

@@ -5,7 +5,7 @@ import io
 import zlib
 from collections.abc import Iterator
 
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 
 ENCODINGS = ("gzip", "x-gzip", "deflate")
 _GZIP_MAGIC = b"\x1f\x8b"

@@ -24,7 +24,7 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from catalogue.base import limits
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.compression import ENCODINGS, inflate
 from crawler.net.guard import Guard, Ip, is_private
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer

@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 
 from catalogue.base import limits
 from catalogue.base.clock import SECOND
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import StoredExchange
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import StoredExchange
 from crawler.sanitise import clean_example, excerpt
 
 

@@ -10,8 +10,8 @@ from scrapy.exceptions import IgnoreRequest
 
 from catalogue.base import limits
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Outcome
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Outcome
 from crawler.net import robots
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
 from crawler.net.messages import Answer, NoAnswer

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from catalogue.model.targets import OriginState
+from catalogue.model.target.targets import OriginState
 from crawler.net.messages import NoAnswer
 
 LoadOrigins = Callable[[list[str]], Awaitable[Mapping[str, OriginState]]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from catalogue.base.clock import SECOND, Clock
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2

@@ -8,7 +8,7 @@ from protego import Protego
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import Address, parse_address
-from catalogue.model.targets import OriginState
+from catalogue.model.target.targets import OriginState
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 AGENT = "tollmap"

@@ -9,11 +9,11 @@ from urllib.parse import parse_qsl, urljoin
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.model.address import Address, UrlError, concrete, parse_address, url_key
-from catalogue.model.layout import BODY_METHODS
-from catalogue.model.per_request import renewed_fields
-from catalogue.model.privacy import without_sample
-from catalogue.model.reasons import Reason, State, WarningCode
-from catalogue.model.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
+from catalogue.model.call.request import BODY_METHODS
+from catalogue.model.payment.terms import renewed_fields
+from catalogue.model.target.reasons import Reason, State, WarningCode
+from catalogue.model.target.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
+from catalogue.model.target.verdicts import without_sample
 from crawler.admission.admit import admit
 from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of, is_unpadded, is_utf8
 from crawler.admission.payment_options import shown

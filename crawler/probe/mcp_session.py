@@ -8,8 +8,8 @@ from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import StoredExchange
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import StoredExchange
 from crawler.admission.challenge import NotAdmitted, strict_object
 from crawler.net.messages import Answer, FetchRequest, NoAnswer, Send, exchange_of
 

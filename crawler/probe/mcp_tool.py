@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from catalogue.base.jsontext import Json, as_object, dig
-from catalogue.model.reasons import Reason, WarningCode
-from catalogue.model.targets import Job, Outcome, Sample, StoredWarning
+from catalogue.model.target.reasons import Reason, WarningCode
+from catalogue.model.target.targets import Job, Outcome, Sample, StoredWarning
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted, challenge_of, require_v2
 from crawler.inputs.from_schema import least_value

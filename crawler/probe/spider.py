@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from catalogue.model.targets import Job, Outcome
+from catalogue.model.target.targets import Job, Outcome
 from catalogue.store.db.database import StoreError
 from crawler.net.messages import Abandoned
 from crawler.net.pacer import IN_FLIGHT_PER_HOST

@@ -1,7 +1,7 @@
 """What a status other than 402 says about a merchant."""
 
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Outcome
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Outcome
 from crawler.net.messages import Answer
 
 BAD_INPUT = frozenset({400, 411, 415, 422})

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from catalogue.model.address import stored_address
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Job, Outcome
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Job, Outcome
 from catalogue.store.db.database import StoreError
 from crawler.net.engine import GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer

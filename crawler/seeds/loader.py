@@ -13,9 +13,9 @@ from catalogue.base.errors import InputError
 from catalogue.base.userfiles import read_document, read_text
 from catalogue.base.wire import Fault, faults
 from catalogue.model.address import Address
-from catalogue.model.bodies import parameter_text
-from catalogue.model.rules import BY_COMMAND, InternalSources, Rule, label_rule
-from catalogue.model.targets import Hints, Nomination, Sample
+from catalogue.model.call.request import parameter_text
+from catalogue.model.target.rules import BY_COMMAND, InternalSources, Rule, label_rule
+from catalogue.model.target.targets import Hints, Nomination, Sample
 from crawler.sanitise import clean_text
 from crawler.seeds.label_sheets import read_labels
 from crawler.seeds.tables import LabelTable, ResourceTable, SeedFile, address_of, method_of

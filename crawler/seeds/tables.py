@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, Pl
 
 from catalogue.base.jsontext import dump
 from catalogue.model.address import Address, UrlError, parse_address, tool_id
-from catalogue.model.targets import Labels
-from catalogue.model.terms import SideEffects
+from catalogue.model.payment.terms import SideEffects
+from catalogue.model.target.targets import Labels
 from crawler.sources.listing_items import METHODS
 
 SAFE_HEADERS = (

@@ -4,7 +4,7 @@ from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, parse_records
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.messages import Answer, NoAnswer
 from crawler.sources.tally import SourceFailed
 

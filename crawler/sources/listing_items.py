@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address, UrlError, parse_address
-from catalogue.model.targets import Hints, Nomination
+from catalogue.model.target.targets import Hints, Nomination
 from crawler.admission.admit import opts_out
 from crawler.sanitise import clean_text
 from crawler.sources.prices import price_of

@@ -10,7 +10,7 @@ from yarl import URL
 from catalogue.base import limits
 from catalogue.base.clock import DAY
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.net.messages import FetchRequest
 from crawler.sources.documents import Moved, Paywalled
 from crawler.sources.listing_items import envelope

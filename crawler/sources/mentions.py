@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from catalogue.model.address import PARAMETER, Address
-from catalogue.model.targets import Hints, Nomination, Sample, joined_hints
+from catalogue.model.target.targets import Hints, Nomination, Sample, joined_hints
 from crawler.sources.listing_items import Unusable
 
 _MENTIONS_OF_A_ROUTE = 8

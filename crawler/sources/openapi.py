@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig
 from catalogue.model.address import Address
-from catalogue.model.targets import Nomination
+from catalogue.model.target.targets import Nomination
 from catalogue.schemas.safety import follow
 from crawler.sanitise import clean_text
 from crawler.sources.listing_items import METHODS, own_address, without_origin

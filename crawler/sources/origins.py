@@ -10,7 +10,7 @@ from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
 from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from crawler.sources import openapi, well_known
 from crawler.sources.documents import Malformed, Moved, Paywalled
 from crawler.sources.listing_items import Unusable, first_text, own_address, without_origin

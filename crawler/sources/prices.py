@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from catalogue.base.jsontext import Json, as_list, as_object
-from catalogue.model.money import fold_address, parse_amount, parse_dollars
-from catalogue.model.targets import ListedPrice
+from catalogue.model.payment.money import fold_address, parse_amount, parse_dollars
+from catalogue.model.target.targets import ListedPrice
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _NUMBER = r"(\d*[.,]?\d+(?:e-?\d\d?)?)(?![\dx])"

@@ -4,9 +4,9 @@ from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, dump, nests_too_deeply
-from catalogue.model.layout import BodyType
-from catalogue.model.targets import Hints, SourceSchemas
-from catalogue.model.terms import SchemaSource
+from catalogue.model.call.request import BodyType
+from catalogue.model.payment.terms import SchemaSource
+from catalogue.model.target.targets import Hints, SourceSchemas
 from catalogue.schemas.forms import file_names
 from catalogue.schemas.safety import follow
 from crawler.admission.flat_inputs import real_schema

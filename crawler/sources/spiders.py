@@ -10,8 +10,8 @@ from twisted.python.failure import Failure
 
 from catalogue.base import limits
 from catalogue.model.address import Address
-from catalogue.model.reasons import Reason
-from catalogue.model.verdicts import public_source
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.verdicts import public_source
 from catalogue.store.db.database import StoreError
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, FetchRequest

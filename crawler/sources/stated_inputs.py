@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, unquote
 
 from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, parse_records
 from catalogue.model.address import Address
-from catalogue.model.layout import BODY_METHODS, BodyType, body_type_of
-from catalogue.model.targets import Hints
-from catalogue.model.terms import SchemaSource
+from catalogue.model.call.request import BODY_METHODS, BodyType, body_type_of
+from catalogue.model.payment.terms import SchemaSource
+from catalogue.model.target.targets import Hints
 from catalogue.schemas.safety import follow
 from crawler.inputs.from_schema import least_value, stated_example
 from crawler.inputs.samples import is_placeholder, sample_of

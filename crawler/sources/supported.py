@@ -2,7 +2,7 @@
 
 from catalogue.base.jsontext import as_list, as_object, dig
 from catalogue.model.address import Address
-from catalogue.model.money import canonical_network, is_network_id
+from catalogue.model.payment.money import canonical_network, is_network_id
 from crawler.net.messages import FetchRequest, Send
 from crawler.sources.documents import document_in
 from crawler.sources.tally import SourceFailed

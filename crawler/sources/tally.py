@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
-from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Nomination
-from catalogue.model.verdicts import public_source
+from catalogue.model.target.reports import SourceReport
+from catalogue.model.target.targets import Nomination
+from catalogue.model.target.verdicts import public_source
 from crawler.sources.listing_items import Unusable, nomination_of
 from crawler.sources.mentions import Unprobed
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from catalogue.model.money import is_test_network, network_called, network_name, stablecoin
+from catalogue.model.payment.money import is_test_network, network_called, network_name, stablecoin
 from tests.chain.anvil import HERE
 from tests.support.commands import program
 

@@ -16,7 +16,7 @@ from buyer.mandates.scope import as_approval, clamped, require_inside
 from buyer.mandates.signatures import Function
 from buyer.mandates.wire import Call, Update, parse_intent
 from catalogue.base.errors import InputError
-from catalogue.model.money import decimal_text
+from catalogue.model.payment.money import decimal_text
 from tests.chain.subscription import FEE, KEY, PAY, UNIT, call, monthly, payment
 from tests.support.manual import examples
 

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from catalogue.base.clock import HOUR, MINUTE
 from catalogue.intent.profile import Profile
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from tests.support.commands import program, wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import SEPOLIA, SEPOLIA_USDC, bazaar, fields, option, policy

@@ -1,7 +1,7 @@
 import pytest
 
 from catalogue.base.clock import DAY
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from tests.support.offers import MEGA, PAYEE, SOLANA, SOLANA_USDC, bazaar, fields, option
 
 pytestmark = pytest.mark.storage

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from catalogue.base.clock import MINUTE
-from catalogue.model.terms import requirements_hash
+from catalogue.model.payment.terms import requirements_hash
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, SEPOLIA, SEPOLIA_USDC, USDC, bazaar, fields, option
 
 URL = "https://api.a.example/forecast"

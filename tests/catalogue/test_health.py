@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from catalogue.base.clock import DAY, HOUR
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from catalogue.store.crawl.observations import roll_up
 from catalogue.store.db.tables import observations, rollups
 from crawler.net.fetcher import Fetcher

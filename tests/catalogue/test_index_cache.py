@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from catalogue.base.clock import DAY
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from catalogue.search.distinct import Distinct
 from catalogue.search.embedding import shared_embedder
 from catalogue.service import Catalogue

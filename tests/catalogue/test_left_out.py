@@ -11,8 +11,8 @@ from buyer.chain import Networks
 from buyer.service.broker import Broker
 from catalogue.intent.profile import Profile
 from catalogue.model.address import parse_address
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Nomination, Outcome
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Nomination, Outcome
 from crawler.admission.admit import admit
 from tests.support.hosts import paywall, reply
 from tests.support.offers import BASE, challenge, option, policy

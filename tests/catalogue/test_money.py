@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from x402.mechanisms.evm.default_assets import DEFAULT_ASSETS
 
-from catalogue.model.money import UINT256_MAX, decimal_text, parse_amount, price_text, stablecoin
-from catalogue.model.terms import requirements_hash
+from catalogue.model.payment.money import UINT256_MAX, decimal_text, parse_amount, price_text, stablecoin
+from catalogue.model.payment.terms import requirements_hash
 from tests.support.offers import BASE, OTHER_TOKEN, SOLANA, SOLANA_USDC, USDC, option
 
 

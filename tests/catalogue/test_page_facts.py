@@ -8,7 +8,7 @@ import pytest
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.base.errors import InputError
 from catalogue.intent.profile import Profile
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from scheduler.jobs import Jobs
 from tests.support.hosts import paywall, reply
 from tests.support.offers import MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, bazaar, fields, option

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catalogue.base.errors import InputError
-from catalogue.model.pasted import read_pasted
+from catalogue.model.target.pasted import read_pasted
 
 URL = "https://a.example/w?city=Oslo"
 

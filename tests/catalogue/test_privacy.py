@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from buyer.service.forwards import Forward
-from catalogue.model.reports import SourceReport
+from catalogue.model.target.reports import SourceReport
 from catalogue.store.db.tables import sources
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, option

@@ -11,8 +11,7 @@ import pytest
 
 from buyer.service.requests import request_with
 from catalogue.base.clock import HOUR
-from catalogue.model.bodies import broken_files
-from catalogue.model.request import build_request
+from catalogue.model.call.request import broken_files, build_request
 from catalogue.planning import Planner
 from catalogue.storefront import Storefront
 from catalogue.web.curl import curl_line

@@ -8,7 +8,7 @@ import pytest
 from catalogue.base.clock import DAY
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from catalogue.search.embedding import Embedder, shared_embedder
 from catalogue.snapshot import follower
 from catalogue.snapshot.snapshot import Snapshot

@@ -13,10 +13,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 from sqlmodel import SQLModel
 
-from catalogue.model.money import UINT256_MAX
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Outcome
-from catalogue.model.terms import Terms
+from catalogue.model.payment.money import UINT256_MAX
+from catalogue.model.payment.terms import Terms
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Outcome
 from catalogue.search.documents import document_of
 from catalogue.search.model_files import ENCODER, WEIGHTS
 from catalogue.store.crawl import queue

@@ -8,7 +8,7 @@ from catalogue.base.errors import InputError
 from catalogue.intent.intent import InvalidIntent, parse_intent
 from catalogue.intent.profile import Profile, for_spending
 from catalogue.intent.typed import strict_constraints
-from catalogue.model.money import decimal_text
+from catalogue.model.payment.money import decimal_text
 from tests.catalogue.test_storefront import mcp_says
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, SEPOLIA, SOLANA, USDC, option, policy

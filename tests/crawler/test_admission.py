@@ -6,7 +6,7 @@ from x402.extensions.bazaar import OutputConfig, declare_discovery_extension
 
 from catalogue.base.jsontext import dump
 from catalogue.model.address import parse_address
-from catalogue.model.terms import Option, requirements_hash
+from catalogue.model.payment.terms import Option, requirements_hash
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted, challenge_of
 from crawler.net.messages import Answer

@@ -7,7 +7,7 @@ import pytest
 
 from catalogue.base.clock import HOUR, MINUTE
 from catalogue.model.address import parse_address
-from catalogue.model.targets import Nomination, Trust
+from catalogue.model.target.targets import Nomination, Trust
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.db.database import StoreError

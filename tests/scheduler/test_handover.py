@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.base.clock import HOUR
-from catalogue.model.targets import OriginState
+from catalogue.model.target.targets import OriginState
 from catalogue.store.crawl import queue
 from catalogue.store.db.tables import observations, targets
 from crawler.net.pacer import Pacer

@@ -9,8 +9,8 @@ import pytest
 
 from catalogue.base.errors import InputError
 from catalogue.model.address import parse_address
-from catalogue.model.privacy import SUBMITTED
-from catalogue.model.targets import Nomination
+from catalogue.model.target.targets import Nomination
+from catalogue.model.target.verdicts import SUBMITTED
 from catalogue.store.crawl.intake import Intake
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard, is_private

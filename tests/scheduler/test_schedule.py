@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE, moment
-from catalogue.model.lifecycle import Standing
-from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Outcome
+from catalogue.model.target.lifecycle import Standing
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.targets import Outcome
 from catalogue.store.crawl.outcomes import Probed
 from catalogue.store.crawl.queue import Load
 from scheduler.cadence import Cadence

@@ -5,7 +5,7 @@ import json
 from catalogue.base.clock import DAY
 from catalogue.model.capability import Capability
 from catalogue.model.health import HealthSample, pack
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, USDC, option
 
 NOW = 20_000 * DAY

@@ -3,7 +3,7 @@
 import base64
 import json
 
-from catalogue.model.money import signing_domain
+from catalogue.model.payment.money import signing_domain
 
 BASE = "eip155:8453"
 SEPOLIA = "eip155:84532"

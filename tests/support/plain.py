@@ -5,7 +5,7 @@ import math
 from fractions import Fraction
 
 from catalogue.model.health import unpack
-from catalogue.model.money import stablecoin
+from catalogue.model.payment.money import stablecoin
 
 MONTH = 30 * 86_400_000
 

@@ -8,8 +8,8 @@ from ipaddress import ip_network
 from catalogue.base.clock import DAY, HOUR, system_clock
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
-from catalogue.model.reasons import Reason
-from catalogue.model.targets import Nomination, Outcome, Trust
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.targets import Nomination, Outcome, Trust
 from catalogue.service import Catalogue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record, record_paid

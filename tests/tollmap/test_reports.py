@@ -7,7 +7,7 @@ import pytest
 
 from catalogue.base.clock import DAY
 from catalogue.history.events import EventFilter
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from catalogue.spreadsheet import write_csv
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.offers import OTHER_TOKEN, SEPOLIA, SEPOLIA_USDC, option

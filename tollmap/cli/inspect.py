@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from catalogue.base.errors import InputError
-from catalogue.model.reasons import State
+from catalogue.model.target.reasons import State
 from tollmap.cli import assembly, options
 from tollmap.cli.options import option
 from tollmap.cli.setting_flags import takes

@@ -12,8 +12,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from catalogue.model.plan import Candidate, Plan
-from catalogue.model.reasons import State
-from catalogue.model.reports import CrawlReport
+from catalogue.model.target.reasons import State
+from catalogue.model.target.reports import CrawlReport
 
 
 class _Console(Console):

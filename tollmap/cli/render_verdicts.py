@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from rich.console import Group, RenderableType, group
 from rich.text import Text
 
-from catalogue.model.checklist import checklist
-from catalogue.model.reasons import State
-from catalogue.model.terms import Option
+from catalogue.model.payment.terms import Option
+from catalogue.model.target.reasons import State, checklist
+from catalogue.model.target.verdicts import Verdict
 from catalogue.model.units import counted
-from catalogue.model.verdicts import Verdict
 from tollmap.cli.render import inert, match_table, shortened, state_text, table, when
 
 if TYPE_CHECKING:

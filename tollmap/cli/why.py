@@ -13,7 +13,7 @@ from tollmap.cli.setting_flags import LEDGER, takes
 
 if TYPE_CHECKING:
     from catalogue.intent.intent import Intent
-    from catalogue.model.pasted import Pasted
+    from catalogue.model.target.pasted import Pasted
     from catalogue.replies import Verdicts
     from catalogue.service import Catalogue
     from tollmap.settings.fields import Settings
@@ -36,7 +36,7 @@ def why(
 ) -> None:
     """Show the stored verdict on a URL and how to change it, or with --need, which gate or rival is ahead of it."""
     from catalogue.intent.intent import under_profile
-    from catalogue.model.pasted import read_pasted
+    from catalogue.model.target.pasted import read_pasted
     from tollmap.cli.render import print_json
     from tollmap.cli.resolve import build_intent
 
@@ -82,7 +82,7 @@ def _show_verdicts(catalogue: "Catalogue", pasted: "Pasted", page: "Verdicts") -
 def _show_placings(catalogue: "Catalogue", pasted: "Pasted", page: "Verdicts", intent: "Intent", as_json: bool) -> None:
     import json
 
-    from catalogue.model.reasons import State
+    from catalogue.model.target.reasons import State
     from tollmap.cli.render import console
     from tollmap.cli.render_verdicts import placing_view
 

@@ -5,10 +5,10 @@ from random import Random
 
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address
-from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Nomination, Outcome, StoredExchange, Trust
-from catalogue.model.terms import Terms
-from catalogue.model.verdicts import Verdict
+from catalogue.model.payment.terms import Terms
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.targets import Nomination, Outcome, StoredExchange, Trust
+from catalogue.model.target.verdicts import Verdict
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record

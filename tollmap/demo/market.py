@@ -21,7 +21,7 @@ from x402.schemas import SettleResponse, SupportedKind, SupportedResponse, Verif
 
 from catalogue.base.errors import TollmapError
 from catalogue.base.jsontext import Json
-from catalogue.model.money import DOLLAR_DECIMALS, decimal_text
+from catalogue.model.payment.money import DOLLAR_DECIMALS, decimal_text
 from tollmap.demo.wares import BASE, WARES, Ware
 from tollmap.serve.server import listen, serving, url_of
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from catalogue.base.errors import InputError
 from catalogue.intent.intent import parse_intent
 from catalogue.model.plan import Plan, Resolution
-from catalogue.model.reports import CrawlReport
+from catalogue.model.target.reports import CrawlReport
 from catalogue.service import Catalogue
 from catalogue.store.db.database import Database
 from crawler.net.guard import Guard

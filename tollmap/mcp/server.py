@@ -20,11 +20,11 @@ from catalogue.base.wire import Strict, faults
 from catalogue.intent.intent import Intent, Query
 from catalogue.intent.profile import Profile
 from catalogue.intent.typed import strict_constraints
-from catalogue.model.pasted import read_pasted
+from catalogue.model.call.request import build_request
+from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Candidate, NearMiss
-from catalogue.model.request import build_request
-from catalogue.model.terms import Option
-from catalogue.model.verdicts import Verdict
+from catalogue.model.target.pasted import read_pasted
+from catalogue.model.target.verdicts import Verdict
 from catalogue.storefront import Storefront
 
 log = logging.getLogger(__name__)

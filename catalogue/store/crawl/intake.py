@@ -11,9 +11,9 @@ from sqlalchemy import Connection, func, select
 from catalogue.base import limits
 from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
-from catalogue.model.reasons import Reason, State
-from catalogue.model.rules import InternalSources, Labeller
-from catalogue.model.targets import Hints, Labels, Nomination, Trust
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.rules import InternalSources, Labeller
+from catalogue.model.target.targets import Hints, Labels, Nomination, Trust
 from catalogue.store.crawl.rules import (
     LABEL_COLUMNS,
     label_columns,

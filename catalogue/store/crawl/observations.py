@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, Connection, delete, func, select
 
 from catalogue.base.clock import DAY
 from catalogue.model.health import HealthSample, pack, unpack
-from catalogue.model.targets import Kind
+from catalogue.model.target.targets import Kind
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.database import Database
 from catalogue.store.db.statements import upsert

@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from catalogue.history.events import Difference, EventKind
 from catalogue.model.address import Address
-from catalogue.model.origin_standing import OriginStanding
-from catalogue.model.reasons import Reason, State
+from catalogue.model.target.lifecycle import OriginStanding
+from catalogue.model.target.reasons import Reason, State
 from catalogue.store.crawl.intake import shard_of
 from catalogue.store.crawl.terms import add_events, event_row
 from catalogue.store.db.statements import chunks, next_revision, upsert

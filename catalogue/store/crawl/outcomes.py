@@ -13,10 +13,10 @@ from catalogue.history.offers import listing_of
 from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
-from catalogue.model.lifecycle import Standing, advance, counts_for_health
-from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
-from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Job, Outcome
+from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField
+from catalogue.model.target.lifecycle import Standing, advance, counts_for_health
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.targets import Job, Outcome
 from catalogue.store.crawl.observations import sample_of
 from catalogue.store.crawl.queue import WATCH_MS
 from catalogue.store.crawl.rules import relabel

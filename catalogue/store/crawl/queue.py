@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, select, updat
 
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address, stored_address, url_key
-from catalogue.model.reasons import Reason, State
-from catalogue.model.targets import Job, OriginState, Trust
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.targets import Job, OriginState, Trust
 from catalogue.store.crawl.origins import is_due_for_check
 from catalogue.store.db.statements import chunks, upsert
 from catalogue.store.db.tables import as_text, budgets, origin_health, origins, targets, terms

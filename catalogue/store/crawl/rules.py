@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, Connection, delete, select, true
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, stored_address
-from catalogue.model.reasons import Reason
-from catalogue.model.rules import InternalSources, Labeller, Rule
-from catalogue.model.targets import Labels
+from catalogue.model.target.reasons import Reason
+from catalogue.model.target.rules import InternalSources, Labeller, Rule
+from catalogue.model.target.targets import Labels
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.statements import insert_all, next_revision, update_all
 from catalogue.store.db.tables import rules, targets

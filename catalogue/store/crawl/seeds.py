@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, select, update
 
 from catalogue.model.address import stored_address, tool_id, url_key
-from catalogue.model.reasons import State
-from catalogue.model.targets import Nomination, Trust
+from catalogue.model.target.reasons import State
+from catalogue.model.target.targets import Nomination, Trust
 from catalogue.store.crawl.queue import make_targets_due
 from catalogue.store.crawl.rules import load_internal_sources, relabel
 from catalogue.store.db.statements import chunks, next_revision

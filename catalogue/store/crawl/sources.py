@@ -10,9 +10,9 @@ from sqlalchemy import Connection, func, select, update
 from catalogue.base.clock import MINUTE, is_future, ms_of
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, split_address
-from catalogue.model.reasons import Reason, State
-from catalogue.model.reports import SourceReport
-from catalogue.model.targets import Trust
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reports import SourceReport
+from catalogue.model.target.targets import Trust
 from catalogue.store.db.statements import next_revision, update_all, upsert
 from catalogue.store.db.tables import as_text, sources, targets
 

@@ -6,8 +6,8 @@ from catalogue.base import limits
 from catalogue.base.clock import DAY, moment_or_none
 from catalogue.history.condition import Vitals
 from catalogue.history.prospects import Wait
-from catalogue.model.reasons import Reason, State
-from catalogue.model.reports import OwnHealth
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reports import OwnHealth
 from catalogue.store.crawl.origins import last_answer_at, last_probe_at
 from catalogue.store.crawl.queue import may_be_probed
 from catalogue.store.db.counters import counter, set_counter

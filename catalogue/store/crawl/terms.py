@@ -11,9 +11,8 @@ from catalogue.base.jsontext import Json, dump
 from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, text_changes
 from catalogue.history.offers import offer_differences, stated_option
 from catalogue.model.cautions import EarlierOffer, with_earlier_offer
-from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField, renewed_fields, steady_part
-from catalogue.model.targets import Outcome
-from catalogue.model.terms import Option, Terms
+from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField, Option, Terms, renewed_fields, steady_part
+from catalogue.model.target.targets import Outcome
 from catalogue.store.db.statements import chunks, insert_all, upsert
 from catalogue.store.db.tables import events, schema_versions, targets, terms
 from catalogue.store.read.search import OFFERED, PLACE, search_columns

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, func, select
 
-from catalogue.model.reasons import State
-from catalogue.model.reports import Backlog
+from catalogue.model.target.reasons import State
+from catalogue.model.target.reports import Backlog
 from catalogue.store.db.statements import dialect_insert, upsert
 from catalogue.store.db.tables import counters, targets
 from catalogue.store.read.filters import EVERYTHING, Condition, targets_due

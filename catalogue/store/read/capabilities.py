@@ -8,15 +8,13 @@ from sys import intern
 from sqlalchemy import ColumnElement, Connection, case, exists, select
 
 from catalogue.base.jsontext import Json, as_object, dump, load
+from catalogue.model.call.request import InputLayout
 from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries
-from catalogue.model.layout import InputLayout
-from catalogue.model.payability import payment_fault
-from catalogue.model.per_request import ANSWERS_TO_TELL, NetworkField
-from catalogue.model.privacy import Provenance
-from catalogue.model.reasons import State
-from catalogue.model.targets import Labels, side_effects_of
-from catalogue.model.terms import Option, facilitated
+from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField, Option, facilitated, payment_fault
+from catalogue.model.target.reasons import State
+from catalogue.model.target.targets import Labels, side_effects_of
+from catalogue.model.target.verdicts import Provenance
 from catalogue.store.crawl.clock import Lapse, at_the_latest, load_lapses, load_overshoot
 from catalogue.store.crawl.terms import load_earlier_offers
 from catalogue.store.db.tables import as_text, targets, terms

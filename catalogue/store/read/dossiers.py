@@ -9,7 +9,7 @@ from catalogue.history.dossier import EVENTS_KEPT, Dossier, SchemaVersion, days_
 from catalogue.history.events import Event, EventKind
 from catalogue.history.summary import Counted
 from catalogue.model.health import WINDOW_MS, health_of
-from catalogue.model.privacy import Provenance
+from catalogue.model.target.verdicts import Provenance
 from catalogue.store.crawl.clock import at_the_latest, load_lapses
 from catalogue.store.crawl.observations import samples_of
 from catalogue.store.db.tables import as_text, events, schema_versions, targets, terms

@@ -12,7 +12,7 @@ from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Listed, Match
 from catalogue.history.events import EventFilter, EventKind
 from catalogue.model.address import Address, UrlError, ip_literal, parse_address, url_key
-from catalogue.model.reasons import Reason, State
+from catalogue.model.target.reasons import Reason, State
 from catalogue.store.db.tables import as_text, events, origins, targets
 
 Condition = ColumnElement[bool]

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import stored_address
-from catalogue.model.reasons import State
-from catalogue.model.terms import Terms
+from catalogue.model.payment.terms import Terms
+from catalogue.model.target.reasons import State
 from catalogue.search.documents import document_of
 from catalogue.store.db.statements import chunks, upsert
 from catalogue.store.db.tables import targets, terms, vectors

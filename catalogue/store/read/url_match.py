@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, func, select
 
 from catalogue.model.address import PARAMETER, Address, stored_address, url_key
-from catalogue.model.pasted import Pasted
+from catalogue.model.target.pasted import Pasted
 from catalogue.store.db.tables import targets
 from catalogue.store.read.filters import Condition, targets_of_providers, targets_with_ids
 

@@ -10,10 +10,16 @@ from catalogue.base.jsontext import Json, dump
 from catalogue.base.redaction import without_queries
 from catalogue.model.address import concrete, stored_address
 from catalogue.model.health import health_of
-from catalogue.model.privacy import Provenance
-from catalogue.model.reasons import Reason, State
-from catalogue.model.reports import Provider
-from catalogue.model.verdicts import LabelledVerdict, Verdict, public_source, quoted_input, shown_warnings
+from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reports import Provider
+from catalogue.model.target.verdicts import (
+    LabelledVerdict,
+    Provenance,
+    Verdict,
+    public_source,
+    quoted_input,
+    shown_warnings,
+)
 from catalogue.store.db.tables import targets, terms
 from catalogue.store.read.filters import PROVIDER_NAME, Condition
 

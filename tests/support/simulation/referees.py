@@ -7,7 +7,7 @@ from sqlalchemy import select
 from catalogue.base.clock import DAY
 from catalogue.model.cautions import CautionCode
 from catalogue.model.health import unpack
-from catalogue.model.reasons import State
+from catalogue.model.target.reasons import State
 from catalogue.store.db.tables import events, observations, rollups, schema_versions
 from catalogue.store.read.filters import EVERYTHING
 

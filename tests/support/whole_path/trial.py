@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from catalogue.base import limits
 from catalogue.base.clock import HOUR
-from catalogue.model.reasons import Reason
+from catalogue.model.target.reasons import Reason
 from tests.support.loopback import OwnHostsGuard, no_look_ups
 from tests.support.whole_path import records, sources
 from tests.support.whole_path.readers import read_everything

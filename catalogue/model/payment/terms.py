@@ -1,20 +1,25 @@
-"""Terms and payment options: what a merchant's live 402 offered."""
+"""What a merchant's live 402 offered: its terms and options, which cannot be paid, and which parts vary by request."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 import rfc8785
 
-from catalogue.base.jsontext import Json, as_object
-from catalogue.model.money import (
+from catalogue.base.jsontext import Json, as_object, dump
+from catalogue.model.payment.money import (
     atomic_amount,
     canonical_network,
     fold_address,
     is_test_network,
+    network_name,
     parse_amount,
     price_text,
+    signing_domain,
     stablecoin,
 )
 
@@ -32,6 +37,18 @@ _POOLED = frozenset({"feePayer", "facilitatorAddress"})
 # Keys of `extra` that the official SDKs renew in every 402, with no change of price.
 _SOLANA_DYNAMIC = frozenset({"recentBlockhash", "lastValidBlockHeight", "recentSlot"})
 _AUTH_CAPTURE_DYNAMIC = frozenset({"captureDeadline", "refundDeadline"})
+
+
+_ZERO_ADDRESS = re.compile(r"0x0+")
+_CONTRACT = re.compile(r"0x[0-9a-fA-F]{40}")
+
+
+ANSWERS_TO_TELL = 3
+PAYEE = "payTo"
+_STAND_IN = "per-request"
+
+# A network, and a field of the options on it: "payTo", or such as "extra.memo".
+NetworkField = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,3 +157,68 @@ def without_dynamic_keys(option: Json) -> Json:
 
 def requirements_hash(option: Json) -> str:
     return hashlib.sha256(rfc8785.dumps(without_dynamic_keys(option))).hexdigest()
+
+
+def payment_fault(option: Json) -> tuple[str, str] | None:
+    """The field at fault, as a path from the option, and what it must be."""
+    if _ZERO_ADDRESS.fullmatch(option["payTo"]):
+        return ".payTo", "must be your own address, not the zero address, which nobody can be paid at"
+    extra = as_object(option.get("extra"))
+    if extra.get("paymentFlow") not in (None, *PAYMENT_FLOWS):
+        return ".extra.paymentFlow", f"must be one of {', '.join(PAYMENT_FLOWS)}, since clients skip any other"
+    if is_gateway(option):
+        if _CONTRACT.fullmatch(str(extra.get("verifyingContract"))):
+            return None
+        return ".extra.verifyingContract", "must be the address of Circle's Gateway wallet contract"
+    is_eip3009 = option["scheme"] == "exact" and extra.get("assetTransferMethod") in (None, "eip3009")
+    if is_eip3009 and option["network"].startswith("eip155:"):
+        return _domain_fault(option["network"], option["asset"], extra)
+    return None
+
+
+def _domain_fault(network: str, asset: str, extra: Json) -> tuple[str, str] | None:
+    """A payment that is signed for another domain than the token's own is refused by the token."""
+    coin = stablecoin(network, asset)
+    domain = signing_domain(network, asset)
+    token = f"{coin.symbol if coin else 'the token'} on {network_name(network)}"
+    for key in ("name", "version"):
+        stated = extra.get(key)
+        if domain and stated != domain[key]:
+            return f".extra.{key}", f"must be {dump(domain[key])}: the signing domain of {token} is {dump(domain)}"
+        if not stated or not isinstance(stated, str):
+            return f".extra.{key}", f"must be the {key} of the EIP-712 signing domain of {token}"
+    return None
+
+
+def renewed_fields(*answers: Sequence[Json]) -> set[NetworkField]:
+    """The fields that are in each of these `accepts`, and are the same in no two of them."""
+    values = [_values(accepts) for accepts in answers]
+    in_each = set(values[0]).intersection(*values[1:])
+    return {field for field in in_each if all(one[field] != other[field] for one, other in combinations(values, 2))}
+
+
+def steady_part(accepts: Sequence[Json], per_request: Collection[NetworkField]) -> list[Json]:
+    """The options with one stand-in for every per-request payee, and with no per-request key in `extra`."""
+    return [_steady(option, per_request) for option in accepts] if per_request else list(accepts)
+
+
+def _steady(option: Json, per_request: Collection[NetworkField]) -> Json:
+    network = canonical_network(option["network"])
+    stated = as_object(option.get("extra"))
+    extra = {key: value for key, value in stated.items() if (network, _field_name(key)) not in per_request}
+    payee = _STAND_IN if (network, PAYEE) in per_request else option[PAYEE]
+    return option | {PAYEE: payee, "extra": extra}
+
+
+def _values(accepts: Sequence[Json]) -> dict[NetworkField, set[str | bytes]]:
+    values: dict[NetworkField, set[str | bytes]] = defaultdict(set)
+    for option in map(without_dynamic_keys, accepts):
+        network = canonical_network(option["network"])
+        values[network, PAYEE].add(fold_address(option[PAYEE]))
+        for key, value in as_object(option.get("extra")).items():
+            values[network, _field_name(key)].add(rfc8785.dumps(value))
+    return values
+
+
+def _field_name(key: str) -> str:
+    return ascii(f"extra.{key}")[1:-1]

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, cast
 
 from catalogue.base.jsontext import dump, load
 from catalogue.model.address import Address, split_address
-from catalogue.model.targets import Labels
+from catalogue.model.target.targets import Labels
 
 # In place of a seed file, for a block that `tollmap block` made.
 BY_COMMAND = "tollmap block"

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from catalogue.base.english import FUNCTION_WORDS
 from catalogue.base.jsontext import Json
-from catalogue.model.request import Endpoint
+from catalogue.model.call.request import Endpoint
 
 # Most path segments name an operation or a seller, so only a last segment of one of these shapes is taken for a value.
 _SUBJECT = re.compile(

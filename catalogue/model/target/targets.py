@@ -6,9 +6,9 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address
-from catalogue.model.layout import BodyType
-from catalogue.model.reasons import Reason
-from catalogue.model.terms import SchemaSource, SideEffects, Terms
+from catalogue.model.call.request import BodyType
+from catalogue.model.payment.terms import SchemaSource, SideEffects, Terms
+from catalogue.model.target.reasons import Reason
 
 
 class Trust(IntEnum):

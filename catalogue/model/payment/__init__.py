@@ -1,0 +1,1 @@
+"""What a call costs, and the ways to pay for it."""

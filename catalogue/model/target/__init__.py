@@ -1,0 +1,1 @@
+"""A URL that we keep track of, and what we make of it."""
