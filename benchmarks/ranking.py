@@ -16,10 +16,10 @@ from rapidfuzz import fuzz, process, utils
 
 from benchmarks.common import USDC_ON_BASE, crawl_listing, intent, read_needs, report, stock
 from catalogue.base.clock import system_clock
+from catalogue.query.catalogue import Catalogue
 from catalogue.resolve.resolver import Resolver
 from catalogue.search.vocabulary import SENTENCE_SIZE
 from catalogue.search.words import content_words
-from catalogue.service import Catalogue
 from catalogue.store.db.database import Database
 
 HERE = Path(__file__).parent

@@ -12,8 +12,8 @@ from rapidfuzz import fuzz, process, utils
 from benchmarks import market
 from benchmarks.common import crawl_listing, intent, read_needs, report
 from catalogue.model.health import percentile
+from catalogue.query.catalogue import Catalogue
 from catalogue.resolve.resolver import Resolver
-from catalogue.service import Catalogue
 from catalogue.store.db.database import Database
 from tollmap.settings import set_up_process
 

@@ -27,8 +27,8 @@ from catalogue.intent.constraints import Constraints
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code
 from catalogue.model.target.reasons import State
+from catalogue.query.catalogue import Catalogue
 from catalogue.schemas.safety import check_input
-from catalogue.service import Catalogue
 from catalogue.store.buying.journal import AuditRecord, audit_records, begin_audit, end_audit
 from catalogue.store.db.locks import Lock
 from catalogue.store.read.capabilities import capabilities_where

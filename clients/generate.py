@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from catalogue.base.jsontext import Json
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from catalogue.store.db.database import Database
 from tollmap.serve.daemon import Serving
 

@@ -28,7 +28,7 @@ from catalogue.intent.intent import Intent
 from catalogue.intent.profile import Profile, for_spending
 from catalogue.model.address import is_loopback
 from catalogue.model.plan import Plan, Resolution
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from catalogue.store.db.database import Database
 from crawler.net.guard import Guard
 from tollmap.remote import RemoteCatalogue, ServerRefused

@@ -20,9 +20,9 @@ from catalogue.intent.profile import Profile, load_profile
 from catalogue.model.payment.terms import SideEffects
 from catalogue.model.plan import Plan
 from catalogue.model.target.verdicts import Verdict
-from catalogue.planning import Planner
-from catalogue.replies import Changes
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.planning import Planner
+from catalogue.query.replies import Changes
 from catalogue.store.db.database import Database, StoreError
 from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue

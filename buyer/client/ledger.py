@@ -9,8 +9,8 @@ from typing import NamedTuple
 from buyer.errors import BuyError, Stop
 from catalogue.base.clock import DAY, HOUR, Clock
 from catalogue.base.wire import Reply
-from catalogue.intent.profile import Policy
-from catalogue.intent.remainders import Remainder
+from catalogue.intent.budget import Remainder
+from catalogue.intent.policy import Policy
 from catalogue.model.capability import Capability
 from catalogue.model.payment.money import stablecoin
 from catalogue.store.buying.ledger import Spend, add_spend, has_handed_over, held_amount, settle_spend, spends_of

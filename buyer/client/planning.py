@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from catalogue.intent.profile import Policy, Profile
-from catalogue.intent.remainders import Remainder
-from catalogue.planning import Planner
-from catalogue.service import Catalogue
+from catalogue.intent.budget import Remainder
+from catalogue.intent.policy import Policy
+from catalogue.intent.profile import Profile
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.planning import Planner
 from catalogue.store.db.database import Database, StoreError
 
 

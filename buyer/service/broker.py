@@ -30,8 +30,8 @@ from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
 from catalogue.model.payment.terms import NetworkField, Option, steady_part
 from catalogue.model.plan import Plan
-from catalogue.planning import Planner
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.planning import Planner
 from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quotes
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request

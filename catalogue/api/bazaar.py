@@ -22,7 +22,7 @@ from catalogue.model.payment.money import canonical_network, fold_address
 from catalogue.model.payment.terms import requirements_hash
 from catalogue.model.plan import Code
 from catalogue.model.target.verdicts import Verdict
-from catalogue.storefront import Storefront
+from catalogue.query.storefront import Storefront
 
 router = APIRouter(
     prefix="/discovery", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503)

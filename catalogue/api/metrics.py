@@ -7,9 +7,9 @@ from prometheus_client import CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from catalogue.replies import Stats
+from catalogue.query.replies import Stats
+from catalogue.query.storefront import Storefront
 from catalogue.store.db.database import StoreError
-from catalogue.storefront import Storefront
 
 _BUCKETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1)
 RESOLVE_SECONDS = Histogram("tollmap_resolve_seconds", "Time to make a plan.", buckets=_BUCKETS, registry=None)

@@ -20,7 +20,7 @@ from catalogue.history.summary import ChangeSummary
 from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
 from catalogue.model.plan import Resolution
 from catalogue.model.target.pasted import read_pasted
-from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts
+from catalogue.query.replies import Capabilities, Changes, Providers, Stats, Verdicts
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503))
 

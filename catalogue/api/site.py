@@ -11,9 +11,9 @@ from catalogue.api.errors import Refusal
 from catalogue.api.submissions import OnlyTheOperator, Submission, SubmissionQueue
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Plan
-from catalogue.replies import Verdicts
-from catalogue.service import Catalogue
-from catalogue.storefront import Storefront
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.replies import Verdicts
+from catalogue.query.storefront import Storefront
 
 _VERDICTS_SHOWN = 100
 

@@ -14,12 +14,12 @@ from pydantic import Field
 from catalogue.base.clock import MINUTE
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.wire import Strict
-from catalogue.history.prospects import is_in_operators_hands
+from catalogue.history.status import is_in_operators_hands
 from catalogue.model.address import Address, UrlError, parse_address
 from catalogue.model.target.pasted import Pasted
 from catalogue.model.target.targets import Nomination
 from catalogue.model.target.verdicts import SUBMITTED
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from catalogue.store.crawl import queue, sources
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.db.database import Connection

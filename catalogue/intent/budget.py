@@ -1,12 +1,27 @@
-"""What is left of an agent's budgets, as a check on a plan's matches."""
+"""What is left of an agent's budgets, as an intent states it and as a check on a plan's matches."""
 
 from collections.abc import Iterable
+from typing import Literal
 
+from pydantic import Field
+
+from catalogue.base.wire import Strict
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Ceiling
-from catalogue.intent.remainders import Remainder, Scope
+from catalogue.intent.values import Amount
 from catalogue.model.capability import Capability
 from catalogue.model.plan import Code
+
+Scope = Literal["agent", "merchant", "resource", "provider", "tool", "category"]
+
+
+class Remainder(Strict):
+    """What is left of one budget that has been drawn on."""
+
+    scope: Scope
+    name: str | None = Field(None, description="Which merchant, resource, provider, tool or category.")
+    window: Literal["hourly", "daily", "session"]
+    left: Amount
 
 
 def scope_names(capability: Capability) -> dict[Scope, str | None]:

@@ -10,7 +10,8 @@ from catalogue.gates.gates import Gates, OptionGate
 from catalogue.gates.rules import Ceiling, Match, OneOf
 from catalogue.intent import from_policy
 from catalogue.intent.constraints import DECLARED, Constraints
-from catalogue.intent.profile import Policy, Profile
+from catalogue.intent.policy import Policy
+from catalogue.intent.profile import Profile
 from catalogue.model.plan import Code
 
 _IS_IN_DOLLARS = Match(Code.COST_NOT_COMPARABLE, facets.unit, OneOf(frozenset({"dollars"})), "dollars")

@@ -6,9 +6,21 @@ from pydantic import ConfigDict, Field, ValidatorFunctionWrapHandler, field_vali
 from pydantic.fields import FieldInfo
 
 from catalogue.base.wire import Strict
-from catalogue.gates import facets, makers
-from catalogue.intent import narrowing
-from catalogue.intent.declaration import Declared, Flag
+from catalogue.gates import facets
+from catalogue.gates.gates import (
+    SIDE_EFFECT_ORDER,
+    allow_list,
+    at_least,
+    at_most,
+    block_list,
+    cost_up_to,
+    evidence,
+    first_party_unless,
+    option_among,
+    receipt,
+    side_effects_up_to,
+)
+from catalogue.intent.declaration import Declared, Flag, all_evidence, in_both, in_either, providers_in_both
 from catalogue.intent.values import (
     Amount,
     Asset,
@@ -41,7 +53,7 @@ class Constraints(Strict):
     include_external: Annotated[
         Omittable[bool],
         Declared(
-            gate=makers.first_party_unless,
+            gate=first_party_unless,
             narrow=min,
             flags=[
                 Flag(
@@ -57,8 +69,8 @@ class Constraints(Strict):
     blocked_providers: Annotated[
         Omittable[Several[ProviderPattern]],
         Declared(
-            gate=makers.block_list(Code.PROVIDER_BLOCKED, facets.provider_names),
-            narrow=narrowing.in_either,
+            gate=block_list(Code.PROVIDER_BLOCKED, facets.provider_names),
+            narrow=in_either,
             flags=[Flag(list, "NAME,...")],
             of_policy=lambda policy: policy.providers.block,
         ),
@@ -67,8 +79,8 @@ class Constraints(Strict):
     allowed_providers: Annotated[
         Omittable[Several[ProviderPattern]],
         Declared(
-            gate=makers.allow_list(Code.PROVIDER_NOT_ALLOWED, facets.provider_names),
-            narrow=narrowing.providers_in_both,
+            gate=allow_list(Code.PROVIDER_NOT_ALLOWED, facets.provider_names),
+            narrow=providers_in_both,
             flags=[Flag(list, "NAME,...")],
             of_policy=lambda policy: policy.providers.allow,
         ),
@@ -77,8 +89,8 @@ class Constraints(Strict):
     blocked_tools: Annotated[
         Omittable[Several[Pattern]],
         Declared(
-            gate=makers.block_list(Code.TOOL_BLOCKED, facets.tool_names),
-            narrow=narrowing.in_either,
+            gate=block_list(Code.TOOL_BLOCKED, facets.tool_names),
+            narrow=in_either,
             flags=[Flag(list, "ID,...")],
             of_policy=lambda policy: policy.tools.block,
         ),
@@ -87,8 +99,8 @@ class Constraints(Strict):
     allowed_tools: Annotated[
         Omittable[Several[Pattern]],
         Declared(
-            gate=makers.allow_list(Code.TOOL_NOT_ALLOWED, facets.tool_names),
-            narrow=narrowing.in_both,
+            gate=allow_list(Code.TOOL_NOT_ALLOWED, facets.tool_names),
+            narrow=in_both,
             flags=[Flag(list, "ID,...")],
             of_policy=lambda policy: policy.tools.allow,
         ),
@@ -97,8 +109,8 @@ class Constraints(Strict):
     categories: Annotated[
         Omittable[Several[Name]],
         Declared(
-            gate=makers.allow_list(Code.CATEGORY_NOT_ALLOWED, facets.category_names),
-            narrow=narrowing.in_both,
+            gate=allow_list(Code.CATEGORY_NOT_ALLOWED, facets.category_names),
+            narrow=in_both,
             flags=[Flag(list, "NAME,...", ["--categories", "--category"])],
             of_policy=lambda policy: policy.categories.allow,
         ),
@@ -107,8 +119,8 @@ class Constraints(Strict):
     max_side_effects: Annotated[
         Omittable[SideEffectClass],
         Declared(
-            gate=makers.side_effects_up_to,
-            narrow=lambda first, second: min(first, second, key=makers.SIDE_EFFECT_ORDER.index),
+            gate=side_effects_up_to,
+            narrow=lambda first, second: min(first, second, key=SIDE_EFFECT_ORDER.index),
             flags=[Flag(str, "CLASS")],
         ),
     ] = Field(None, description="At most none, read or write.")
@@ -116,7 +128,7 @@ class Constraints(Strict):
     receipt_required: Annotated[
         Omittable[bool],
         Declared(
-            gate=makers.receipt,
+            gate=receipt,
             narrow=max,
             flags=[Flag(bool)],
             of_policy=lambda policy: True if policy.required_receipt_capabilities else None,
@@ -126,8 +138,8 @@ class Constraints(Strict):
     evidence_required: Annotated[
         Omittable[bool | Several[Name]],
         Declared(
-            gate=makers.evidence,
-            narrow=narrowing.all_evidence,
+            gate=evidence,
+            narrow=all_evidence,
             flags=[
                 Flag(bool, help="Only those that give evidence."),
                 Flag(list, "KIND,...", ["--evidence"], "Only those with each kind of evidence."),
@@ -139,7 +151,7 @@ class Constraints(Strict):
     required_freshness_ms: Annotated[
         Omittable[Count],
         Declared(
-            gate=makers.at_most(Code.STALE, facets.age_ms, "it was last verified by a clock that was ahead"),
+            gate=at_most(Code.STALE, facets.age_ms, "it was last verified by a clock that was ahead"),
             if_absent=STALE_AFTER_MS,
             narrow=min,
             flags=[Flag(int, "MS")],
@@ -150,7 +162,7 @@ class Constraints(Strict):
     max_latency_ms: Annotated[
         Omittable[Count],
         Declared(
-            gate=makers.at_most(Code.LATENCY_EXCEEDED, facets.latency_ms),
+            gate=at_most(Code.LATENCY_EXCEEDED, facets.latency_ms),
             narrow=min,
             flags=[Flag(int, "MS")],
             of_policy=lambda policy: policy.min_health.latency_ms,
@@ -160,7 +172,7 @@ class Constraints(Strict):
     min_success_rate: Annotated[
         Omittable[Rate],
         Declared(
-            gate=makers.at_least(Code.SUCCESS_RATE_TOO_LOW, facets.success_rate, _TOO_FEW_SAMPLES),
+            gate=at_least(Code.SUCCESS_RATE_TOO_LOW, facets.success_rate, _TOO_FEW_SAMPLES),
             narrow=max,
             flags=[Flag(float, "RATE")],
             of_policy=lambda policy: policy.min_health.least_success_rate,
@@ -170,7 +182,7 @@ class Constraints(Strict):
     delivered_within_ms: Annotated[
         Omittable[Count],
         Declared(
-            gate=makers.at_most(Code.NO_RECENT_DELIVERY, facets.ms_since_delivery, _NEVER_DELIVERED),
+            gate=at_most(Code.NO_RECENT_DELIVERY, facets.ms_since_delivery, _NEVER_DELIVERED),
             narrow=min,
             flags=[Flag(int, "MS")],
         ),
@@ -179,7 +191,7 @@ class Constraints(Strict):
     require_stable_schema_for_ms: Annotated[
         Omittable[Count],
         Declared(
-            gate=makers.at_least(Code.SCHEMA_UNSTABLE, facets.schema_age_ms, _NO_HISTORY),
+            gate=at_least(Code.SCHEMA_UNSTABLE, facets.schema_age_ms, _NO_HISTORY),
             narrow=max,
             flags=[Flag(int, "MS")],
         ),
@@ -188,7 +200,7 @@ class Constraints(Strict):
     max_breaking_changes_30d: Annotated[
         Omittable[Count],
         Declared(
-            gate=makers.at_most(Code.TOO_MANY_BREAKING_CHANGES, facets.breaking_changes, _NO_HISTORY),
+            gate=at_most(Code.TOO_MANY_BREAKING_CHANGES, facets.breaking_changes, _NO_HISTORY),
             narrow=min,
             flags=[Flag(int, "N")],
         ),
@@ -197,8 +209,8 @@ class Constraints(Strict):
     networks: Annotated[
         Omittable[Several[NetworkId]],
         Declared(
-            gate=makers.option_among(Code.NETWORK_INCOMPATIBLE, facets.network),
-            narrow=narrowing.in_both,
+            gate=option_among(Code.NETWORK_INCOMPATIBLE, facets.network),
+            narrow=in_both,
             flags=[
                 Flag(list, "NAME,...", ["--networks", "--network"], "Pay only on these: base, solana, or a CAIP-2 id.")
             ],
@@ -209,8 +221,8 @@ class Constraints(Strict):
     schemes: Annotated[
         Omittable[Several[Scheme]],
         Declared(
-            gate=makers.option_among(Code.SCHEME_INCOMPATIBLE, facets.scheme),
-            narrow=narrowing.in_both,
+            gate=option_among(Code.SCHEME_INCOMPATIBLE, facets.scheme),
+            narrow=in_both,
             flags=[Flag(list, "NAME,...", ["--schemes", "--scheme"])],
             of_policy=lambda policy: policy.schemes,
         ),
@@ -219,7 +231,7 @@ class Constraints(Strict):
     asset: Annotated[
         Omittable[Asset],
         Declared(
-            gate=makers.option_among(Code.ASSET_INCOMPATIBLE, facets.asset),
+            gate=option_among(Code.ASSET_INCOMPATIBLE, facets.asset),
             narrow=lambda standing, _: standing,  # if the two differ, composition leaves no asset to pay in
             flags=[Flag(str, "ADDRESS")],
         ),
@@ -228,7 +240,7 @@ class Constraints(Strict):
     max_cost: Annotated[
         Omittable[Amount],
         Declared(
-            gate=makers.cost_up_to,
+            gate=cost_up_to,
             narrow=min,
             flags=[Flag(str, "AMOUNT", help="Dollars, as '$0.01', or atomic units, as 10000.")],
             of_policy=lambda policy: policy.most_for_one_call,

@@ -1,13 +1,13 @@
-"""What the declaration of a constraint holds, beside its type and its description."""
+"""How a constraint is declared: its gate, its flags, and how two of its values narrow to one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from catalogue.gates.gates import Gates
-
-if TYPE_CHECKING:
-    from catalogue.intent.profile import Policy
+from catalogue.gates.rules import Listed
+from catalogue.intent.policy import Policy
+from catalogue.model.address import provider_of
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,35 @@ class Declared:
     narrow: Callable[[Any, Any], Any]
     flags: Sequence[Flag]
     # The value that a policy implies, if it can.
-    of_policy: Callable[["Policy"], Any] | None = None
+    of_policy: Callable[[Policy], Any] | None = None
     # The value that holds when nobody states one. None sets no gate.
     if_absent: Any = None
+
+
+def in_both(first: list[str], second: list[str]) -> list[str]:
+    return _intersection(first, second, lambda entry: (entry,))
+
+
+def providers_in_both(first: list[str], second: list[str]) -> list[str]:
+    """A provider's name also covers each of its hosts."""
+    return _intersection(first, second, lambda entry: (entry, provider_of(entry)))
+
+
+def in_either(first: list[str], second: list[str]) -> list[str]:
+    return list(dict.fromkeys(first + second))
+
+
+def all_evidence(first: bool | list[str], second: bool | list[str]) -> bool | list[str]:
+    """Every kind that either side lists. With none listed, whether either side wants any."""
+    kinds = in_either(first if isinstance(first, list) else [], second if isinstance(second, list) else [])
+    return kinds or bool(first or second)
+
+
+def _intersection(first: list[str], second: list[str], names_of: Callable[[str], tuple[str, ...]]) -> list[str]:
+    """Two prefixes overlap only where one extends the other, so the narrower of each such pair is kept."""
+    first_allows = Listed.of(first, allow=True)
+    second_allows = Listed.of(second, allow=True)
+    return in_either(
+        [entry for entry in first if second_allows(names_of(entry))],
+        [entry for entry in second if first_allows(names_of(entry))],
+    )

@@ -7,7 +7,7 @@ from catalogue.gates import facets
 from catalogue.gates.gates import CapabilityGate, OptionGate
 from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, OneOf, UpTo
 from catalogue.intent.constraints import DECLARED, Constraints
-from catalogue.intent.profile import Policy, PolicyAsset
+from catalogue.intent.policy import Policy, PolicyAsset
 from catalogue.model.plan import Code
 
 _RECEIPTS = "offer-receipt"

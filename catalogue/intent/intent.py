@@ -9,9 +9,9 @@ from catalogue.base import limits
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json, JsonError, parse_strict
 from catalogue.base.wire import Fault, Strict, faults
+from catalogue.intent.budget import Remainder
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.profile import Profile
-from catalogue.intent.remainders import Remainder
 from catalogue.intent.values import Omittable
 
 

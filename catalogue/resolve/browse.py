@@ -9,7 +9,7 @@ from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.intent.intent import parse_intent
 from catalogue.model.capability import Capability
-from catalogue.replies import cursor_of, place_of
+from catalogue.query.replies import cursor_of, place_of
 from catalogue.resolve.resolver import Resolver
 from catalogue.search.embedding import Embedder
 from catalogue.snapshot.follower import Follower

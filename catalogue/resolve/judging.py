@@ -4,8 +4,8 @@ import math
 from itertools import islice
 
 from catalogue.intent.intent import Query
-from catalogue.resolve.names import Named
-from catalogue.resolve.ranking import best_first, page
+from catalogue.resolve.needs import Named
+from catalogue.resolve.ordering import best_first, page
 from catalogue.resolve.stream import Hit
 from catalogue.search.judge import POSSIBLE, SELECT, Evidence, Judge
 from catalogue.search.words import content_words, stem

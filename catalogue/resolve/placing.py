@@ -9,8 +9,7 @@ from catalogue.base.wire import Reply
 from catalogue.model.plan import Candidate, Objection, Plan
 from catalogue.model.units import counted, percent
 from catalogue.resolve.judging import SHORTLIST
-from catalogue.resolve.preference import advantage
-from catalogue.resolve.ranking import near_equal
+from catalogue.resolve.ordering import advantage, near_equal
 from catalogue.resolve.resolver import Resolver
 from catalogue.resolve.stream import Hit
 from catalogue.search.judge import SELECT

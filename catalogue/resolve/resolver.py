@@ -13,11 +13,9 @@ from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Candidate, Code, NearMiss, Plan, likelier_than_possible
 from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
-from catalogue.resolve.names import named_by
+from catalogue.resolve.needs import named_by, respelt
 from catalogue.resolve.offers import offer_of
-from catalogue.resolve.preference import preferred
-from catalogue.resolve.ranking import best_first, grouped, in_order, page
-from catalogue.resolve.spelling import respelt
+from catalogue.resolve.ordering import best_first, grouped, in_order, page, preferred
 from catalogue.resolve.stream import Hit, RankedStream
 from catalogue.search.embedding import Embedder
 from catalogue.search.words import content_words

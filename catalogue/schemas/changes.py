@@ -3,9 +3,8 @@
 from typing import Any, Literal, NamedTuple
 
 from catalogue.base.jsontext import Json, dump
-from catalogue.schemas.shapes import BOUNDS, Shape, canonical_json, essence
+from catalogue.schemas.shapes import BOUNDS, Shape, TooIntricate, Work, canonical_json, essence
 from catalogue.schemas.subsumption import Comparison, Narrowing
-from catalogue.schemas.work import TooIntricate, Work
 
 Side = Literal["input", "output"]
 

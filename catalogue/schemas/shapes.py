@@ -1,4 +1,4 @@
-"""A JSON Schema seen as the plain parts that must all hold, with what they say together about a value."""
+"""A JSON Schema seen as the plain parts that must all hold, and the allowance of work for comparing two."""
 
 import json
 import math
@@ -8,7 +8,11 @@ from typing import Any
 
 from catalogue.base.jsontext import Json, as_list, as_object
 from catalogue.schemas.safety import LIST_KEYWORDS, MAP_KEYWORDS, SCHEMA_KEYWORDS, follow
-from catalogue.schemas.work import Work
+
+# A step is about a microsecond.
+_STEPS = 400_000
+_CHARACTERS_IN_A_STEP = 20
+
 
 ALL_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 # For each bound: the type that it limits, and whether it is a floor.
@@ -27,6 +31,27 @@ _TYPE_NAMES = {type(None): "null", bool: "boolean", int: "integer", str: "string
 _OTHER_KEYWORDS = {"type", "enum", "const", "required", "pattern", "format", "multipleOf", "uniqueItems", "nullable"}
 _OTHER_KEYWORDS |= {"$ref", "dependentRequired", "minContains", "maxContains", *BOUNDS, *_EXCLUSIVE.values()}
 _NOTHING: Json = {"enum": []}
+
+
+class TooIntricate(Exception):
+    """The error for a comparison that has used up its steps."""
+
+
+class Work:
+    """The steps that one comparison has left. Whatever loops over a merchant's data spends from it."""
+
+    def __init__(self) -> None:
+        self._steps_left = _STEPS
+
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise TooIntricate
+
+    def spend_on(self, text: str) -> str:
+        """Pays for making or reading a text, and gives it back."""
+        self.spend(5 + len(text) // _CHARACTERS_IN_A_STEP)
+        return text
 
 
 def essence(schema: Any) -> Any:

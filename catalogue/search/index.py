@@ -7,8 +7,7 @@ import numpy as np
 import simsimd
 
 from catalogue.model.capability import Document
-from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask, among, renumbering
-from catalogue.search.distinct import Distinct
+from catalogue.search.arrays import EMPTY, Distinct, Frozen, Growing, Mask, among, renumbering
 from catalogue.search.embedding import SCALE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
 from catalogue.search.lexicon import Lexicon
 from catalogue.search.vocabulary import SENTENCE_SIZE

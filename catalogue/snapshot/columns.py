@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from catalogue.gates.rules import Listed, Test
-from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask, among, renumbering
-from catalogue.search.distinct import Distinct
+from catalogue.search.arrays import EMPTY, Distinct, Frozen, Growing, Mask, among, renumbering
 
 Facet = Callable[[Any], Hashable]
 

@@ -14,7 +14,7 @@ from catalogue.base import limits
 from catalogue.base.clock import moment
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
-from catalogue.history.prospects import is_in_operators_hands
+from catalogue.history.status import is_in_operators_hands
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import split_address
 from catalogue.model.target.pasted import Pasted, read_pasted

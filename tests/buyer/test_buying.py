@@ -15,7 +15,7 @@ from buyer import chain, evidence
 from buyer.chain import Networks
 from buyer.service.broker import AnswerLimits
 from buyer.service.keys import published_keys
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from crawler.net.guard import Guard
 from tests.chain.anvil import NETWORK
 from tests.chain.faulty_rpc import FaultyRpc

@@ -7,7 +7,7 @@ from buyer.errors import BuyError
 from buyer.journal import Journal, Operation
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.intent.intent import parse_intent
-from catalogue.intent.profile import Policy
+from catalogue.intent.policy import Policy
 from tests.support.offers import BASE, MEGA, USDC, option, policy
 
 pytestmark = pytest.mark.storage

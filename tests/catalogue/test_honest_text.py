@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import text, update
 
+from catalogue.query.catalogue import Catalogue
 from catalogue.search.honesty import is_stuffed, orders_in
-from catalogue.service import Catalogue
 from catalogue.store.db.database import Database
 from catalogue.store.db.tables import VERSION_TABLE, terms
 from crawler.sanitise import clean_text

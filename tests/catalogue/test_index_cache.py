@@ -14,9 +14,9 @@ from catalogue.base.clock import DAY
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
 from catalogue.model.target.reasons import Reason
-from catalogue.search.distinct import Distinct
+from catalogue.query.catalogue import Catalogue
+from catalogue.search.arrays import Distinct
 from catalogue.search.embedding import shared_embedder
-from catalogue.service import Catalogue
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store.db.backup import back_up

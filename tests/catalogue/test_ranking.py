@@ -5,8 +5,8 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from catalogue.intent.intent import parse_intent
+from catalogue.query.catalogue import Catalogue
 from catalogue.search.model_files import MODEL, MODEL_FILES, REVISION
-from catalogue.service import Catalogue
 from tests.support.offers import SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
 from tests.support.world import World
 

@@ -12,8 +12,8 @@ import pytest
 from buyer.service.requests import request_with
 from catalogue.base.clock import HOUR
 from catalogue.model.call.request import broken_files, build_request
-from catalogue.planning import Planner
-from catalogue.storefront import Storefront
+from catalogue.query.planning import Planner
+from catalogue.query.storefront import Storefront
 from catalogue.web.curl import curl_line
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from catalogue.intent.intent import parse_intent
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from catalogue.snapshot import follower
 from catalogue.store.db.backup import back_up
 from catalogue.store.db.database import StoreError

@@ -9,8 +9,8 @@ from mcp import Client
 
 from catalogue.gates.gates import Gates
 from catalogue.intent.profile import Profile
+from catalogue.query.storefront import name_gates
 from catalogue.store.read.filters import targets_offered
-from catalogue.storefront import name_gates
 from scheduler.jobs import Jobs
 from scheduler.webhooks import configure
 from tests.support.hosts import reply

@@ -11,7 +11,8 @@ from buyer.errors import Stop
 from catalogue.base import limits
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import parse_intent
-from catalogue.intent.profile import Policy, load_profile
+from catalogue.intent.policy import Policy
+from catalogue.intent.profile import load_profile
 from catalogue.model.plan import Code
 from crawler.seeds.loader import load_seeds
 from crawler.seeds.tables import ResourceTable

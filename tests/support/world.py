@@ -10,7 +10,7 @@ from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
 from catalogue.model.target.reasons import Reason
 from catalogue.model.target.targets import Nomination, Outcome, Trust
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record, record_paid
 from catalogue.store.db.database import Database

@@ -13,7 +13,7 @@ import tollmap
 from buyer.errors import Stop
 from buyer.mandates.spender import Spender
 from buyer.service.broker import Broker
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
 from tests.chain.subscription import FEE, UNIT

@@ -17,7 +17,7 @@ from tollmap.settings import DEFAULT_DB
 if TYPE_CHECKING:
     from buyer.client.holder import ApprovalRequest, Approve
     from catalogue.intent.profile import Profile
-    from catalogue.service import Catalogue
+    from catalogue.query.catalogue import Catalogue
     from catalogue.store.db.database import Database
     from crawler.net.guard import Guard
     from scheduler.context import Context
@@ -43,7 +43,7 @@ def existing_database(settings: "Settings") -> "Database | None":
 
 
 def catalogue(settings: "Settings") -> "Catalogue":
-    from catalogue.service import Catalogue
+    from catalogue.query.catalogue import Catalogue
 
     return Catalogue(database(settings), model_folder=settings.model_dir)
 
@@ -71,7 +71,7 @@ def guard(settings: "Settings") -> "Guard":
 
 
 def webhooks(settings: "Settings", standing: "Profile | None" = None) -> "list[Webhook]":
-    from catalogue.storefront import name_gates
+    from catalogue.query.storefront import name_gates
     from scheduler.webhooks import configure
 
     secret = os.environ.get("TOLLMAP_WEBHOOK_SECRET")

@@ -25,7 +25,7 @@ Output = Annotated[Path | None, option("--output", "Write the merchant's answer 
 
 
 def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans: bool = False) -> "Purchaser":
-    from catalogue.service import Catalogue
+    from catalogue.query.catalogue import Catalogue
     from tollmap.databases import open_ledger
 
     wallet = assembly.wallet(settings, approve)

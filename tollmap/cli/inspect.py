@@ -88,7 +88,7 @@ def providers(
     as_json: options.AsJson = False,
 ) -> None:
     """List the providers, those with the most admitted APIs first."""
-    from catalogue.replies import Providers
+    from catalogue.query.replies import Providers
     from tollmap.cli.render import console, print_json, table, when
 
     named = [one for one in assembly.catalogue(settings).providers() if name.strip().lower() in one.provider]

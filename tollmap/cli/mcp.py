@@ -17,7 +17,7 @@ def mcp(
     import asyncio
 
     from buyer.client.planning import planner_for
-    from catalogue.storefront import Storefront
+    from catalogue.query.storefront import Storefront
     from tollmap.mcp.server import catalogue_tools, create_server, serve_stdio
 
     standing = assembly.profile(settings)

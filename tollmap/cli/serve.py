@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @takes(*LEDGER, "seeds", *SERVING, *BUYING, "webhook", "webhook_kind", "use_workers", *PROBING, "model_dir")
 def run(settings: "Settings") -> None:
     """Crawl on schedule and serve: the main job."""
-    from catalogue.service import Catalogue
+    from catalogue.query.catalogue import Catalogue
     from crawler.seeds.loader import load_seeds
     from tollmap.process import run_until_signalled
     from tollmap.serve.crawler_process import run_crawler

@@ -14,8 +14,8 @@ from tollmap.cli.setting_flags import LEDGER, takes
 if TYPE_CHECKING:
     from catalogue.intent.intent import Intent
     from catalogue.model.target.pasted import Pasted
-    from catalogue.replies import Verdicts
-    from catalogue.service import Catalogue
+    from catalogue.query.catalogue import Catalogue
+    from catalogue.query.replies import Verdicts
     from tollmap.settings.fields import Settings
 
 _CARDS_SHOWN = 3

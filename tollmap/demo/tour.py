@@ -12,7 +12,7 @@ from catalogue.base.errors import InputError
 from catalogue.intent.intent import parse_intent
 from catalogue.model.plan import Plan, Resolution
 from catalogue.model.target.reports import CrawlReport
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
 from catalogue.store.db.database import Database
 from crawler.net.guard import Guard
 from crawler.seeds.loader import load_seeds

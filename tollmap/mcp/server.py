@@ -25,7 +25,7 @@ from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Candidate, NearMiss
 from catalogue.model.target.pasted import read_pasted
 from catalogue.model.target.verdicts import Verdict
-from catalogue.storefront import Storefront
+from catalogue.query.storefront import Storefront
 
 log = logging.getLogger(__name__)
 

@@ -20,9 +20,9 @@ from catalogue.base import limits
 from catalogue.base.errors import TollmapError
 from catalogue.intent.profile import Profile
 from catalogue.model.address import is_loopback
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.storefront import Storefront, name_gates
 from catalogue.store.db.database import Database
-from catalogue.storefront import Storefront, name_gates
 from crawler.net.guard import Guard
 from tollmap.mcp.server import catalogue_tools, create_server
 from tollmap.serve.app import create_app

@@ -4,8 +4,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, moment_or_none
-from catalogue.history.condition import Vitals
-from catalogue.history.prospects import Wait
+from catalogue.history.status import Vitals, Wait
 from catalogue.model.target.reasons import Reason, State
 from catalogue.model.target.reports import OwnHealth
 from catalogue.store.crawl.origins import last_answer_at, last_probe_at

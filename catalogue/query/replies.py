@@ -8,8 +8,8 @@ from pydantic import Field
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import dump, parse_strict
 from catalogue.base.wire import Reply
-from catalogue.history.condition import Condition
 from catalogue.history.events import Event
+from catalogue.history.status import Condition
 from catalogue.model.plan import Offer
 from catalogue.model.target.reports import Backlog, OwnHealth, Provider, SourceReport
 from catalogue.model.target.verdicts import Verdict

@@ -17,10 +17,11 @@ from catalogue.model.plan import Objection, Offer, Plan
 from catalogue.model.target.reasons import Reason
 from catalogue.model.target.reports import Provider
 from catalogue.model.target.verdicts import Verdict
-from catalogue.planning import Planner
-from catalogue.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.planning import Planner
+from catalogue.query.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
+from catalogue.query.withholding import Withholding
 from catalogue.resolve.offers import offer_of
-from catalogue.service import Catalogue
 from catalogue.store.read.filters import (
     EVERYTHING,
     Condition,
@@ -30,7 +31,6 @@ from catalogue.store.read.filters import (
     targets_passing,
     targets_with_tool_ids,
 )
-from catalogue.withholding import Withholding
 
 if TYPE_CHECKING:
     from catalogue.resolve.placing import Placing

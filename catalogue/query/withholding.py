@@ -15,8 +15,8 @@ from catalogue.model.address import provider_of
 from catalogue.model.cautions import CautionCode
 from catalogue.model.plan import Code, Offer, Plan
 from catalogue.model.target.verdicts import Verdict
-from catalogue.replies import Stats
-from catalogue.service import Catalogue
+from catalogue.query.catalogue import Catalogue
+from catalogue.query.replies import Stats
 from catalogue.store.db.database import StoreError
 from catalogue.store.read.filters import is_wholly_stopped
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from catalogue.base.clock import Clock, system_clock
-from catalogue.history.condition import condition_of
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import ALL_EVENTS, EventFilter
-from catalogue.history.prospects import Prospect, Wait, prospect, prospect_of_target
+from catalogue.history.status import Prospect, Wait, condition_of, prospect, prospect_of_target
 from catalogue.history.summary import ChangeSummary, summary_of
 from catalogue.model.address import Address, split_address
 from catalogue.model.capability import Capability
@@ -15,7 +14,7 @@ from catalogue.model.target.pasted import Pasted, read_pasted
 from catalogue.model.target.reasons import State
 from catalogue.model.target.reports import Backlog, Provider, SourceReport
 from catalogue.model.target.verdicts import LabelledVerdict, Verdict, public_source
-from catalogue.replies import Changes, Stats, Verdicts, cursor_of, place_of
+from catalogue.query.replies import Changes, Stats, Verdicts, cursor_of, place_of
 from catalogue.store.crawl import sources
 from catalogue.store.crawl.status import own_health, vitals, waits
 from catalogue.store.db import counters

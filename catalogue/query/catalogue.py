@@ -16,7 +16,7 @@ from catalogue.base.forks import on_fork
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import Code, Plan
-from catalogue.records import Records
+from catalogue.query.records import Records
 from catalogue.store.buying.journal import count_plans
 from catalogue.store.crawl import queue
 from catalogue.store.db.database import Database, StoreError

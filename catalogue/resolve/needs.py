@@ -1,19 +1,25 @@
-"""A need that is no job but a name: a tool id, a URL, a host or a provider."""
+"""Reading a need: mending its spelling, and telling when it is a name (a tool id, URL, host or provider) and no job."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 
+from catalogue.base.english import FUNCTION_WORDS
 from catalogue.gates import facets
 from catalogue.gates.rules import Listed
 from catalogue.model.address import Address, UrlError, parse_address
 from catalogue.search.arrays import Mask
+from catalogue.search.embedding import Embedder
 from catalogue.snapshot.snapshot import Snapshot, spoken_names
 
 _TOOL_ID = re.compile(r"\S+:[a-z0-9-]+:[0-9a-f]{4,}")
 _METHOD = re.compile(r"^(?:get|post|put|patch|delete) +(?=https?://)")
 _ADDRESS = re.compile(r"https?://\S+|[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/\S*)?")
+
+_WORD = re.compile(r"\b[A-Za-z]{4,}\b")
+_MOST_WORDS_LOOKED_UP = 20
 
 
 class Named(NamedTuple):
@@ -63,3 +69,22 @@ def _exactly(rows: Mask) -> Named:
 
 def _rows(snapshot: Snapshot, facet: facets.Names, *names: str) -> Mask:
     return snapshot.facets[facet].where(Listed(frozenset(names), (), allow=True)) & snapshot.live.values
+
+
+def respelt(need: str, snapshot: Snapshot, among: Mask, embedder: Embedder) -> tuple[str, list[str]]:
+    """The need as it was probably meant, and a notice for each word that changed. Only `among` rows lend words."""
+    model = embedder.sentences
+    meant: dict[str, str] = {}
+
+    def respell(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        is_known = word in FUNCTION_WORDS or (model is not None and model.vocabulary.knows(word))
+        if not is_known and len(meant) < _MOST_WORDS_LOOKED_UP:
+            meant[word] = snapshot.index.lexicon.respelt(word, among)
+        if meant.get(word, word) == word:
+            return match[0]
+        return meant[word]
+
+    whole_characters = unicodedata.normalize("NFKC", need.encode(errors="replace").decode())
+    text = _WORD.sub(respell, whole_characters)
+    return text, [f'Read "{typed}" as "{mended}".' for typed, mended in meant.items() if typed != mended]

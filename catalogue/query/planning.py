@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from catalogue.intent.budget import Remainder
 from catalogue.intent.intent import Intent, under_profile
-from catalogue.intent.profile import Policy, Profile
-from catalogue.intent.remainders import Remainder
+from catalogue.intent.policy import Policy
+from catalogue.intent.profile import Profile
 from catalogue.model.plan import Plan
 from catalogue.store.db.database import StoreError
 

@@ -1,0 +1,1 @@
+"""The questions that every surface asks of a catalogue. None of them contacts a merchant."""
