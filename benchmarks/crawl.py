@@ -22,7 +22,7 @@ from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Progress
 from scheduler.crawl import crawl
-from scheduler.due_sources import due_sellers
+from scheduler.sources.due import due_sellers
 from tollmap.settings import set_up_process
 
 BASELINE_REQUESTS = 5_000

@@ -33,7 +33,7 @@ from catalogue.store.buying.journal import AuditRecord, audit_records, begin_aud
 from catalogue.store.db.locks import Lock
 from catalogue.store.read.capabilities import capabilities_where
 from catalogue.store.read.filters import targets_in_state
-from crawler.inputs.samples import is_placeholder
+from crawler.inputs import is_placeholder
 
 _HARMLESS = Constraints.model_validate({"maxSideEffects": "read"})
 _LEFT_FOR_THE_NEXT_AUDIT = (Stop.CHAIN_UNAVAILABLE, Stop.INSUFFICIENT_FUNDS, Stop.DELIVERY_PENDING)

@@ -11,8 +11,8 @@ from crawler.net.engine import Access
 from crawler.net.fetcher import Fetcher
 from crawler.net.origins import Origins
 from crawler.net.pacer import Pacer
-from scheduler.blocking import follow_rules
 from scheduler.context import Context
+from scheduler.sources.seeding import follow_rules
 
 _GRACE_SECONDS = 2
 _BLOCKS_EVERY_SECONDS = 1

@@ -14,11 +14,11 @@ from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Context
-from scheduler.facilitators import read_facilitators
-from scheduler.notices import proxy_notice
-from scheduler.probe_pass import ProbePass
-from scheduler.seeding import apply_seeds
-from scheduler.source_pass import SourcePass
+from scheduler.probes.run import ProbePass
+from scheduler.sources.facilitators import read_facilitators
+from scheduler.sources.run import SourcePass
+from scheduler.sources.seeding import apply_seeds
+from scheduler.status import proxy_notice
 from scheduler.webhooks import Webhook
 
 CRAWL_LOCK = "crawl"

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["catalogue", "crawler"]):
     from crawler.admission.admit import admit
     from crawler.admission.challenge import NotAdmitted, challenge_of
     from crawler.admission.declared_schemas import usable_schema
-    from crawler.inputs.samples import request_for
+    from crawler.inputs import request_for
     from crawler.net.messages import Answer
     from crawler.sanitise import clean_text
     from crawler.sources import openapi, well_known

@@ -1,17 +1,18 @@
-"""Judging a challenge: the terms that it offers with any warnings, or why it is not admitted."""
+"""Judging a challenge: the terms that it offers, with warnings and advice on being found, or why it is not admitted."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, as_list, as_object, dig
+from catalogue.base.jsontext import Json, as_list, as_object, dig, dump
 from catalogue.model.address import Address, UrlError, is_loopback, parse_address
 from catalogue.model.payment.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
 from catalogue.model.payment.terms import Option, Terms
 from catalogue.model.target.reasons import Reason, WarningCode
 from catalogue.model.target.targets import Hints, ListedPrice, StoredWarning
-from crawler.admission.advice import advice
+from catalogue.schemas.safety import check_input, input_fault
+from catalogue.search.honesty import is_stuffed, names_no_job, orders_in
 from crawler.admission.challenge import NotAdmitted
 from crawler.admission.declared_schemas import declared
 from crawler.admission.payment_options import option_fault, shown
@@ -20,6 +21,8 @@ from crawler.sanitise import clean_text
 _MAX_OPTION_WARNINGS = 5
 _EXTENSIONS_KEPT = 32
 _EXTENSION_NAME = re.compile(r"[A-Za-z0-9][\w.:/-]{0,63}", re.ASCII)
+
+_DESCRIPTION = "resource.description"
 
 
 def admit(
@@ -164,3 +167,30 @@ def _price_warnings(accepts: list[Json], listed: list[ListedPrice]) -> Iterator[
             message = f"listed at {stated}, but the live price is {live[0]}"
             yield StoredWarning(code=WarningCode.PRICE_DIFFERS, message=message, field="accepts")
             return
+
+
+def advice(terms: Terms, *, has_parameters: bool) -> Iterator[StoredWarning]:
+    """The values for a path's parameters may come from a source, so such a route's example need not have them."""
+    for order in orders_in(terms.description)[:1]:
+        message = f"{shown(order)} reads as an order to the agent, so the API is never selected"
+        yield StoredWarning(code=WarningCode.GIVES_ORDERS, message=message, field=_DESCRIPTION)
+    if is_stuffed(terms.description):
+        message = "the description repeats its words or lists keywords, so it is marked down"
+        yield StoredWarning(code=WarningCode.STUFFED, message=message, field=_DESCRIPTION)
+    if terms.description and names_no_job(terms.description):
+        message = f"{shown(terms.description)} does not say what the API does"
+        yield StoredWarning(code=WarningCode.NO_JOB, message=message, field=_DESCRIPTION)
+    takes_input = as_object((terms.input_schema or {}).get("properties"))
+    if takes_input and not terms.input_example and not has_parameters:
+        message = "it takes input and gives no example"
+        yield StoredWarning(code=WarningCode.NO_INPUT_EXAMPLE, message=message, field="extensions.bazaar.info.input")
+    schema = dump(terms.input_schema) if terms.input_schema else None
+    example = as_object(terms.input_example)
+    if schema and example and not has_parameters and check_input(schema, example) is False:
+        message = f"in its own example, {input_fault(schema, example)}"
+        yield StoredWarning(code=WarningCode.BAD_INPUT_EXAMPLE, message=message, field="extensions.bazaar.info.input")
+    if terms.output_example is None and not terms.mime_type.startswith(
+        ("image/", "audio/", "video/", "application/pdf")
+    ):
+        message = "it gives no example of its answer"
+        yield StoredWarning(code=WarningCode.NO_OUTPUT_EXAMPLE, message=message, field="extensions.bazaar.info.output")

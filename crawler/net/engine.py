@@ -1,10 +1,11 @@
-"""Scrapy as tollmap runs it: with no reactor, our own middlewares, and the guarded fetcher as its only way out."""
+"""Scrapy as tollmap runs it: with no reactor, our own middlewares, and the pacer and guarded fetcher as its handler."""
 
 import asyncio
 from dataclasses import dataclass
 from typing import Any, cast
 
 from scrapy import Request, Spider, signals
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.http import Response
 from scrapy.settings.default_settings import DOWNLOAD_HANDLERS_BASE
@@ -18,7 +19,7 @@ from crawler.net.messages import Answer, FetchRequest, NoAnswer
 from crawler.net.origins import Origins
 from crawler.net.pacer import Pacer
 
-_HANDLER = "crawler.net.handler.GuardedHandler"
+_HANDLER = "crawler.net.engine.GuardedHandler"
 _SETTINGS = {
     "TWISTED_REACTOR_ENABLED": False,
     # Not DOWNLOAD_HANDLERS_BASE, which Scrapy overwrites with its own handlers when it has no reactor.
@@ -111,3 +112,20 @@ async def run_spider(spider: type[GuardedSpider], **arguments: Any) -> None:
         error = error.exceptions[0]
     if error:
         raise error
+
+
+class GuardedHandler(BaseDownloadHandler):
+    """Stands in for Scrapy's own, which lose headers over 16 KB, accept any certificate and dial any address."""
+
+    async def download_request(self, request: Request) -> Response:
+        assert isinstance(request, GuardedRequest)
+        spider = cast(GuardedSpider, self.crawler.spider)
+        access = spider.access
+
+        async def send_now(fetch: FetchRequest) -> Answer | NoAnswer:
+            if before_sending := request.meta.get("before_sending"):
+                await before_sending()
+            return await access.fetcher.send(fetch)
+
+        send = access.pacer.paced(send_now, request.address, access.stop, spider.pause_seconds)
+        return Fetched(request, await send(request.fetch))

@@ -26,9 +26,8 @@ from yarl import URL
 from catalogue.base import limits
 from catalogue.model.target.reasons import Reason
 from crawler.net.compression import ENCODINGS, inflate
-from crawler.net.guard import Guard, Ip, is_private
+from crawler.net.guard import Guard, Ip, Resolver, ResolverBusy, is_private
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
-from crawler.net.resolver import Resolver, ResolverBusy
 from crawler.sanitise import excerpt
 
 _PRODUCT = f"tollmap/{version('tollmap')}"

@@ -17,9 +17,9 @@ from catalogue.model.target.verdicts import without_sample
 from crawler.admission.admit import admit
 from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of, is_unpadded, is_utf8
 from crawler.admission.payment_options import shown
-from crawler.inputs.samples import request_for
+from crawler.inputs import request_for
 from crawler.net.messages import Answer, NoAnswer, Send, exchange_of
-from crawler.probe.mcp_tool import probe_tool
+from crawler.probe.mcp import probe_tool
 from crawler.probe.route_templates import UntrustedTemplate, match_template
 from crawler.probe.statuses import BAD_INPUT, status_outcome
 

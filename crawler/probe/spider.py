@@ -1,10 +1,13 @@
-"""The spider that probes targets, in a lane for each host so that a slow one holds up no other."""
+"""The spider that probes targets, in a lane for each host, and the pipeline that saves its results in batches."""
 
 import asyncio
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, cast
+
+from scrapy.crawler import Crawler
 
 from catalogue.model.target.targets import Job, Outcome
 from catalogue.store.db.database import StoreError
@@ -15,6 +18,10 @@ from crawler.probe.visit import VisitingSpider
 _WAITING_JOBS = 10_000
 _VISITS_PER_REQUEST = 4
 _GATHERING_SECONDS = 0.05
+
+
+_FLUSH_SECONDS = 0.25
+_MOST_UNSAVED = 4_000
 
 
 class Probe(NamedTuple):
@@ -37,7 +44,7 @@ class ProbeSpider(VisitingSpider):
 
     name = "probes"
     custom_settings: dict[Any, Any] = VisitingSpider.custom_settings | {
-        "ITEM_PIPELINES": {"crawler.probe.pipeline.ProbePipeline": 100}
+        "ITEM_PIPELINES": {"crawler.probe.spider.ProbePipeline": 100}
     }
 
     jobs: AsyncIterator[list[Job]]
@@ -110,3 +117,43 @@ class ProbeSpider(VisitingSpider):
             pass
         except StoreError as error:
             self.fail(error)
+
+
+class ProbePipeline:
+    """Saves probes in batches, and holds the spider back while too many are waiting for the store."""
+
+    def __init__(self, spider: ProbeSpider) -> None:
+        self._spider = spider
+        self._unsaved: list[Probe] = []
+        self._is_closing = asyncio.Event()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(cast(ProbeSpider, crawler.spider))
+
+    async def open_spider(self) -> None:
+        self._saving = asyncio.create_task(self._keep_saving())
+
+    def process_item(self, item: Probes) -> Probes:
+        self._unsaved += item.probes
+        if len(self._unsaved) > _MOST_UNSAVED:
+            self._spider.may_go_on.clear()
+        return item
+
+    async def close_spider(self) -> None:
+        self._is_closing.set()
+        await self._saving
+
+    async def _keep_saving(self) -> None:
+        """A failure stops the spider. The probes that end after it are still offered to `save`, which may keep them."""
+        is_last = False
+        while not is_last:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_closing.wait(), _FLUSH_SECONDS)
+            is_last = self._is_closing.is_set()
+            batch, self._unsaved = self._unsaved, []
+            try:
+                await self._spider.save(batch)
+            except Exception as error:
+                self._spider.fail(error)
+            self._spider.may_go_on.set()

@@ -1,20 +1,29 @@
-"""Paging a Bazaar listing to its end: which page to ask for next, however badly the listing pages."""
+"""Paging a Bazaar listing to its end, however badly it pages and whatever its rate limit."""
 
+import asyncio
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self, cast
 
+from scrapy import Request
+from scrapy.crawler import Crawler
 from yarl import URL
 
 from catalogue.base import limits
-from catalogue.base.clock import DAY
+from catalogue.base.clock import DAY, SECOND
 from catalogue.model.address import Address
 from catalogue.model.target.reasons import Reason
-from crawler.net.messages import FetchRequest
+from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
+from crawler.net.messages import Answer, FetchRequest
+from crawler.net.pacer import HostPaused
 from crawler.sources.documents import Moved, Paywalled
 from crawler.sources.listing_items import envelope
 from crawler.sources.tally import SourceFailed, Tally
+
+# Together they outlast a limit that is counted by the minute.
+_WAITS_MS = tuple(seconds * SECOND for seconds in (2, 4, 8, 16, 32))
 
 # The largest page that any known listing gives, and the largest that the specification allows. Both are round
 # numbers, since some listings round any other.
@@ -23,6 +32,31 @@ _MAY_MEAN_TOO_LARGE = frozenset({Reason.ODD_STATUS, Reason.BODY_TOO_LARGE, Reaso
 _SLACK_ITEMS = 5_000
 _STALE_PAGES_TO_STOP = 4
 _OVER_CAP_ITEMS_TO_STOP = 10_000
+
+
+class PaidLimitMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_response(self, request: GuardedRequest, response: Fetched) -> Fetched | Request:
+        """A first page with no Retry-After is not waited for, since that listing may never be free."""
+        spider, waits = cast(GuardedSpider, self._crawler.spider), request.meta.get("waits", 0)
+        if not isinstance(response.result, Answer) or response.status != 402 or waits >= len(_WAITS_MS):
+            return response
+        now = spider.access.clock()
+        stated = response.result.retry_after_ms(now)
+        if stated is None and not request.cb_kwargs["pager"].has_read_a_page:
+            return response
+        wait = _WAITS_MS[waits] if stated is None else stated
+        if wait > spider.pause_seconds * SECOND:
+            raise HostPaused(now + wait)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(spider.access.stop.wait(), wait / SECOND)
+        return request.replace(meta=request.meta | {"waits": waits + 1})
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from catalogue.model.payment.terms import SchemaSource
 from catalogue.model.target.targets import Hints, SourceSchemas
 from catalogue.schemas.forms import file_names
 from catalogue.schemas.safety import follow
-from crawler.admission.flat_inputs import real_schema
+from crawler.admission.declared_schemas import real_schema
 from crawler.sanitise import clean_literal, clean_schema
 
 _MOST_VALUES = 2_000

@@ -1,11 +1,13 @@
-"""The spiders that read listings and origins. They yield requests, nominations, and the end of each source."""
+"""The spiders that read listings and origins, and the pipeline that their nominations leave through."""
 
+import asyncio
 import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
+from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
 from catalogue.base import limits
@@ -18,15 +20,14 @@ from crawler.net.messages import Abandoned, FetchRequest
 from crawler.net.middlewares import BlocksMiddleware, Refused, RetryMiddleware, RobotsMiddleware
 from crawler.net.pacer import HostPaused
 from crawler.sources.documents import document_in
-from crawler.sources.listings import Pager
+from crawler.sources.listings import Pager, PaidLimitMiddleware
 from crawler.sources.origins import Manifests
-from crawler.sources.paid_limits import PaidLimitMiddleware
 from crawler.sources.tally import Finished, Nominations, SourceFailed, Tally
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 16
-_PIPELINE = {"ITEM_PIPELINES": {"crawler.sources.pipeline.NominationPipeline": 100}}
+_PIPELINE = {"ITEM_PIPELINES": {"crawler.sources.spiders.NominationPipeline": 100}}
 
 Output = Iterator[GuardedRequest | Nominations | Finished]
 
@@ -184,3 +185,28 @@ class ManifestSpider(SourceSpider):
         yield GuardedRequest(
             fetch, address, callback=self.parse_manifest, errback=self.on_error, cb_kwargs={"manifests": manifests}
         )
+
+
+class NominationPipeline:
+    """Stores one batch at a time. A source's next request waits for its batches, so a slow store slows the spider."""
+
+    def __init__(self, spider: SourceSpider) -> None:
+        self._spider = spider
+        self._turn = asyncio.Lock()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(cast(SourceSpider, crawler.spider))
+
+    async def process_item(self, item: Nominations | Finished) -> Nominations | Finished:
+        async with self._turn:
+            if self._spider.error:  # a source's place must not move past what was not stored
+                return item
+            try:
+                if isinstance(item, Finished):
+                    await self._spider.finish(item.tally)
+                else:
+                    item.tally.count_stored(await self._spider.nominate(item))
+            except Exception as error:
+                self._spider.fail(error)
+        return item

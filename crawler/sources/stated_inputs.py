@@ -12,8 +12,7 @@ from catalogue.model.call.request import BODY_METHODS, BodyType, body_type_of
 from catalogue.model.payment.terms import SchemaSource
 from catalogue.model.target.targets import Hints
 from catalogue.schemas.safety import follow
-from crawler.inputs.from_schema import least_value, stated_example
-from crawler.inputs.samples import is_placeholder, sample_of
+from crawler.inputs import is_placeholder, least_value, sample_of, stated_example
 from crawler.sources.schema_hints import body_hints, schema_hints
 
 _PATH, _QUERY, _BODY = "pathParams", "queryParams", "body"

@@ -9,7 +9,7 @@ from catalogue.base.jsontext import dump
 from catalogue.schemas.changes import compare
 from catalogue.schemas.safety import check_input
 from catalogue.store.db.tables import targets
-from crawler.inputs.samples import sample_of
+from crawler.inputs import sample_of
 from crawler.net.messages import Answer
 from crawler.sources.documents import document_in
 from crawler.sources.tally import SourceFailed

@@ -9,7 +9,7 @@ from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.base.errors import InputError
 from catalogue.intent.profile import Profile
 from catalogue.model.target.reasons import Reason
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
 from tests.support.hosts import paywall, reply
 from tests.support.offers import MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
 from tests.support.pages import link, words

@@ -11,8 +11,8 @@ from catalogue.query.catalogue import Catalogue
 from catalogue.snapshot import follower
 from catalogue.store.db.backup import back_up
 from catalogue.store.db.database import StoreError
-from scheduler.blocking import block
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
+from scheduler.sources.seeding import block
 
 X, OTHER = "https://x.example/forecast", "https://other.example/forecast"
 

@@ -11,7 +11,7 @@ from catalogue.gates.gates import Gates
 from catalogue.intent.profile import Profile
 from catalogue.query.storefront import name_gates
 from catalogue.store.read.filters import targets_offered
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
 from scheduler.webhooks import configure
 from tests.support.hosts import reply
 from tests.support.offers import PAYEE, SEPOLIA, SEPOLIA_USDC, option, policy

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
 from tests.support.hosts import paywall, reply
 from tests.support.offers import option
 from tests.support.pages import link, words

@@ -4,7 +4,7 @@ import pytest
 
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address
-from crawler.inputs.from_schema import least_value
+from crawler.inputs import least_value
 from crawler.sources.well_known import entries, entry_mention
 from tests.support.hosts import paywall, reply
 from tests.support.offers import fields, option

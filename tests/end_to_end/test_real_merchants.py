@@ -13,7 +13,7 @@ from crawler.check.route import case_for, check
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds
-from scheduler.due import due_targets
+from scheduler.probes.due import due_targets
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, challenge, fields, option
 

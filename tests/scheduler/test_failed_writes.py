@@ -11,7 +11,7 @@ from catalogue.model.target.targets import Nomination, Trust
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.db.database import StoreError
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
 from tests.support.hosts import reply
 
 

@@ -15,8 +15,8 @@ from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds
 from scheduler.access import network_access
 from scheduler.context import Progress
-from scheduler.probe_pass import ProbePass
-from scheduler.source_pass import SourcePass
+from scheduler.probes.run import ProbePass
+from scheduler.sources.run import SourcePass
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar
 

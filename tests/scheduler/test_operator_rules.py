@@ -9,8 +9,8 @@ import pytest
 from catalogue.base.clock import DAY, HOUR, moment
 from catalogue.base.errors import InputError
 from catalogue.history.events import EventFilter
-from scheduler import blocking
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
+from scheduler.sources import seeding
 from tests.support.commands import LOCAL, served, tollmap, tollmap_json, wait_for
 from tests.support.hosts import paywall, reply
 
@@ -20,7 +20,7 @@ ADMITTED = ("admitted", "valid_402")
 
 def block(world, subject):
     with world.database.write() as connection:
-        return blocking.block(connection, subject, "", world.now)
+        return seeding.block(connection, subject, "", world.now)
 
 
 def labels(world, url, method="GET"):
@@ -112,7 +112,7 @@ def test_unblock_says_where_a_block_comes_from(world):
     world.crawl(toml='[[block]]\nhost = "spam.example"')
     for subject, said in (("spam.example", "seeds.toml"), ("other.example", "There is no block")):
         with world.database.write() as connection, pytest.raises(InputError, match=said):
-            blocking.unblock(connection, subject, world.now)
+            seeding.unblock(connection, subject, world.now)
 
 
 @pytest.mark.storage

@@ -9,7 +9,7 @@ from catalogue.model.target.targets import Outcome
 from catalogue.store.crawl.outcomes import Probed
 from catalogue.store.crawl.queue import Load
 from scheduler.cadence import Cadence
-from scheduler.due import bring_watched_forward
+from scheduler.probes.due import bring_watched_forward
 from tests.support.commands import LOCAL, started, tollmap, wait_for
 from tests.support.hosts import paywall
 from tests.support.offers import option

@@ -10,7 +10,7 @@ from catalogue.model.health import LATEST
 from catalogue.store.crawl.observations import roll_up
 from catalogue.store.crawl.outcomes import record_failed_delivery
 from catalogue.store.db.tables import budgets, events, observations, rollups, schema_versions, targets, terms
-from scheduler.heartbeat import beat
+from scheduler.status import beat
 from tests.support.offers import bazaar, fields, option
 
 pytestmark = pytest.mark.storage

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from ipaddress import ip_network
 from unittest.mock import patch
 
-from crawler.net.guard import Guard
-from crawler.net.resolver import Resolver
+from crawler.net.guard import Guard, Resolver
 from tests.support.world import LOOPBACK
 
 

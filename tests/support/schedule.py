@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from catalogue.base.clock import MINUTE
 from catalogue.store.db.database import StoreError
-from scheduler.jobs import Jobs
+from scheduler.schedule import Jobs
 
 
 def run_for(world, ms, step=5 * MINUTE, until=lambda: False, before_each=lambda: None, **settings):

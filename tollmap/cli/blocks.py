@@ -13,7 +13,7 @@ from tollmap.cli.setting_flags import takes
 
 if TYPE_CHECKING:
     from catalogue.store.db.database import Database
-    from scheduler.blocking import Effect
+    from scheduler.sources.seeding import Effect
     from tollmap.settings.fields import Settings
 
 _HELP = "A host, with its subdomains; or a URL, which may end in *."
@@ -28,7 +28,7 @@ def block(
 ) -> None:
     """Take a host or URL out of every plan now, and stop probing it. With none, list the blocks and the allow list."""
     from crawler.sanitise import clean_text
-    from scheduler import blocking
+    from scheduler.sources import seeding
 
     database = assembly.database(settings)
     if subject is None:
@@ -36,7 +36,7 @@ def block(
         return
     subject = _subject(subject)
     with database.write() as connection:
-        effect = blocking.block(connection, subject, clean_text(reason), system_clock())
+        effect = seeding.block(connection, subject, clean_text(reason), system_clock())
     said = f"Blocked {subject}. Targets taken out: {effect.blocked:,}."
     _report(subject, effect, as_json, said if effect.blocked else f"{said} Check the spelling if you expected some.")
 
@@ -48,11 +48,11 @@ def unblock(
     as_json: options.AsJson = False,
 ) -> None:
     """Lift a block that `tollmap block` made. Its targets return once they pass their next probe."""
-    from scheduler import blocking
+    from scheduler.sources import seeding
 
     subject = _subject(subject)
     with assembly.database(settings).write() as connection:
-        effect = blocking.unblock(connection, subject, system_clock())
+        effect = seeding.unblock(connection, subject, system_clock())
     _report(subject, effect, as_json, f"Unblocked {subject}. Targets that are now due for a probe: {effect.freed:,}.")
 
 

@@ -31,7 +31,7 @@ def crawl(
     from catalogue.store.crawl import queue
     from catalogue.store.read.filters import targets_at
     from scheduler.crawl import crawl as crawl_once
-    from scheduler.seeding import load_or_report
+    from scheduler.sources.seeding import load_or_report
     from tollmap.cli.progress import progress_bar
     from tollmap.cli.render import console, crawl_report
     from tollmap.process import run_until_signalled

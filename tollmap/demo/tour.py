@@ -18,7 +18,7 @@ from crawler.net.guard import Guard
 from crawler.seeds.loader import load_seeds
 from scheduler.context import Context
 from scheduler.crawl import crawl
-from scheduler.jobs import crawl_on_schedule
+from scheduler.schedule import crawl_on_schedule
 from tollmap.cli.render import console, crawl_report, plan_view, print_json
 from tollmap.demo.history import simulate
 from tollmap.demo.market import demo_market

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scheduler.context import Context
-from scheduler.jobs import crawl_on_schedule
+from scheduler.schedule import crawl_on_schedule
 from scheduler.webhooks import Webhook
 from tollmap.process import run_until_signalled
 from tollmap.settings import set_up_process

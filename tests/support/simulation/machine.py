@@ -10,9 +10,9 @@ from sqlmodel import SQLModel
 from catalogue.store.db.backup import back_up, copy
 from catalogue.store.db.database import Database, StoreError
 from catalogue.store.db.tables import counters, targets
-from scheduler import recorder
 from scheduler.context import Context
-from scheduler.jobs import Jobs
+from scheduler.probes import recorder
+from scheduler.schedule import Jobs
 from tests.support.loopback import OwnHostsGuard
 
 

@@ -1,11 +1,14 @@
-"""Writing a batch of probes to the store, with the due times and new targets that follow from them."""
+"""Writing probes to the store: a claim before a request that may act, then the results and what follows from them."""
 
 import asyncio
+import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
-from catalogue.base.clock import HOUR
+from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import Address
 from catalogue.model.target.lifecycle import advance_origin
 from catalogue.model.target.reasons import Reason
@@ -19,12 +22,59 @@ from crawler.net.blocks import Blocks
 from crawler.net.engine import Access
 from crawler.probe.http import PROBER_VERSION
 from crawler.probe.spider import Probe
-from scheduler.blocking import follow_rules
 from scheduler.cadence import ORIGIN_DOWN_MS, Cadence, next_origin_check
 from scheduler.context import Context
-from scheduler.splitting import store_what_can_be
+from scheduler.sources.seeding import follow_rules
+
+# If the result is never recorded, as after a kill, the target is not asked again for this long.
+_CLAIM_MS = DAY
+
+log = logging.getLogger(__name__)
+
+Record = TypeVar("Record")
+
 
 _WRITE_TRIES = 30
+
+
+class Claims:
+    """Puts a target's due time off before its request leaves, so that nothing is sent that cannot be recorded.
+
+    Claims that come while one write is under way share the next.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._waiting: set[int] = set()
+        self._written: set[int] = set()
+        self._turn = asyncio.Lock()
+
+    async def claim(self, target_id: int) -> None:
+        self._waiting.add(target_id)
+        async with self._turn:
+            if target_id not in self._written:
+                batch = list(self._waiting - self._written)
+                await self._context.write(queue.postpone, batch, self._context.clock() + _CLAIM_MS)
+                self._written.update(batch)
+            self._waiting.discard(target_id)
+
+
+def store_what_can_be(batch: list[Record], store: Callable[[list[Record]], None]) -> list[Record]:
+    """Halves a batch that fails until each bad record stands alone, and returns those.
+
+    `store` writes in one transaction. A store that is away is no record's fault, so that error is raised.
+    """
+    try:
+        store(batch)
+    except StoreError:
+        raise
+    except Exception as error:
+        if len(batch) <= 1:
+            log.error("A record could not be stored (%s).", type(error).__name__, exc_info=not batch)
+            return batch
+        middle = len(batch) // 2
+        return store_what_can_be(batch[:middle], store) + store_what_can_be(batch[middle:], store)
+    return []
 
 
 @dataclass

@@ -22,11 +22,11 @@ from crawler.sources.spiders import ListingSpider, ManifestSpider, Source, Sourc
 from crawler.sources.tally import Nominations, SourceFailed, Tally
 from scheduler.cadence import next_source_read
 from scheduler.context import Context
-from scheduler.due_sources import Occasion, Place, due_sellers, due_submissions, is_due, seeded_places
-from scheduler.heartbeat import beat
-from scheduler.seeding import upgraded
-from scheduler.shard_locks import claimed
-from scheduler.splitting import store_what_can_be
+from scheduler.probes.recorder import store_what_can_be
+from scheduler.sources.due import Occasion, Place, due_sellers, due_submissions, is_due, seeded_places
+from scheduler.sources.seeding import upgraded
+from scheduler.status import beat
+from scheduler.workers import claimed
 
 
 class SourcePass:

@@ -1,4 +1,4 @@
-"""Just enough of an MCP client, over streamable HTTP, to call one tool through the guarded fetcher."""
+"""Probing a paid MCP tool through the guarded fetcher. That means really calling it, so only a seed can ask for it."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,14 @@ from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
-from catalogue.model.target.reasons import Reason
-from catalogue.model.target.targets import StoredExchange
-from crawler.admission.challenge import NotAdmitted, strict_object
+from catalogue.model.target.reasons import Reason, WarningCode
+from catalogue.model.target.targets import Job, Outcome, Sample, StoredExchange, StoredWarning
+from crawler.admission.admit import admit
+from crawler.admission.challenge import NotAdmitted, challenge_of, require_v2, strict_object
+from crawler.inputs import least_value
 from crawler.net.messages import Answer, FetchRequest, NoAnswer, Send, exchange_of
+from crawler.probe.statuses import status_outcome
+from crawler.sanitise import clean_text
 
 # The official TypeScript client reads a challenge in an error with this code, and the Python one does not.
 ELICITATION_CODE = -32042
@@ -127,3 +131,69 @@ def challenge_in(reply: Json) -> Json | None:
 
 def _as_challenge(value: Any) -> Json | None:
     return value if isinstance(value, dict) and "x402Version" in value and "accepts" in value else None
+
+
+async def probe_tool(job: Job, send: Send, now: int) -> Outcome:
+    session = McpSession(job.address.url, send, job.hints.get("sample", {}).get("headers", {}))
+    try:
+        outcome = await _call(job, session)
+    except NotAdmitted as refusal:
+        called = "arguments" in session.steps[-1]["body"] and refusal.reason in (Reason.NOT_MCP, Reason.BODY_TOO_LARGE)
+        outcome = Outcome(Reason.RAN if called else refusal.reason, refusal.message, refusal.field)
+    except NoReply as ended:
+        answer = ended.answer
+        outcome = (
+            Outcome(answer.reason, answer.message)
+            if isinstance(answer, NoAnswer)
+            else status_outcome("POST", answer, now)
+        )
+    outcome.steps = session.steps
+    return outcome
+
+
+async def _call(job: Job, session: McpSession) -> Outcome:
+    await session.open()
+    tool = await session.describe(job.mcp_tool)
+    if tool is None:
+        return Outcome(Reason.NOT_FOUND, "the server lists no tool of that name")
+    samples: tuple[object, ...] = (
+        (job.worked or {}).get("body", {}),
+        {},
+        job.hints.get("sample", {}).get("body"),
+        least_value(tool.get("inputSchema")),
+    )
+    tried: list[Json] = []
+    for arguments in map(as_object, samples):
+        if arguments in tried:
+            continue
+        tried.append(arguments)
+        try:
+            reply = await session.request("tools/call", {"name": job.mcp_tool, "arguments": arguments})
+        except NoReply as ended:
+            if isinstance(ended.answer, NoAnswer) or ended.answer.status != 402:
+                raise
+            return _judged(job, challenge_of(ended.answer), tool, arguments, ended.answer.latency_ms)
+        if challenge := challenge_in(reply):
+            latency_ms = session.last.latency_ms if session.last else 0
+            outcome = _judged(job, require_v2(challenge), tool, arguments, latency_ms)
+            if dig(reply, "error", "code") == ELICITATION_CODE:
+                message = f"the challenge is in JSON-RPC error {ELICITATION_CODE}"
+                outcome.warnings.append(StoredWarning(code=WarningCode.MCP_ERROR_CODE, message=message, field="error"))
+            return outcome
+        if "result" in reply and dig(reply, "result", "isError") is not True:
+            return Outcome(Reason.RAN, "the tool ran unpaid")
+    return Outcome(Reason.NEEDS_INPUT, "the tool answered every sample with an error")
+
+
+def _judged(job: Job, challenge: Json, tool: Json, arguments: Json, latency_ms: int) -> Outcome:
+    """What the server's own tool list says stands in for what the challenge leaves out."""
+    extensions = as_object(challenge.get("extensions"))
+    bazaar = as_object(extensions.get("bazaar"))
+    listed = {"type": "mcp", "inputSchema": tool.get("inputSchema")} | as_object(dig(bazaar, "info", "input"))
+    bazaar = bazaar | {"info": as_object(bazaar.get("info")) | {"input": listed}}
+    terms, warnings = admit(challenge | {"extensions": extensions | {"bazaar": bazaar}}, "POST", None, job.hints)
+    if (own := clean_text(tool.get("description"))) and terms.description in ("", f"Tool: {job.mcp_tool}"):
+        terms = replace(terms, description=own)
+        warnings = [warning for warning in warnings if warning["field"] != "resource.description"]
+    worked = Sample(body=arguments) if arguments else None
+    return Outcome(Reason.VALID, warnings=warnings, terms=terms, worked=worked, latency_ms=latency_ms)

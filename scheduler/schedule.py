@@ -23,13 +23,12 @@ from crawler.seeds.loader import Seeds
 from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.crawl import CRAWL_LOCK
-from scheduler.facilitators import read_facilitators
-from scheduler.logs import log_probes, log_source
-from scheduler.notices import proxy_notice
-from scheduler.probe_pass import SLICE_SECONDS, ProbePass
-from scheduler.recorder import Unwritten
-from scheduler.seeding import apply_seeds, load_or_report
-from scheduler.source_pass import SourcePass
+from scheduler.probes.recorder import Unwritten
+from scheduler.probes.run import SLICE_SECONDS, ProbePass
+from scheduler.sources.facilitators import read_facilitators
+from scheduler.sources.run import SourcePass
+from scheduler.sources.seeding import apply_seeds, load_or_report
+from scheduler.status import log_probes, log_source, proxy_notice
 from scheduler.webhooks import Webhook
 
 log = logging.getLogger(__name__)

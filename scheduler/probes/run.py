@@ -14,13 +14,11 @@ from crawler.net.engine import Access, run_spider
 from crawler.net.guard import is_on_the_internet
 from crawler.probe.spider import Probe, ProbeSpider
 from scheduler.cadence import Cadence
-from scheduler.claims import Claims
 from scheduler.context import Context
-from scheduler.due import bring_watched_forward, due_targets, origin_checks
-from scheduler.heartbeat import beat
-from scheduler.notices import outage_notice, politeness_notice
-from scheduler.outage import OutageWatch
-from scheduler.recorder import Recorder, Unwritten
+from scheduler.probes.due import bring_watched_forward, due_targets, origin_checks
+from scheduler.probes.outage import OutageWatch
+from scheduler.probes.recorder import Claims, Recorder, Unwritten
+from scheduler.status import beat, outage_notice, politeness_notice
 
 # On a schedule, a long backlog is planned afresh this often, so that a watched target never waits behind it.
 SLICE_SECONDS = 60

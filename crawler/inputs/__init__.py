@@ -1,1 +1,0 @@
-"""The input that a probe sends."""

@@ -1,0 +1,1 @@
+"""The second half of a crawl: probing what is due."""
