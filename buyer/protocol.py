@@ -9,8 +9,8 @@ import rfc8785
 from pydantic import Field
 
 from buyer.evidence import Evidence, digest
+from buyer.evm.settlement import Settlement
 from buyer.receipts import ReceiptCheck
-from buyer.settlement import Settlement
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, dump
 from catalogue.base.wire import Reply, Strict

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 from tollmap.errands import Errands, current_errand
 
 if TYPE_CHECKING:
-    from buyer.client.holder import ApprovalRequest, Approve
+    from buyer.client.context import ApprovalRequest, Approve
     from buyer.client.orders import Preview
     from buyer.client.purchases import Purchase
-    from buyer.mandates.steward import Accepted
+    from buyer.mandates.approver import Accepted
     from catalogue.base.jsontext import Json
     from catalogue.history.dossier import Dossier
     from catalogue.model.plan import Plan

@@ -12,13 +12,13 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from yarl import URL
 
-from buyer.chain import Networks
-from buyer.client.holder import Approve, Holder
+from buyer.client.context import Approve, Holder
 from buyer.client.ledger import DEFAULT_SESSION
 from buyer.client.purchaser import Purchaser
-from buyer.client.transactions import GasCap
-from buyer.client.wallet import load_account
 from buyer.errors import BuyError, Stop
+from buyer.evm.chain import Networks
+from buyer.evm.transactions import GasCap
+from buyer.evm.wallet import load_account
 from buyer.mandates.ending import withdraw_left_allowances
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest, Service
 from buyer.service.broker import AnswerLimits, Broker

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from buyer.client.orders import Order, Preview
     from buyer.client.purchaser import Purchaser
     from buyer.client.purchases import Purchase
-    from buyer.mandates.steward import Accepted
+    from buyer.mandates.approver import Accepted
     from tollmap.buying import Wallet
 
 
@@ -142,8 +142,8 @@ class Client:
 
     def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
         """Carry out a service's intent. A new mandate, or a change to one, needs the wallet's `approve` hook."""
+        from buyer.mandates.approver import Steward
         from buyer.mandates.registry import load_registry
-        from buyer.mandates.steward import Steward
 
         if self._purchaser is None or self._wallet is None:
             raise InputError("Mandates need a wallet and a profile.")

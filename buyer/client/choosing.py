@@ -7,7 +7,7 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer import receipts
 from buyer.client.consent import Consent
-from buyer.client.holder import Holder, refusal_for
+from buyer.client.context import Holder, refusal_for
 from buyer.client.orders import Call, Order, Preview, hash_of
 from buyer.client.past import PastPurchases
 from buyer.errors import BuyError, PassedOver, Stop

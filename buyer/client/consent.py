@@ -1,6 +1,6 @@
 """The owner's say in a purchase: one rule for terms that are not the ones expected, and the approval hook."""
 
-from buyer.client.holder import ApprovalRequest, Holder
+from buyer.client.context import ApprovalRequest, Holder
 from buyer.client.orders import Order
 from buyer.errors import BuyError, Stop
 from buyer.protocol import Description

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from contextlib import nullcontext
 
-from buyer.client.holder import Holder
+from buyer.client.context import Holder
 from buyer.client.orders import Order
 from buyer.client.purchases import Purchase, PurchaseState
 from buyer.errors import BuyError, Stop
+from buyer.evm.settlement import is_used
 from buyer.journal import Journal
-from buyer.settlement import is_used
 from catalogue.base.clock import DAY, moment
 from catalogue.model.plan import Code
 from catalogue.store.db.database import Connection

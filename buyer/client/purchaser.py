@@ -6,20 +6,20 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
-from buyer.authorization import verified
-from buyer.chain import calldata
 from buyer.client.caller import hand_to_caller, require_caller
 from buyer.client.choosing import Choice, Chooser
-from buyer.client.holder import Holder
+from buyer.client.context import Holder
 from buyer.client.ledger import Charge
 from buyer.client.orders import Order, Preview
 from buyer.client.past import PastPurchases
 from buyer.client.purchases import Purchase, PurchaseState
-from buyer.client.wallet import payment_payload
 from buyer.errors import BuyError, Stop
+from buyer.evm.authorization import verified
+from buyer.evm.chain import calldata
+from buyer.evm.settlement import Settlement, await_settlement
+from buyer.evm.wallet import payment_payload
 from buyer.journal import Journal
 from buyer.protocol import Delivery, Payment, Service
-from buyer.settlement import Settlement, await_settlement
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.gates import facets
 from catalogue.model.payment.money import UINT256_MAX

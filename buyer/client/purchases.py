@@ -5,15 +5,15 @@ from typing import Any, Literal
 
 from pydantic import Field, computed_field, model_validator
 
-from buyer.authorization import Authorization
 from buyer.client.orders import Order
-from buyer.client.transactions import Sent
 from buyer.errors import BuyError, PassedOver, Stop
 from buyer.evidence import Evidence
+from buyer.evm.authorization import Authorization
+from buyer.evm.settlement import Settlement
+from buyer.evm.transactions import Sent
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
 from buyer.receipts import ABSENT, ReceiptCheck
-from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, dig
 from catalogue.model.cautions import Caution
 from catalogue.model.payment.money import price_text

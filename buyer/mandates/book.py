@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from buyer.client.holder import Holder
+from buyer.client.context import Holder
 from buyer.errors import BuyError, Stop
 from buyer.journal import Journal
 from buyer.mandates.mandate import Ending, Mandate

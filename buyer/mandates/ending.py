@@ -2,7 +2,7 @@
 
 import logging
 
-from buyer.client.holder import Holder
+from buyer.client.context import Holder
 from buyer.errors import BuyError, Stop
 from buyer.mandates.book import Book, stored
 from buyer.mandates.mandate import Ending, Mandate

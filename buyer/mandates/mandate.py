@@ -7,9 +7,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from buyer.errors import BuyError, Stop
-from buyer.mandates.amounts import Tokens, in_atomic_units, written
 from buyer.mandates.registry import Service
-from buyer.mandates.wire import GrantIntent, Terms, Update
+from buyer.mandates.wire import GrantIntent, Terms, Tokens, Update, in_atomic_units, written
 from catalogue.base.jsontext import Json
 from catalogue.intent.values import PolicyAmount
 

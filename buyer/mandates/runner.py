@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from buyer.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from buyer.client.ledger import Ledger
-from buyer.client.transactions import Sender, Sent
 from buyer.errors import BuyError, Stop
+from buyer.evm.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
+from buyer.evm.transactions import Sender, Sent
 from buyer.journal import Journal
 from buyer.mandates.book import changing, stored
+from buyer.mandates.calls import approval, as_approval
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.runs import Run
-from buyer.mandates.scope import approval, as_approval
 from buyer.mandates.wire import Call
 from catalogue.base.clock import SECOND
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from buyer.client.transactions import Sent
 from buyer.errors import BuyError, Stop
+from buyer.evm.transactions import Sent
 from buyer.journal import Operation
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.wire import Call

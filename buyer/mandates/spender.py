@@ -1,25 +1,72 @@
-"""Spending under a mandate: check, simulate, reserve, and hand over to the runner."""
+"""Spending under a mandate: check it against the mandate and the agent's policy, simulate, reserve, and run."""
 
 import logging
+import sys
+from collections.abc import Iterable
 
 from buyer.client.caller import require_caller
-from buyer.client.holder import Holder
+from buyer.client.context import Holder
 from buyer.client.ledger import Charge
-from buyer.client.transactions import Sender
 from buyer.errors import BuyError, Stop
+from buyer.evm.transactions import Sender
 from buyer.mandates.book import Book, changing
+from buyer.mandates.calls import clamped, outflows, require_inside
 from buyer.mandates.mandate import Mandate
-from buyer.mandates.outer_limit import allowed_charge
-from buyer.mandates.registry import Registry
+from buyer.mandates.registry import Registry, Service
 from buyer.mandates.runner import Runner, clearing_calls
 from buyer.mandates.runs import Run
-from buyer.mandates.scope import clamped, require_inside
-from buyer.mandates.simulation import outflows
+from buyer.mandates.summaries import atomic_tokens
 from buyer.mandates.wire import Call, GrantIntent, MerchantCharge
+from catalogue.intent.compose import compose, narrowed
+from catalogue.intent.constraints import Constraints
+from catalogue.intent.from_policy import as_constraints
+from catalogue.model.address import parse_address, provider_of
+from catalogue.model.capability import Capability
+from catalogue.model.payment.terms import Option
 
 log = logging.getLogger(__name__)
 
 _CHARGE_SECONDS = 900
+
+
+def allowed_charge(holder: Holder, service: Service, mandate: Mandate, amount: int, paid: Iterable[str] = ()) -> Charge:
+    """Every contract of the mandate, and everyone who would be `paid`, must pass. Rules on health or receipts deny."""
+    address = parse_address(service.origin)
+    # A service is never probed, so the default limit on age is lifted. A policy's own limit still denies.
+    any_age = Constraints().reaching_external().model_copy(update={"required_freshness_ms": sys.maxsize})
+    gates, domain = compose(any_age, holder.profile).gates, provider_of(address.host)
+    for payee in {*mandate.terms.contracts, *paid}:
+        option = Option("exact", mandate.network, mandate.token, payee, amount, timeout_seconds=0, uses_permit2=False)
+        capability = Capability(
+            target_id=0,
+            tool_id=mandate.terms.key.lower(),
+            method="POST",
+            url=address.url,
+            host=address.host,
+            domain=domain,
+            provider=domain,
+            options=(option,),
+            accepts_json="[]",
+            observed_at=0,
+            category=service.category,
+        )
+        holder.route_through(gates, capability)
+    for asset in holder.profile.policy.assets:
+        if (asset.network, asset.address) == (mandate.network, mandate.token) and asset.decimals != mandate.decimals:
+            raise BuyError(Stop.POLICY_REJECTED, f"The token has {mandate.decimals} decimals, unlike the policy's.")
+    return Charge.of(capability, 0)
+
+
+def policy_warnings(holder: Holder, mandate: Mandate) -> list[str]:
+    """What the mandate allows and the policy will refuse. A rule that refuses every amount has already stopped it."""
+    ceiling = narrowed(as_constraints(holder.profile.policy), holder.profile.intent_defaults).max_cost
+    if ceiling is None or ceiling >= mandate.largest_run:
+        return []
+    return [
+        f"WARNING: Your policy will refuse every charge above {atomic_tokens(mandate, ceiling)}, and this mandate "
+        f"is for up to {atomic_tokens(mandate, mandate.largest_run)} a run. To pay that, raise the profile's "
+        "limit for one payment or its lowest budget"
+    ]
 
 
 def _key(work: GrantIntent | MerchantCharge) -> str:

@@ -1,23 +1,73 @@
-"""What a service sends: intents and charges. An amount named `okrw` is in tokens, not in atomic units."""
+"""What a service sends: intents, charges and their amounts. One named `okrw` is in tokens, not in atomic units.
+
+A stated amount is kept as an exact fraction, since the token's decimals are not known until the chain is asked.
+Everything that is counted or sent is in atomic units.
+"""
 
 import hashlib
 import re
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 
 from buyer.errors import BuyError, Stop
-from buyer.mandates.amounts import StatedTokens, in_atomic_units
 from buyer.mandates.signatures import Function
 from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, dig, parse_strict
 from catalogue.base.wire import faults
 from catalogue.intent.values import Count
-from catalogue.model.payment.money import parse_amount
+from catalogue.model.payment.money import decimal_text, parse_amount
 from crawler.sanitise import clean_text
 
+# A uint256 has room for no more decimal places than this.
+MOST_DECIMALS = 77
+_LARGEST_STATED = 2**53 - 1
+_DECIMAL = re.compile(rf"[0-9]{{1,30}}(\.[0-9]{{1,{MOST_DECIMALS}}})?")
+
 Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse_tokens(stated: object) -> Fraction:
+    if isinstance(stated, str) and _DECIMAL.fullmatch(stated):
+        return Fraction(stated)
+    if isinstance(stated, int | Fraction) and not isinstance(stated, bool) and stated >= 0:
+        return Fraction(stated)
+    raise ValueError('must be a number of tokens: a whole number, or a decimal string such as "0.25"')
+
+
+def in_atomic_units(tokens: Fraction, decimals: int) -> int:
+    """An amount that the token cannot hold exactly is refused, and never rounded."""
+    atomic: Fraction = tokens * 10**decimals
+    if atomic.denominator != 1:
+        raise BuyError(Stop.INTENT_INVALID, f"{written(tokens)} is finer than the token's {decimals} decimal places.")
+    return atomic.numerator
+
+
+def written(tokens: Fraction) -> int | str:
+    """The JSON form. Equal amounts have one form, so that a charge's content hash does not depend on its spelling."""
+    if tokens.denominator == 1:
+        return tokens.numerator
+    return decimal_text(int(tokens * 10**MOST_DECIMALS), MOST_DECIMALS)
+
+
+def _not_too_large(tokens: Fraction) -> Fraction:
+    if tokens > _LARGEST_STATED:
+        raise ValueError(f"must be at most {_LARGEST_STATED}")
+    return tokens
+
+
+Tokens = Annotated[Fraction, PlainValidator(parse_tokens), PlainSerializer(written)]
+StatedTokens = Annotated[Tokens, AfterValidator(_not_too_large)]
 
 
 def _hex(pattern: str, wanted: str) -> AfterValidator:

@@ -11,17 +11,16 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from buyer import evidence, receipts
-from buyer.authorization import LONGEST_LIFETIME_SECONDS, verified
-from buyer.chain import Networks
 from buyer.errors import BuyError, Stop
+from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, verified
+from buyer.evm.chain import Networks
+from buyer.evm.settlement import Settlement, await_settlement
 from buyer.journal import Journal, new_operation_id
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.delivery import Declared
 from buyer.service.forwards import Forward, Promise
 from buyer.service.keys import evidence_key
-from buyer.service.live_terms import RanFree, live_terms, the_planned_option
-from buyer.service.requests import request_with, send
-from buyer.settlement import Settlement, await_settlement
+from buyer.service.quoting import RanFree, live_terms, request_with, send, the_planned_option
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
 from catalogue.base.jsontext import Json, as_object, dump

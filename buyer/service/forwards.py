@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import Field
 
 from buyer import receipts
-from buyer.authorization import Authorization
 from buyer.evidence import Evidence, Source, digest
+from buyer.evm.authorization import Authorization
+from buyer.evm.settlement import Settlement
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
 from buyer.service.delivery import Declared, delivery_of, received
 from buyer.service.jobs import Job, Poll
-from buyer.settlement import Settlement
 from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.base.wire import Reply
 from catalogue.model.call.request import BODY_METHODS

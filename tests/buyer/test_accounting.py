@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from buyer.chain import Networks
+from buyer.evm.chain import Networks
 from tests.chain.anvil import NETWORK
 from tests.chain.faulty_rpc import HTML, NULL, FaultyRpc, refusal
 from tests.chain.merchants import PRICE

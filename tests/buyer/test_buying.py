@@ -11,8 +11,9 @@ import httpx
 import pytest
 from x402.mechanisms.evm import constants
 
-from buyer import chain, evidence
-from buyer.chain import Networks
+from buyer import evidence
+from buyer.evm import chain
+from buyer.evm.chain import Networks
 from buyer.service.broker import AnswerLimits
 from buyer.service.keys import published_keys
 from catalogue.query.catalogue import Catalogue

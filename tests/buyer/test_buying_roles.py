@@ -12,10 +12,10 @@ from x402.mechanisms.evm.exact import ExactEvmClientScheme
 from x402.schemas import PaymentRequirements
 
 import tollmap
-from buyer.client.wallet import GuardedSigner, payment_payload
 from buyer.errors import BuyError
+from buyer.evm.settlement import Settlement
+from buyer.evm.wallet import GuardedSigner, payment_payload
 from buyer.protocol import Payment, QuoteRequest
-from buyer.settlement import Settlement
 from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
 from tests.support.offers import OTHER_TOKEN, option

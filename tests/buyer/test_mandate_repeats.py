@@ -7,8 +7,8 @@ from itertools import count
 import httpx
 import pytest
 
-from buyer.chain import Networks
 from buyer.errors import BuyError
+from buyer.evm.chain import Networks
 from buyer.mandates.book import Book
 from tests.chain.anvil import NETWORK
 from tests.chain.subscription import FEE, KEY, UNIT

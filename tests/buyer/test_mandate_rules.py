@@ -9,12 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buyer.errors import BuyError, Stop
-from buyer.mandates.amounts import in_atomic_units, parse_tokens, written
+from buyer.mandates.calls import as_approval, clamped, require_inside
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.registry import Service, load_registry
-from buyer.mandates.scope import as_approval, clamped, require_inside
 from buyer.mandates.signatures import Function
-from buyer.mandates.wire import Call, Update, parse_intent
+from buyer.mandates.wire import Call, Update, in_atomic_units, parse_intent, parse_tokens, written
 from catalogue.base.errors import InputError
 from catalogue.model.payment.money import decimal_text
 from tests.chain.subscription import FEE, KEY, PAY, UNIT, call, monthly, payment

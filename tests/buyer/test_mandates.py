@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buyer.chain import Networks
-from buyer.client.transactions import GasCap, Sender
 from buyer.errors import BuyError
+from buyer.evm.chain import Networks
+from buyer.evm.transactions import GasCap, Sender
 from catalogue.base.errors import InputError
 from tests.chain.subscription import FEE, KEY, MONTH, UNIT, call
 from tests.support.hosts import reply

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from buyer.chain import Networks
 from buyer.client.orders import Order, planned_order
+from buyer.evm.chain import Networks
 from catalogue.intent.constraints import Constraints
 from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE

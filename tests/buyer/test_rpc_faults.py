@@ -2,7 +2,7 @@
 
 import pytest
 
-from buyer.chain import TRANSFER, Networks
+from buyer.evm.chain import TRANSFER, Networks
 from buyer.mandates.ending import withdraw_left_allowances
 from tests.chain.anvil import NETWORK
 from tests.chain.faulty_rpc import HTML, NULL, FaultyRpc, answer, behind, refusal

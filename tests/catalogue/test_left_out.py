@@ -7,7 +7,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from mcp import Client
 
-from buyer.chain import Networks
+from buyer.evm.chain import Networks
 from buyer.service.broker import Broker
 from catalogue.intent.profile import Profile
 from catalogue.model.address import parse_address

@@ -9,7 +9,7 @@ from email import message_from_bytes
 import httpx
 import pytest
 
-from buyer.service.requests import request_with
+from buyer.service.quoting import request_with
 from catalogue.base.clock import HOUR
 from catalogue.model.call.request import broken_files, build_request
 from catalogue.query.planning import Planner

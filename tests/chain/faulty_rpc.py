@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import httpx
 
-from buyer.chain import Networks
+from buyer.evm.chain import Networks
 from tests.chain.anvil import NETWORK
 from tests.support.hosts import reply
 

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from buyer.chain import Networks
+from buyer.evm.chain import Networks
 from tests.chain.anvil import NETWORK, Anvil
 from tests.chain.rig import Rig
 from tests.chain.subscription import KEY, MONTH, PAY, atomic_payment

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from buyer.chain import Networks
-from buyer.client.holder import Holder
+from buyer.client.context import Holder
 from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError
+from buyer.evm.chain import Networks
 from buyer.service.broker import AnswerLimits, Broker
 from catalogue.base.clock import system_clock
 from catalogue.intent.constraints import Constraints

@@ -8,12 +8,12 @@ import httpx
 import pytest
 from web3.eth import Eth
 
-from buyer.chain import calldata
+from buyer.evm.chain import calldata
 from buyer.journal import Journal
+from buyer.mandates.approver import Steward
 from buyer.mandates.ending import end_mandate
 from buyer.mandates.registry import Registry
 from buyer.mandates.signing import authorization
-from buyer.mandates.steward import Steward
 from buyer.mandates.wire import MerchantCharge, validated
 from tests.chain.anvil import NETWORK
 from tests.support.hosts import reply

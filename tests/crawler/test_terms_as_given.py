@@ -6,7 +6,7 @@ import json
 import pytest
 from sqlalchemy import update
 
-from buyer.chain import Networks
+from buyer.evm.chain import Networks
 from catalogue.base.clock import HOUR
 from catalogue.model.address import provider_of
 from catalogue.store.db.tables import terms

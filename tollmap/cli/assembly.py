@@ -15,7 +15,7 @@ from catalogue.base.limits import MIB
 from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
-    from buyer.client.holder import ApprovalRequest, Approve
+    from buyer.client.context import ApprovalRequest, Approve
     from catalogue.intent.profile import Profile
     from catalogue.query.catalogue import Catalogue
     from catalogue.store.db.database import Database
@@ -128,7 +128,7 @@ def exposure(settings: "Settings") -> "Exposure":
 
 
 def wallet(settings: "Settings", approve: "Approve | None" = None) -> "Wallet":
-    from buyer.client.transactions import GasCap
+    from buyer.evm.transactions import GasCap
     from tollmap.buying import Wallet
 
     if settings.enable_buying:

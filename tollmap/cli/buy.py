@@ -15,7 +15,7 @@ from tollmap.cli.setting_flags import BUYING, LEDGER, SIGNING, takes
 from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
-    from buyer.client.holder import Approve
+    from buyer.client.context import Approve
     from buyer.client.purchaser import Purchaser
     from tollmap.settings.fields import Settings
 

@@ -19,10 +19,10 @@ from tollmap.cli.setting_flags import DIALLING, LEDGER, SIGNING, takes
 from tollmap.settings import DEFAULT_PORT, set_up_process
 
 if TYPE_CHECKING:
-    from buyer.client.holder import Approve, Holder
+    from buyer.client.context import Approve, Holder
+    from buyer.mandates.approver import Accepted
     from buyer.mandates.book import Book
     from buyer.mandates.mandate import Ending, Mandate
-    from buyer.mandates.steward import Accepted
     from tollmap.settings.fields import Settings
 
 app = typer.Typer(help="Approve a service once, and hold its later runs inside that.", no_args_is_help=True)
@@ -55,7 +55,7 @@ def _services(settings: "Settings") -> Path:
 
 
 def _tokens(flag: str, text: str) -> Fraction:
-    from buyer.mandates.amounts import parse_tokens
+    from buyer.mandates.wire import parse_tokens
 
     try:
         return parse_tokens(text)
@@ -128,8 +128,8 @@ def accept(
 ) -> None:
     advice = "Run the same command again to finish: nothing is paid twice. To stop for good, revoke the mandate."
     with _on_ctrl_c(advice), _refusal_as_json(as_json):
+        from buyer.mandates.approver import Steward
         from buyer.mandates.registry import load_registry
-        from buyer.mandates.steward import Steward
 
         settings.require_fit_for_spending()
         registry = load_registry(_services(settings))
@@ -192,8 +192,8 @@ def change(
     as_json: options.AsJson = False,
 ) -> None:
     """Raise a mandate's limits, after asking."""
+    from buyer.mandates.approver import change_mandate
     from buyer.mandates.book import Book
-    from buyer.mandates.steward import change_mandate
     from buyer.mandates.wire import Update, validated
 
     raised = {

@@ -9,14 +9,17 @@ import time
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from eth_abi.abi import decode
+from eth_abi.exceptions import DecodingError
+from eth_utils.abi import function_abi_to_4byte_selector, get_abi_input_names, get_abi_input_types
 from eth_utils.crypto import keccak
 from pydantic import Field
+from x402.mechanisms.evm import constants
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
-from buyer.authorization import Authorization
-from buyer.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from buyer.errors import BuyError
-from buyer.proxy_calls import settled_nonce
+from buyer.evm.authorization import Authorization
+from buyer.evm.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from catalogue.base.wire import Reply
 
 logger = logging.getLogger(__name__)
@@ -27,6 +30,17 @@ _INVALIDATED = keccak(text="UnorderedNonceInvalidation(address,uint256,uint256)"
 # The search also covers this many blocks before the one that was newest at signing, in case of a reorganisation.
 _MARGIN_BLOCKS = 64
 _POLL_SECONDS = 0.5
+
+_FUNCTIONS: dict[str, list[Any]] = {
+    constants.X402_EXACT_PERMIT2_PROXY_ADDRESS.lower(): [
+        *constants.X402_EXACT_PERMIT2_PROXY_ABI,
+        *constants.X402_EXACT_PERMIT2_PROXY_SETTLE_WITH_PERMIT_ABI,
+    ],
+    constants.X402_UPTO_PERMIT2_PROXY_ADDRESS.lower(): [
+        *constants.X402_UPTO_PERMIT2_PROXY_ABI,
+        *constants.X402_UPTO_PERMIT2_PROXY_SETTLE_WITH_PERMIT_ABI,
+    ],
+}
 
 
 class Settlement(Reply):
@@ -175,3 +189,16 @@ class _Search:
         first = min(self.since_block, self.last)
         yield from self.chain.logs(contract, topics, first, self.last, until=self.authorization.deadline)
         yield from self.chain.logs(contract, topics, max(0, first - _MARGIN_BLOCKS), first - 1)
+
+
+def settled_nonce(to: str | None, calldata: bytes) -> bytes | None:
+    """The Permit2 nonce that the call settles. None for any other transaction, whose calldata could mean anything."""
+    for function in _FUNCTIONS.get((to or "").lower(), ()):
+        if calldata[:4] == function_abi_to_4byte_selector(function):
+            try:
+                values = decode(get_abi_input_types(function), calldata[4:], strict=False)
+            except DecodingError:
+                return None
+            _permitted, nonce, _deadline = values[get_abi_input_names(function).index("permit")]
+            return int(nonce).to_bytes(32)
+    return None

@@ -7,18 +7,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from buyer.client.caller import hand_to_caller
-from buyer.client.holder import ApprovalRequest, Holder
+from buyer.client.context import ApprovalRequest, Holder
 from buyer.errors import BuyError, Stop
 from buyer.mandates import summaries
-from buyer.mandates.amounts import MOST_DECIMALS
 from buyer.mandates.book import changing
 from buyer.mandates.mandate import Mandate
-from buyer.mandates.outer_limit import policy_warnings
 from buyer.mandates.registry import Registry, Service
 from buyer.mandates.runs import Run
-from buyer.mandates.spender import Spender
-from buyer.mandates.wire import GrantIntent, Update, UpdateIntent, parse_intent
-from buyer.service.requests import send
+from buyer.mandates.spender import Spender, policy_warnings
+from buyer.mandates.wire import MOST_DECIMALS, GrantIntent, Update, UpdateIntent, parse_intent
+from buyer.service.quoting import send
 from catalogue.base import limits
 from catalogue.base.clock import SECOND
 from catalogue.model.address import parse_address

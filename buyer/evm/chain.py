@@ -14,9 +14,9 @@ from web3 import Web3
 from web3.exceptions import Web3Exception
 from web3.middleware import ExtraDataToPOAMiddleware
 
-from buyer.authorization import chain_id
 from buyer.errors import BuyError, Stop
-from buyer.rpc import Endpoints, NotServed, Refused, RpcFault
+from buyer.evm.authorization import chain_id
+from buyer.evm.rpc import Endpoints, NotServed, Refused, RpcFault
 from catalogue.base.errors import InputError
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates

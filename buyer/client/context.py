@@ -6,11 +6,11 @@ from functools import cached_property
 
 from eth_account.signers.local import LocalAccount
 
-from buyer.chain import Networks
 from buyer.client.caller import require_caller
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from buyer.client.transactions import GasCap, Sender
 from buyer.errors import BuyError, Stop
+from buyer.evm.chain import Networks
+from buyer.evm.transactions import GasCap, Sender
 from catalogue.base.clock import Clock, system_clock
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply

@@ -14,8 +14,8 @@ from x402.mechanisms.evm.types import TypedDataDomain
 from x402.mechanisms.evm.upto import UptoEvmClientScheme
 from x402.schemas import PaymentRequirements
 
-from buyer.authorization import LONGEST_LIFETIME_SECONDS, typed_data
 from buyer.errors import BuyError, Stop
+from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, typed_data
 from buyer.protocol import Quote
 from catalogue.base import limits
 from catalogue.base.errors import InputError

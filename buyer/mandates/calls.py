@@ -1,9 +1,11 @@
-"""Whether calls are ones that a mandate permits, and the form in which the wallet sends them."""
+"""Whether calls are ones that a mandate permits, the form in which the wallet sends them, and what they would take."""
 
 from collections.abc import Iterable
 
-from buyer.chain import calldata
+from eth_utils.address import to_checksum_address
+
 from buyer.errors import BuyError, Stop
+from buyer.evm.chain import Chain, Transfer, calldata, transfer_in
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.signatures import Function
 from buyer.mandates.wire import Call, Permission
@@ -56,3 +58,20 @@ def _permits(permission: Permission, call: Call, decimals: int) -> bool:
         return False
     words = Function.of(permission.signature).words(bytes.fromhex(call.data[2:]))
     return words is not None and all(rule.holds(words[rule.arg], decimals) for rule in permission.predicates)
+
+
+def outflows(chain: Chain, mandate: Mandate, calls: list[Call], spend: int) -> list[Transfer]:
+    """Refuses calls that would revert, move another token, or move more than was declared."""
+    wallet = to_checksum_address(mandate.wallet)
+    trial = [{"from": wallet, "to": to_checksum_address(call.target), "data": call.data} for call in calls]
+    with chain.rpc("eth_simulateV1") as eth:
+        results = eth.simulate_v1({"blockStateCalls": [{"calls": trial}]}, "latest")[0]["calls"]
+    if [result["status"] for result in results] != [1] * len(calls):
+        raise BuyError(Stop.EXECUTION_FAILED, "A call would revert, so nothing was sent.")
+    transfers = (transfer_in(log) for result in results for log in result["logs"])
+    leaving = [transfer for transfer in transfers if transfer and transfer.source == mandate.wallet]
+    if any(transfer.token != mandate.token for transfer in leaving):
+        raise BuyError(Stop.OUTSIDE_MANDATE, "The calls would move another token.")
+    if (moved := sum(transfer.amount for transfer in leaving)) > spend:
+        raise BuyError(Stop.OVER_LIMIT, f"The calls would move {moved} atomic units, and declare only {spend}.")
+    return leaving

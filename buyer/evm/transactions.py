@@ -13,10 +13,10 @@ from eth_account.typed_transactions.typed_transaction import TypedTransaction
 from eth_utils.address import to_checksum_address
 from hexbytes import HexBytes
 
-from buyer.authorization import chain_id
-from buyer.chain import Chain
 from buyer.errors import BuyError, Stop
-from buyer.rpc import NotFound, Refused, Reverted
+from buyer.evm.authorization import chain_id
+from buyer.evm.chain import Chain
+from buyer.evm.rpc import NotFound, Refused, Reverted
 from catalogue.base.wire import Reply
 from catalogue.store.db.database import Database
 from catalogue.store.db.locks import Lock

@@ -1,0 +1,1 @@
+"""All that knows a chain: reading it, signing for it and sending to it."""
