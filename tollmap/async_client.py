@@ -7,7 +7,7 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from tollmap.errands import Errands, current_errand
+from tollmap.threads import Errands, current_errand
 
 if TYPE_CHECKING:
     from buyer.client.context import ApprovalRequest, Approve

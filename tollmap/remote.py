@@ -8,8 +8,8 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from catalogue.api.problems import Problem
 from catalogue.base.errors import InputError, TollmapError
+from catalogue.base.wire import Problem
 from catalogue.history.dossier import Dossier
 from catalogue.intent.intent import Intent, InvalidIntent
 from catalogue.model.address import is_loopback

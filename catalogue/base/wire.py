@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
@@ -91,3 +91,9 @@ def _fold(word: str) -> str:
 
 def _printable(key: str) -> str:
     return key[:100] if key.isprintable() else ascii(key[:100])
+
+
+class Problem(Reply):
+    error: str = Field(examples=["invalid_intent"])
+    message: str
+    fields: list[Fault] = Field(default_factory=list)

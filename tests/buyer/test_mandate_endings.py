@@ -6,9 +6,9 @@ import pytest
 
 from buyer.errors import BuyError
 from buyer.mandates.credentials import Credential
-from buyer.mandates.gateway import gateway
 from tests.chain.subscription import FEE, KEY, MONTH, UNIT, post
 from tests.support.commands import crashed_after, tollmap
+from tollmap.serve.api.mandates import gateway
 
 # The moments of a run of two calls, approve and pay.
 APPROVE_SIGNED, APPROVE_SENT, PAY_SIGNED = ("step", 2), ("send", 1), ("step", 3)

@@ -17,7 +17,6 @@ from mcp import Client, StdioServerParameters
 
 import tollmap as library
 from buyer.mandates.credentials import Credential
-from buyer.mandates.gateway import gateway
 from buyer.mandates.wire import parse_intent
 from tests.chain.anvil import NETWORK
 from tests.chain.playground import playground
@@ -25,6 +24,7 @@ from tests.chain.subscription import FEE, KEY, UNIT, post
 from tests.support.commands import served, tollmap, tollmap_json
 from tests.support.manual import examples
 from tests.support.world import LOOPBACK
+from tollmap.serve.api.mandates import gateway
 
 
 def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):

@@ -14,10 +14,10 @@ from catalogue.base.clock import HOUR
 from catalogue.model.call.request import broken_files, build_request
 from catalogue.query.planning import Planner
 from catalogue.query.storefront import Storefront
-from catalogue.web.curl import curl_line
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option
 from tollmap.mcp.server import catalogue_tools
+from tollmap.serve.pages.curl import curl_line
 
 URL = "https://a.example/forecast"
 CITY = fields("city", city="string", days="integer")

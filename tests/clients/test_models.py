@@ -2,7 +2,7 @@
 
 import pytest
 
-from catalogue.api.problems import Problem
+from catalogue.base.wire import Problem
 from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
 from catalogue.model.plan import Resolution

@@ -18,7 +18,7 @@ from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
 from tests.chain.subscription import FEE, UNIT
 from tests.support.world import LOOPBACK
-from tollmap.errands import Errand
+from tollmap.threads import Errand
 
 OSLO = {"need": "weather forecast", "input": {"city": "Oslo"}}
 # Only a test that has already failed waits this long.

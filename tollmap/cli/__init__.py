@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from catalogue.base.errors import InputError, TollmapError
-from tollmap.cli import audit, backup, blocks, buy, check, crawl, inspect, mandates, mcp, resolve, serve, why
-from tollmap.cli.late_options import Command
+from tollmap.cli.commands import audit, backup, blocks, buy, check, crawl, inspect, mandates, resolve, serve
+from tollmap.cli.flags import Command
 from tollmap.settings import set_up_process
 
 app = typer.Typer(
@@ -27,7 +27,7 @@ for command in (
     crawl.crawl,
     resolve.resolve,
     check.check,
-    why.why,
+    check.why,
     inspect.show,
     inspect.changes,
     inspect.providers,
@@ -35,7 +35,7 @@ for command in (
     blocks.block,
     blocks.unblock,
     serve.serve,
-    mcp.mcp,
+    serve.mcp,
     buy.buy,
     buy.operations,
     buy.spend,

@@ -19,7 +19,7 @@ from crawler.seeds.loader import load_seeds
 from scheduler.context import Context
 from scheduler.crawl import crawl
 from scheduler.schedule import crawl_on_schedule
-from tollmap.cli.render import console, crawl_report, plan_view, print_json
+from tollmap.cli.render.terminal import console, crawl_report, plan_view, print_json
 from tollmap.demo.history import simulate
 from tollmap.demo.market import demo_market
 from tollmap.serve.daemon import Serving

@@ -1,4 +1,4 @@
-"""The MCP tools that exist only when the server is started with a wallet and a profile."""
+"""The MCP tools that need a wallet. None raises a limit or approves a mandate, since only the owner may."""
 
 from itertools import islice
 
@@ -9,14 +9,19 @@ from buyer.client.caller import hand_to_caller
 from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.client.purchases import Purchase
+from buyer.mandates.book import Book
 from catalogue.base.errors import InputError
+from catalogue.base.jsontext import Json
 from catalogue.base.wire import Strict
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import JsonInput
-from tollmap.mcp.server import Answer, Tool
+from catalogue.store.db.database import Database
+from tollmap.mcp.server import Answer, Nothing, Tool
 
 _OUTPUT_CHARS = 50_000
 _HEADERS, _HEADER_CHARS = 30, 4_096
+
+_SHOWN = 50
 
 
 class Buy(Strict):
@@ -82,3 +87,17 @@ def _attachment(purchase: Purchase) -> types.ContentBlock:
         return types.AudioContent(type="audio", data=data, mime_type=media_type)
     contents = types.BlobResourceContents(uri=f"tollmap://purchases/{purchase.id}", mime_type=media_type, blob=data)
     return types.EmbeddedResource(type="resource", resource=contents)
+
+
+def mandates_tool(database: Database, agent: str) -> Tool:
+    book = Book(database, agent)
+
+    def read(_: Nothing) -> Json:
+        live_first = sorted(book.all(), key=lambda mandate: mandate.state(book.now) != "active")
+        shown = [book.shown(mandate) for mandate in live_first[:_SHOWN]]
+        for facts in shown:
+            facts["untrusted"] = facts.pop("terms")
+        return {"mandates": shown, "total": len(live_first)}
+
+    about = "The standing approvals that this agent's owner has given services, with limits and usage."
+    return Tool("tollmap_mandates", about, Nothing, read)

@@ -9,12 +9,12 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
-from catalogue.api import bazaar, operations, queries
-from catalogue.api.errors import EXPECTED, as_refusal
-from catalogue.api.site import Site
-from catalogue.api.submissions import Submission
 from catalogue.intent.intent import Intent
-from catalogue.web import routes as pages
+from tollmap.serve.api import bazaar, monitoring, queries
+from tollmap.serve.api.errors import EXPECTED, as_refusal
+from tollmap.serve.api.site import Site
+from tollmap.serve.api.submissions import Submission
+from tollmap.serve.pages import routes as pages
 from tollmap.serve.refusing import refusal_response
 
 _SCHEMAS = "#/components/schemas/"
@@ -57,9 +57,9 @@ def create_app(
     # The stock documentation pages load scripts from another host.
     app = _Api(title="tollmap", version=version("tollmap"), docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.site, app.body_models = site, (Intent, Submission, *body_models)
-    for router in (queries.router, bazaar.router, operations.router, *routers, pages.router):
+    for router in (queries.router, bazaar.router, monitoring.router, *routers, pages.router):
         app.include_router(router)
-    app.mount("/static", StaticFiles(packages=[("catalogue.web", "static")]))
+    app.mount("/static", StaticFiles(packages=[("tollmap.serve.pages", "static")]))
     for expected in EXPECTED:
         app.add_exception_handler(expected, _refuse)
     return app

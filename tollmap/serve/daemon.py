@@ -1,21 +1,23 @@
-"""The long-running jobs: serving, with or without crawling beside it."""
+"""The long-running jobs: serving, with the crawl as a child process and open payments watched on the chain."""
 
 import asyncio
+import logging
 import multiprocessing
+import os
 import signal
 import socket
-from collections.abc import Callable
+import threading
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
 
 from buyer.client.planning import planner_for
-from buyer.watcher import watching
-from catalogue.api.site import Site
-from catalogue.api.submissions import SubmissionQueue
 from catalogue.base import limits
 from catalogue.base.errors import TollmapError
 from catalogue.intent.profile import Profile
@@ -24,14 +26,63 @@ from catalogue.query.catalogue import Catalogue
 from catalogue.query.storefront import Storefront, name_gates
 from catalogue.store.db.database import Database
 from crawler.net.guard import Guard
+from scheduler.context import Context
+from scheduler.schedule import crawl_on_schedule
+from scheduler.webhooks import Webhook
 from tollmap.mcp.server import catalogue_tools, create_server
+from tollmap.process import run_until_signalled
+from tollmap.serve.api.site import Site
+from tollmap.serve.api.submissions import SubmissionQueue
 from tollmap.serve.app import create_app
 from tollmap.serve.exposure import Exposure
 from tollmap.serve.server import serve_until
 from tollmap.serve.tokens import tokens_in
+from tollmap.settings import set_up_process
 
 if TYPE_CHECKING:
     from buyer.service.broker import Broker
+
+_NICENESS = 10
+
+log = logging.getLogger(__name__)
+
+_WATCH_SECONDS = 5
+
+
+def run_crawler(context: Context, seeds: Path, webhooks: Sequence[Webhook], use_workers: bool) -> None:
+    set_up_process(chatty=True)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)  # on a busy machine, requests come first
+
+    async def job(stop: asyncio.Event) -> None:
+        loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()
+
+        def end_with_parent() -> None:
+            if parent:
+                parent.join()
+                loop.call_soon_threadsafe(stop.set)
+
+        threading.Thread(target=end_with_parent, daemon=True).start()
+        await crawl_on_schedule(context, seeds, webhooks, stop, use_workers=use_workers)
+
+    run_until_signalled(job)
+
+
+@asynccontextmanager
+async def watching(watch: Callable[[], None]) -> AsyncIterator[None]:
+    async def keep_watching() -> None:
+        while True:
+            try:
+                await asyncio.to_thread(watch)
+            except TollmapError as error:
+                log.warning("%s", error)
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    task = asyncio.create_task(keep_watching())
+    try:
+        yield
+    finally:
+        task.cancel()
 
 
 @dataclass(frozen=True)
@@ -73,7 +124,10 @@ class Serving:
         if self.broker is None:
             app = create_app(site, services=[tools.session_manager.run])
         else:
-            from buyer.service.router import BODY_MODELS, purchase_router  # web3 is slow to import
+            from tollmap.serve.api.purchases import (
+                BODY_MODELS,
+                purchase_router,  # web3 is slow to import
+            )
 
             broker = replace(self.broker, within=name_gates(self.profile))
             router, watcher = purchase_router(broker, buyers), partial(watching, broker.watch)

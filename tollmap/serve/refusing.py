@@ -6,9 +6,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from catalogue.api.errors import Refusal
-from catalogue.web.rendering import error_page
+from tollmap.serve.api.errors import Refusal
 from tollmap.serve.base_path import route_path
+from tollmap.serve.pages.rendering import error_page
 
 API_PATHS = ("/v1/", "/discovery/", "/mcp")
 

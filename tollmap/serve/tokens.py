@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from starlette.requests import Request
 
-from catalogue.api.errors import Refusal
 from catalogue.base.errors import InputError
+from tollmap.serve.api.errors import Refusal
 from tollmap.serve.base_path import route_path
 from tollmap.serve.refusing import API_PATHS
 

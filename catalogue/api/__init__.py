@@ -1,1 +1,0 @@
-"""The HTTP API, a thin caller of the query service."""

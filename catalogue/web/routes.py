@@ -1,9 +1,0 @@
-"""All the pages. They ignore any parameter that they do not know, since links gather those."""
-
-from fastapi import APIRouter
-
-from catalogue.web import activity, capability, providers, search, why
-
-router = APIRouter(include_in_schema=False)
-for part in (search, capability, providers, why, activity):
-    router.include_router(part.router)

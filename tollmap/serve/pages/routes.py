@@ -1,0 +1,9 @@
+"""All the pages. They ignore any parameter that they do not know, since links gather those."""
+
+from fastapi import APIRouter
+
+from tollmap.serve.pages import activity, capability, providers, search, why
+
+router = APIRouter(include_in_schema=False)
+for part in (search, capability, providers, why, activity):
+    router.include_router(part.router)
