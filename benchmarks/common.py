@@ -16,7 +16,7 @@ import httpx
 
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import Nomination, Outcome, Trust
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record
@@ -59,7 +59,7 @@ def stock(db, challenges, now):
         for target_id, address, challenge in zip(ids, addresses, challenges, strict=True):
             terms, _ = admit(challenge, "GET", address, {})
             steps = [{"method": "GET", "url": address.url, "status": 402}]
-            results.append(Result(target_id, now, Outcome(Reason.VALID, terms=terms, steps=steps, latency_ms=80)))
+            results.append(Result(target_id, now, Outcome(ProbeReason.VALID, terms=terms, steps=steps, latency_ms=80)))
         record(connection, results, Cadence(), 1)
     return database
 

@@ -16,7 +16,7 @@ from buyer.client.ledger import Charge
 from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.client.purchases import Purchase
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from catalogue.base.clock import DAY, is_future
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import Json, as_object
@@ -25,7 +25,7 @@ from catalogue.gates.gates import DELIVERS, Gates
 from catalogue.intent.compose import compose, narrowed
 from catalogue.intent.constraints import Constraints
 from catalogue.model.capability import Capability
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 from catalogue.model.target.reasons import State
 from catalogue.query.catalogue import Catalogue
 from catalogue.schemas.safety import check_input
@@ -36,11 +36,15 @@ from catalogue.store.read.filters import targets_in_state
 from crawler.inputs import is_placeholder
 
 _HARMLESS = Constraints.model_validate({"maxSideEffects": "read"})
-_LEFT_FOR_THE_NEXT_AUDIT = (Stop.CHAIN_UNAVAILABLE, Stop.INSUFFICIENT_FUNDS, Stop.DELIVERY_PENDING)
+_LEFT_FOR_THE_NEXT_AUDIT = (
+    BuyErrorCode.CHAIN_UNAVAILABLE,
+    BuyErrorCode.INSUFFICIENT_FUNDS,
+    BuyErrorCode.DELIVERY_PENDING,
+)
 _AUDITED_LATELY, _NO_EXAMPLE, _OVER_THE_LIMIT = "AUDITED_LATELY", "NO_EXAMPLE", "OVER_THE_LIMIT"
 
 
-class Finding(Reply):
+class AuditFinding(Reply):
     """How one test purchase went. Amounts are atomic units of the policy's unit."""
 
     tool_id: str
@@ -50,15 +54,15 @@ class Finding(Reply):
     charged: str = "0"
     held: str = Field("0", description="What the merchant can still settle.")
     key: str | None = None
-    error: Stop | None = None
+    error: BuyErrorCode | None = None
     message: str | None = Field(None, description="It may quote the merchant: untrusted data.")
 
 
-class Report(Reply):
+class AuditReport(Reply):
     """One audit, or what one would buy."""
 
     dry_run: bool
-    audited: list[Finding] = Field(default_factory=list)
+    audited: list[AuditFinding] = Field(default_factory=list)
     skipped: dict[str, int] = Field(default_factory=dict, description="How many were left out, by reason.")
     stopped: str | None = Field(None, description="Why it could not go on.")
 
@@ -86,7 +90,7 @@ class Report(Reply):
         self.skipped[reason] = self.skipped.get(reason, 0) + 1
 
 
-class _Errand(NamedTuple):
+class _TestPurchase(NamedTuple):
     """A capability to buy. `open_key` is that of a signed purchase which an earlier audit did not see to its end."""
 
     capability: Capability
@@ -114,23 +118,23 @@ class Audit:
     limit: int
     every_ms: int
 
-    def preview(self) -> Report:
+    def preview(self) -> AuditReport:
         """What `run` would buy. It contacts nobody, and writes nothing."""
         self._require_budget()
-        report, allowance = Report(dry_run=True), self.purchaser.holder.ledger.allowance()
-        for errand in self._within_limit(report):
-            if errand.open_key or allowance.take(errand.charge):
-                price, cost = errand.capability.options[errand.route].price, str(errand.charge.amount)
+        report, allowance = AuditReport(dry_run=True), self.purchaser.context.ledger.allowance()
+        for test in self._within_limit(report):
+            if test.open_key or allowance.take(test.charge):
+                price, cost = test.capability.options[test.route].price, str(test.charge.amount)
                 report.audited.append(
-                    Finding(tool_id=errand.capability.tool_id, outcome="planned", price=price, cost=cost)
+                    AuditFinding(tool_id=test.capability.tool_id, outcome="planned", price=price, cost=cost)
                 )
             else:
-                report.skip(Code.BUDGET_EXCEEDED)
+                report.skip(GateCode.BUDGET_EXCEEDED)
         return report
 
-    def run(self) -> Report:
+    def run(self) -> AuditReport:
         self._require_budget()
-        if not self.purchaser.holder.networks.chains:
+        if not self.purchaser.context.networks.chains:
             raise InputError("No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
         self.purchaser.require_ready()
         with Lock(self.catalogue.database, "audit") as lock:
@@ -139,30 +143,36 @@ class Audit:
             self.purchaser.watch()
             return self._buy_all()
 
-    def _buy_all(self) -> Report:
-        report, ledger = Report(dry_run=False), self.purchaser.holder.ledger
+    def _buy_all(self) -> AuditReport:
+        report, ledger = AuditReport(dry_run=False), self.purchaser.context.ledger
         allowance = ledger.allowance()
-        for errand in self._within_limit(report):
-            if not errand.open_key and not allowance.take(errand.charge):
-                report.skip(Code.BUDGET_EXCEEDED)
+        for test in self._within_limit(report):
+            if not test.open_key and not allowance.take(test.charge):
+                report.skip(GateCode.BUDGET_EXCEEDED)
                 continue
-            finding = self._buy(errand)
-            if finding.error is Stop.CHAIN_UNAVAILABLE:  # the next capability would meet it too
+            finding = self._buy(test)
+            if finding.error is BuyErrorCode.CHAIN_UNAVAILABLE:  # the next capability would meet it too
                 report.stopped = f"{finding.error}: {finding.message}"
                 break
-            if finding.error is Stop.INSUFFICIENT_FUNDS:
+            if finding.error is BuyErrorCode.INSUFFICIENT_FUNDS:
                 report.skip(finding.error)
                 continue
             report.audited.append(finding)
             allowance = ledger.allowance()
-        if Stop.INSUFFICIENT_FUNDS in report.skipped and not report.audited and _AUDITED_LATELY not in report.skipped:
-            report.stopped = report.stopped or f"{Stop.INSUFFICIENT_FUNDS}: The wallet can pay for none of them."
+        if (
+            BuyErrorCode.INSUFFICIENT_FUNDS in report.skipped
+            and not report.audited
+            and _AUDITED_LATELY not in report.skipped
+        ):
+            report.stopped = (
+                report.stopped or f"{BuyErrorCode.INSUFFICIENT_FUNDS}: The wallet can pay for none of them."
+            )
         return report
 
-    def _buy(self, errand: _Errand) -> Finding:
+    def _buy(self, test: _TestPurchase) -> AuditFinding:
         """The key is stored first, so that an audit which is killed is resumed and pays nothing twice."""
-        capability = errand.capability
-        key = errand.open_key or f"audit_{secrets.token_hex(12)}"
+        capability = test.capability
+        key = test.open_key or f"audit_{secrets.token_hex(12)}"
         with self.catalogue.database.write() as connection:
             begin_audit(connection, capability.target_id, key)
         order = Order(None, capability.tool_id, _example(capability), self._constraints)
@@ -170,8 +180,8 @@ class Audit:
             with self.purchaser.buying(order, key) as purchase:
                 finding = _finding(purchase)
         except BuyError as error:
-            price = capability.options[errand.route].price
-            finding = Finding(tool_id=capability.tool_id, outcome="not_bought", price=price, cost="0")
+            price = capability.options[test.route].price
+            finding = AuditFinding(tool_id=capability.tool_id, outcome="not_bought", price=price, cost="0")
             finding.error, finding.message = error.code, error.message
         if finding.error not in _LEFT_FOR_THE_NEXT_AUDIT:
             was_bought = finding.outcome != "not_bought"
@@ -179,34 +189,34 @@ class Audit:
                 end_audit(connection, capability.target_id, self.catalogue.clock(), was_bought=was_bought)
         return finding
 
-    def _within_limit(self, report: Report) -> Iterator[_Errand]:
+    def _within_limit(self, report: AuditReport) -> Iterator[_TestPurchase]:
         """The most urgent first, for as long as the report has room. What is left out is counted in it."""
-        holder = self.purchaser.holder
-        gates = compose(self._constraints, holder.profile).gates + self._wallet_gates + DELIVERS
+        context = self.purchaser.context
+        gates = compose(self._constraints, context.profile).gates + self._wallet_gates + DELIVERS
         with self.catalogue.database.read() as connection:
             records = audit_records(connection)
             admitted = [found for _, found in capabilities_where(connection, targets_in_state(State.ADMITTED)) if found]
-        errands = []
+        tests = []
         for capability in admitted:
-            errand = self._errand(capability, records.get(capability.target_id, AuditRecord()), gates)
-            if isinstance(errand, str):
-                report.skip(errand)
+            test = self._test_of(capability, records.get(capability.target_id, AuditRecord()), gates)
+            if isinstance(test, str):
+                report.skip(test)
             else:
-                errands.append(errand)
-        for errand in sorted(errands, key=lambda errand: errand.urgency):
+                tests.append(test)
+        for test in sorted(tests, key=lambda test: test.urgency):
             if len(report.audited) >= self.limit:
                 report.skip(_OVER_THE_LIMIT)
-            elif errand.open_key or _has_usable_example(errand.capability):
-                yield errand
+            elif test.open_key or _has_usable_example(test.capability):
+                yield test
             else:
                 report.skip(_NO_EXAMPLE)
 
-    def _errand(self, capability: Capability, record: AuditRecord, gates: Gates) -> _Errand | str:
+    def _test_of(self, capability: Capability, record: AuditRecord, gates: Gates) -> _TestPurchase | str:
         """Or else the reason to leave it out."""
         now = self.catalogue.clock()
-        route, objections = gates.judge(capability, now)
+        route, objections = gates.check(capability, now)
         if record.open_key and self.purchaser.has_signed(record.open_key):
-            return _Errand(capability, route or 0, record, record.open_key)
+            return _TestPurchase(capability, route or 0, record, record.open_key)
         if _is_within(record.bought_at, self.every_ms, now) or _is_within(
             record.tried_at, min(self.every_ms, DAY), now
         ):
@@ -214,16 +224,16 @@ class Audit:
         if route is None:
             return objections[0].code
         if any(capability.changes(option, now) for option in capability.options):
-            return Stop.CHANGES_NOT_ACCEPTED
-        return _Errand(capability, route, record)
+            return BuyErrorCode.CHANGES_NOT_ACCEPTED
+        return _TestPurchase(capability, route, record)
 
     @property
     def _wallet_gates(self) -> Gates:
         """A dry run with no RPC shows what an audit with one for each network would buy."""
-        networks = self.purchaser.holder.networks
+        networks = self.purchaser.context.networks
         if networks.chains:
             return networks.gates
-        of_the_wallet = (gate for gate in networks.gates.option if gate.code is Code.SCHEME_INCOMPATIBLE)
+        of_the_wallet = (gate for gate in networks.gates.option if gate.code is GateCode.SCHEME_INCOMPATIBLE)
         return Gates(networks.gates.capability, tuple(of_the_wallet))
 
     @property
@@ -231,7 +241,7 @@ class Audit:
         return narrowed(self.wanted, _HARMLESS).reaching_external()
 
     def _require_budget(self) -> None:
-        if not self.purchaser.holder.profile.policy.budgets.amounts:
+        if not self.purchaser.context.profile.policy.budgets.amounts:
             raise InputError("An audit needs a budget. Set budgets.hourly, daily or session in the profile's policy.")
 
 
@@ -254,9 +264,9 @@ def _has_usable_example(capability: Capability) -> bool:
     return not capability.request(example).missing and check_input(capability.input_schema_json, example) is not False
 
 
-def _finding(purchase: Purchase) -> Finding:
+def _finding(purchase: Purchase) -> AuditFinding:
     state, cost = purchase.delivery.state, purchase.route.max_cost
-    finding = Finding(tool_id=purchase.tool_id, outcome="failed", price=purchase.route.price, cost=cost)
+    finding = AuditFinding(tool_id=purchase.tool_id, outcome="failed", price=purchase.route.price, cost=cost)
     finding.key, finding.charged = purchase.key, purchase.payment.charged
     finding.held = cost if purchase.is_open else "0"
     if purchase.abandoned:

@@ -7,7 +7,7 @@ from catalogue.base.errors import TollmapError
 from catalogue.base.wire import Reply
 
 
-class Stop(StrEnum):
+class BuyErrorCode(StrEnum):
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
         return name
@@ -63,7 +63,7 @@ class PassedOver(Reply):
     """A candidate that failed before anything was signed. `message` may quote the merchant."""
 
     tool_id: str
-    error: Stop
+    error: BuyErrorCode
     message: str
 
     def __str__(self) -> str:
@@ -76,7 +76,7 @@ class BuyError(TollmapError):
     `passed_over` lists the candidates that were tried in vain, where there was more than one to try.
     """
 
-    def __init__(self, code: Stop, message: str, fields: list[str] | None = None, outcome: Any = None) -> None:
+    def __init__(self, code: BuyErrorCode, message: str, fields: list[str] | None = None, outcome: Any = None) -> None:
         super().__init__(f"{code}: {message}")
         self.code, self.message, self.fields, self.outcome = code, message, fields or [], outcome
         self.passed_over: list[PassedOver] = []

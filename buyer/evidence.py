@@ -21,7 +21,7 @@ DOMAIN = {"name": "Tollmap External Route Evidence", "version": "1"}
 _MEMBERS = (("version", "uint256"), ("evidenceId", "string"), ("contentHash", "bytes32"), ("issuedAt", "uint256"))
 _TYPES = {"RouteEvidence": [{"name": name, "type": kind} for name, kind in _MEMBERS]}
 
-Source = Literal["TOLLMAP_OBSERVED", "ONCHAIN_VERIFIABLE", "MERCHANT_STATED"]
+FactSource = Literal["TOLLMAP_OBSERVED", "ONCHAIN_VERIFIABLE", "MERCHANT_STATED"]
 
 
 class Evidence(Reply):
@@ -41,7 +41,7 @@ def digest(content: bytes) -> str:
     return "0x" + keccak(content).hex()
 
 
-def issue(key: LocalAccount, evidence_id: str, issued_at: int, facts: dict[Source, dict[str, Any]]) -> Evidence:
+def issue(key: LocalAccount, evidence_id: str, issued_at: int, facts: dict[FactSource, dict[str, Any]]) -> Evidence:
     fields = {
         name: {"source": source, "value": value} for source, values in facts.items() for name, value in values.items()
     }

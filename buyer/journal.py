@@ -23,7 +23,7 @@ def new_operation_id() -> str:
     return f"op_{secrets.token_hex(12)}"
 
 
-class Entry(Reply):
+class JournalEntry(Reply):
     step: str
     at: datetime
 
@@ -37,7 +37,7 @@ class Operation(Reply):
     owner: str
     key: str
     is_open: bool = Field(True, description="Whether the chain may still change its outcome.")
-    steps: list[Entry] = Field(default_factory=list)
+    steps: list[JournalEntry] = Field(default_factory=list)
 
     @property
     def step(self) -> str:
@@ -49,19 +49,19 @@ class Operation(Reply):
         return None
 
 
-Record = TypeVar("Record", bound=Operation)
+AnyOperation = TypeVar("AnyOperation", bound=Operation)
 
 
-class Journal(Generic[Record]):
+class Journal(Generic[AnyOperation]):
     """The stored operations of one kind, and the locks under which they move on."""
 
-    def __init__(self, database: Database, model: type[Record], clock: Clock) -> None:
+    def __init__(self, database: Database, model: type[AnyOperation], clock: Clock) -> None:
         self.database, self._model, self._clock = database, model, clock
 
     @contextmanager
-    def step(self, record: Record, step: str) -> Iterator[Connection]:
+    def step(self, record: AnyOperation, step: str) -> Iterator[Connection]:
         """Writes the record, and whatever else the caller does with the connection, or none of it."""
-        record.steps.append(Entry(step=step, at=moment(self._clock())))
+        record.steps.append(JournalEntry(step=step, at=moment(self._clock())))
         row = {
             "id": record.id,
             "kind": record.KIND,
@@ -82,13 +82,13 @@ class Journal(Generic[Record]):
             record.steps.pop()
             raise
 
-    def write(self, record: Record, step: str) -> None:
+    def write(self, record: AnyOperation, step: str) -> None:
         with self.step(record, step):
             pass
 
     def find(
         self, *, limit: int | None = None, within: Connection | None = None, **matching: Unpack[Matching]
-    ) -> list[Record]:
+    ) -> list[AnyOperation]:
         """Newest first."""
         if within is None:
             with self.database.read() as connection:
@@ -96,15 +96,15 @@ class Journal(Generic[Record]):
         found = find_operations(within, self._model.KIND, limit, **matching)
         return [self._model.model_validate(parse_records(text)) for text in found]
 
-    def awaited(self, owner: str, within: Connection) -> list[Record]:
+    def awaited(self, owner: str, within: Connection) -> list[AnyOperation]:
         """Those whose outcome nobody has received."""
         found = awaited_operations(within, self._model.KIND, owner)
         return [self._model.model_validate(parse_records(text)) for text in found]
 
-    def by_key(self, owner: str, key: str) -> Record | None:
+    def by_key(self, owner: str, key: str) -> AnyOperation | None:
         return next(iter(self.find(owner=owner, key=key)), None)
 
-    def by_id(self, owner: str, operation_id: str) -> Record | None:
+    def by_id(self, owner: str, operation_id: str) -> AnyOperation | None:
         """Only its owner can read an operation."""
         if not operation_id.isprintable():
             return None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from catalogue.model.target.reasons import Reason, WarningCode
+from catalogue.model.target.reasons import ProbeReason, WarningCode
 from tollmap.cli import app
 
 FOLDER = Path(__file__).parent
@@ -13,7 +13,7 @@ _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL
 
 
 def reasons() -> str:
-    rows = [f"| `{reason}` | {reason.state} | {reason.fix or 'None needed.'} |\n" for reason in Reason]
+    rows = [f"| `{reason}` | {reason.state} | {reason.fix or 'None needed.'} |\n" for reason in ProbeReason]
     return "| Reason | State | Fix |\n|---|---|---|\n" + "".join(rows)
 
 

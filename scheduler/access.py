@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from catalogue.store.crawl import queue
 from catalogue.store.db.database import StoreError
 from crawler.net.blocks import Blocks
-from crawler.net.engine import Access
+from crawler.net.engine import NetworkAccess
 from crawler.net.fetcher import Fetcher
 from crawler.net.origins import Origins
 from crawler.net.pacer import Pacer
@@ -26,7 +26,7 @@ async def network_access(
     seconds: float | None = None,
     *,
     reread_robots: bool = False,
-) -> AsyncIterator[Access]:
+) -> AsyncIterator[NetworkAccess]:
     """The access ends on `stop` or after `seconds`. Requests that are then out get a short grace."""
     ended = asyncio.Event()
     origins = Origins(lambda names: context.read(queue.load_origins, names), reread_robots=reread_robots)
@@ -51,7 +51,7 @@ async def network_access(
         timer = asyncio.create_task(end_in_time(fetcher))
         follower = asyncio.create_task(follow_blocks())
         try:
-            yield Access(fetcher, pacer, blocks, origins, context.clock, ended)
+            yield NetworkAccess(fetcher, pacer, blocks, origins, context.clock, ended)
         finally:
             stopping.cancel()
             timer.cancel()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
 from catalogue.model.target.lifecycle import OriginStanding
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import SourceReport
 from catalogue.store.crawl.outcomes import Probed
 from catalogue.store.crawl.queue import Load
@@ -44,9 +44,9 @@ class Cadence:
 
     def __call__(self, probed: Probed) -> int | None:
         reason, standing = probed.outcome.reason, probed.standing
-        if reason is Reason.RAN:
+        if reason is ProbeReason.RAN:
             return None
-        if reason is Reason.VALID:
+        if reason is ProbeReason.VALID:
             interval = self._healthy_interval(self.loads.get(probed.provider, Load()), probed.watched)
             return max((self.pass_started or probed.at) + int(interval * _EARLY), probed.at + interval // 2)
         first, longest = _back_off(standing.state, reason, was_selling=standing.observed_at is not None)
@@ -64,15 +64,15 @@ class Cadence:
         return max(WATCHED_EVERY_MS, load.watched * DAY // max(1, watched_gets))
 
 
-def _back_off(state: State, reason: Reason, was_selling: bool) -> tuple[int, int]:
+def _back_off(state: State, reason: ProbeReason, was_selling: bool) -> tuple[int, int]:
     """The first and the longest wait."""
-    if reason is Reason.COLLAPSED:
+    if reason is ProbeReason.COLLAPSED:
         return 30 * DAY, 30 * DAY
     if state in (State.RETIRED, State.BLOCKED):
         return DAY, 7 * DAY
-    if reason is Reason.FREE:  # each probe may be using up a free trial
+    if reason is ProbeReason.FREE:  # each probe may be using up a free trial
         return (HOUR if was_selling else DAY), 7 * DAY
-    if was_selling or reason.state is State.UNREACHABLE or reason is Reason.RATE_LIMITED:
+    if was_selling or reason.state is State.UNREACHABLE or reason is ProbeReason.RATE_LIMITED:
         return 5 * MINUTE, DAY
     return HOUR, DAY
 

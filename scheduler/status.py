@@ -4,7 +4,7 @@ import logging
 import os
 
 from catalogue.base.clock import MINUTE, SECOND
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import CrawlReport, SourceReport
 from catalogue.store.crawl.clock import latest_time_written, note_any_return, note_going_back
 from catalogue.store.crawl.status import SEEN_AT, is_scheduled, note_crawler
@@ -47,7 +47,7 @@ def _beat(connection: Connection, context: Context, now: int, seen_at: int) -> N
 def outage_notice(excused: list[Probe], guard: Guard) -> str | None:
     if not excused:
         return None
-    causes = (probe.outcome.message for probe in excused if probe.outcome.reason is Reason.OUR_NETWORK)
+    causes = (probe.outcome.message for probe in excused if probe.outcome.reason is ProbeReason.OUR_NETWORK)
     cause = next(causes, "no host answers")
     said = f"Our own network seems to be down ({cause}): {len(excused):,} failed probes are held against nobody."
     return " ".join(filter(None, (said, proxy_notice(guard))))

@@ -7,7 +7,7 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
-from tollmap.threads import Errands, current_errand
+from tollmap.threads import CallThreads, current_call
 
 if TYPE_CHECKING:
     from buyer.client.context import ApprovalRequest, Approve
@@ -33,8 +33,8 @@ class AsyncClient:
 
     def __init__(self, client: "Client") -> None:
         self._client = client
-        self._queries = Errands(_QUERIES_AT_ONCE)
-        self._purchases = Errands(_PURCHASES_AT_ONCE)
+        self._queries = CallThreads(_QUERIES_AT_ONCE)
+        self._purchases = CallThreads(_PURCHASES_AT_ONCE)
 
     async def __aenter__(self) -> Self:
         return self
@@ -46,7 +46,7 @@ class AsyncClient:
         """Waits for the calls that have begun, cancelled ones too, so that what was paid for reaches the ledger."""
         self._queries.is_closed = True
         self._purchases.is_closed = True
-        await Errands(1).run(self._close)
+        await CallThreads(1).run(self._close)
 
     async def resolve(
         self, need: str, *, input: "Json | None" = None, limit: int = 5, **constraints: "Unpack[ConstraintArguments]"
@@ -129,7 +129,7 @@ def _for_the_task(spend: Callable[[], T]) -> T:
     """The buyer then asks the task before it signs, and hands it the outcome, good or bad, before it returns."""
     from buyer.client.caller import current_caller
 
-    current_caller.set(current_errand.get())
+    current_caller.set(current_call.get())
     return spend()
 
 
@@ -175,12 +175,12 @@ def connect_async(
         from tollmap.client import connect
 
         client = connect(where, token=token, profile=profile, wallet=wallet, ledger=ledger)
-        if not current_errand.get().receive(client):
+        if not current_call.get().receive(client):
             client.close()
         return client
 
     async def opening() -> AsyncClient:
-        return AsyncClient(await Errands(1).run(open_client))
+        return AsyncClient(await CallThreads(1).run(open_client))
 
     return Connecting(opening())
 
@@ -188,4 +188,4 @@ def connect_async(
 def _ask(approve: "Approve", request: "ApprovalRequest") -> bool:
     """A plain hook runs in the purchase's thread, where it may block. An async one runs on the loop."""
     answer: bool | Awaitable[bool] = approve(request)
-    return current_errand.get().ask(answer) if inspect.isawaitable(answer) else answer
+    return current_call.get().ask(answer) if inspect.isawaitable(answer) else answer

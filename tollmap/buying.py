@@ -12,10 +12,10 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from yarl import URL
 
-from buyer.client.context import Approve, Holder
+from buyer.client.context import Approve, BuyerContext
 from buyer.client.ledger import DEFAULT_SESSION
 from buyer.client.purchaser import Purchaser
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.chain import Networks
 from buyer.evm.transactions import GasCap
 from buyer.evm.wallet import load_account
@@ -33,7 +33,7 @@ from catalogue.store.db.database import Database
 from crawler.net.guard import Guard
 from tollmap.remote import RemoteCatalogue, ServerRefused
 
-Model = TypeVar("Model", bound=BaseModel)
+ServiceReply = TypeVar("ServiceReply", bound=BaseModel)
 
 # What a service may take beyond the merchant's own time, mostly in waiting for the chain.
 _SERVICE_SECONDS = 60
@@ -65,10 +65,10 @@ class Wallet:
     def guard(self) -> Guard:
         return Guard([ip_network(cidr, strict=False) for cidr in self.unsafe_allow_networks], self.proxy, self.contact)
 
-    def holder(self, ledger: Database, profile: Profile | None) -> Holder:
+    def context(self, ledger: Database, profile: Profile | None) -> BuyerContext:
         spending = for_spending(profile)
         unlock = partial(load_account, Path(self.keystore) if self.keystore else None)
-        return Holder(ledger, spending, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
+        return BuyerContext(ledger, spending, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
 
     def broker(self, catalogue: Catalogue) -> Broker:
         answer_limits = AnswerLimits(self.answer_seconds, min(self.answer_bytes, limits.MOST_PAID_BODY_BYTES))
@@ -81,7 +81,7 @@ class Wallet:
         service: Service = (
             RemoteService(where, token, self.answer_seconds) if isinstance(where, str) else self.broker(where)
         )
-        return _WalletPurchaser(self.holder(ledger, profile), service, enabled=self.enable_buying)
+        return _WalletPurchaser(self.context(ledger, profile), service, enabled=self.enable_buying)
 
 
 class _WalletPurchaser(Purchaser):
@@ -89,7 +89,7 @@ class _WalletPurchaser(Purchaser):
 
     def watch(self) -> None:
         super().watch()
-        withdraw_left_allowances(self.holder)
+        withdraw_left_allowances(self.context)
 
 
 class RemoteService:
@@ -115,17 +115,17 @@ class RemoteService:
     def operation(self, quote_id: str) -> Forwarded:
         return self._call(Forwarded, quote(quote_id, safe=""))
 
-    def _call(self, reply: type[Model], path: str, body: BaseModel | None = None) -> Model:
+    def _call(self, reply: type[ServiceReply], path: str, body: BaseModel | None = None) -> ServiceReply:
         try:
             return self._server.call(reply, f"/v1/purchases/{path}", body)
         except ServerRefused as refusal:
             problem = refusal.problem
             if problem.error == "not_found":
                 raise BuyError(
-                    Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "That server does not have buying enabled."
+                    BuyErrorCode.EXTERNAL_EXECUTION_NOT_CONFIGURED, "That server does not have buying enabled."
                 ) from None
-            if problem.error in Stop.__members__:
+            if problem.error in BuyErrorCode.__members__:
                 raise BuyError(
-                    Stop(problem.error), problem.message, [fault.field for fault in problem.fields]
+                    BuyErrorCode(problem.error), problem.message, [fault.field for fault in problem.fields]
                 ) from None
             raise

@@ -142,12 +142,12 @@ class Client:
 
     def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
         """Carry out a service's intent. A new mandate, or a change to one, needs the wallet's `approve` hook."""
-        from buyer.mandates.approver import Steward
+        from buyer.mandates.approver import MandateApprover
         from buyer.mandates.registry import load_registry
 
         if self._purchaser is None or self._wallet is None:
             raise InputError("Mandates need a wallet and a profile.")
-        return Steward(self._purchaser.holder, load_registry(Path(services)), self._wallet.guard).accept(url)
+        return MandateApprover(self._purchaser.context, load_registry(Path(services)), self._wallet.guard).accept(url)
 
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""

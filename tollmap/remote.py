@@ -16,7 +16,7 @@ from catalogue.model.address import is_loopback
 from catalogue.model.plan import Plan, Resolution
 from catalogue.query.replies import Changes, Verdicts
 
-Model = TypeVar("Model", bound=BaseModel)
+ServerReply = TypeVar("ServerReply", bound=BaseModel)
 
 _ONLY_IN_PRIVATE = "A token is sent only over https://, or to this machine."
 
@@ -66,7 +66,9 @@ class RemoteCatalogue:
     def close(self) -> None:
         self._http.close()
 
-    def call(self, reply: type[Model], path: str, body: BaseModel | None = None, **parameters: Any) -> Model:
+    def call(
+        self, reply: type[ServerReply], path: str, body: BaseModel | None = None, **parameters: Any
+    ) -> ServerReply:
         """A POST if there is a body, and otherwise a GET."""
         given = {name: value for name, value in parameters.items() if value is not None}
         content = body.model_dump(mode="json", exclude_none=True) if body else None

@@ -17,11 +17,11 @@ T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 
-# The errand that the current thread is running.
-current_errand: contextvars.ContextVar["Errand"] = contextvars.ContextVar("current_errand")
+# The call that the current thread is running.
+current_call: contextvars.ContextVar["ThreadedCall"] = contextvars.ContextVar("current_threaded")
 
 
-class Errand:
+class ThreadedCall:
     """One blocking call, as its thread sees the task that waits for it. It is the buyer's `Caller`."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Errand:
 
     def run(self, call: Callable[[], object]) -> None:
         """The thread's whole job. The call may pass on its outcome early, with `receive`."""
-        current_errand.set(self)
+        current_call.set(self)
         try:
             outcome = call()
         except BaseException as error:
@@ -95,7 +95,7 @@ def _fit_for_a_future(error: BaseException) -> BaseException:
     return RuntimeError(repr(error)) if isinstance(error, StopIteration) else error
 
 
-class Errands:
+class CallThreads:
     """Runs up to `most` calls at once, each in a thread of its own.
 
     The loop's own executor is not used: it has few threads, and a purchase can hold one for minutes.
@@ -112,17 +112,17 @@ class Errands:
         if self.is_closed:
             self._room.release()
             raise TollmapError("The client is closed.")
-        errand, loop = Errand(), asyncio.get_running_loop()
+        threaded, loop = ThreadedCall(), asyncio.get_running_loop()
 
         def work() -> None:
-            errand.run(call)
+            threaded.run(call)
             with suppress(RuntimeError):  # the loop is closed
                 loop.call_soon_threadsafe(self._room.release)
 
         thread = threading.Thread(target=contextvars.copy_context().run, args=[work], name="tollmap", daemon=False)
         thread.start()
         self._threads = {other for other in self._threads if other.is_alive()} | {thread}
-        return cast(T, await errand.outcome())
+        return cast(T, await threaded.outcome())
 
     def join(self) -> None:
         """Blocks until every call has ended. Set `is_closed` first."""

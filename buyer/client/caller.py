@@ -3,7 +3,7 @@
 from contextvars import ContextVar
 from typing import Protocol
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 
 
 class Caller(Protocol):
@@ -21,11 +21,11 @@ def require_caller() -> None:
     """Comes before each step that would commit the wallet to something new."""
     caller = current_caller.get()
     if caller and caller.has_left():
-        raise BuyError(Stop.INTERRUPTED, "The call was cancelled.")
+        raise BuyError(BuyErrorCode.INTERRUPTED, "The call was cancelled.")
 
 
 def hand_to_caller(outcome: object) -> None:
     """Raises if the caller has left, so that the outcome is kept for the repeat."""
     caller = current_caller.get()
     if caller and not caller.receive(outcome):
-        raise BuyError(Stop.INTERRUPTED, "The call was cancelled. Its outcome is kept for the repeat.")
+        raise BuyError(BuyErrorCode.INTERRUPTED, "The call was cancelled. Its outcome is kept for the repeat.")

@@ -7,10 +7,10 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer import receipts
 from buyer.client.consent import Consent
-from buyer.client.context import Holder, refusal_for
+from buyer.client.context import BuyerContext, refusal_for
 from buyer.client.orders import Call, Order, Preview, hash_of
 from buyer.client.past import PastPurchases
-from buyer.errors import BuyError, PassedOver, Stop
+from buyer.errors import BuyError, BuyErrorCode, PassedOver
 from buyer.protocol import Description, Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.gates.gates import DELIVERS, by_preference
@@ -29,7 +29,7 @@ from catalogue.model.payment.terms import (
     requirements_hash,
     steady_part,
 )
-from catalogue.model.plan import Code, Plan, Route, likelier_than_possible
+from catalogue.model.plan import GateCode, Plan, Route, likelier_than_possible
 from catalogue.resolve.offers import route_of
 from catalogue.schemas.safety import check_input, input_fault
 from crawler.admission.payment_options import option_fault
@@ -40,19 +40,19 @@ _MOST_CANDIDATES = 5
 # What is wrong with one candidate alone. A limit, the owner's no and trouble of our own all end the purchase.
 _GIVES_WAY = frozenset(
     {
-        Stop.NO_MATCH,
-        Stop.MERCHANT_UNREACHABLE,
-        Stop.NOT_PAYABLE,
-        Stop.INPUT_INVALID,
-        Stop.PAYMENT_REQUIREMENTS_CHANGED,
-        Stop.CHANGES_NOT_ACCEPTED,
-        Stop.SCHEME_INCOMPATIBLE,
-        Stop.NETWORK_INCOMPATIBLE,
-        Stop.INSUFFICIENT_FUNDS,
-        Stop.ALLOWANCE_REQUIRED,
+        BuyErrorCode.NO_MATCH,
+        BuyErrorCode.MERCHANT_UNREACHABLE,
+        BuyErrorCode.NOT_PAYABLE,
+        BuyErrorCode.INPUT_INVALID,
+        BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED,
+        BuyErrorCode.CHANGES_NOT_ACCEPTED,
+        BuyErrorCode.SCHEME_INCOMPATIBLE,
+        BuyErrorCode.NETWORK_INCOMPATIBLE,
+        BuyErrorCode.INSUFFICIENT_FUNDS,
+        BuyErrorCode.ALLOWANCE_REQUIRED,
     }
 )
-_SET_ASIDE = ([Code.FAILED_TO_DELIVER], [Code.RECEIPT_UNAVAILABLE])
+_SET_ASIDE = ([GateCode.FAILED_TO_DELIVER], [GateCode.RECEIPT_UNAVAILABLE])
 _MOST_NAMES_SHOWN = 20
 
 
@@ -69,10 +69,12 @@ class Choice(NamedTuple):
 class Chooser:
     """Whatever the service plans or quotes is judged again here. With a `key`, the caller means a new purchase."""
 
-    def __init__(self, holder: Holder, service: Service, past: PastPurchases, order: Order, key: str | None) -> None:
-        self.holder, self.service, self.past, self.order, self.key = holder, service, past, order, key
+    def __init__(
+        self, context: BuyerContext, service: Service, past: PastPurchases, order: Order, key: str | None
+    ) -> None:
+        self.context, self.service, self.past, self.order, self.key = context, service, past, order, key
         self.wanted = order.constraints.reaching_external()
-        self.gates = compose(self.wanted, holder.profile).gates + holder.networks.gates
+        self.gates = compose(self.wanted, context.profile).gates + context.networks.gates
         self.passed_over: list[PassedOver] = []
 
     def choose(self) -> Choice:
@@ -83,10 +85,12 @@ class Chooser:
 
     def _first_that_works(self, attempt: Callable[[Description, Consent], T]) -> T:
         """Tries the candidates in order. If all give way, the error is one that the owner can lift, or the first."""
-        if not self.holder.networks.chains:
-            raise BuyError(Stop.NETWORK_INCOMPATIBLE, "No RPC is configured. Give one, as in --rpc eip155:84532=URL.")
+        if not self.context.networks.chains:
+            raise BuyError(
+                BuyErrorCode.NETWORK_INCOMPATIBLE, "No RPC is configured. Give one, as in --rpc eip155:84532=URL."
+            )
         tools, planned = self._tools()
-        consent, errors = Consent(self.holder, self.order, planned), []
+        consent, errors = Consent(self.context, self.order, planned), []
         for tool_id in tools:
             try:
                 return attempt(self.service.describe(tool_id), consent)
@@ -96,7 +100,7 @@ class Chooser:
                     raise
                 errors.append(error)
                 self.passed_over.append(PassedOver(tool_id=tool_id, error=error.code, message=error.message))
-        shown = next((error for error in errors if error.code is Stop.CHANGES_NOT_ACCEPTED), errors[0])
+        shown = next((error for error in errors if error.code is BuyErrorCode.CHANGES_NOT_ACCEPTED), errors[0])
         shown.passed_over = self.passed_over
         raise shown
 
@@ -117,14 +121,16 @@ class Chooser:
         if misses:
             raise refusal_for(misses[0].reasons)
         possible = ", ".join(match.tool_id for match in plan.possible)
-        raise BuyError(Stop.NO_MATCH, f"{plan.why_none} Possible: {possible}" if possible else plan.why_none or "")
+        raise BuyError(
+            BuyErrorCode.NO_MATCH, f"{plan.why_none} Possible: {possible}" if possible else plan.why_none or ""
+        )
 
     def _refuse_while_owed(self, tool_ids: list[str]) -> None:
         if self.key is None:
             self.past.refuse_while_owed(self.order, tool_ids)
 
     def _plan(self) -> Plan:
-        usable = self.holder.networks.chains
+        usable = self.context.networks.chains
         networks = [network for network in self.wanted.networks or usable if network in usable]
         wanted = self.wanted.model_copy(update={"networks": networks if self.wanted.networks != [] else []})
         intent = Intent(
@@ -132,23 +138,27 @@ class Chooser:
             input=self.order.input,
             constraints=wanted,
             limit=_MOST_CANDIDATES,
-            profile=self.holder.profile,
+            profile=self.context.profile,
         )
-        plan = self.service.plan(intent.with_budgets_left(self.holder.ledger.remainders()))
+        plan = self.service.plan(intent.with_budgets_left(self.context.ledger.remainders()))
         if plan.degraded:
-            raise BuyError(Stop.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need.")
+            raise BuyError(
+                BuyErrorCode.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need."
+            )
         return plan
 
     def _listed_option(self, subject: Description) -> Json:
         """The option to pay by the catalogue's terms, for a capability that takes the input."""
         call, capability = self.order.planned, subject.offering(subject.accepts)
         if self.order.need or call:  # a plan's snapshot may be older than the last purchase
-            self.holder.route_through(DELIVERS, capability)
+            self.context.route_through(DELIVERS, capability)
             self.past.refuse_after_letdown(subject.tool_id)
         listed = self._best_option(subject, _options_of(call, subject) if call else subject.accepts)
         _require_usable_input(capability, self.order.input)
         if call and call.request != capability.request(self.order.input):
-            raise BuyError(Stop.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"])
+            raise BuyError(
+                BuyErrorCode.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"]
+            )
         return listed
 
     def _previewed(self, subject: Description, consent: Consent) -> Preview:
@@ -172,7 +182,7 @@ class Chooser:
             toolId=subject.tool_id,
             input=self.order.input,
             planned=None if self.order.requote else listed,
-            attempt=hash_of(self.holder.agent, self.key, self.order.call_hash(subject.tool_id)),
+            attempt=hash_of(self.context.agent, self.key, self.order.call_hash(subject.tool_id)),
         )
         quote = self.service.quote(asked)
         option = listed if quote.ran_free else self._live_option(subject, listed, quote)
@@ -181,9 +191,9 @@ class Chooser:
         return Choice(subject.offering([option]), option, quote, self.passed_over, consent.cautions(subject, option))
 
     def _live_option(self, subject: Description, listed: Json, quote: Quote) -> Json:
-        needs_receipt = self.holder.profile.policy.require_receipt_version is not None
+        needs_receipt = self.context.profile.policy.require_receipt_version is not None
         if needs_receipt and (shortfall := receipts.shortfall_of_offer(quote.extensions)):
-            raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, shortfall, ["extensions"])
+            raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, shortfall, ["extensions"])
         is_untold = subject.valid_answers < ANSWERS_TO_TELL
         per_request = quote.per_request if is_untold else subject.per_request_by_network
         matching = _requoted if self.order.requote else _as_planned
@@ -192,12 +202,12 @@ class Chooser:
     def _allowed(self, subject: Description, accepts: list[Json]) -> list[Json]:
         """The options that pass every gate, best first. Raises if there is none."""
         if not (signable := _signable(accepts)):
-            raise BuyError(Stop.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
-        capability, now = subject.offering(signable), self.holder.clock()
-        gates = self.gates + Budget(self.holder.ledger.remainders()).gates(capability)
-        self.holder.route_through(gates, capability)
+            raise BuyError(BuyErrorCode.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
+        capability, now = subject.offering(signable), self.context.clock()
+        gates = self.gates + Budget(self.context.ledger.remainders()).gates(capability)
+        self.context.route_through(gates, capability)
         ordered = [signable[place] for place in by_preference(capability.options)]
-        return [option for option in ordered if gates.judge(subject.offering([option]), now).route is not None]
+        return [option for option in ordered if gates.check(subject.offering([option]), now).route is not None]
 
     def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
         """The best that is allowed and that this wallet can pay."""
@@ -209,13 +219,15 @@ class Chooser:
         raise obstacles[0]
 
     def _obstacle(self, option: Option) -> BuyError | None:
-        chain, wallet = self.holder.networks.paying(option.network), self.holder.account.address
-        if self.holder.balance(option.network, option.asset) < option.amount:
-            return BuyError(Stop.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
-        if not option.uses_permit2 or self.holder.profile.policy.allow_permit2_approval:
+        chain, wallet = self.context.networks.paying(option.network), self.context.account.address
+        if self.context.balance(option.network, option.asset) < option.amount:
+            return BuyError(BuyErrorCode.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
+        if not option.uses_permit2 or self.context.profile.policy.allow_permit2_approval:
             return None
         if chain.read(option.asset, "allowance(address,address)", wallet, PERMIT2_ADDRESS) < option.amount:
-            return BuyError(Stop.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set.")
+            return BuyError(
+                BuyErrorCode.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set."
+            )
         return None
 
 
@@ -225,17 +237,17 @@ def _gives_way(error: BuyError) -> bool:
 
 def _require_usable_input(capability: Capability, given: Json) -> None:
     if check_input(capability.input_schema_json, given) is False:
-        raise BuyError(Stop.INPUT_INVALID, input_fault(capability.input_schema_json or "", given), ["input"])
+        raise BuyError(BuyErrorCode.INPUT_INVALID, input_fault(capability.input_schema_json or "", given), ["input"])
     if missing := [f"input.{name}" for name in capability.request(given).missing]:
         said = f"{', '.join(missing)} must be given. A path parameter must be one path segment."
-        raise BuyError(Stop.INPUT_INVALID, said, missing)
+        raise BuyError(BuyErrorCode.INPUT_INVALID, said, missing)
     if broken := broken_files(given, capability.input_layout.files):
-        raise BuyError(Stop.INPUT_INVALID, f"input.{broken[0]} is not valid base64.", [f"input.{broken[0]}"])
+        raise BuyError(BuyErrorCode.INPUT_INVALID, f"input.{broken[0]} is not valid base64.", [f"input.{broken[0]}"])
     endpoint = capability.endpoint
     if given and len(unknown_keys(endpoint, given)) == len(given):
         names = list(as_object((endpoint.schema or {}).get("properties")))[:_MOST_NAMES_SHOWN]
         said = f"It takes none of the input's keys. It takes {', '.join(dump(name[:70]) for name in names)}."
-        raise BuyError(Stop.INPUT_INVALID, said, ["input"])
+        raise BuyError(BuyErrorCode.INPUT_INVALID, said, ["input"])
 
 
 def _options_of(call: Call, subject: Description) -> list[Json]:
@@ -249,13 +261,13 @@ def _options_of(call: Call, subject: Description) -> list[Json]:
     route = call.route.model_dump(exclude=ignored)
     if same := [option for option in subject.accepts if route_of(option).model_dump(exclude=ignored) == route]:
         return same
-    raise BuyError(Stop.PLAN_OUTDATED, "The merchant no longer offers the plan's route. Plan again.", ["route"])
+    raise BuyError(BuyErrorCode.PLAN_OUTDATED, "The merchant no longer offers the plan's route. Plan again.", ["route"])
 
 
 def _as_planned(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> list[Json]:
     if same := _alike(requirements_hash, planned, live, per_request):
         return same
-    raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, "The service's quote has no option that we could sign.")
+    raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, "The service's quote has no option that we could sign.")
 
 
 def _requoted(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> list[Json]:
@@ -263,7 +275,7 @@ def _requoted(planned: Json, live: list[Json], per_request: Collection[NetworkFi
     if same := _alike(_destination, planned, live, per_request):
         return same
     said = "The merchant now asks for another payee, token or network, and a requote accepts only a new price."
-    raise BuyError(Stop.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
+    raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
 
 
 def _alike(

@@ -1,8 +1,8 @@
 """The owner's say in a purchase: one rule for terms that are not the ones expected, and the approval hook."""
 
-from buyer.client.context import ApprovalRequest, Holder
+from buyer.client.context import ApprovalRequest, BuyerContext
 from buyer.client.orders import Order
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.protocol import Description
 from catalogue.base.jsontext import Json, dump
 from catalogue.model.cautions import Caution, CautionCode, is_price_jump
@@ -18,14 +18,14 @@ _NEED_THE_OWNER = (CautionCode.PAYEE_CHANGED, CautionCode.PRICE_JUMPED)
 class Consent:
     """Every option is held against `planned`, whether it comes by a change, a requote, another route or a rival."""
 
-    def __init__(self, holder: Holder, order: Order, planned: Route) -> None:
-        self._holder, self._order = holder, order
+    def __init__(self, context: BuyerContext, order: Order, planned: Route) -> None:
+        self._context, self._order = context, order
         network, asset = canonical_network(planned.network), fold_address(planned.asset)
         self._planned = Option(planned.scheme, network, asset, planned.pay_to, int(planned.max_cost), 0, False)
 
     def cautions(self, subject: Description, stated: Json) -> list[Caution]:
         option = Option.of(stated)
-        cautions = subject.offering(subject.accepts).cautions(option, self._holder.clock(), self._order.input)
+        cautions = subject.offering(subject.accepts).cautions(option, self._context.clock(), self._order.input)
         if is_price_jump(self._planned, option):
             message = f"The plan was to pay {self._planned.price}, and this would pay {option.price}."
             others = [caution for caution in cautions if caution.code is not CautionCode.PRICE_JUMPED]
@@ -34,15 +34,17 @@ class Consent:
 
     def require_agreed(self, subject: Description, stated: Json) -> None:
         """Raises if it needs the owner, who has not agreed and has no hook by which to do so."""
-        if self._order.accept_changes or self._holder.approve:
+        if self._order.accept_changes or self._context.approve:
             return
         held = [caution for caution in self.cautions(subject, stated) if caution.code in _NEED_THE_OWNER]
-        if Option.of(stated).pay_to in (self._holder.profile.policy.allowed_pay_to or ()):
+        if Option.of(stated).pay_to in (self._context.profile.policy.allowed_pay_to or ()):
             held = [caution for caution in held if caution.code is not CautionCode.PAYEE_CHANGED]
         if held:
             said = " ".join(caution.message for caution in held)
             advice = "Only the wallet's owner can agree to that, with --accept-changes or --confirm."
-            raise BuyError(Stop.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [caution.code.value for caution in held])
+            raise BuyError(
+                BuyErrorCode.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [caution.code.value for caution in held]
+            )
 
     def ask_owner(self, subject: Description, stated: Json) -> None:
         """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts them."""
@@ -61,7 +63,7 @@ class Consent:
             "input": given,
             "cautions": [caution.model_dump(mode="json") for caution in cautions],
         }
-        self._holder.ask(ApprovalRequest(kind="purchase", summary="\n".join(lines), details=details))
+        self._context.ask(ApprovalRequest(kind="purchase", summary="\n".join(lines), details=details))
 
 
 def _shortened(text: str) -> str:

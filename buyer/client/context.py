@@ -8,7 +8,7 @@ from eth_account.signers.local import LocalAccount
 
 from buyer.client.caller import require_caller
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.chain import Networks
 from buyer.evm.transactions import GasCap, Sender
 from catalogue.base.clock import Clock, system_clock
@@ -17,7 +17,7 @@ from catalogue.base.wire import Reply
 from catalogue.gates.gates import Gates
 from catalogue.intent.profile import SpendingProfile
 from catalogue.model.capability import Capability
-from catalogue.model.plan import Code, Objection
+from catalogue.model.plan import GateCode, Objection
 from catalogue.store.db.database import Database
 
 
@@ -34,7 +34,7 @@ Approve = Callable[[ApprovalRequest], bool | Awaitable[bool]]
 
 
 @dataclass(frozen=True)
-class Holder:
+class BuyerContext:
     """`wait_seconds` is how long to wait for the chain before answering that something is still pending."""
 
     database: Database
@@ -67,7 +67,7 @@ class Holder:
         return Sender(self.account, self.networks.paying(network), self.gas_cap, self.wait_seconds)
 
     def route_through(self, gates: Gates, capability: Capability) -> int:
-        route, objections = gates.judge(capability, self.clock())
+        route, objections = gates.check(capability, self.clock())
         if route is None:
             raise refusal_for(objections)
         return route
@@ -76,15 +76,17 @@ class Holder:
         """Asks the approval hook, if there is one. Anything but True is a refusal."""
         require_caller()
         if self.approve and self.approve(request) is not True:
-            raise BuyError(Stop.NOT_APPROVED, "The owner did not approve it.")
+            raise BuyError(BuyErrorCode.NOT_APPROVED, "The owner did not approve it.")
         require_caller()
 
 
 def refusal_for(objections: list[Objection]) -> BuyError:
     own_codes = {
-        Code.SCHEME_INCOMPATIBLE: Stop.SCHEME_INCOMPATIBLE,
-        Code.NETWORK_INCOMPATIBLE: Stop.NETWORK_INCOMPATIBLE,
-        Code.INPUT_INVALID: Stop.INPUT_INVALID,
+        GateCode.SCHEME_INCOMPATIBLE: BuyErrorCode.SCHEME_INCOMPATIBLE,
+        GateCode.NETWORK_INCOMPATIBLE: BuyErrorCode.NETWORK_INCOMPATIBLE,
+        GateCode.INPUT_INVALID: BuyErrorCode.INPUT_INVALID,
     }
     said = "; ".join(f"{objection.code} ({objection.message})" for objection in objections)
-    return BuyError(own_codes.get(objections[0].code, Stop.POLICY_REJECTED), said, [o.code.value for o in objections])
+    return BuyError(
+        own_codes.get(objections[0].code, BuyErrorCode.POLICY_REJECTED), said, [o.code.value for o in objections]
+    )

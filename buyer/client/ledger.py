@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from catalogue.base.clock import DAY, HOUR, Clock
 from catalogue.base.wire import Reply
 from catalogue.intent.budget import Remainder
@@ -84,7 +84,7 @@ class Ledger:
         if has_handed_over(connection):
             raise StoreError(f"The ledger has moved from {self.database.name} to your data folder. Start again.")
         if over := self._short(self._rows(connection), charge):
-            raise BuyError(Stop.POLICY_REJECTED, over, ["budgets"])
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, over, ["budgets"])
         named = {name: value for name, value in charge._asdict().items() if name != "amount"}
         counted = {"agent": self.policy.agent_id, "session": self.session, "counted_at": self.clock()}
         add_spend(connection, named | counted | {"operation_id": operation_id, "reserved": str(charge.amount)})

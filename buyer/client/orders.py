@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, ValidationError
 
-from buyer.errors import BuyError, PassedOver, Stop
+from buyer.errors import BuyError, BuyErrorCode, PassedOver
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
@@ -67,7 +67,7 @@ def planned_order(document: Any, *, accept_changes: bool = False) -> Order:
     stated = as_object(as_object(document).get("plan", document))
     if "selected" in stated:
         if stated["selected"] is None:
-            raise BuyError(Stop.NO_MATCH, "That plan selected nothing.")
+            raise BuyError(BuyErrorCode.NO_MATCH, "That plan selected nothing.")
         stated = as_object(stated["selected"]) | {"input": stated.get("input")}
     try:
         call = Call.model_validate(stated)

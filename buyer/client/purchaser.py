@@ -8,12 +8,12 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.client.caller import hand_to_caller, require_caller
 from buyer.client.choosing import Choice, Chooser
-from buyer.client.context import Holder
+from buyer.client.context import BuyerContext
 from buyer.client.ledger import Charge
 from buyer.client.orders import Order, Preview
 from buyer.client.past import PastPurchases
 from buyer.client.purchases import Purchase, PurchaseState
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import verified
 from buyer.evm.chain import calldata
 from buyer.evm.settlement import Settlement, await_settlement
@@ -33,10 +33,10 @@ _ELSEWHERE = "another service holds its answer, so repeat it with the --server o
 class Purchaser:
     """Buys for one agent. Unless it is `enabled` it can only look at purchases and settle them."""
 
-    def __init__(self, holder: Holder, service: Service, *, enabled: bool = False) -> None:
-        self.holder, self.service, self.enabled = holder, service, enabled
-        self.journal = Journal(holder.database, Purchase, holder.clock)
-        self._past = PastPurchases(holder, self.journal)
+    def __init__(self, context: BuyerContext, service: Service, *, enabled: bool = False) -> None:
+        self.context, self.service, self.enabled = context, service, enabled
+        self.journal = Journal(context.database, Purchase, context.clock)
+        self._past = PastPurchases(context, self.journal)
 
     def buy(self, order: Order, key: str | None = None) -> Purchase:
         """Returns what was delivered, or raises BuyError. The same key always gets the same purchase."""
@@ -74,45 +74,47 @@ class Purchaser:
         """What `buy` would do. Nothing is signed, reserved or sent to a merchant, and the owner is not asked."""
         self._require_limit()
         name = key or self._past.key_to_resume(order)
-        preview = Chooser(self.holder, self.service, self._past, order, name).preview()
+        preview = Chooser(self.context, self.service, self._past, order, name).preview()
         preview.repeats = name if name and self.has_signed(name) else None
         return preview
 
     def has_signed(self, key: str) -> bool:
         """Whether a purchase with this key may have reached its merchant."""
-        purchase = self.journal.by_key(self.holder.agent, key) if key.isprintable() else None
+        purchase = self.journal.by_key(self.context.agent, key) if key.isprintable() else None
         return purchase is not None and purchase.state not in (PurchaseState.RESERVED, PurchaseState.ABANDONED)
 
     def require_ready(self) -> None:
         if not self.enabled:
-            raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+            raise BuyError(
+                BuyErrorCode.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on."
+            )
         self._require_limit()
 
     def _require_limit(self) -> None:
-        if self.holder.profile.policy.most_for_one_call is None:
+        if self.context.profile.policy.most_for_one_call is None:
             said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
-            raise BuyError(Stop.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
 
     def watch(self) -> None:
         """Settle what the chain has decided. It sends nothing, and leaves alone what another process is driving."""
-        for stale in self.journal.find(owner=self.holder.agent, is_open=True):
+        for stale in self.journal.find(owner=self.context.agent, is_open=True):
             with self.journal.driving(stale.key, wait=False) as alone:
                 if alone and (purchase := self.journal.by_key(stale.owner, stale.key)):
                     self._advance(purchase, may_send=False)
 
     def latest(self, limit: int) -> list[Purchase]:
-        return self.journal.find(owner=self.holder.agent, limit=limit)
+        return self.journal.find(owner=self.context.agent, limit=limit)
 
     def purchase(self, name: str) -> Purchase:
         """By id or key."""
-        agent = self.holder.agent
+        agent = self.context.agent
         if found := name.isprintable() and (self.journal.by_id(agent, name) or self.journal.by_key(agent, name)):
             return found
-        raise BuyError(Stop.UNKNOWN_OPERATION, "This agent has no purchase with that id or key.")
+        raise BuyError(BuyErrorCode.UNKNOWN_OPERATION, "This agent has no purchase with that id or key.")
 
     def _earlier(self, key: str, order: Order) -> Purchase | None:
         """The purchase that has this key. One that was abandoned gives the key up."""
-        purchase = self.journal.by_key(self.holder.agent, key)
+        purchase = self.journal.by_key(self.context.agent, key)
         if purchase is None:
             return None
         if purchase.state is PurchaseState.RESERVED:
@@ -122,7 +124,7 @@ class Purchaser:
             self.journal.write(purchase, "replaced")
             return None
         if not purchase.is_asked_by(order):
-            raise BuyError(Stop.IDEMPOTENCY_KEY_REUSED, "That key belongs to a purchase of something else.")
+            raise BuyError(BuyErrorCode.IDEMPOTENCY_KEY_REUSED, "That key belongs to a purchase of something else.")
         purchase.is_repeat = True
         return purchase
 
@@ -130,16 +132,16 @@ class Purchaser:
         """`name` is the caller's `key`, or else one of our own making."""
         if key is None:
             self._past.refuse_while_unsettled(order, order.tool_id)
-        choice = Chooser(self.holder, self.service, self._past, order, key).choose()
+        choice = Chooser(self.context, self.service, self._past, order, key).choose()
         purchase, capability = self._new_purchase(order, name, choice), choice.capability
         if choice.quote.ran_free:
             self.journal.write(purchase, "ran")
             return purchase
-        purchase.since_block = self.holder.networks.paying(capability.options[0].network).head()
+        purchase.since_block = self.context.networks.paying(capability.options[0].network).head()
         with self.journal.step(purchase, "reserved") as connection:
             if key is None:
                 self._past.refuse_while_unsettled(order, capability.tool_id, connection, apart_from=purchase.id)
-            self.holder.ledger.reserve(connection, purchase.id, Charge.of(capability, 0))
+            self.context.ledger.reserve(connection, purchase.id, Charge.of(capability, 0))
         try:
             self._sign(purchase, choice)
         except BuyError as error:
@@ -148,12 +150,12 @@ class Purchaser:
 
     def _new_purchase(self, order: Order, key: str, choice: Choice) -> Purchase:
         capability, is_free = choice.capability, choice.quote.ran_free
-        receipt_version = None if is_free else self.holder.profile.policy.require_receipt_version
+        receipt_version = None if is_free else self.context.profile.policy.require_receipt_version
         return Purchase(
             state=PurchaseState.WORKING if is_free else PurchaseState.RESERVED,
             is_open=not is_free,
             payment=Settlement(state="void" if is_free else "pending"),
-            owner=self.holder.agent,
+            owner=self.context.agent,
             key=key,
             tool_id=capability.tool_id,
             url=capability.url,
@@ -172,24 +174,24 @@ class Purchaser:
         if (option := choice.capability.options[0]).uses_permit2:
             self._ensure_allowance(purchase, option)
         require_caller()
-        payload = payment_payload(self.holder.account, choice.option, choice.quote)
+        payload = payment_payload(self.context.account, choice.option, choice.quote)
         purchase.authorization, purchase.payload = verified(choice.option, payload["payload"]), payload
         purchase.move_to(PurchaseState.SIGNED)
         self.journal.write(purchase, "signed")
 
     def _ensure_allowance(self, purchase: Purchase, option: Option) -> None:
         """An approval also covers every other open reservation, since it replaces the one that they rely on."""
-        policy, sender = self.holder.profile.policy, self.holder.sender(option.network)
-        with sender.alone(self.holder.database):
+        policy, sender = self.context.profile.policy, self.context.sender(option.network)
+        with sender.alone(self.context.database):
             allowed = sender.chain.read(
                 option.asset, "allowance(address,address)", sender.account.address, PERMIT2_ADDRESS
             )
-            needed = self.holder.ledger.held(option.network, option.asset)
+            needed = self.context.ledger.held(option.network, option.asset)
             if allowed >= (needed if policy.allow_permit2_approval else option.amount):
                 return
             if not policy.allow_permit2_approval:
                 raise BuyError(
-                    Stop.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set."
+                    BuyErrorCode.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set."
                 )
             most = UINT256_MAX if policy.max_permit2_approval is None else policy.max_permit2_approval
             amount = most if policy.allow_unlimited_approval else min(needed, most)
@@ -200,11 +202,11 @@ class Purchaser:
             self.journal.write(purchase, "allowing")
             sender.land(purchase.allowance)
         if purchase.allowance.state != "succeeded":
-            raise BuyError(Stop.ALLOWANCE_REQUIRED, f"The approval was {purchase.allowance.state}.")
+            raise BuyError(BuyErrorCode.ALLOWANCE_REQUIRED, f"The approval was {purchase.allowance.state}.")
 
-    def _abandon(self, purchase: Purchase, code: Stop, why: str) -> None:
+    def _abandon(self, purchase: Purchase, code: BuyErrorCode, why: str) -> None:
         """Only for a purchase whose signature, if one was made, was never stored and so never left this process."""
-        code = Stop.ALLOWANCE_REQUIRED if code is Stop.SETTLEMENT_PENDING else code
+        code = BuyErrorCode.ALLOWANCE_REQUIRED if code is BuyErrorCode.SETTLEMENT_PENDING else code
         purchase.abandoned = code, why
         purchase.payment = Settlement(state="void")
         purchase.move_to(PurchaseState.ABANDONED)
@@ -212,7 +214,7 @@ class Purchaser:
 
     def _advance(self, purchase: Purchase, *, may_send: bool) -> None:
         if purchase.state is PurchaseState.RESERVED:
-            self._abandon(purchase, Stop.INTERRUPTED, "It was interrupted before a payment was stored.")
+            self._abandon(purchase, BuyErrorCode.INTERRUPTED, "It was interrupted before a payment was stored.")
         if purchase.state is PurchaseState.ABANDONED:
             return
         must_ask = may_send and purchase.delivery.state != "delivered"
@@ -229,7 +231,7 @@ class Purchaser:
             if purchase.is_open or purchase.delivery.state != "not_sent":  # a payment that is over is not sent anew
                 purchase.hear(self.service.execute(purchase.quote_id, Payment(payload=purchase.payload or {})))
         except TollmapError as error:
-            is_elsewhere = isinstance(error, BuyError) and error.code is Stop.UNKNOWN_OPERATION
+            is_elsewhere = isinstance(error, BuyError) and error.code is BuyErrorCode.UNKNOWN_OPERATION
             note = _ELSEWHERE if is_elsewhere else str(error).rstrip(".")
             if purchase.delivery.status is None:
                 purchase.delivery = Delivery(state="unknown", note=note)
@@ -241,8 +243,8 @@ class Purchaser:
         """The service's word only tells us whether the wait is worth it."""
         assert purchase.authorization
         with suppress(BuyError):
-            chain = self.holder.networks.reading(purchase.authorization.network)
-            seconds = self.holder.wait_seconds if wait and purchase.is_attested else 0
+            chain = self.context.networks.reading(purchase.authorization.network)
+            seconds = self.context.wait_seconds if wait and purchase.is_attested else 0
             purchase.payment = await_settlement(
                 chain, purchase.authorization, purchase.since_block, seconds, is_expected=True
             )
@@ -259,4 +261,4 @@ class Purchaser:
     def _close(self, purchase: Purchase, step: str) -> None:
         purchase.is_open = False
         with self.journal.step(purchase, step) as connection:
-            self.holder.ledger.settle(connection, purchase.id, int(purchase.payment.charged))
+            self.context.ledger.settle(connection, purchase.id, int(purchase.payment.charged))

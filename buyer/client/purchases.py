@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, computed_field, model_validator
 
 from buyer.client.orders import Order
-from buyer.errors import BuyError, PassedOver, Stop
+from buyer.errors import BuyError, BuyErrorCode, PassedOver
 from buyer.evidence import Evidence
 from buyer.evm.authorization import Authorization
 from buyer.evm.settlement import Settlement
@@ -61,7 +61,7 @@ class Purchase(Operation):
     required_receipt_version: str | None = None
     passed_over: list[PassedOver] = Field(default_factory=list, description="Better candidates that failed first.")
     cautions: list[Caution] = Field(default_factory=list, description="Those that it carried when it was chosen.")
-    abandoned: tuple[Stop, str] | None = Field(None, description="Why it ended with nothing signed.")
+    abandoned: tuple[BuyErrorCode, str] | None = Field(None, description="Why it ended with nothing signed.")
 
     is_repeat: bool = Field(False, description="Whether an earlier request made it, so that this one paid nothing.")
 
@@ -132,23 +132,23 @@ class Purchase(Operation):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def error(self) -> Stop | None:
+    def error(self) -> BuyErrorCode | None:
         if self.abandoned:
             return self.abandoned[0]
         if self.delivery.is_answered:
-            return Stop.RECEIPT_INVALID if self.receipt_shortfall else None
+            return BuyErrorCode.RECEIPT_INVALID if self.receipt_shortfall else None
         if self.delivery.state == "pending":
-            return Stop.DELIVERY_PENDING
+            return BuyErrorCode.DELIVERY_PENDING
         if self.delivery.state == "not_sent" and self.delivery.note and self.payment.state != "paid":
-            return Stop.MERCHANT_UNREACHABLE
-        return Stop.SETTLEMENT_PENDING if self.payment.state == "pending" else Stop.EXECUTION_FAILED
+            return BuyErrorCode.MERCHANT_UNREACHABLE
+        return BuyErrorCode.SETTLEMENT_PENDING if self.payment.state == "pending" else BuyErrorCode.EXECUTION_FAILED
 
     @property
     def explanation(self) -> str:
         if self.abandoned:
             return self.abandoned[1]
         said = f"Delivery: {self.delivery.state}{f' ({self.delivery.note})' if self.delivery.note else ''}."
-        if self.error is Stop.RECEIPT_INVALID:
+        if self.error is BuyErrorCode.RECEIPT_INVALID:
             return f"{said} The policy requires a receipt, but {self.receipt_shortfall}. Payment: {self.paid_in_words}."
         if self.delivery.state == "pending":
             return f"{said} Running the same command again resumes it. {self.way_back}"

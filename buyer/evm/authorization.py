@@ -9,7 +9,7 @@ from eth_utils.exceptions import ValidationError
 from x402.mechanisms.evm import constants
 from x402.mechanisms.evm.types import AUTHORIZATION_TYPES
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
 from catalogue.model.payment.terms import Option
@@ -91,7 +91,7 @@ def verified(stated: Json, payload: Json) -> Authorization:
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError, IndexError, BadSignature, ValidationError):
         sound = False
     if not sound:
-        raise BuyError(Stop.AUTHORIZATION_REFUSED, "The authorization is not for exactly the merchant's terms.")
+        raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "The authorization is not for exactly the merchant's terms.")
     return Authorization(
         network=option.network,
         asset=option.asset,

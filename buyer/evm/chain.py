@@ -14,15 +14,15 @@ from web3 import Web3
 from web3.exceptions import Web3Exception
 from web3.middleware import ExtraDataToPOAMiddleware
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import chain_id
-from buyer.evm.rpc import Endpoints, NotServed, Refused, RpcFault
+from buyer.evm.rpc import NotServed, RpcEndpoints, RpcFault, RpcRefusal
 from catalogue.base.errors import InputError
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Match, OneOf
 from catalogue.model.payment.money import confirmation_depth, is_test_network
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 
 LOG_RANGE = 2_000
 # After this many narrowed spans in a row are accepted, wider ones are tried again.
@@ -34,7 +34,7 @@ _LAST_PAUSES = (0, 0.5, 1, 2, 4)
 TRANSFER = keccak(text="Transfer(address,address,uint256)")
 _NO_GATEWAY = "it is paid from a Circle Gateway deposit, which this buyer does not sign for"
 
-Found = TypeVar("Found")
+T = TypeVar("T")
 
 
 class Transfer(NamedTuple):
@@ -69,7 +69,7 @@ class NeverServed(BuyError):
 class Chain:
     def __init__(self, network: str, urls: Sequence[str], confirmations: int) -> None:
         self.network, self.confirmations = network, confirmations
-        self._web3 = Web3(Endpoints(urls, chain_id(network)), middleware=[ExtraDataToPOAMiddleware])
+        self._web3 = Web3(RpcEndpoints(urls, chain_id(network)), middleware=[ExtraDataToPOAMiddleware])
         self._log_span, self._spans_accepted = LOG_RANGE, 0
 
     @contextmanager
@@ -79,10 +79,10 @@ class Chain:
             yield self._web3.eth
         except RpcFault as fault:
             kind = NeverServed if isinstance(fault, NotServed) else BuyError
-            raise kind(Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} {fault}.") from None
+            raise kind(BuyErrorCode.CHAIN_UNAVAILABLE, f"The RPC for {self.network} {fault}.") from None
         except (Web3Exception, ValueError, TypeError, LookupError, AttributeError) as error:
             raise BuyError(
-                Stop.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed {task} ({type(error).__name__})."
+                BuyErrorCode.CHAIN_UNAVAILABLE, f"The RPC for {self.network} failed {task} ({type(error).__name__})."
             ) from None
 
     def head(self) -> int:
@@ -101,7 +101,7 @@ class Chain:
         with self.rpc() as eth:
             answer = eth.call({"to": to_checksum_address(contract), "data": calldata(signature, *arguments)}, block)
         if len(answer) != 32:
-            raise BuyError(Stop.CHAIN_UNAVAILABLE, f"{contract} on {self.network} does not answer {signature}.")
+            raise BuyError(BuyErrorCode.CHAIN_UNAVAILABLE, f"{contract} on {self.network} does not answer {signature}.")
         return int.from_bytes(answer)
 
     def logs(
@@ -116,7 +116,7 @@ class Chain:
                 return
             first = end + 1
 
-    def search_a_last_time(self, search: Callable[[], Found | None]) -> Found | None:
+    def search_a_last_time(self, search: Callable[[], T | None]) -> T | None:
         """None only if the search fails again and again while the RPC is otherwise up."""
         for pause in _LAST_PAUSES:
             time.sleep(pause)
@@ -135,7 +135,7 @@ class Chain:
                 try:
                     found = list(eth.get_logs(wanted | {"fromBlock": first, "toBlock": first + span - 1}))
                     break
-                except Refused as refusal:
+                except RpcRefusal as refusal:
                     if span == 1:
                         raise
                     if serves_one_block or _TOO_WIDE.search(str(refusal)):
@@ -187,12 +187,12 @@ class Networks:
 
     def reading(self, network: str) -> Chain:
         if network not in self.chains:
-            raise BuyError(Stop.NETWORK_INCOMPATIBLE, f"No RPC is configured for {network}.")
+            raise BuyError(BuyErrorCode.NETWORK_INCOMPATIBLE, f"No RPC is configured for {network}.")
         return self.chains[network]
 
     def paying(self, network: str) -> Chain:
         if not is_test_network(network) and network not in self.enabled:
-            raise BuyError(Stop.POLICY_REJECTED, f"{network} is not a known test network, and is not enabled.")
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, f"{network} is not a known test network, and is not enabled.")
         return self.reading(network)
 
     @property
@@ -200,17 +200,17 @@ class Networks:
         """What a plan must also pass to be bought."""
         schemes, real = ["exact", "upto"], "real money is off until --enable-network names the network"
         return Gates(
-            (Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset({"http"})), "http"),),
+            (Match(GateCode.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset({"http"})), "http"),),
             (
-                Match(Code.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(schemes)), schemes),
-                Match(Code.SCHEME_INCOMPATIBLE, facets.needs_gateway, OneOf(frozenset({False})), None, _NO_GATEWAY),
+                Match(GateCode.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(schemes)), schemes),
+                Match(GateCode.SCHEME_INCOMPATIBLE, facets.needs_gateway, OneOf(frozenset({False})), None, _NO_GATEWAY),
                 Match(
-                    Code.NETWORK_INCOMPATIBLE,
+                    GateCode.NETWORK_INCOMPATIBLE,
                     facets.network,
                     OneOf(frozenset(self.chains)),
                     list(self.chains),
                     "each network needs an --rpc",
                 ),
-                Match(Code.NETWORK_NOT_ENABLED, facets.network, OneOf(frozenset(self.usable)), self.usable, real),
+                Match(GateCode.NETWORK_NOT_ENABLED, facets.network, OneOf(frozenset(self.usable)), self.usable, real),
             ),
         )

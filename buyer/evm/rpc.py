@@ -54,15 +54,15 @@ class NotFound(RpcFault):
     """The transaction is not known, perhaps only not yet."""
 
 
-class Refused(RpcFault, Web3RPCError):
+class RpcRefusal(RpcFault, Web3RPCError):
     """A JSON-RPC error. web3 knows it as one, since it has a second way to estimate a tip."""
 
 
-class NotServed(Refused):
+class NotServed(RpcRefusal):
     """The RPC says that it lacks the method, or history that old. Waiting will not help."""
 
 
-class Endpoint:
+class RpcEndpoint:
     """One URL. After a broken answer or none it rests, for twice as long each time."""
 
     def __init__(self, url: str, chain_id: int) -> None:
@@ -130,7 +130,7 @@ class Endpoint:
         if method in _FIND_TRANSACTION and message.lower() == "transaction not found":
             return NotFound("does not have the transaction")
         is_lasting = code in _NOT_SERVED_CODES or (_NOT_SERVED.search(cause) and not _FOR_NOW.search(message))
-        return (NotServed if is_lasting else Refused)(f"refused {method}: {cause}")
+        return (NotServed if is_lasting else RpcRefusal)(f"refused {method}: {cause}")
 
     def _shown(self, said: str) -> str:
         """One short line of what the RPC said, which may repeat its own URL or the key in it."""
@@ -161,13 +161,13 @@ def _together(faults: list[RpcFault]) -> RpcFault:
     said = "; the next one ".join(map(str, faults))
     if faults and all(isinstance(fault, NotServed) for fault in faults):
         return NotServed(said)
-    for kind in (NotFound, Refused):
+    for kind in (NotFound, RpcRefusal):
         if any(isinstance(fault, kind) for fault in faults):
             return kind(said)
     return RpcFault(said)
 
 
-class Endpoints(JSONBaseProvider):
+class RpcEndpoints(JSONBaseProvider):
     """Asks each endpoint in turn, the resting ones last. One that is throttled is not asked before its rest is over."""
 
     # web3 would otherwise fetch any URL that a contract names when it reverts.
@@ -175,7 +175,7 @@ class Endpoints(JSONBaseProvider):
 
     def __init__(self, urls: Sequence[str], chain_id: int) -> None:
         super().__init__()
-        self._endpoints = [Endpoint(url, chain_id) for url in urls]
+        self._endpoints = [RpcEndpoint(url, chain_id) for url in urls]
         # The newest block in which we have seen a transaction of ours. No answer may come from before it.
         self._height = 0
 

@@ -13,10 +13,10 @@ from eth_account.typed_transactions.typed_transaction import TypedTransaction
 from eth_utils.address import to_checksum_address
 from hexbytes import HexBytes
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import chain_id
 from buyer.evm.chain import Chain
-from buyer.evm.rpc import NotFound, Refused, Reverted
+from buyer.evm.rpc import NotFound, Reverted, RpcRefusal
 from catalogue.base.wire import Reply
 from catalogue.store.db.database import Database
 from catalogue.store.db.locks import Lock
@@ -72,15 +72,16 @@ class Sender:
             try:
                 gas = eth.estimate_gas(call)
             except Reverted:
-                raise BuyError(Stop.EXECUTION_FAILED, f"The call to {to} would revert.") from None
-            except Refused as refusal:
+                raise BuyError(BuyErrorCode.EXECUTION_FAILED, f"The call to {to} would revert.") from None
+            except RpcRefusal as refusal:
                 if _NO_FUNDS.search(str(refusal)):
                     raise self._explained(refusal) from None
                 raise
             base, tip = self._going_fees()
             if gas > self.cap.gas or base + tip > self.cap.fee_wei:
                 raise BuyError(
-                    Stop.POLICY_REJECTED, f"The call needs {gas:,} gas at {base + tip:,} wei, which is over the cap."
+                    BuyErrorCode.POLICY_REJECTED,
+                    f"The call needs {gas:,} gas at {base + tip:,} wei, which is over the cap.",
                 )
             fee = 2 * base + tip
             if replacing:
@@ -90,7 +91,7 @@ class Sender:
             fee = min(fee, self.cap.fee_wei)
             fees = {"gas": min(gas * 5 // 4, self.cap.gas), "maxFeePerGas": fee, "maxPriorityFeePerGas": min(tip, fee)}
             if eth.get_balance(self.account.address) < fees["gas"] * fee:
-                raise BuyError(Stop.INSUFFICIENT_FUNDS, "The wallet cannot pay for the gas.")
+                raise BuyError(BuyErrorCode.INSUFFICIENT_FUNDS, "The wallet cannot pay for the gas.")
             nonce = replacing.nonce if replacing else eth.get_transaction_count(self.account.address, "pending")
         signed = self.account.sign_transaction(call | fees | {"nonce": nonce, "chainId": chain_id(self.chain.network)})
         return Sent(raw=signed.raw_transaction.to_0x_hex(), hash=signed.hash.to_0x_hex(), nonce=nonce)
@@ -118,10 +119,10 @@ class Sender:
                 if is_late and not self._is_in_recent_block(sent, confirmed):
                     sent.state = "replaced"
                     return
-            if refusal and (is_late or refusal.code is Stop.INSUFFICIENT_FUNDS):
+            if refusal and (is_late or refusal.code is BuyErrorCode.INSUFFICIENT_FUNDS):
                 raise refusal
             if is_late:
-                raise BuyError(Stop.SETTLEMENT_PENDING, f"Transaction {sent.hash} is not confirmed yet.")
+                raise BuyError(BuyErrorCode.SETTLEMENT_PENDING, f"Transaction {sent.hash} is not confirmed yet.")
             time.sleep(min(_RESEND_SECONDS, self.wait_seconds) if refusal else _POLL_SECONDS)
             if refusal:
                 refusal = self._send(sent)
@@ -133,16 +134,16 @@ class Sender:
         with self.chain.rpc() as eth:
             try:
                 eth.send_raw_transaction(sent.raw)
-            except Refused as refusal:
+            except RpcRefusal as refusal:
                 if not _ALREADY_KNOWN.search(str(refusal)) and not self.is_nonce_spent(sent):
                     return self._explained(refusal)
         return None
 
-    def _explained(self, refusal: Refused) -> BuyError:
+    def _explained(self, refusal: RpcRefusal) -> BuyError:
         said = f"The RPC for {self.chain.network} {refusal}."
         if _NO_FUNDS.search(said):
-            return BuyError(Stop.INSUFFICIENT_FUNDS, f"The wallet cannot pay for the gas. {said}")
-        return BuyError(Stop.CHAIN_UNAVAILABLE, said)
+            return BuyError(BuyErrorCode.INSUFFICIENT_FUNDS, f"The wallet cannot pay for the gas. {said}")
+        return BuyError(BuyErrorCode.CHAIN_UNAVAILABLE, said)
 
     def _is_in_recent_block(self, sent: Sent, confirmed: int) -> bool:
         """A node can have a block well before it has the receipts, so the block that spent the nonce is asked."""

@@ -14,7 +14,7 @@ from x402.mechanisms.evm.types import TypedDataDomain
 from x402.mechanisms.evm.upto import UptoEvmClientScheme
 from x402.schemas import PaymentRequirements
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, typed_data
 from buyer.protocol import Quote
 from catalogue.base import limits
@@ -71,7 +71,9 @@ class GuardedSigner:
             or not in_time
             or asked != encode_typed_data(*typed_data(approved, self.address, word, deadline))
         ):
-            raise BuyError(Stop.POLICY_REJECTED, "The signer was asked for something that the policy did not approve.")
+            raise BuyError(
+                BuyErrorCode.POLICY_REJECTED, "The signer was asked for something that the policy did not approve."
+            )
         return bytes(self._account.sign_message(asked).signature)
 
 
@@ -86,7 +88,7 @@ def payment_payload(account: LocalAccount, approved: Json, quote: Quote) -> Json
         )
         signed = scheme(GuardedSigner(account, approved, lifetime)).create_payment_payload(requirements)
     except (ValueError, TypeError, KeyError):
-        raise BuyError(Stop.NOT_PAYABLE, "The option's `extra` lacks what is needed to sign it.") from None
+        raise BuyError(BuyErrorCode.NOT_PAYABLE, "The option's `extra` lacks what is needed to sign it.") from None
     extensions = dict(quote.extensions)
     if isinstance(identifier := extensions.get("payment-identifier"), dict):
         extensions["payment-identifier"] = identifier | {

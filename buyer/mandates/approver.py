@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from buyer.client.caller import hand_to_caller
-from buyer.client.context import ApprovalRequest, Holder
-from buyer.errors import BuyError, Stop
+from buyer.client.context import ApprovalRequest, BuyerContext
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.mandates import summaries
 from buyer.mandates.book import changing
 from buyer.mandates.mandate import Mandate
-from buyer.mandates.registry import Registry, Service
+from buyer.mandates.registry import RegisteredService, Registry
 from buyer.mandates.runs import Run
 from buyer.mandates.spender import Spender, policy_warnings
 from buyer.mandates.wire import MOST_DECIMALS, GrantIntent, Update, UpdateIntent, parse_intent
@@ -39,17 +39,17 @@ class Accepted(NamedTuple):
         return self.run.error if self.run else None
 
 
-class Offer(NamedTuple):
+class ProposedChange(NamedTuple):
     """The intent that asked for a change, and the hash of the URL that gave it."""
 
     intent_id: str
     url_hash: str
 
 
-class Steward:
-    def __init__(self, holder: Holder, registry: Registry, guard: Guard) -> None:
-        self.holder, self.registry, self.guard = holder, registry, guard
-        self.spender = Spender(holder, registry)
+class MandateApprover:
+    def __init__(self, context: BuyerContext, registry: Registry, guard: Guard) -> None:
+        self.context, self.registry, self.guard = context, registry, guard
+        self.spender = Spender(context, registry)
         self.book = self.spender.book
 
     def accept(self, url: str) -> Accepted:
@@ -88,10 +88,12 @@ class Steward:
         """The mandate is as it stands now, less the note of what is unreported, which is only for this class."""
         return Accepted(self.book.named(mandate.id).model_copy(update={"unreported": {}}), run)
 
-    def _carry_out(self, service: Service, url: str, url_hash: str) -> Accepted:
+    def _carry_out(self, service: RegisteredService, url: str, url_hash: str) -> Accepted:
         intent = self._fetch(url)
         if intent.service != service.id:
-            raise BuyError(Stop.INTENT_SERVICE_MISMATCH, f"That origin is {service.id}'s, not {intent.service}'s.")
+            raise BuyError(
+                BuyErrorCode.INTENT_SERVICE_MISMATCH, f"That origin is {service.id}'s, not {intent.service}'s."
+            )
         earlier = self.book.all(key=intent.mandate.key, wallet=self.spender.wallet)
         if isinstance(intent, UpdateIntent):
             return self._accepted(self._update(intent, earlier, url_hash))
@@ -109,60 +111,64 @@ class Steward:
         request = FetchRequest("GET", parse_address(url).url, {"accept": "application/json"}, None, limits.INTENT_BYTES)
         answer = send(self.guard, request)
         if isinstance(answer, NoAnswer):
-            raise BuyError(Stop.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}")
+            raise BuyError(BuyErrorCode.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}")
         if answer.status != 200 or answer.body_fault:
-            raise BuyError(Stop.INTENT_INVALID, f"No intent came: {answer.body_fault or f'status {answer.status}'}.")
+            raise BuyError(
+                BuyErrorCode.INTENT_INVALID, f"No intent came: {answer.body_fault or f'status {answer.status}'}."
+            )
         return parse_intent(answer.body)
 
     def _require_current(self, intent: GrantIntent | UpdateIntent) -> None:
         if not 0 < intent.expires_at - self.book.now <= _LONGEST_INTENT_SECONDS:
-            raise BuyError(Stop.INTENT_EXPIRED, "The intent has expired, or is set to live for over an hour.")
+            raise BuyError(BuyErrorCode.INTENT_EXPIRED, "The intent has expired, or is set to live for over an hour.")
 
-    def _approve(self, intent: GrantIntent, service: Service) -> Mandate:
-        decimals = self.holder.networks.paying(service.network).read(service.token, "decimals()")
+    def _approve(self, intent: GrantIntent, service: RegisteredService) -> Mandate:
+        decimals = self.context.networks.paying(service.network).read(service.token, "decimals()")
         if decimals > MOST_DECIMALS:
-            raise BuyError(Stop.POLICY_REJECTED, "The token's decimals do not fit a uint256.")
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, "The token's decimals do not fit a uint256.")
         mandate = Mandate.proposed(intent, service, self.spender.wallet, decimals, self.book.now)
         _, charge = self.spender.vet(mandate, intent)
-        if shortfall := self.holder.ledger.shortfalls([charge])[0]:
-            raise BuyError(Stop.POLICY_REJECTED, shortfall, ["budgets"])
+        if shortfall := self.context.ledger.shortfalls([charge])[0]:
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, shortfall, ["budgets"])
         lines = summaries.in_words(mandate)
         lines.append(f"Now: {summaries.tokens(mandate, intent.spend_okrw)}, for {summaries.quoted(intent.summary)}")
         if intent.prefund_okrw:
             lines.append(f"It suggests keeping {summaries.tokens(mandate, intent.prefund_okrw)} in the wallet")
-        _ask(self.holder, "mandate", mandate, lines)
+        _ask(self.context, "mandate", mandate, lines)
         self._require_current(intent)
         return self.book.add(mandate)
 
     def _update(self, intent: UpdateIntent, earlier: list[Mandate], url_hash: str) -> Mandate:
         if not earlier:
-            raise BuyError(Stop.OUTSIDE_MANDATE, "There is no mandate with that key to change.")
+            raise BuyError(BuyErrorCode.OUTSIDE_MANDATE, "There is no mandate with that key to change.")
         if applied := next((one for one in earlier if intent.id in one.intents_applied), None):
             return applied
         self._require_current(intent)
-        return change_mandate(self.holder, earlier[0], intent.update, Offer(intent.id, url_hash))
+        return change_mandate(self.context, earlier[0], intent.update, ProposedChange(intent.id, url_hash))
 
 
-def change_mandate(holder: Holder, mandate: Mandate, update: Update, offer: Offer | None = None) -> Mandate:
+def change_mandate(
+    context: BuyerContext, mandate: Mandate, update: Update, offer: ProposedChange | None = None
+) -> Mandate:
     raised = mandate.model_copy(deep=True)
-    raised.widen(update, holder.clock() // SECOND)
-    _ask(holder, "mandate.update", raised, summaries.change_in_words(mandate, raised))
-    with holder.database.write() as connection, changing(connection, mandate.id) as current:
+    raised.widen(update, context.clock() // SECOND)
+    _ask(context, "mandate.update", raised, summaries.change_in_words(mandate, raised))
+    with context.database.write() as connection, changing(connection, mandate.id) as current:
         if offer and offer.intent_id in current.intents_applied:
             return current
-        current.widen(update, holder.clock() // SECOND)
+        current.widen(update, context.clock() // SECOND)
         if offer:
             current.intents_applied.append(offer.intent_id)
             current.unreported[offer.url_hash] = offer.intent_id
     return current
 
 
-def _ask(holder: Holder, kind: str, mandate: Mandate, lines: list[str]) -> None:
-    if holder.approve is None:
+def _ask(context: BuyerContext, kind: str, mandate: Mandate, lines: list[str]) -> None:
+    if context.approve is None:
         said = (
             "No live mandate covers it. Its owner can approve it with `tollmap mandates approve`, or an approve hook."
         )
-        raise BuyError(Stop.NOT_APPROVED, said)
-    warnings = policy_warnings(holder, mandate)
-    details = mandate.shown(holder.clock() // SECOND) | {"warnings": warnings}
-    holder.ask(ApprovalRequest(kind=kind, summary="\n".join(lines + warnings), details=details))
+        raise BuyError(BuyErrorCode.NOT_APPROVED, said)
+    warnings = policy_warnings(context, mandate)
+    details = mandate.shown(context.clock() // SECOND) | {"warnings": warnings}
+    context.ask(ApprovalRequest(kind=kind, summary="\n".join(lines + warnings), details=details))

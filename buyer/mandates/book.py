@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from buyer.client.context import Holder
-from buyer.errors import BuyError, Stop
+from buyer.client.context import BuyerContext
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.journal import Journal
 from buyer.mandates.mandate import Ending, Mandate
 from buyer.mandates.runs import Run
@@ -25,8 +25,8 @@ class Book:
     clock: Clock = system_clock
 
     @classmethod
-    def of(cls, holder: Holder) -> "Book":
-        return cls(holder.database, holder.agent, holder.clock)
+    def of(cls, context: BuyerContext) -> "Book":
+        return cls(context.database, context.agent, context.clock)
 
     @property
     def now(self) -> int:
@@ -44,7 +44,7 @@ class Book:
     def named(self, name: str) -> Mandate:
         """By id or, for a key, the live one or else the newest."""
         if not (found := name.isprintable() and (self.all(id=name) or self.all(key=name))):
-            raise BuyError(Stop.UNKNOWN_OPERATION, "This agent has no mandate with that id or key.")
+            raise BuyError(BuyErrorCode.UNKNOWN_OPERATION, "This agent has no mandate with that id or key.")
         if len(live := self.live(found)) > 1:
             raise InputError(f"Several wallets have a live mandate with that key. Give an id, such as {live[0].id}.")
         return (live or found)[0]

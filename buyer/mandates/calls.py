@@ -4,32 +4,32 @@ from collections.abc import Iterable
 
 from eth_utils.address import to_checksum_address
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.chain import Chain, Transfer, calldata, transfer_in
 from buyer.mandates.mandate import Mandate
-from buyer.mandates.signatures import Function
-from buyer.mandates.wire import Call, Permission
+from buyer.mandates.signatures import SolidityFunction
+from buyer.mandates.wire import ContractCall, Permission
 
 _APPROVE = "approve(address,uint256)"
 
 
-def approval(token: str, spender: str, amount: int) -> Call:
-    return Call(target=token, value="0", data="0x" + calldata(_APPROVE, spender, amount).hex())
+def approval(token: str, spender: str, amount: int) -> ContractCall:
+    return ContractCall(target=token, value="0", data="0x" + calldata(_APPROVE, spender, amount).hex())
 
 
-def as_approval(call: Call, token: str) -> tuple[str, int] | None:
+def as_approval(call: ContractCall, token: str) -> tuple[str, int] | None:
     """The spender and the amount."""
-    words = Function.of(_APPROVE).words(bytes.fromhex(call.data[2:])) if call.target == token else None
+    words = SolidityFunction.of(_APPROVE).words(bytes.fromhex(call.data[2:])) if call.target == token else None
     return (f"0x{words[0]:040x}", words[1]) if words else None
 
 
-def require_inside(mandate: Mandate, calls: list[Call], code: Stop) -> None:
+def require_inside(mandate: Mandate, calls: list[ContractCall], code: BuyErrorCode) -> None:
     for index, call in enumerate(calls):
         if why := _fault(mandate, call):
             raise BuyError(code, f"calls[{index}] {why}.", [f"calls[{index}]"])
 
 
-def clamped(calls: Iterable[Call], token: str, spend: int) -> list[Call]:
+def clamped(calls: Iterable[ContractCall], token: str, spend: int) -> list[ContractCall]:
     """Approvals add up to at most the declared spend, so a contract that fools the simulation can take no more."""
     sent = []
     for call in calls:
@@ -40,7 +40,7 @@ def clamped(calls: Iterable[Call], token: str, spend: int) -> list[Call]:
     return sent
 
 
-def _fault(mandate: Mandate, call: Call) -> str | None:
+def _fault(mandate: Mandate, call: ContractCall) -> str | None:
     if int(call.value):
         return "sends value"
     if call.target != mandate.token:
@@ -53,25 +53,25 @@ def _fault(mandate: Mandate, call: Call) -> str | None:
     return "approves more than the cap" if approved[1] > mandate.atomic(mandate.terms.approve_cap_okrw) else None
 
 
-def _permits(permission: Permission, call: Call, decimals: int) -> bool:
+def _permits(permission: Permission, call: ContractCall, decimals: int) -> bool:
     if call.target != permission.target:
         return False
-    words = Function.of(permission.signature).words(bytes.fromhex(call.data[2:]))
+    words = SolidityFunction.of(permission.signature).words(bytes.fromhex(call.data[2:]))
     return words is not None and all(rule.holds(words[rule.arg], decimals) for rule in permission.predicates)
 
 
-def outflows(chain: Chain, mandate: Mandate, calls: list[Call], spend: int) -> list[Transfer]:
+def outflows(chain: Chain, mandate: Mandate, calls: list[ContractCall], spend: int) -> list[Transfer]:
     """Refuses calls that would revert, move another token, or move more than was declared."""
     wallet = to_checksum_address(mandate.wallet)
     trial = [{"from": wallet, "to": to_checksum_address(call.target), "data": call.data} for call in calls]
     with chain.rpc("eth_simulateV1") as eth:
         results = eth.simulate_v1({"blockStateCalls": [{"calls": trial}]}, "latest")[0]["calls"]
     if [result["status"] for result in results] != [1] * len(calls):
-        raise BuyError(Stop.EXECUTION_FAILED, "A call would revert, so nothing was sent.")
+        raise BuyError(BuyErrorCode.EXECUTION_FAILED, "A call would revert, so nothing was sent.")
     transfers = (transfer_in(log) for result in results for log in result["logs"])
     leaving = [transfer for transfer in transfers if transfer and transfer.source == mandate.wallet]
     if any(transfer.token != mandate.token for transfer in leaving):
-        raise BuyError(Stop.OUTSIDE_MANDATE, "The calls would move another token.")
+        raise BuyError(BuyErrorCode.OUTSIDE_MANDATE, "The calls would move another token.")
     if (moved := sum(transfer.amount for transfer in leaving)) > spend:
-        raise BuyError(Stop.OVER_LIMIT, f"The calls would move {moved} atomic units, and declare only {spend}.")
+        raise BuyError(BuyErrorCode.OVER_LIMIT, f"The calls would move {moved} atomic units, and declare only {spend}.")
     return leaving

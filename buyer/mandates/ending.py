@@ -2,8 +2,8 @@
 
 import logging
 
-from buyer.client.context import Holder
-from buyer.errors import BuyError, Stop
+from buyer.client.context import BuyerContext
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.mandates.book import Book, stored
 from buyer.mandates.mandate import Ending, Mandate
 from buyer.mandates.runner import Runner, clearing_calls
@@ -13,16 +13,16 @@ from catalogue.base.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def end_mandate(holder: Holder, name: str, how: Ending) -> Mandate:
+def end_mandate(context: BuyerContext, name: str, how: Ending) -> Mandate:
     """Returns once the chain shows no allowance. If it raises ALLOWANCE_REMAINS, the mandate has still ended."""
-    book = Book.of(holder)
+    book = Book.of(context)
     mandate = book.end(name, how)
     try:
-        _zero_allowances(holder, book, mandate)
+        _zero_allowances(context, book, mandate)
     except (BuyError, InputError) as error:
         why = error.message if isinstance(error, BuyError) else str(error)
         raise BuyError(
-            Stop.ALLOWANCE_REMAINS,
+            BuyErrorCode.ALLOWANCE_REMAINS,
             f"{mandate.id} is {mandate.ended}, but its allowances are not known to be zero, so its contracts may "
             f"still draw tokens. {why} To zero them, run `tollmap mandates revoke {mandate.id}` "
             "with the wallet's key and --rpc.",
@@ -30,40 +30,40 @@ def end_mandate(holder: Holder, name: str, how: Ending) -> Mandate:
     return book.named(mandate.id)
 
 
-def withdraw_left_allowances(holder: Holder) -> None:
+def withdraw_left_allowances(context: BuyerContext) -> None:
     """Closes the interrupted runs that can no longer go on. It sends only zero approvals, and so never pays."""
-    book = Book.of(holder)
+    book = Book.of(context)
     for run in book.journal.find(is_open=True):
-        with holder.database.read() as connection:
+        with context.database.read() as connection:
             mandate = stored(connection, run.owner)
         if not run.why_ended(mandate, book.now):
             continue
         try:
-            _close(holder, book, run)
+            _close(context, book, run)
         except (BuyError, InputError) as error:
             advice = f"Run this again, or `tollmap mandates revoke {mandate.id}`, with the wallet's key and --rpc."
             log.warning("An interrupted run may have left an allowance. %s %s", error, advice)
 
 
-def _close(holder: Holder, book: Book, run: Run) -> None:
+def _close(context: BuyerContext, book: Book, run: Run) -> None:
     """Leaves the run alone if it is another wallet's, or if another process is at it."""
-    if holder.account.address.lower() != run.wallet:
+    if context.account.address.lower() != run.wallet:
         return
-    sender = holder.sender(run.network)
-    with sender.alone(holder.database, wait=False) as alone:
+    sender = context.sender(run.network)
+    with sender.alone(context.database, wait=False) as alone:
         if alone and (current := book.journal.by_key(run.owner, run.key)) and current.is_open:
-            Runner(sender, book.journal, holder.ledger).finish(current)
+            Runner(sender, book.journal, context.ledger).finish(current)
 
 
-def _zero_allowances(holder: Holder, book: Book, mandate: Mandate) -> None:
+def _zero_allowances(context: BuyerContext, book: Book, mandate: Mandate) -> None:
     """The key is needed only if there is something to send."""
-    chain = holder.networks.reading(mandate.network)
+    chain = context.networks.reading(mandate.network)
     if not book.has_unfinished_run(mandate) and not clearing_calls(chain, mandate):
         return
-    if holder.account.address.lower() != mandate.wallet:
+    if context.account.address.lower() != mandate.wallet:
         raise InputError(f"It is paid from {mandate.wallet}, which is not this wallet.")
-    runner = Runner(holder.sender(mandate.network), book.journal, holder.ledger)
-    with runner.sender.alone(holder.database):
+    runner = Runner(context.sender(mandate.network), book.journal, context.ledger)
+    with runner.sender.alone(context.database):
         runner.finish_open()
         if clearing_calls(chain, mandate):
             book.journal.write(Run.only_clearing(mandate), "reserved")

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from buyer.errors import BuyError, Stop
-from buyer.mandates.registry import Service
-from buyer.mandates.wire import GrantIntent, Terms, Tokens, Update, in_atomic_units, written
+from buyer.errors import BuyError, BuyErrorCode
+from buyer.mandates.registry import RegisteredService
+from buyer.mandates.wire import GrantIntent, MandateTerms, TokenAmount, Update, in_atomic_units, written
 from catalogue.base.jsontext import Json
 from catalogue.intent.values import PolicyAmount
 
@@ -18,10 +18,10 @@ _LATEST_START_DAYS = 300
 _FAILURES_IN_A_ROW = 5
 
 Ending = Literal["revoked", "released"]
-State = Literal["active", "revoked", "released", "expired"]
+MandateState = Literal["active", "revoked", "released", "expired"]
 
 
-class Tally(BaseModel):
+class MandateUsage(BaseModel):
     """In atomic units. A run that is still open counts at its declared spend."""
 
     runs: int = 0
@@ -39,16 +39,16 @@ class Mandate(BaseModel):
     token: str
     decimals: int
     valid_after: int
-    terms: Terms
-    total_okrw: Tokens
-    per_okrw: Tokens
+    terms: MandateTerms
+    total_okrw: TokenAmount
+    per_okrw: TokenAmount
     calls: int
     valid_until: int
     ended: Ending | None = None
     intents_applied: list[str] = Field(default_factory=list)
-    used: Tally = Field(default_factory=Tally)
+    used: MandateUsage = Field(default_factory=MandateUsage)
     window: int = 0
-    used_in_window: Tally = Field(default_factory=Tally)
+    used_in_window: MandateUsage = Field(default_factory=MandateUsage)
     failures: int = 0
     unreported: dict[str, str] = Field(
         default_factory=dict,
@@ -56,11 +56,13 @@ class Mandate(BaseModel):
     )
 
     @classmethod
-    def proposed(cls, intent: GrantIntent, service: Service, wallet: str, decimals: int, now: int) -> "Mandate":
+    def proposed(
+        cls, intent: GrantIntent, service: RegisteredService, wallet: str, decimals: int, now: int
+    ) -> "Mandate":
         terms = intent.mandate
         start = now if terms.valid_after is None else terms.valid_after
         if start > now + _LATEST_START_DAYS * DAY_SECONDS:
-            raise BuyError(Stop.INTENT_INVALID, f"mandate.valid_after is over {_LATEST_START_DAYS} days ahead.")
+            raise BuyError(BuyErrorCode.INTENT_INVALID, f"mandate.valid_after is over {_LATEST_START_DAYS} days ahead.")
         for amount in terms.amounts:
             in_atomic_units(amount, decimals)
         return cls(
@@ -89,17 +91,17 @@ class Mandate(BaseModel):
             return self.atomic(min(self.per_okrw, period.max_spend_okrw))
         return self.atomic(self.per_okrw)
 
-    def state(self, now: int) -> State:
+    def state(self, now: int) -> MandateState:
         return self.ended or ("expired" if now >= self.valid_until else "active")
 
     def require_live(self, now: int) -> None:
         if (state := self.state(now)) != "active":
-            raise BuyError(Stop(f"MANDATE_{state.upper()}"), f"The mandate is {state}.")
+            raise BuyError(BuyErrorCode(f"MANDATE_{state.upper()}"), f"The mandate is {state}.")
 
     def require_room(self, amount: int, now: int) -> None:
         self.require_live(now)
         if now < self.valid_after:
-            raise BuyError(Stop.OUTSIDE_MANDATE, "The mandate has not started yet.")
+            raise BuyError(BuyErrorCode.OUTSIDE_MANDATE, "The mandate has not started yet.")
         overruns = {
             "It is above the limit for one run.": amount > self.atomic(self.per_okrw),
             "No run is left.": self.used.runs >= self.calls,
@@ -107,13 +109,13 @@ class Mandate(BaseModel):
             f"{_FAILURES_IN_A_ROW} runs in a row have failed.": self.failures >= _FAILURES_IN_A_ROW,
         }
         if why := next((why for why, is_over in overruns.items() if is_over), None):
-            raise BuyError(Stop.OVER_LIMIT, why)
+            raise BuyError(BuyErrorCode.OVER_LIMIT, why)
         if period := self.terms.period:
             _, used = self.window_at(now)
             if period.max_runs is not None and used.runs >= period.max_runs:
-                raise BuyError(Stop.PERIOD_LIMIT, "No run is left in this period.")
+                raise BuyError(BuyErrorCode.PERIOD_LIMIT, "No run is left in this period.")
             if period.max_spend_okrw is not None and used.spent + amount > self.atomic(period.max_spend_okrw):
-                raise BuyError(Stop.PERIOD_LIMIT, "It is above what is left for this period.")
+                raise BuyError(BuyErrorCode.PERIOD_LIMIT, "It is above what is left for this period.")
 
     def take(self, amount: int, now: int) -> None:
         self.require_room(amount, now)
@@ -127,12 +129,12 @@ class Mandate(BaseModel):
     def widen(self, update: Update, now: int) -> None:
         self.require_live(now)
         if self.kind == "purchase":
-            raise BuyError(Stop.OUTSIDE_MANDATE, "A purchase cannot be changed.")
+            raise BuyError(BuyErrorCode.OUTSIDE_MANDATE, "A purchase cannot be changed.")
         total = self.total_okrw + update.add_total_okrw
         per = self.per_okrw if update.per_okrw is None else update.per_okrw
         if not self.atomic(self.per_okrw) <= self.atomic(per) <= self.atomic(total):
             bounds = f"from {written(self.per_okrw)} to {written(total)}"
-            raise BuyError(Stop.INTENT_INVALID, f"update.per_okrw must be {bounds}.")
+            raise BuyError(BuyErrorCode.INTENT_INVALID, f"update.per_okrw must be {bounds}.")
         self.total_okrw, self.per_okrw, self.failures = total, per, 0
         self.calls += update.add_calls
         self.valid_until += update.add_days * DAY_SECONDS
@@ -142,10 +144,10 @@ class Mandate(BaseModel):
         facts = self.model_dump(mode="json", exclude={"intents_applied", "unreported"}, exclude_none=True)
         return facts | {"state": self.state(now), "window": window, "used_in_window": used.model_dump(mode="json")}
 
-    def window_at(self, now: int) -> tuple[int, Tally]:
+    def window_at(self, now: int) -> tuple[int, MandateUsage]:
         """A clock that is set back does not reopen an earlier window."""
         window = (now - self.valid_after) // self.terms.period.seconds if self.terms.period else 0
-        return (window, Tally()) if window > self.window else (self.window, self.used_in_window)
+        return (window, MandateUsage()) if window > self.window else (self.window, self.used_in_window)
 
     def _count(self, window: int, runs: int, spent: int) -> None:
         for tally in [self.used, self.used_in_window] if window == self.window else [self.used]:

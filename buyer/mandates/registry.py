@@ -6,8 +6,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
-from buyer.errors import BuyError, Stop
-from buyer.mandates.wire import Address, ServiceId, Terms, Wire
+from buyer.errors import BuyError, BuyErrorCode
+from buyer.mandates.wire import EvmAddress, MandateTerms, ServiceId, Wire
 from catalogue.base import limits
 from catalogue.base.errors import InputError
 from catalogue.base.userfiles import read_document
@@ -25,25 +25,25 @@ def _origin(text: str) -> str:
     return address.origin
 
 
-class Service(Wire):
+class RegisteredService(Wire):
     id: Annotated[ServiceId, BeforeValidator(lambda name: name.strip().lower() if isinstance(name, str) else name)]
     origin: Annotated[str, AfterValidator(_origin)]
     network: NetworkId
-    token: Address
-    contracts: Several[Address] = Field(min_length=1)
+    token: EvmAddress
+    contracts: Several[EvmAddress] = Field(min_length=1)
     merchant_charges: bool = False
     category: Name | None = None
 
-    def require_standing(self, terms: Terms, *, charging: bool) -> None:
+    def require_standing(self, terms: MandateTerms, *, charging: bool) -> None:
         """Checked at every run, so that a narrower registry also binds mandates already approved."""
         if strangers := [contract for contract in terms.contracts if contract not in self.contracts]:
-            raise BuyError(Stop.CONTRACT_NOT_REGISTERED, f"{strangers[0]} is not registered to {self.id}.")
+            raise BuyError(BuyErrorCode.CONTRACT_NOT_REGISTERED, f"{strangers[0]} is not registered to {self.id}.")
         if charging and not (self.merchant_charges and terms.merchant_charges):
-            raise BuyError(Stop.MERCHANT_CHARGES_NOT_ALLOWED, f"{self.id} may not charge later.")
+            raise BuyError(BuyErrorCode.MERCHANT_CHARGES_NOT_ALLOWED, f"{self.id} may not charge later.")
 
 
 class Registry(Wire):
-    service: Several[Service]
+    service: Several[RegisteredService]
 
     @model_validator(mode="after")
     def _is_unambiguous(self) -> Self:
@@ -56,19 +56,19 @@ class Registry(Wire):
                 raise ValueError(f"{service.id} lists a token or Permit2 as a contract, which would hand it the wallet")
         return self
 
-    def at(self, url: str) -> Service:
+    def at(self, url: str) -> RegisteredService:
         try:
             origin = parse_address(url).origin
         except UrlError as error:
             raise InputError(f"The intent's URL {error}") from None
         if found := next((service for service in self.service if service.origin == origin), None):
             return found
-        raise BuyError(Stop.INTENT_SERVICE_MISMATCH, f"No service in the registry has the origin {origin}.")
+        raise BuyError(BuyErrorCode.INTENT_SERVICE_MISMATCH, f"No service in the registry has the origin {origin}.")
 
-    def called(self, name: str) -> Service:
+    def called(self, name: str) -> RegisteredService:
         if found := next((service for service in self.service if service.id == name), None):
             return found
-        raise BuyError(Stop.CONTRACT_NOT_REGISTERED, f"{name} is no longer in the registry.")
+        raise BuyError(BuyErrorCode.CONTRACT_NOT_REGISTERED, f"{name} is no longer in the registry.")
 
 
 def load_registry(path: Path) -> Registry:

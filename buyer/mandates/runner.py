@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from buyer.client.ledger import Ledger
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from buyer.evm.transactions import Sender, Sent
 from buyer.journal import Journal
@@ -13,11 +13,11 @@ from buyer.mandates.book import changing, stored
 from buyer.mandates.calls import approval, as_approval
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.runs import Run
-from buyer.mandates.wire import Call
+from buyer.mandates.wire import ContractCall
 from catalogue.base.clock import SECOND
 
 
-def clearing_calls(chain: Chain, mandate: Mandate) -> list[Call]:
+def clearing_calls(chain: Chain, mandate: Mandate) -> list[ContractCall]:
     return [
         approval(mandate.token, contract, 0)
         for contract in mandate.terms.contracts
@@ -91,10 +91,12 @@ class Runner:
             if ended := self._why_ended(run):
                 raise ended
             if run.sent and run.sent[-1].state != "succeeded":
-                raise BuyError(Stop.EXECUTION_FAILED, f"Transaction {run.sent[-1].hash} was {run.sent[-1].state}.")
+                raise BuyError(
+                    BuyErrorCode.EXECUTION_FAILED, f"Transaction {run.sent[-1].hash} was {run.sent[-1].state}."
+                )
             run.sent.append(self._sign(run.calls[len(run.sent)]))
         except BuyError as error:
-            if error.code is Stop.CHAIN_UNAVAILABLE:
+            if error.code is BuyErrorCode.CHAIN_UNAVAILABLE:
                 raise
             run.stopped = error.code, error.message
             return
@@ -107,7 +109,7 @@ class Runner:
             self.journal.write(run, "clearing")
             self.sender.land(run.clearing[-1])
             if run.clearing[-1].state != "succeeded":
-                raise BuyError(Stop.SETTLEMENT_PENDING, "An allowance is not yet back to zero.")
+                raise BuyError(BuyErrorCode.SETTLEMENT_PENDING, "An allowance is not yet back to zero.")
 
     def _settle(self, run: Run, token: str) -> None:
         succeeded = [call for call, sent in zip(run.calls, run.sent, strict=False) if sent.state == "succeeded"]
@@ -122,7 +124,7 @@ class Runner:
         """A contract can also draw on its allowance in someone else's transaction, so those count, up to it."""
         mined = {sent.hash: self.sender.receipt(sent) for sent in run.sent + run.clearing if sent.state != "replaced"}
         if None in mined.values():
-            raise BuyError(Stop.CHAIN_UNAVAILABLE, "The RPC no longer has one of the run's transactions.")
+            raise BuyError(BuyErrorCode.CHAIN_UNAVAILABLE, "The RPC no longer has one of the run's transactions.")
         if not mined:
             return 0
         blocks = [receipt["blockNumber"] for receipt in mined.values()]
@@ -142,7 +144,9 @@ class Runner:
             except NeverServed:
                 return approved
             if everyone < own:
-                raise BuyError(Stop.CHAIN_UNAVAILABLE, "The RPC's logs do not yet show the run's own transfers.")
+                raise BuyError(
+                    BuyErrorCode.CHAIN_UNAVAILABLE, "The RPC's logs do not yet show the run's own transfers."
+                )
             return min(everyone, approved)
 
         if self.ledger.clock() // SECOND <= run.deadline + OVERDUE_SECONDS:
@@ -150,7 +154,7 @@ class Runner:
         found = self.sender.chain.search_a_last_time(search)
         return approved if found is None else found
 
-    def _sign(self, call: Call, replacing: Sent | None = None) -> Sent:
+    def _sign(self, call: ContractCall, replacing: Sent | None = None) -> Sent:
         return self.sender.sign(call.target, bytes.fromhex(call.data[2:]), replacing)
 
     def _mandate(self, run: Run) -> Mandate:

@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.transactions import Sent
 from buyer.journal import Operation
 from buyer.mandates.mandate import Mandate
-from buyer.mandates.wire import Call
+from buyer.mandates.wire import ContractCall
 from catalogue.base.jsontext import Json
 from catalogue.intent.values import PolicyAmount
 
@@ -23,13 +23,13 @@ class Run(Operation):
     content_hash: str
     network: str
     wallet: str
-    calls: list[Call]
+    calls: list[ContractCall]
     declared: PolicyAmount
     deadline: int = Field(description="No call is signed after it.")
     window: int = 0
     sent: list[Sent] = Field(default_factory=list, description="One for each call, in order.")
     clearing: list[Sent] = Field(default_factory=list, description="Those that set allowances back to zero.")
-    stopped: tuple[Stop, str] | None = None
+    stopped: tuple[BuyErrorCode, str] | None = None
     charged: PolicyAmount = 0
     obstacle: str = Field("", exclude=True, description="What kept it open just now. It is not stored.")
 
@@ -57,7 +57,7 @@ class Run(Operation):
         """Why it has not succeeded."""
         if self.is_open:
             said = "The run is not finished, and may hold an allowance. Repeat the same request: nothing is paid twice."
-            return BuyError(Stop.SETTLEMENT_PENDING, f"{self.obstacle} {said}".strip(), outcome=self)
+            return BuyError(BuyErrorCode.SETTLEMENT_PENDING, f"{self.obstacle} {said}".strip(), outcome=self)
         return BuyError(*self.stopped, outcome=self) if self.stopped else None
 
     @property
@@ -75,7 +75,7 @@ class Run(Operation):
         except BuyError as error:
             return error
         if now > self.deadline:
-            return BuyError(Stop.INTENT_EXPIRED, "The run was interrupted for too long to go on.")
+            return BuyError(BuyErrorCode.INTENT_EXPIRED, "The run was interrupted for too long to go on.")
         return None
 
     def shown(self) -> Json:

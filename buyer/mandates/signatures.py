@@ -13,12 +13,12 @@ _ARRAY_DEPTH = 2
 _ONE_WORD = re.compile(r"u?int\d+|bytes\d+|address|bool")
 
 
-class Function(NamedTuple):
+class SolidityFunction(NamedTuple):
     selector: bytes
     types: tuple[str, ...]
 
     @classmethod
-    def of(cls, signature: str) -> "Function":
+    def of(cls, signature: str) -> "SolidityFunction":
         shape = re.fullmatch(r"[A-Za-z_$][\w$]*(\([a-z0-9,()\[\]]*\))", signature, re.ASCII)
         try:
             parts = grammar.parse(shape[1]).components if shape and shape[1] != "()" else ()

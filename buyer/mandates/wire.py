@@ -20,8 +20,8 @@ from pydantic import (
     model_validator,
 )
 
-from buyer.errors import BuyError, Stop
-from buyer.mandates.signatures import Function
+from buyer.errors import BuyError, BuyErrorCode
+from buyer.mandates.signatures import SolidityFunction
 from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, dig, parse_strict
 from catalogue.base.wire import faults
@@ -34,7 +34,7 @@ MOST_DECIMALS = 77
 _LARGEST_STATED = 2**53 - 1
 _DECIMAL = re.compile(rf"[0-9]{{1,30}}(\.[0-9]{{1,{MOST_DECIMALS}}})?")
 
-Model = TypeVar("Model", bound=BaseModel)
+Message = TypeVar("Message", bound=BaseModel)
 
 
 def parse_tokens(stated: object) -> Fraction:
@@ -49,7 +49,9 @@ def in_atomic_units(tokens: Fraction, decimals: int) -> int:
     """An amount that the token cannot hold exactly is refused, and never rounded."""
     atomic: Fraction = tokens * 10**decimals
     if atomic.denominator != 1:
-        raise BuyError(Stop.INTENT_INVALID, f"{written(tokens)} is finer than the token's {decimals} decimal places.")
+        raise BuyError(
+            BuyErrorCode.INTENT_INVALID, f"{written(tokens)} is finer than the token's {decimals} decimal places."
+        )
     return atomic.numerator
 
 
@@ -66,8 +68,8 @@ def _not_too_large(tokens: Fraction) -> Fraction:
     return tokens
 
 
-Tokens = Annotated[Fraction, PlainValidator(parse_tokens), PlainSerializer(written)]
-StatedTokens = Annotated[Tokens, AfterValidator(_not_too_large)]
+TokenAmount = Annotated[Fraction, PlainValidator(parse_tokens), PlainSerializer(written)]
+StatedTokens = Annotated[TokenAmount, AfterValidator(_not_too_large)]
 
 
 def _hex(pattern: str, wanted: str) -> AfterValidator:
@@ -85,19 +87,19 @@ def _uint(text: str) -> str:
     return text
 
 
-Address = Annotated[str, _hex("[0-9a-f]{40}", "40 hex digits")]
+EvmAddress = Annotated[str, _hex("[0-9a-f]{40}", "40 hex digits")]
 Calldata = Annotated[str, Field(max_length=2 + 2 * limits.CALLDATA_BYTES), _hex("([0-9a-f]{2})*", "whole hex bytes")]
 ServiceId = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,63}$")]
-Positive = Annotated[int, Field(ge=1, le=2**53 - 1)]
-Summary = Annotated[str, Field(max_length=160), AfterValidator(clean_text)]
+PositiveInt = Annotated[int, Field(ge=1, le=2**53 - 1)]
+ShortText = Annotated[str, Field(max_length=160), AfterValidator(clean_text)]
 
 
 class Wire(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
 
-class Call(Wire):
-    target: Address
+class ContractCall(Wire):
+    target: EvmAddress
     value: Annotated[str, AfterValidator(_uint)]
     data: Calldata
 
@@ -108,7 +110,7 @@ class Predicate(Wire):
     okrw: StatedTokens | None = None
     uint: Annotated[str, AfterValidator(_uint)] | None = None
     bytes32: Annotated[str, _hex("[0-9a-f]{64}", "64 hex digits")] | None = None
-    address: Address | None = None
+    address: EvmAddress | None = None
 
     @model_validator(mode="after")
     def _has_one_value(self) -> Self:
@@ -125,13 +127,13 @@ class Predicate(Wire):
 
 
 class Permission(Wire):
-    target: Address
+    target: EvmAddress
     signature: str = Field(max_length=256)
     predicates: list[Predicate] = Field(default_factory=list, max_length=4)
 
     @model_validator(mode="after")
     def _constrains_whole_words(self) -> Self:
-        function = Function.of(self.signature)
+        function = SolidityFunction.of(self.signature)
         for predicate in self.predicates:
             if not function.is_word(predicate.arg):
                 raise ValueError(f"argument {predicate.arg} is not a number, address, bool or bytesN of this signature")
@@ -139,16 +141,16 @@ class Permission(Wire):
 
 
 class Period(Wire):
-    seconds: Positive
-    max_runs: Positive | None = None
+    seconds: PositiveInt
+    max_runs: PositiveInt | None = None
     max_spend_okrw: StatedTokens | None = None
 
 
-class Named(Wire):
+class MandateName(Wire):
     key: str = Field(pattern=r"^[!-~]{1,160}$")
 
 
-class Terms(Named):
+class MandateTerms(MandateName):
     label: Annotated[str, Field(min_length=1, max_length=80), AfterValidator(clean_text)]
     total_okrw: StatedTokens
     per_okrw: StatedTokens
@@ -193,12 +195,12 @@ class Update(Wire):
         return self
 
 
-class Work(Wire):
+class RunRequest(Wire):
     """Calls to run now, and what the service says that they spend."""
 
-    summary: Summary
+    summary: ShortText
     spend_okrw: StatedTokens
-    calls: list[Call] = Field(max_length=8)
+    calls: list[ContractCall] = Field(max_length=8)
 
     @model_validator(mode="after")
     def _spends_only_by_calls(self) -> Self:
@@ -213,14 +215,14 @@ class Work(Wire):
         return hashlib.sha256(content.encode()).hexdigest()
 
 
-class Envelope(Work):
+class Envelope(RunRequest):
     type: Literal["agentpay.intent"]
     version: int = Field(ge=1, le=1)
     id: str = Field(pattern=r"^int_[A-Za-z0-9_-]{8,64}$")
     service: ServiceId
     prefund_okrw: StatedTokens | None = None
     expires_at: Count
-    mandate: Named
+    mandate: MandateName
 
     @model_validator(mode="after")
     def _names_its_own_key(self) -> Self:
@@ -231,7 +233,7 @@ class Envelope(Work):
 
 class GrantIntent(Envelope):
     action: Literal["purchase", "mandate"]
-    mandate: Terms
+    mandate: MandateTerms
 
     @model_validator(mode="after")
     def _keeps_to_its_kind(self) -> Self:
@@ -248,7 +250,7 @@ class GrantIntent(Envelope):
 
 class UpdateIntent(Envelope):
     action: Literal["mandate.update"]
-    calls: list[Call] = Field(max_length=0)
+    calls: list[ContractCall] = Field(max_length=0)
     update: Update
 
 
@@ -256,9 +258,9 @@ class Release(Wire):
     mandate_id: str = Field(pattern=r"^mnd_[0-9a-f]{24}$")
 
 
-class MerchantCharge(Work, Release):
+class MerchantCharge(RunRequest, Release):
     charge_id: str = Field(pattern=r"^[!-~]{1,128}$")
-    calls: list[Call] = Field(min_length=1, max_length=8)
+    calls: list[ContractCall] = Field(min_length=1, max_length=8)
 
 
 def parse_intent(body: bytes) -> GrantIntent | UpdateIntent:
@@ -268,20 +270,22 @@ def parse_intent(body: bytes) -> GrantIntent | UpdateIntent:
     return validated(GrantIntent, document)
 
 
-def parse(model: type[Model], body: bytes) -> Model:
+def parse(model: type[Message], body: bytes) -> Message:
     return validated(model, _document(body))
 
 
-def validated(model: type[Model], document: Any) -> Model:
+def validated(model: type[Message], document: Any) -> Message:
     try:
         return model.model_validate(document)
     except ValidationError as error:
         found = faults(error, model)
-        raise BuyError(Stop.INTENT_INVALID, "; ".join(map(str, found)), [fault.field for fault in found]) from None
+        raise BuyError(
+            BuyErrorCode.INTENT_INVALID, "; ".join(map(str, found)), [fault.field for fault in found]
+        ) from None
 
 
 def _document(body: bytes) -> Any:
     try:
         return parse_strict(body.decode("utf-8-sig"))
     except (JsonError, UnicodeDecodeError) as error:
-        raise BuyError(Stop.INTENT_INVALID, f"It is not valid JSON: {error}") from None
+        raise BuyError(BuyErrorCode.INTENT_INVALID, f"It is not valid JSON: {error}") from None

@@ -11,13 +11,13 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from buyer import evidence, receipts
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, verified
 from buyer.evm.chain import Networks
 from buyer.evm.settlement import Settlement, await_settlement
 from buyer.journal import Journal, new_operation_id
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
-from buyer.service.delivery import Declared
+from buyer.service.delivery import DeclaredOutput
 from buyer.service.forwards import Forward, Promise
 from buyer.service.keys import evidence_key
 from buyer.service.quoting import RanFree, live_terms, request_with, send, the_planned_option
@@ -89,7 +89,7 @@ class Broker:
         capability = self._capability(request.tool_id)
         if request.planned is not None:
             if fault := option_fault(request.planned):
-                raise BuyError(Stop.INPUT_INVALID, f"planned{fault[0]} {fault[1]}")
+                raise BuyError(BuyErrorCode.INPUT_INVALID, f"planned{fault[0]} {fault[1]}")
             self.networks.paying(request.planned["network"])
         if request.attempt and (ran := self._journal.find(owner=self.owner, awaited=request.attempt, limit=1)):
             return _free_quote(ran[0])
@@ -147,7 +147,7 @@ class Broker:
             listed_url=capability.url,
             public_url=capability.request(given).url,
             headers=dict(call.headers),
-            declared=Declared(
+            declared=DeclaredOutput(
                 media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
             ),
             internal=capability.internal,
@@ -189,7 +189,7 @@ class Broker:
         if forward.payload is None:
             self._receive(forward, payment)
         elif forward.payload != payment.payload:
-            raise BuyError(Stop.AUTHORIZATION_REFUSED, "This operation already has another authorization.")
+            raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "This operation already has another authorization.")
         elif forward.sendings:
             self._reconcile(forward, wait=False, strict=forward.must_be_sent)  # before anything is sent again
         if not forward.must_be_sent:
@@ -214,16 +214,18 @@ class Broker:
     def _receive(self, forward: Forward, payment: Payment) -> None:
         accepted = payment.payload.get("accepted")
         if dump(accepted) not in map(dump, forward.accepts) or as_object(accepted)["scheme"] not in ("exact", "upto"):
-            raise BuyError(Stop.AUTHORIZATION_REFUSED, "The payment is not for an exact or upto option of this quote.")
+            raise BuyError(
+                BuyErrorCode.AUTHORIZATION_REFUSED, "The payment is not for an exact or upto option of this quote."
+            )
         chain = self.networks.paying(as_object(accepted)["network"])
         authorization = verified(as_object(accepted), as_object(payment.payload.get("payload")))
         if authorization.deadline > self.catalogue.clock() // SECOND + LONGEST_LIFETIME_SECONDS + _CLOCK_SKEW_SECONDS:
-            raise BuyError(Stop.AUTHORIZATION_REFUSED, "The authorization would live for more than an hour.")
+            raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "The authorization would live for more than an hour.")
         forward.payload, forward.authorization, forward.since_block = payment.payload, authorization, chain.head()
         forward.key, forward.is_open = authorization.id, True
         with self._journal.database.read() as connection:
             if self._journal.find(key=forward.key, limit=1, within=connection):
-                raise BuyError(Stop.AUTHORIZATION_REFUSED, "This authorization belongs to another operation.")
+                raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "This authorization belongs to another operation.")
         self._journal.write(forward, "received")
 
     def _send(self, forward: Forward) -> None:
@@ -305,18 +307,20 @@ class Broker:
 
     def _capability(self, tool_id: str) -> Capability:
         capability = self.catalogue.capability(tool_id)
-        if capability and not self.within.judge(capability, self.catalogue.clock()).objections:
+        if capability and not self.within.check(capability, self.catalogue.clock()).objections:
             return capability
-        raise BuyError(Stop.NO_MATCH, "No admitted capability has that tool id.")
+        raise BuyError(BuyErrorCode.NO_MATCH, "No admitted capability has that tool id.")
 
     def _forward(self, quote_id: str) -> Forward:
         if forward := self._journal.by_id(self.owner, quote_id):
             return forward
-        raise BuyError(Stop.UNKNOWN_OPERATION, "You have no operation with that id.")
+        raise BuyError(BuyErrorCode.UNKNOWN_OPERATION, "You have no operation with that id.")
 
     def _require_enabled(self) -> None:
         if not self.enabled:
-            raise BuyError(Stop.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on.")
+            raise BuyError(
+                BuyErrorCode.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on."
+            )
 
 
 def _steady_payees(capability: Capability, accepts: list[Json]) -> set[str]:

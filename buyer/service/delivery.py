@@ -14,7 +14,7 @@ from buyer.protocol import Delivery, Received
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object
 from catalogue.base.wire import Reply
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.schemas.safety import follow
 from crawler.net.messages import Answer
 from crawler.sanitise import clean_text, excerpt
@@ -39,7 +39,7 @@ _NUMERAL = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 _KINDS = {"object", "array", "string", "number", "integer", "boolean", "null"}
 
 
-class Declared(Reply):
+class DeclaredOutput(Reply):
     """What the merchant said of its output before it was paid."""
 
     media_type: str = ""
@@ -61,7 +61,7 @@ class Declared(Reply):
         return list(as_object(self.output_example) or as_object((self.output_schema or {}).get("properties")))
 
 
-def delivery_of(answer: Answer, declared: Declared) -> Delivery:
+def delivery_of(answer: Answer, declared: DeclaredOutput) -> Delivery:
     """The verdict on a final answer. A ticket is neither a delivery nor a failure, since its result is not seen."""
     fault = _fault(answer, declared)
     is_ticket = points_onward(answer) or (answer.status == 202 and not fault)
@@ -96,11 +96,11 @@ def received(answer: Answer) -> Received:
     )
 
 
-def _fault(answer: Answer, declared: Declared) -> str | None:
+def _fault(answer: Answer, declared: DeclaredOutput) -> str | None:
     if not 200 <= answer.status < 300:
         reason = _reason_given(answer)
         return f"it answered {answer.status}: {reason}" if reason else f"it answered {answer.status}"
-    if answer.body_fault is Reason.BODY_TOO_LARGE:
+    if answer.body_fault is ProbeReason.BODY_TOO_LARGE:
         return f"it was cut at our limit of {len(answer.body):,} bytes, which --max-answer-mib raises"
     if answer.body_fault:
         return f"it broke off after {len(answer.body):,} bytes ({answer.body_fault})"
@@ -110,13 +110,13 @@ def _fault(answer: Answer, declared: Declared) -> str | None:
     if not answer.body:
         return None if answer.status == 204 and not promised_output else "it sent nothing"
     if answer.status == 202:  # a ticket for the work, and not yet the output that was declared
-        return _json_fault(answer, Declared()) if _is_json(declared.expected_type) else None
+        return _json_fault(answer, DeclaredOutput()) if _is_json(declared.expected_type) else None
     if _is_json(declared.expected_type):
         return _json_fault(answer, declared)
     return _media_type_fault(answer, declared.expected_type)
 
 
-def _json_fault(answer: Answer, declared: Declared) -> str | None:
+def _json_fault(answer: Answer, declared: DeclaredOutput) -> str | None:
     """The body decides, since many servers label JSON as text."""
     if _sent_type(answer) in _JSON_STREAMS:
         return None

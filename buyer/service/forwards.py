@@ -7,19 +7,19 @@ from typing import Any
 from pydantic import Field
 
 from buyer import receipts
-from buyer.evidence import Evidence, Source, digest
+from buyer.evidence import Evidence, FactSource, digest
 from buyer.evm.authorization import Authorization
 from buyer.evm.settlement import Settlement
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
-from buyer.service.delivery import Declared, delivery_of, received
-from buyer.service.jobs import Job, Poll
+from buyer.service.delivery import DeclaredOutput, delivery_of, received
+from buyer.service.jobs import MerchantJob, Poll
 from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.base.wire import Reply
 from catalogue.model.call.request import BODY_METHODS
 from catalogue.model.cautions import Deliveries
 from catalogue.model.payment.terms import requirements_hash
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.net.messages import Answer, NoAnswer
 
 _LONGEST_RECEIPT = 16 * 1024
@@ -56,13 +56,13 @@ class Forward(Operation):
     is_body_in_base64: bool = False
     listed_url: str | None = None
     public_url: str | None = None
-    declared: Declared = Field(default_factory=Declared)
+    declared: DeclaredOutput = Field(default_factory=DeclaredOutput)
     since_block: int = 0
     payload: Json | None = None
     authorization: Authorization | None = None
     sendings: int = 0
     delivery: Delivery = Field(default_factory=Delivery)
-    job: Job | None = None
+    job: MerchantJob | None = None
     payment: Settlement = Field(default_factory=Settlement)
     latency_ms: int | None = None
     stated: dict[str, str | None] = Field(default_factory=dict)
@@ -76,7 +76,7 @@ class Forward(Operation):
     internal: bool = False
     ran_free: bool = False
     attempt: str | None = None
-    body_fault: Reason | None = None
+    body_fault: ProbeReason | None = None
     was_funded: bool = Field(False, description="Whether the wallet still held the amount when the payment expired.")
 
     @property
@@ -159,7 +159,7 @@ class Forward(Operation):
         was_heard = any(entry.step == "answered" for entry in self.steps) and self.delivery.state != "not_sent"
         if self.job and self.delivery.state == "pending":
             return self.job.is_overdue and not self.job.is_in_doubt
-        return was_heard and not self.delivery.is_answered and self.body_fault is not Reason.BODY_TOO_LARGE
+        return was_heard and not self.delivery.is_answered and self.body_fault is not ProbeReason.BODY_TOO_LARGE
 
     def count_failure(self, now: int, before: Deliveries) -> Deliveries:
         """The status may put the blame on the input, unless that was the merchant's own example."""
@@ -181,7 +181,7 @@ class Forward(Operation):
             self.delivery.keep(received(answer))
             return
         self._conclude(answer, delivery_of(answer, self.declared), answer.latency_ms)
-        self.job = Job.begun_by(answer, self.url) if self.delivery.state == "referred" else None
+        self.job = MerchantJob.begun_by(answer, self.url) if self.delivery.state == "referred" else None
         if self.job:
             self.delivery.ticket, self.delivery.result_url = received(answer), self.job.url
             self.delivery.state, self.delivery.note = "pending", "the merchant has not finished the job"
@@ -273,7 +273,7 @@ class Forward(Operation):
         )
         self.receipt = receipts.check(as_object(json.loads(self.receipt_json)), sale)
 
-    def facts(self) -> dict[Source, dict[str, Any]]:
+    def facts(self) -> dict[FactSource, dict[str, Any]]:
         assert self.payload and self.authorization
         times = {entry.step: entry.at.isoformat() for entry in self.steps}
         observed = {

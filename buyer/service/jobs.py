@@ -7,13 +7,13 @@ from urllib.parse import urljoin
 from pydantic import Field
 from yarl import URL
 
-from buyer.service.delivery import Declared, challenge_in, points_onward
-from buyer.service.progress import Progress, content_among, progress_in
+from buyer.service.delivery import DeclaredOutput, challenge_in, points_onward
+from buyer.service.progress import JobProgress, content_among, progress_in
 from catalogue.base import limits
 from catalogue.base.clock import SECOND, system_clock
 from catalogue.base.jsontext import dig
 from catalogue.base.wire import Reply
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.net.messages import Answer, NoAnswer
 
 _FIRST_PAUSE_MS = 100
@@ -32,7 +32,7 @@ class Poll(Enum):
     DONE = auto()
 
 
-class Job(Reply):
+class MerchantJob(Reply):
     """Work that has begun, whose result will be at `url`. Its times are by the machine's clock, which is slept by."""
 
     url: str
@@ -46,7 +46,7 @@ class Job(Reply):
     is_in_doubt: bool = Field(False, description="Whether, by the last poll, the merchant may have done its part.")
 
     @classmethod
-    def begun_by(cls, answer: Answer, asked_url: str) -> "Job | None":
+    def begun_by(cls, answer: Answer, asked_url: str) -> "MerchantJob | None":
         """The job that a ticket points to, if that is on the origin that was asked."""
         url = _on_origin(answer.headers.get("location", ""), asked_url)
         if url is None:
@@ -71,7 +71,7 @@ class Job(Reply):
         time.sleep(pause)
         return True
 
-    def read(self, answer: Answer | NoAnswer, declared: Declared) -> Poll:
+    def read(self, answer: Answer | NoAnswer, declared: DeclaredOutput) -> Poll:
         """Takes in the answer to a poll."""
         self.polls += 1
         self.is_in_doubt = False
@@ -85,7 +85,7 @@ class Job(Reply):
             return self._move(answer.headers["location"])
         if not 200 <= answer.status < 300:
             return self._refused(answer)
-        if answer.body_fault and answer.body_fault is not Reason.BODY_TOO_LARGE:
+        if answer.body_fault and answer.body_fault is not ProbeReason.BODY_TOO_LARGE:
             return Poll.TROUBLE
         return self._stated(progress_in(answer.body), declared)
 
@@ -107,7 +107,7 @@ class Job(Reply):
             self.url, self.earlier_url = self.earlier_url, self.url
         return Poll.TROUBLE
 
-    def _stated(self, progress: Progress, declared: Declared) -> Poll:
+    def _stated(self, progress: JobProgress, declared: DeclaredOutput) -> Poll:
         stage, content = progress.stage, progress.content
         if stage == "failed":
             is_of_the_job = not content or self.progress_by == "body" or progress.has_error

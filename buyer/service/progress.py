@@ -31,7 +31,7 @@ _ENVELOPES = ("job", "task", "data", "operation")
 _STATUS_DOCUMENT_BYTES = 64 * 1024
 
 
-class Progress(NamedTuple):
+class JobProgress(NamedTuple):
     """`stage` is None where the body states none. `content` names the members that could be part of a result."""
 
     stage: Stage | None
@@ -40,14 +40,14 @@ class Progress(NamedTuple):
     link: str | None
 
 
-def progress_in(body: bytes) -> Progress:
+def progress_in(body: bytes) -> JobProgress:
     outer = _document(body)
     inner = next((as_object(outer[name]) for name in _ENVELOPES if _stage_of(as_object(outer.get(name)))), {})
     if _IS_OVER.match(str(outer.get("status"))):  # what it holds is then the result, whatever its own status
         inner = {}
     members = {name: value for name, value in outer.items() if value is not inner} | inner
     links = (value for name, value in members.items() if _LINK_TO_RESULT.fullmatch(name) and isinstance(value, str))
-    return Progress(
+    return JobProgress(
         stage=_stage_of(inner) or _stage_of(outer),
         content=content_among(name for name, value in members.items() if value not in (None, "", [], {})),
         has_error=bool(members.get("error")),

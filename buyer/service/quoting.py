@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_object
 from catalogue.model.address import concrete, split_address
@@ -29,9 +29,9 @@ def request_with(capability: Capability, given: Json, operation_id: str) -> Fetc
     request, endpoint = capability.request(given), capability.endpoint
     if unfilled := [name for name in endpoint.address.parameters if name in request.missing]:
         field = f"input.{unfilled[0]}"
-        raise BuyError(Stop.INPUT_INVALID, f"{field} must be given, as one path segment.", [field])
+        raise BuyError(BuyErrorCode.INPUT_INVALID, f"{field} must be given, as one path segment.", [field])
     if len(request.url) > 4 * limits.URL_CHARS:
-        raise BuyError(Stop.INPUT_INVALID, "The input is too long for a URL.", ["input"])
+        raise BuyError(BuyErrorCode.INPUT_INVALID, "The input is too long for a URL.", ["input"])
     worked: Sample = json.loads(capability.worked_json or "{}")
     headers = {
         name: operation_id if name == "idempotency-key" else value for name, value in worked.get("headers", {}).items()
@@ -69,13 +69,13 @@ def live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
     acts = capability.side_effects == "write"
     if isinstance(answer, NoAnswer) and answer.connected and acts:
         said = "It was sent the input unpaid and did not answer, so it may have acted. Nothing was signed."
-        raise BuyError(Stop.MAY_HAVE_RUN, f"{answer.reason}: {answer.message}. {said}")
+        raise BuyError(BuyErrorCode.MAY_HAVE_RUN, f"{answer.reason}: {answer.message}. {said}")
     if isinstance(answer, NoAnswer):
-        raise BuyError(Stop.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}. Nothing was signed.")
+        raise BuyError(BuyErrorCode.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}. Nothing was signed.")
     if 200 <= answer.status < 300 or (answer.status == 303 and acts):
         raise RanFree(answer)
     if answer.status != 402:
-        raise BuyError(Stop.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.")
+        raise BuyError(BuyErrorCode.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.")
     try:
         challenge = challenge_of(answer)
         # A lone surrogate can be neither stored nor echoed, and a payment is valid without the part that holds it.
@@ -84,7 +84,7 @@ def live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
         }
         return whole | {"accepts": sound_options(challenge)[0]}
     except NotAdmitted as refusal:
-        raise BuyError(Stop.NOT_PAYABLE, f"{refusal.reason}: {refusal.message}") from None
+        raise BuyError(BuyErrorCode.NOT_PAYABLE, f"{refusal.reason}: {refusal.message}") from None
 
 
 def live_terms(capability: Capability, ask: Callable[[], Answer | NoAnswer]) -> tuple[Json, set[NetworkField]]:
@@ -108,7 +108,7 @@ def the_planned_option(planned: Json, live: list[Json], per_request: Collection[
     closest = min(live, key=lambda option: len(differences(option)))
     if fields := differences(closest):
         raise BuyError(
-            Stop.PAYMENT_REQUIREMENTS_CHANGED, f"The merchant now asks for another {', '.join(fields)}.", fields
+            BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, f"The merchant now asks for another {', '.join(fields)}.", fields
         )
     return closest
 

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from catalogue.gates import facets
+from catalogue.gates.facets import Names
 from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, NotSetAside, OneOf
 from catalogue.model.capability import Capability
 from catalogue.model.payment.money import is_test_network
 from catalogue.model.payment.terms import Option
-from catalogue.model.plan import Code, Objection
+from catalogue.model.plan import GateCode, Objection
 
 CapabilityGate = Match[Capability] | Bound
 OptionGate = Match[Option] | Ceiling
 
-Names = Callable[[Capability], tuple[str, ...]]
 Measure = Callable[[Capability, int], float | None]
 
 SIDE_EFFECT_ORDER = ("none", "read", "write")
 _NEVER_OBSERVED = "it has never been measured"
 
 
-class Judgement(NamedTuple):
+class GateResult(NamedTuple):
     """How a capability fared.
 
     `route` is the place in `accepts` of the best option that passes. The first objection is the one counted.
@@ -44,16 +44,16 @@ class Gates:
     def __add__(self, other: "Gates") -> "Gates":
         return Gates(self.capability + other.capability, self.option + other.option)
 
-    def judge(self, capability: Capability, now: int) -> Judgement:
+    def check(self, capability: Capability, now: int) -> GateResult:
         objections = [found for gate in self.capability if (found := gate.objection(capability, now))]
         furthest, closest = -1, None
         for index in by_preference(capability.options):
             passed, objection = self._first_objection(capability.options[index], now)
             if objection is None:
-                return Judgement(None if objections else index, objections)
+                return GateResult(None if objections else index, objections)
             if passed > furthest:
                 furthest, closest = passed, objection
-        return Judgement(None, [*objections, closest] if closest else objections)
+        return GateResult(None, [*objections, closest] if closest else objections)
 
     def _first_objection(self, option: Option, now: int) -> tuple[int, Objection | None]:
         for passed, gate in enumerate(self.option):
@@ -64,7 +64,7 @@ class Gates:
 
 NO_GATES = Gates()
 # Every plan is under these. Only a purchase that names its tool is not.
-DELIVERS = Gates((NotSetAside(Code.FAILED_TO_DELIVER, facets.ms_since_set_aside, 0, at_least=True),), ())
+DELIVERS = Gates((NotSetAside(GateCode.FAILED_TO_DELIVER, facets.ms_since_set_aside, 0, at_least=True),), ())
 
 
 def by_preference(options: Sequence[Option]) -> list[int]:
@@ -80,23 +80,23 @@ def by_preference(options: Sequence[Option]) -> list[int]:
     return sorted(range(len(options)), key=ranks.__getitem__)
 
 
-def allow_list(code: Code, names: Names) -> Callable[[list[str]], Gates]:
+def allow_list(code: GateCode, names: Names) -> Callable[[list[str]], Gates]:
     return lambda entries: Gates(capability=(Match(code, names, Listed.of(entries, allow=True), entries),))
 
 
-def block_list(code: Code, names: Names) -> Callable[[list[str]], Gates]:
+def block_list(code: GateCode, names: Names) -> Callable[[list[str]], Gates]:
     return lambda entries: Gates(capability=(Match(code, names, Listed.of(entries, allow=False), entries),))
 
 
-def at_most(code: Code, measure: Measure, if_unknown: str = _NEVER_OBSERVED) -> Callable[[float], Gates]:
+def at_most(code: GateCode, measure: Measure, if_unknown: str = _NEVER_OBSERVED) -> Callable[[float], Gates]:
     return lambda limit: Gates(capability=(Bound(code, measure, limit, if_unknown=if_unknown),))
 
 
-def at_least(code: Code, measure: Measure, if_unknown: str = _NEVER_OBSERVED) -> Callable[[float], Gates]:
+def at_least(code: GateCode, measure: Measure, if_unknown: str = _NEVER_OBSERVED) -> Callable[[float], Gates]:
     return lambda limit: Gates(capability=(Bound(code, measure, limit, at_least=True, if_unknown=if_unknown),))
 
 
-def option_among(code: Code, facet: Callable[[Option], Hashable]) -> Callable[[str | list[str]], Gates]:
+def option_among(code: GateCode, facet: Callable[[Option], Hashable]) -> Callable[[str | list[str]], Gates]:
     """The option's facet must be the one value given, or one of a list."""
 
     def gates(wanted: str | list[str]) -> Gates:
@@ -109,28 +109,30 @@ def option_among(code: Code, facet: Callable[[Option], Hashable]) -> Callable[[s
 def first_party_unless(include_external: bool) -> Gates:
     if include_external:
         return Gates()
-    gate = Match(Code.EXTERNAL_NOT_INCLUDED, facets.origin, OneOf(frozenset({"FIRST_PARTY"})), "FIRST_PARTY")
+    gate = Match(GateCode.EXTERNAL_NOT_INCLUDED, facets.origin, OneOf(frozenset({"FIRST_PARTY"})), "FIRST_PARTY")
     return Gates(capability=(gate,))
 
 
 def side_effects_up_to(worst: str) -> Gates:
     allowed = frozenset(SIDE_EFFECT_ORDER[: SIDE_EFFECT_ORDER.index(worst) + 1])
-    return Gates(capability=(Match(Code.SIDE_EFFECTS_EXCEEDED, facets.side_effects, OneOf(allowed), worst),))
+    return Gates(capability=(Match(GateCode.SIDE_EFFECTS_EXCEEDED, facets.side_effects, OneOf(allowed), worst),))
 
 
 def receipt(is_required: bool) -> Gates:
     if not is_required:
         return Gates()
-    return Gates(capability=(Match(Code.RECEIPT_UNAVAILABLE, facets.gives_receipt, OneOf(frozenset({True})), True),))
+    return Gates(
+        capability=(Match(GateCode.RECEIPT_UNAVAILABLE, facets.gives_receipt, OneOf(frozenset({True})), True),)
+    )
 
 
 def evidence(required: bool | list[str]) -> Gates:
     if not required:
         return Gates()
     kinds = frozenset(() if required is True else required)
-    return Gates(capability=(Match(Code.EVIDENCE_UNAVAILABLE, facets.evidence, Holds(kinds), required),))
+    return Gates(capability=(Match(GateCode.EVIDENCE_UNAVAILABLE, facets.evidence, Holds(kinds), required),))
 
 
 def cost_up_to(amount: int) -> Gates:
     """Composition says what unit the amount is in."""
-    return Gates(option=(Ceiling(Code.COST_EXCEEDED, amount),))
+    return Gates(option=(Ceiling(GateCode.COST_EXCEEDED, amount),))

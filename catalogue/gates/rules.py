@@ -9,7 +9,7 @@ from catalogue.model.capability import Capability
 from catalogue.model.cautions import delivery_caution
 from catalogue.model.payment.money import DOLLAR_DECIMALS, stablecoin
 from catalogue.model.payment.terms import Option
-from catalogue.model.plan import Code, Objection
+from catalogue.model.plan import GateCode, Objection
 from catalogue.model.units import money
 
 Judged = TypeVar("Judged", Capability, Option)
@@ -67,7 +67,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class Match(Generic[Judged]):
-    code: Code
+    code: GateCode
     facet: Callable[[Judged], Hashable]
     test: Test
     wanted: Any
@@ -84,7 +84,7 @@ class Match(Generic[Judged]):
 class Ceiling:
     """`in_dollars` means millionths of a dollar. Otherwise other gates have already fixed the unit."""
 
-    code: Code
+    code: GateCode
     amount: int
     in_dollars: bool = False
     applies: Callable[[Option], bool] | None = None
@@ -117,7 +117,7 @@ class Ceiling:
 class Bound:
     """A measure that changes with time. One that is unknown fails."""
 
-    code: Code
+    code: GateCode
     measure: Callable[[Capability, int], float | None]
     limit: float
     at_least: bool = False
@@ -145,7 +145,7 @@ class NotSetAside(Bound):
         return _objection(self.code, None, None, caution.message if caution else "it is set aside")
 
 
-def _objection(code: Code, wanted: Any, observed: Any, note: str | None) -> Objection:
+def _objection(code: GateCode, wanted: Any, observed: Any, note: str | None) -> Objection:
     return Objection(
         code=code, wanted=wanted, observed=observed, note=note, message=sentence(code, wanted, observed, note)
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from catalogue.model.payment.money import network_name, stablecoin
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 from catalogue.model.units import counted, percent, time_span
 
 _NAMED = 5
@@ -55,60 +55,66 @@ def _side_effects(wanted: str, observed: str) -> str:
 
 
 # From what was wanted and what was observed.
-_SENTENCES: dict[Code, Callable[[Any, Any], str]] = {
-    Code.EXTERNAL_NOT_INCLUDED: lambda *_: "It is not the operator's own, and includeExternal is not true.",
-    Code.PROVIDER_BLOCKED: lambda _, seen: f"Its provider, {_first(seen)}, is blocked.",
-    Code.PROVIDER_NOT_ALLOWED: _by_list("provider"),
-    Code.TOOL_BLOCKED: lambda *_: "Its tool id is blocked.",
-    Code.TOOL_NOT_ALLOWED: lambda *_: "Its tool id is not among those that the limits allow.",
-    Code.CATEGORY_NOT_ALLOWED: _by_list("category"),
-    Code.MERCHANT_NOT_ALLOWED: _by_list("host"),
-    Code.RESOURCE_NOT_ALLOWED: _by_list("URL"),
-    Code.FACILITATOR_NOT_ALLOWED: _by_list("labelled facilitator"),
-    Code.SIDE_EFFECTS_EXCEEDED: _side_effects,
-    Code.RECEIPT_UNAVAILABLE: lambda *_: "It is not known to give a receipt.",
-    Code.EVIDENCE_UNAVAILABLE: lambda *_: "It is not known to give the evidence that you require.",
-    Code.STALE: lambda most, age: f"It was last verified {time_span(age)} ago, and your limit is {time_span(most)}.",
-    Code.LATENCY_EXCEEDED: lambda most, p95: f"It takes up to {p95:,} ms (p95), and your limit is {most:,} ms.",
-    Code.SUCCESS_RATE_TOO_LOW: lambda least, rate: (
+_SENTENCES: dict[GateCode, Callable[[Any, Any], str]] = {
+    GateCode.EXTERNAL_NOT_INCLUDED: lambda *_: "It is not the operator's own, and includeExternal is not true.",
+    GateCode.PROVIDER_BLOCKED: lambda _, seen: f"Its provider, {_first(seen)}, is blocked.",
+    GateCode.PROVIDER_NOT_ALLOWED: _by_list("provider"),
+    GateCode.TOOL_BLOCKED: lambda *_: "Its tool id is blocked.",
+    GateCode.TOOL_NOT_ALLOWED: lambda *_: "Its tool id is not among those that the limits allow.",
+    GateCode.CATEGORY_NOT_ALLOWED: _by_list("category"),
+    GateCode.MERCHANT_NOT_ALLOWED: _by_list("host"),
+    GateCode.RESOURCE_NOT_ALLOWED: _by_list("URL"),
+    GateCode.FACILITATOR_NOT_ALLOWED: _by_list("labelled facilitator"),
+    GateCode.SIDE_EFFECTS_EXCEEDED: _side_effects,
+    GateCode.RECEIPT_UNAVAILABLE: lambda *_: "It is not known to give a receipt.",
+    GateCode.EVIDENCE_UNAVAILABLE: lambda *_: "It is not known to give the evidence that you require.",
+    GateCode.STALE: lambda most, age: (
+        f"It was last verified {time_span(age)} ago, and your limit is {time_span(most)}."
+    ),
+    GateCode.LATENCY_EXCEEDED: lambda most, p95: f"It takes up to {p95:,} ms (p95), and your limit is {most:,} ms.",
+    GateCode.SUCCESS_RATE_TOO_LOW: lambda least, rate: (
         f"{percent(rate)} of its calls succeed, and you want {percent(least)}."
     ),
-    Code.NO_RECENT_DELIVERY: lambda most, age: (
+    GateCode.NO_RECENT_DELIVERY: lambda most, age: (
         f"It last delivered {time_span(age)} ago, and your limit is {time_span(most)}."
     ),
-    Code.SCHEMA_UNSTABLE: lambda least, age: (
+    GateCode.SCHEMA_UNSTABLE: lambda least, age: (
         f"Its schema is known to be unchanged for {time_span(age)}, and you want {time_span(least)}."
     ),
-    Code.TOO_MANY_BREAKING_CHANGES: lambda most, count: (
+    GateCode.TOO_MANY_BREAKING_CHANGES: lambda most, count: (
         f"It had {counted(count, 'breaking change')} in 30 days, and your limit is {most:,}."
     ),
-    Code.POLICY_UNVERIFIABLE: lambda _, age: f"Its facilitator last answered {time_span(age)} ago.",
-    Code.TRANSPORT_INCOMPATIBLE: lambda wanted, seen: (
+    GateCode.POLICY_UNVERIFIABLE: lambda _, age: f"Its facilitator last answered {time_span(age)} ago.",
+    GateCode.TRANSPORT_INCOMPATIBLE: lambda wanted, seen: (
         f"It is called over {_first(seen)}, and you need {listed(wanted)}."
     ),
-    Code.NETWORK_INCOMPATIBLE: lambda wanted, seen: (
+    GateCode.NETWORK_INCOMPATIBLE: lambda wanted, seen: (
         f"It is paid on {networks(seen)}, and the limits allow {networks(wanted)}."
     ),
-    Code.NETWORK_NOT_ENABLED: lambda _, seen: f"It is paid on {networks(seen)}.",
-    Code.SCHEME_INCOMPATIBLE: lambda wanted, seen: (
+    GateCode.NETWORK_NOT_ENABLED: lambda _, seen: f"It is paid on {networks(seen)}.",
+    GateCode.SCHEME_INCOMPATIBLE: lambda wanted, seen: (
         f"Its scheme is {_first(seen)}, and the limits allow {listed(wanted)}."
     ),
-    Code.ASSET_INCOMPATIBLE: lambda wanted, seen: (
+    GateCode.ASSET_INCOMPATIBLE: lambda wanted, seen: (
         f"It is paid in {_tokens(seen)}, and the limits allow {_tokens(wanted)}."
     ),
-    Code.COST_NOT_COMPARABLE: lambda *_: "It is not paid in a known dollar stablecoin, and your limit is in dollars.",
-    Code.PAYEE_NOT_ALLOWED: lambda _, seen: f"It pays {_first(seen)}, which is not a payee that the limits allow.",
-    Code.AUTHORIZATION_TOO_LONG: lambda most, seconds: (
+    GateCode.COST_NOT_COMPARABLE: lambda *_: (
+        "It is not paid in a known dollar stablecoin, and your limit is in dollars."
+    ),
+    GateCode.PAYEE_NOT_ALLOWED: lambda _, seen: f"It pays {_first(seen)}, which is not a payee that the limits allow.",
+    GateCode.AUTHORIZATION_TOO_LONG: lambda most, seconds: (
         f"Its payment would stay valid for {int(seconds):,} s, and your limit is {int(most):,} s."
     ),
-    Code.PERMIT2_NOT_ALLOWED: lambda *_: "It needs a Permit2 approval, which your policy does not allow.",
-    Code.DEPOSIT_EXCEEDED: lambda *_: "It needs a larger deposit than your policy allows.",
+    GateCode.PERMIT2_NOT_ALLOWED: lambda *_: "It needs a Permit2 approval, which your policy does not allow.",
+    GateCode.DEPOSIT_EXCEEDED: lambda *_: "It needs a larger deposit than your policy allows.",
 }
 
 
-def sentence(code: Code, wanted: Any, observed: Any, note: str | None) -> str:
+def sentence(code: GateCode, wanted: Any, observed: Any, note: str | None) -> str:
     """A gate's own note says it all where it compares nothing, and otherwise adds to the comparison."""
-    is_compared = note is None or (wanted is not None and observed is not None and code is not Code.POLICY_UNVERIFIABLE)
+    is_compared = note is None or (
+        wanted is not None and observed is not None and code is not GateCode.POLICY_UNVERIFIABLE
+    )
     compared = _SENTENCES[code](wanted, observed) if is_compared else ""
     return " ".join(filter(None, (compared, note and as_sentence(note))))
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from catalogue.base.clock import HOUR, MINUTE, moment, moment_or_none, ms_of
 from catalogue.base.wire import Reply
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import Backlog, OwnHealth, SourceReport
 from catalogue.model.units import counted, time_span
 
@@ -135,19 +135,19 @@ class Prospect(NamedTuple):
 
 
 _ONLY_THE_OPERATOR = {
-    Reason.OPERATOR_BLOCK: "The operator leaves it out, so a new probe would change nothing.",
-    Reason.NOT_PERMITTED: "It is probed only once the operator names it in a seed file.",
+    ProbeReason.OPERATOR_BLOCK: "The operator leaves it out, so a new probe would change nothing.",
+    ProbeReason.NOT_PERMITTED: "It is probed only once the operator names it in a seed file.",
 }
 _RAN = (
     "Our unpaid request really ran, so we do not send it again until the operator runs `tollmap crawl --recheck URL`."
 )
 
 
-def is_in_operators_hands(reason: Reason, due_at: object) -> bool:
+def is_in_operators_hands(reason: ProbeReason, due_at: object) -> bool:
     return reason in _ONLY_THE_OPERATOR or due_at is None
 
 
-def prospect_of_target(reason: Reason, wait: Wait, crawler: OwnHealth, backlog: Backlog, now: int) -> Prospect:
+def prospect_of_target(reason: ProbeReason, wait: Wait, crawler: OwnHealth, backlog: Backlog, now: int) -> Prospect:
     if reason in _ONLY_THE_OPERATOR:
         return Prospect(_ONLY_THE_OPERATOR[reason], is_stuck=True)
     return prospect(wait, crawler, backlog, now)

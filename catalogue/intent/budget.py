@@ -10,7 +10,7 @@ from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Ceiling
 from catalogue.intent.values import Amount
 from catalogue.model.capability import Capability
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 
 Scope = Literal["agent", "merchant", "resource", "provider", "tool", "category"]
 
@@ -50,4 +50,4 @@ class Budget:
             return Gates()
         tightest = min(binding, key=lambda remainder: remainder.left)
         budget = f"the {tightest.window} budget of this {tightest.scope}"
-        return Gates(option=(Ceiling(Code.BUDGET_EXCEEDED, tightest.left, budget=budget),))
+        return Gates(option=(Ceiling(GateCode.BUDGET_EXCEEDED, tightest.left, budget=budget),))

@@ -12,9 +12,9 @@ from catalogue.intent import from_policy
 from catalogue.intent.constraints import DECLARED, Constraints
 from catalogue.intent.policy import Policy
 from catalogue.intent.profile import Profile
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 
-_IS_IN_DOLLARS = Match(Code.COST_NOT_COMPARABLE, facets.unit, OneOf(frozenset({"dollars"})), "dollars")
+_IS_IN_DOLLARS = Match(GateCode.COST_NOT_COMPARABLE, facets.unit, OneOf(frozenset({"dollars"})), "dollars")
 
 
 class Composed(NamedTuple):

@@ -20,7 +20,7 @@ from catalogue.gates.gates import (
     receipt,
     side_effects_up_to,
 )
-from catalogue.intent.declaration import Declared, Flag, all_evidence, in_both, in_either, providers_in_both
+from catalogue.intent.declaration import Declaration, Flag, all_evidence, in_both, in_either, providers_in_both
 from catalogue.intent.values import (
     Amount,
     Asset,
@@ -37,7 +37,7 @@ from catalogue.intent.values import (
 )
 from catalogue.model.cautions import STALE_AFTER_MS
 from catalogue.model.health import SAMPLES_FOR_RATE
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 
 _NO_HISTORY = "no schema is declared, so there is no history"
 _NEVER_DELIVERED = "no paid call through this catalogue has been delivered"
@@ -52,7 +52,7 @@ class Constraints(Strict):
 
     include_external: Annotated[
         Omittable[bool],
-        Declared(
+        Declaration(
             gate=first_party_unless,
             narrow=min,
             flags=[
@@ -68,8 +68,8 @@ class Constraints(Strict):
 
     blocked_providers: Annotated[
         Omittable[Several[ProviderPattern]],
-        Declared(
-            gate=block_list(Code.PROVIDER_BLOCKED, facets.provider_names),
+        Declaration(
+            gate=block_list(GateCode.PROVIDER_BLOCKED, facets.provider_names),
             narrow=in_either,
             flags=[Flag(list, "NAME,...")],
             of_policy=lambda policy: policy.providers.block,
@@ -78,8 +78,8 @@ class Constraints(Strict):
 
     allowed_providers: Annotated[
         Omittable[Several[ProviderPattern]],
-        Declared(
-            gate=allow_list(Code.PROVIDER_NOT_ALLOWED, facets.provider_names),
+        Declaration(
+            gate=allow_list(GateCode.PROVIDER_NOT_ALLOWED, facets.provider_names),
             narrow=providers_in_both,
             flags=[Flag(list, "NAME,...")],
             of_policy=lambda policy: policy.providers.allow,
@@ -88,8 +88,8 @@ class Constraints(Strict):
 
     blocked_tools: Annotated[
         Omittable[Several[Pattern]],
-        Declared(
-            gate=block_list(Code.TOOL_BLOCKED, facets.tool_names),
+        Declaration(
+            gate=block_list(GateCode.TOOL_BLOCKED, facets.tool_names),
             narrow=in_either,
             flags=[Flag(list, "ID,...")],
             of_policy=lambda policy: policy.tools.block,
@@ -98,8 +98,8 @@ class Constraints(Strict):
 
     allowed_tools: Annotated[
         Omittable[Several[Pattern]],
-        Declared(
-            gate=allow_list(Code.TOOL_NOT_ALLOWED, facets.tool_names),
+        Declaration(
+            gate=allow_list(GateCode.TOOL_NOT_ALLOWED, facets.tool_names),
             narrow=in_both,
             flags=[Flag(list, "ID,...")],
             of_policy=lambda policy: policy.tools.allow,
@@ -108,8 +108,8 @@ class Constraints(Strict):
 
     categories: Annotated[
         Omittable[Several[Name]],
-        Declared(
-            gate=allow_list(Code.CATEGORY_NOT_ALLOWED, facets.category_names),
+        Declaration(
+            gate=allow_list(GateCode.CATEGORY_NOT_ALLOWED, facets.category_names),
             narrow=in_both,
             flags=[Flag(list, "NAME,...", ["--categories", "--category"])],
             of_policy=lambda policy: policy.categories.allow,
@@ -118,7 +118,7 @@ class Constraints(Strict):
 
     max_side_effects: Annotated[
         Omittable[SideEffectClass],
-        Declared(
+        Declaration(
             gate=side_effects_up_to,
             narrow=lambda first, second: min(first, second, key=SIDE_EFFECT_ORDER.index),
             flags=[Flag(str, "CLASS")],
@@ -127,7 +127,7 @@ class Constraints(Strict):
 
     receipt_required: Annotated[
         Omittable[bool],
-        Declared(
+        Declaration(
             gate=receipt,
             narrow=max,
             flags=[Flag(bool)],
@@ -137,7 +137,7 @@ class Constraints(Strict):
 
     evidence_required: Annotated[
         Omittable[bool | Several[Name]],
-        Declared(
+        Declaration(
             gate=evidence,
             narrow=all_evidence,
             flags=[
@@ -150,8 +150,8 @@ class Constraints(Strict):
 
     required_freshness_ms: Annotated[
         Omittable[Count],
-        Declared(
-            gate=at_most(Code.STALE, facets.age_ms, "it was last verified by a clock that was ahead"),
+        Declaration(
+            gate=at_most(GateCode.STALE, facets.age_ms, "it was last verified by a clock that was ahead"),
             if_absent=STALE_AFTER_MS,
             narrow=min,
             flags=[Flag(int, "MS")],
@@ -161,8 +161,8 @@ class Constraints(Strict):
 
     max_latency_ms: Annotated[
         Omittable[Count],
-        Declared(
-            gate=at_most(Code.LATENCY_EXCEEDED, facets.latency_ms),
+        Declaration(
+            gate=at_most(GateCode.LATENCY_EXCEEDED, facets.latency_ms),
             narrow=min,
             flags=[Flag(int, "MS")],
             of_policy=lambda policy: policy.min_health.latency_ms,
@@ -171,8 +171,8 @@ class Constraints(Strict):
 
     min_success_rate: Annotated[
         Omittable[Rate],
-        Declared(
-            gate=at_least(Code.SUCCESS_RATE_TOO_LOW, facets.success_rate, _TOO_FEW_SAMPLES),
+        Declaration(
+            gate=at_least(GateCode.SUCCESS_RATE_TOO_LOW, facets.success_rate, _TOO_FEW_SAMPLES),
             narrow=max,
             flags=[Flag(float, "RATE")],
             of_policy=lambda policy: policy.min_health.least_success_rate,
@@ -181,8 +181,8 @@ class Constraints(Strict):
 
     delivered_within_ms: Annotated[
         Omittable[Count],
-        Declared(
-            gate=at_most(Code.NO_RECENT_DELIVERY, facets.ms_since_delivery, _NEVER_DELIVERED),
+        Declaration(
+            gate=at_most(GateCode.NO_RECENT_DELIVERY, facets.ms_since_delivery, _NEVER_DELIVERED),
             narrow=min,
             flags=[Flag(int, "MS")],
         ),
@@ -190,8 +190,8 @@ class Constraints(Strict):
 
     require_stable_schema_for_ms: Annotated[
         Omittable[Count],
-        Declared(
-            gate=at_least(Code.SCHEMA_UNSTABLE, facets.schema_age_ms, _NO_HISTORY),
+        Declaration(
+            gate=at_least(GateCode.SCHEMA_UNSTABLE, facets.schema_age_ms, _NO_HISTORY),
             narrow=max,
             flags=[Flag(int, "MS")],
         ),
@@ -199,8 +199,8 @@ class Constraints(Strict):
 
     max_breaking_changes_30d: Annotated[
         Omittable[Count],
-        Declared(
-            gate=at_most(Code.TOO_MANY_BREAKING_CHANGES, facets.breaking_changes, _NO_HISTORY),
+        Declaration(
+            gate=at_most(GateCode.TOO_MANY_BREAKING_CHANGES, facets.breaking_changes, _NO_HISTORY),
             narrow=min,
             flags=[Flag(int, "N")],
         ),
@@ -208,8 +208,8 @@ class Constraints(Strict):
 
     networks: Annotated[
         Omittable[Several[NetworkId]],
-        Declared(
-            gate=option_among(Code.NETWORK_INCOMPATIBLE, facets.network),
+        Declaration(
+            gate=option_among(GateCode.NETWORK_INCOMPATIBLE, facets.network),
             narrow=in_both,
             flags=[
                 Flag(list, "NAME,...", ["--networks", "--network"], "Pay only on these: base, solana, or a CAIP-2 id.")
@@ -220,8 +220,8 @@ class Constraints(Strict):
 
     schemes: Annotated[
         Omittable[Several[Scheme]],
-        Declared(
-            gate=option_among(Code.SCHEME_INCOMPATIBLE, facets.scheme),
+        Declaration(
+            gate=option_among(GateCode.SCHEME_INCOMPATIBLE, facets.scheme),
             narrow=in_both,
             flags=[Flag(list, "NAME,...", ["--schemes", "--scheme"])],
             of_policy=lambda policy: policy.schemes,
@@ -230,8 +230,8 @@ class Constraints(Strict):
 
     asset: Annotated[
         Omittable[Asset],
-        Declared(
-            gate=option_among(Code.ASSET_INCOMPATIBLE, facets.asset),
+        Declaration(
+            gate=option_among(GateCode.ASSET_INCOMPATIBLE, facets.asset),
             narrow=lambda standing, _: standing,  # if the two differ, composition leaves no asset to pay in
             flags=[Flag(str, "ADDRESS")],
         ),
@@ -239,7 +239,7 @@ class Constraints(Strict):
 
     max_cost: Annotated[
         Omittable[Amount],
-        Declared(
+        Declaration(
             gate=cost_up_to,
             narrow=min,
             flags=[Flag(str, "AMOUNT", help="Dollars, as '$0.01', or atomic units, as 10000.")],
@@ -260,9 +260,9 @@ class Constraints(Strict):
         return self.model_copy(update={"include_external": self.include_external is not False})
 
 
-def _declaration(name: str, field: FieldInfo) -> Declared:
+def _declaration(name: str, field: FieldInfo) -> Declaration:
     for note in field.metadata:
-        if isinstance(note, Declared):
+        if isinstance(note, Declaration):
             return note
     raise TypeError(f"The constraint {name} has no Declared(...), so nothing would enforce it.")
 

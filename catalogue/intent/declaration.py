@@ -25,7 +25,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Declared:
+class Declaration:
     """How a constraint behaves. Composition, the gates and the command line all read it from here."""
 
     # The gates that a value sets.

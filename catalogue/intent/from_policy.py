@@ -8,7 +8,7 @@ from catalogue.gates.gates import CapabilityGate, OptionGate
 from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, OneOf, UpTo
 from catalogue.intent.constraints import DECLARED, Constraints
 from catalogue.intent.policy import Policy, PolicyAsset
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 
 _RECEIPTS = "offer-receipt"
 _SUPPORT_HOLDS_MS = 2 * HOUR
@@ -22,10 +22,15 @@ def as_constraints(policy: Policy) -> Constraints:
 
 def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:
     lists = (
-        (Code.MERCHANT_NOT_ALLOWED, facets.merchant_names, policy.merchants.allow, policy.merchants.block),
-        (Code.RESOURCE_NOT_ALLOWED, facets.resource_names, policy.resources.allow, policy.resources.block),
-        (Code.FACILITATOR_NOT_ALLOWED, facets.facilitator_names, policy.facilitators.allow, policy.facilitators.block),
-        (Code.CATEGORY_NOT_ALLOWED, facets.category_names, None, policy.categories.block),
+        (GateCode.MERCHANT_NOT_ALLOWED, facets.merchant_names, policy.merchants.allow, policy.merchants.block),
+        (GateCode.RESOURCE_NOT_ALLOWED, facets.resource_names, policy.resources.allow, policy.resources.block),
+        (
+            GateCode.FACILITATOR_NOT_ALLOWED,
+            facets.facilitator_names,
+            policy.facilitators.allow,
+            policy.facilitators.block,
+        ),
+        (GateCode.CATEGORY_NOT_ALLOWED, facets.category_names, None, policy.categories.block),
     )
     for code, facet, allowed, blocked in lists:
         if allowed is not None:
@@ -34,44 +39,44 @@ def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:
             yield Match(code, facet, Listed.of(blocked, allow=False), {"block": blocked})
     if policy.budgets.per_category.amounts:
         note = "budgets.perCategory needs the capability to have a category"
-        yield Match(Code.POLICY_UNVERIFIABLE, facets.category_names, Listed.of("*", allow=True), None, note)
+        yield Match(GateCode.POLICY_UNVERIFIABLE, facets.category_names, Listed.of("*", allow=True), None, note)
     if policy.require_operational_facilitator:
         unread = "requireOperationalFacilitator: no labelled facilitator has answered at /supported"
-        yield Bound(Code.POLICY_UNVERIFIABLE, facets.facilitator_age_ms, _SUPPORT_HOLDS_MS, if_unknown=unread)
+        yield Bound(GateCode.POLICY_UNVERIFIABLE, facets.facilitator_age_ms, _SUPPORT_HOLDS_MS, if_unknown=unread)
     if policy.require_receipt_version is not None:
         note = f"requireReceiptVersion: its 402 does not declare the {_RECEIPTS} extension"
-        yield Match(Code.POLICY_UNVERIFIABLE, facets.extensions, Holds(frozenset({_RECEIPTS})), _RECEIPTS, note)
+        yield Match(GateCode.POLICY_UNVERIFIABLE, facets.extensions, Holds(frozenset({_RECEIPTS})), _RECEIPTS, note)
     if policy.required_assurance is not None:
         note = "requiredAssurance: a receipt's assurance is not known before paying"
-        yield Match(Code.POLICY_UNVERIFIABLE, facets.unknown, OneOf(frozenset()), policy.required_assurance, note)
+        yield Match(GateCode.POLICY_UNVERIFIABLE, facets.unknown, OneOf(frozenset()), policy.required_assurance, note)
 
 
 def asset_rule(assets: list[PolicyAsset]) -> OptionGate:
     """This fixes the unit, so it comes before every ceiling."""
     tokens = [f"{asset.network}/{asset.address}" for asset in assets]
-    return Match(Code.ASSET_INCOMPATIBLE, facets.token, OneOf(frozenset(tokens)), tokens)
+    return Match(GateCode.ASSET_INCOMPATIBLE, facets.token, OneOf(frozenset(tokens)), tokens)
 
 
 def option_rules(policy: Policy) -> Iterator[OptionGate]:
     if policy.max_authorized_amount is not None:
-        yield Ceiling(Code.COST_EXCEEDED, policy.max_authorized_amount, applies=facets.is_metered)
+        yield Ceiling(GateCode.COST_EXCEEDED, policy.max_authorized_amount, applies=facets.is_metered)
     if policy.allowed_pay_to is not None:
         yield Match(
-            Code.PAYEE_NOT_ALLOWED, facets.payee, OneOf(frozenset(policy.allowed_pay_to)), policy.allowed_pay_to
+            GateCode.PAYEE_NOT_ALLOWED, facets.payee, OneOf(frozenset(policy.allowed_pay_to)), policy.allowed_pay_to
         )
     if policy.require_operational_facilitator:
         note = "requireOperationalFacilitator: no labelled facilitator is known to support this scheme and network"
-        yield Match(Code.FACILITATOR_NOT_ALLOWED, facets.is_facilitated, OneOf(frozenset({True})), None, note)
+        yield Match(GateCode.FACILITATOR_NOT_ALLOWED, facets.is_facilitated, OneOf(frozenset({True})), None, note)
     if policy.allow_permit2_approval is False:
-        yield Match(Code.PERMIT2_NOT_ALLOWED, facets.uses_permit2, OneOf(frozenset({False})), False)
+        yield Match(GateCode.PERMIT2_NOT_ALLOWED, facets.uses_permit2, OneOf(frozenset({False})), False)
     if policy.max_permit2_approval is not None:
-        yield Ceiling(Code.PERMIT2_NOT_ALLOWED, policy.max_permit2_approval, applies=facets.uses_permit2)
+        yield Ceiling(GateCode.PERMIT2_NOT_ALLOWED, policy.max_permit2_approval, applies=facets.uses_permit2)
     ceilings = (
         # The merchant's timeout becomes the signed authorization's lifetime.
-        (Code.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_authorization_lifetime_seconds),
-        (Code.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_payment_timeout_seconds),
-        (Code.DEPOSIT_EXCEEDED, facets.deposit, policy.batch.max_deposit),
-        (Code.DEPOSIT_EXCEEDED, facets.idle_deposit, policy.batch.max_idle_channel_balance),
+        (GateCode.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_authorization_lifetime_seconds),
+        (GateCode.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_payment_timeout_seconds),
+        (GateCode.DEPOSIT_EXCEEDED, facets.deposit, policy.batch.max_deposit),
+        (GateCode.DEPOSIT_EXCEEDED, facets.idle_deposit, policy.batch.max_idle_channel_balance),
     )
     for code, facet, ceiling in ceilings:
         if ceiling is not None:

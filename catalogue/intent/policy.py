@@ -48,7 +48,7 @@ def _resource(entry: str) -> str:
 
 
 Merchant = Annotated[ProviderPattern, BeforeValidator(_host)]
-Resource = Annotated[Pattern, AfterValidator(_resource)]
+ResourcePattern = Annotated[Pattern, AfterValidator(_resource)]
 Facilitator = Annotated[Pattern, AfterValidator(lambda entry: entry.rstrip("/"))]
 
 
@@ -142,7 +142,7 @@ class Policy(Strict):
     budgets: Budgets = Budgets()
 
     merchants: Lists[Merchant] = Lists[Merchant]()
-    resources: Lists[Resource] = Lists[Resource]()
+    resources: Lists[ResourcePattern] = Lists[ResourcePattern]()
     providers: Lists[ProviderPattern] = Lists[ProviderPattern]()
     tools: Lists[Pattern] = Lists[Pattern]()
     categories: Lists[Name] = Lists[Name]()

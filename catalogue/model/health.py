@@ -29,7 +29,7 @@ class HealthSample(NamedTuple):
     latency_ms: int | None
 
 
-class Summary(NamedTuple):
+class HealthSummary(NamedTuple):
     """Counts and latencies of the latest samples. They hold until `expires_at`, when the window's samples change."""
 
     samples: int = 0
@@ -39,7 +39,7 @@ class Summary(NamedTuple):
     expires_at: int | None = None
 
 
-_UNOBSERVED = Summary()
+_UNOBSERVED = HealthSummary()
 
 
 class KindHealth(Reply):
@@ -91,7 +91,7 @@ def with_sample(recent: bytes, sample: HealthSample) -> bytes:
     return (recent + added)[-8 * LATEST :]
 
 
-def summarise(recent: bytes, now: int) -> Summary:
+def summarise(recent: bytes, now: int) -> HealthSummary:
     if not recent:
         return _UNOBSERVED
     past, future = _split_at(recent, now)
@@ -102,10 +102,10 @@ def summarise(recent: bytes, now: int) -> Summary:
     passed = bisect_left(latencies, _FAILED)
     expires_at = min(ends, default=None)
     del latencies[passed:]
-    return Summary(len(numbers), passed, percentile(latencies, 50), percentile(latencies, 95), expires_at)
+    return HealthSummary(len(numbers), passed, percentile(latencies, 50), percentile(latencies, 95), expires_at)
 
 
-def summarise_paid(recent: bytes, now: int) -> Summary:
+def summarise_paid(recent: bytes, now: int) -> HealthSummary:
     """A failure in the future counts, since no later probe can make up for the loss of a paid call's record."""
     summary = summarise(recent, now)
     if not recent:
@@ -134,11 +134,11 @@ def percentile(ascending: Sequence[int], rank: int) -> int | None:
     return ascending[position - 1]
 
 
-def worst_latency_ms(*kinds: Summary) -> int | None:
+def worst_latency_ms(*kinds: HealthSummary) -> int | None:
     return max((kind.p95_ms for kind in kinds if kind.p95_ms is not None), default=None)
 
 
-def worst_success_rate(*kinds: Summary) -> float | None:
+def worst_success_rate(*kinds: HealthSummary) -> float | None:
     """One kind must have enough samples. Every kind that has any then counts, so one paid failure tells at once."""
     if all(kind.samples < SAMPLES_FOR_RATE for kind in kinds):
         return None
@@ -170,7 +170,7 @@ def share_passed(samples: Sequence[HealthSample], since: int, now: int) -> float
     return sum(within) / len(within) if within else None
 
 
-def _kind_health(summary: Summary, succeeded_at: int | None) -> KindHealth:
+def _kind_health(summary: HealthSummary, succeeded_at: int | None) -> KindHealth:
     return KindHealth(
         samples=summary.samples,
         success_rate=summary.passed / summary.samples if summary.samples else None,

@@ -16,7 +16,7 @@ from catalogue.model.payment.terms import SchemaSource, SideEffects
 _CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."
 
 
-class Code(StrEnum):
+class GateCode(StrEnum):
     """The stable code for why a gate stopped a capability."""
 
     @staticmethod
@@ -61,7 +61,7 @@ class Code(StrEnum):
 class Objection(Reply):
     """One gate's reason for stopping a capability, with what was wanted and what was observed."""
 
-    code: Code
+    code: GateCode
     wanted: Any = None
     observed: Any = None
     note: str | None = None
@@ -132,7 +132,9 @@ class Plan(Reply):
     input: Json | None = Field(None, description="The intent's input, from which each `request` was made.")
     considered: int
     eligible: int
-    rejected_counts: dict[Code, int] = Field(description="Each capability once, under the first gate that stopped it.")
+    rejected_counts: dict[GateCode, int] = Field(
+        description="Each capability once, under the first gate that stopped it."
+    )
     hidden_external: int = Field(description="How many capabilities `includeExternal: true` would also consider.")
     selected: Candidate | None
     why_none: str | None = Field(description="Why nothing is selected.")

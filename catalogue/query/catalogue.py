@@ -15,14 +15,14 @@ from catalogue.base.clock import Clock, system_clock
 from catalogue.base.forks import on_fork
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
-from catalogue.model.plan import Code, Plan
+from catalogue.model.plan import GateCode, Plan
 from catalogue.query.records import Records
 from catalogue.store.buying.journal import count_plans
 from catalogue.store.crawl import queue
 from catalogue.store.db.database import Database, StoreError
 
 if TYPE_CHECKING:
-    from catalogue.resolve.browse import Found
+    from catalogue.resolve.browse import CapabilityPage
     from catalogue.resolve.placing import Placing
     from catalogue.search.embedding import Embedder
     from catalogue.snapshot.follower import Follower
@@ -150,7 +150,9 @@ class Catalogue(Records):
                 queue.watch(connection, tool_ids, self.clock())
                 count_plans(connection, planned)
 
-    def find(self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0) -> "Found":
+    def find(
+        self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0
+    ) -> "CapabilityPage":
         from catalogue.resolve import browse
 
         self.refresh()
@@ -168,7 +170,7 @@ class Catalogue(Records):
         self._planned.update(candidate.tool_id for candidate in plan.candidates)
         self._asked_about.update(candidate.tool_id for candidate in plan.candidates + plan.possible)
         self._asked_about.update(
-            miss.tool_id for miss in plan.rejected if all(r.code is Code.STALE for r in miss.reasons)
+            miss.tool_id for miss in plan.rejected if all(r.code is GateCode.STALE for r in miss.reasons)
         )
 
     def _load_models(self) -> None:

@@ -22,7 +22,7 @@ from catalogue.store.db.database import Connection, Database
 from catalogue.store.read import capabilities, dossiers, verdicts
 from catalogue.store.read.filters import (
     EVERYTHING,
-    Condition,
+    Filter,
     admitted_named,
     count,
     events_matching,
@@ -35,7 +35,7 @@ from catalogue.store.read.filters import (
     targets_with_tool_ids,
     tool_ids,
 )
-from catalogue.store.read.url_match import Match, match_for
+from catalogue.store.read.url_match import UrlMatch, match_for
 from catalogue.store.read.verdicts import providers_where
 
 
@@ -58,11 +58,11 @@ class Records:
             found = [capability for _, capability in capabilities.capabilities_where(connection, admitted)]
         return found[0] if len(found) == 1 else None
 
-    def capabilities_where(self, which: Condition) -> list[Capability]:
+    def capabilities_where(self, which: Filter) -> list[Capability]:
         with self.database.read() as connection:
             return [capability for _, capability in capabilities.capabilities_where(connection, which) if capability]
 
-    def dossiers(self, tool: str, limit: int = 20, *, within: Condition = EVERYTHING) -> list[Dossier]:
+    def dossiers(self, tool: str, limit: int = 20, *, within: Filter = EVERYTHING) -> list[Dossier]:
         """By tool id or URL."""
         with self.database.read() as connection:
             found = target_ids(connection, targets_named(tool) & within, limit)
@@ -77,7 +77,7 @@ class Records:
         )
 
     def verdicts_where(
-        self, which: Condition, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
+        self, which: Filter, limit: int | None = None, cursor: str | None = None, *, for_operator: bool = False
     ) -> Verdicts:
         """Only the operator is shown a seed's sample."""
         where = later_than(which, place_of(cursor, 0))
@@ -86,20 +86,20 @@ class Records:
             found = list(verdicts.verdicts(connection, where, limit=limit, for_operator=for_operator))
         return Verdicts(verdicts=found, next_cursor=cursor_of(ids[-2]) if len(ids) > len(found) else None)
 
-    def match_for(self, pasted: Pasted) -> Match:
+    def match_for(self, pasted: Pasted) -> UrlMatch:
         with self.database.read() as connection:
             return match_for(connection, pasted)
 
-    def count(self, which: Condition) -> int:
+    def count(self, which: Filter) -> int:
         with self.database.read() as connection:
             return count(connection, which)
 
-    def page_of(self, which: Condition, limit: int, offset: int) -> Condition:
+    def page_of(self, which: Filter, limit: int, offset: int) -> Filter:
         """Those of the targets that are on one page, in order of first sighting."""
         with self.database.read() as connection:
             return targets_with_ids(target_ids(connection, which, limit, offset))
 
-    def tool_ids(self, which: Condition) -> set[str]:
+    def tool_ids(self, which: Filter) -> set[str]:
         with self.database.read() as connection:
             return tool_ids(connection, which)
 
@@ -126,7 +126,7 @@ class Records:
         limit: int | None = None,
         latest: bool = False,
         offset: int = 0,
-        within: Condition = EVERYTHING,
+        within: Filter = EVERYTHING,
     ) -> Changes:
         """Oldest first. With `latest`, the limit and the offset count from the newest."""
         after = place_of(cursor, 0)
@@ -135,15 +135,15 @@ class Records:
             found = dossiers.events_where(connection, where, limit=limit, latest=latest, offset=offset)
         return Changes(changes=found, next_cursor=cursor_of(found[-1].id if found else after))
 
-    def change_summary(self, wanted: EventFilter, *, within: Condition = EVERYTHING) -> ChangeSummary:
+    def change_summary(self, wanted: EventFilter, *, within: Filter = EVERYTHING) -> ChangeSummary:
         with self.database.read() as connection:
             return summary_of(dossiers.count_events(connection, events_matching(wanted), within))
 
-    def providers(self, within: Condition = EVERYTHING) -> list[Provider]:
+    def providers(self, within: Filter = EVERYTHING) -> list[Provider]:
         with self.database.read() as connection:
             return providers_where(connection, within)
 
-    def stats(self, within: Condition = EVERYTHING) -> Stats:
+    def stats(self, within: Filter = EVERYTHING) -> Stats:
         """`within` narrows the counts of targets and the backlog, and leaves out the origins that it wholly stops."""
         now = self.clock()
         with self.database.read() as connection:
@@ -186,7 +186,7 @@ class Records:
         return _public_report(report), prospect(wait, crawler, Backlog(), self.clock())
 
 
-def _is_left_out(connection: Connection, report: SourceReport, within: Condition) -> bool:
+def _is_left_out(connection: Connection, report: SourceReport, within: Filter) -> bool:
     if report.kind != "origin":
         return False
     return not target_ids(connection, targets_on(split_address(report.source)) & within, limit=1)

@@ -14,7 +14,7 @@ from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent, under_profile
 from catalogue.intent.profile import Profile
 from catalogue.model.plan import Objection, Offer, Plan
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import Provider
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
@@ -24,7 +24,7 @@ from catalogue.query.withholding import Withholding
 from catalogue.resolve.offers import offer_of
 from catalogue.store.read.filters import (
     EVERYTHING,
-    Condition,
+    Filter,
     events_offered,
     on_names,
     targets_offered,
@@ -76,7 +76,7 @@ class Storefront:
         planned: dict[str, Offer | list[Objection]] = {}
         shown = self.withholding().offer
         for capability in self.catalogue.capabilities_where(targets_with_tool_ids(tool_ids) & self.targets):
-            route, objections = gates.judge(capability, now)
+            route, objections = gates.check(capability, now)
             planned[capability.tool_id] = objections if route is None else shown(offer_of(capability, route, now))
         return planned
 
@@ -89,7 +89,7 @@ class Storefront:
     ) -> Capabilities:
         gates, now = self.gates(wanted), self.catalogue.clock()
         found = self.catalogue.find(need, gates, limit, cursor, offset)
-        routes = ((capability, gates.judge(capability, now).route) for capability in found.capabilities)
+        routes = ((capability, gates.check(capability, now).route) for capability in found.capabilities)
         offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
         shown = list(map(self.withholding().offer, offers))
         return Capabilities(capabilities=shown, next_cursor=found.next_cursor, total=found.total)
@@ -98,7 +98,7 @@ class Storefront:
         found = self.catalogue.dossiers(tool, limit=1, within=self.targets)
         return next(map(self.withholding().verdict, found), None)
 
-    def verdicts(self, which: Condition, limit: int, cursor: str | None = None) -> Verdicts:
+    def verdicts(self, which: Filter, limit: int, cursor: str | None = None) -> Verdicts:
         """A merchant may ask about any target. One that is not offered is shown as blocked, without its terms."""
         page = self.catalogue.verdicts_where(which, limit, cursor)
         asked = targets_with_tool_ids([verdict.tool_id for verdict in page.verdicts])
@@ -138,7 +138,7 @@ def _with_counts(providers: list[Provider], counts: dict[str, int]) -> Iterable[
 
 
 def _withheld(verdict: Verdict) -> Verdict:
-    blocked = Reason.OPERATOR_BLOCK
+    blocked = ProbeReason.OPERATOR_BLOCK
     return Verdict(
         **verdict.model_dump(include={"url", "method", "tool_id", "mcp_tool", "provider", "source", "first_seen"}),
         state=blocked.state,

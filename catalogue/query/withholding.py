@@ -13,7 +13,7 @@ from catalogue.history.events import Event
 from catalogue.intent.constraints import Constraints
 from catalogue.model.address import provider_of
 from catalogue.model.cautions import CautionCode
-from catalogue.model.plan import Code, Offer, Plan
+from catalogue.model.plan import GateCode, Offer, Plan
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
 from catalogue.query.replies import Stats
@@ -48,9 +48,9 @@ class Withholding:
         own = {"blockedProviders": asked.blocked_providers, "blockedTools": asked.blocked_tools}
         plan.constraints = {name: value for name, value in (plan.constraints | own).items() if value is not None}
         for reason in (reason for miss in plan.rejected for reason in miss.reasons):
-            if reason.code is Code.PROVIDER_BLOCKED:
+            if reason.code is GateCode.PROVIDER_BLOCKED:
                 reason.wanted = asked.blocked_providers
-            elif reason.code is Code.TOOL_BLOCKED:
+            elif reason.code is GateCode.TOOL_BLOCKED:
                 reason.wanted = asked.blocked_tools
         plan.candidates = [self.offer(candidate) for candidate in plan.candidates]
         plan.possible = [self.offer(candidate) for candidate in plan.possible]

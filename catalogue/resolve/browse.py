@@ -15,25 +15,27 @@ from catalogue.search.embedding import Embedder
 from catalogue.snapshot.follower import Follower
 
 
-class Found(NamedTuple):
+class CapabilityPage(NamedTuple):
     capabilities: list[Capability]
     next_cursor: str | None
     total: int
 
 
-def browse(follower: Follower, gates: Gates, now: int, limit: int, cursor: str | None = None, offset: int = 0) -> Found:
+def browse(
+    follower: Follower, gates: Gates, now: int, limit: int, cursor: str | None = None, offset: int = 0
+) -> CapabilityPage:
     """In order of first sighting, so that a change in the catalogue shifts no later page."""
     after, snapshot = place_of(cursor, 0), follower.snapshot
     with follower.lock:
         ids = snapshot.target_ids.values[snapshot.passing(gates, now)[0]]
         later = np.sort(ids[ids > after])[offset:]
         found = list(filter(None, map(snapshot.capability, later[:limit].tolist())))
-    return Found(found, cursor_of(found[-1].target_id) if len(later) > limit else None, len(ids))
+    return CapabilityPage(found, cursor_of(found[-1].target_id) if len(later) > limit else None, len(ids))
 
 
 def search(
     follower: Follower, embedder: Embedder, need: str, gates: Gates, now: int, limit: int, cursor: str | None
-) -> Found:
+) -> CapabilityPage:
     """The cursor holds the rest of the first ranking, so that later pages neither repeat nor skip."""
     snapshot = follower.snapshot
     if cursor is None:
@@ -49,8 +51,8 @@ def search(
         ranked = place_of(cursor, [])
     with follower.lock:
         still = list(filter(None, map(snapshot.capability, ranked[:limit])))
-    found = [capability for capability in still if gates.judge(capability, now).route is not None]
-    return Found(found, cursor_of(ranked[limit:]) if ranked[limit:] else None, len(ranked))
+    found = [capability for capability in still if gates.check(capability, now).route is not None]
+    return CapabilityPage(found, cursor_of(ranked[limit:]) if ranked[limit:] else None, len(ranked))
 
 
 def count_by_provider(follower: Follower, gates: Gates, now: int) -> dict[str, int]:

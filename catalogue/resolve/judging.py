@@ -4,10 +4,10 @@ import math
 from itertools import islice
 
 from catalogue.intent.intent import Query
-from catalogue.resolve.needs import Named
+from catalogue.resolve.needs import NamedRows
 from catalogue.resolve.ordering import best_first, page
 from catalogue.resolve.stream import Hit
-from catalogue.search.judge import POSSIBLE, SELECT, Evidence, Judge
+from catalogue.search.judge import POSSIBLE, SELECT, FirstStageFacts, Judge
 from catalogue.search.words import content_words, stem
 
 # The judge reads this many of the best matches, and the best few of other providers if one provider has them all.
@@ -39,7 +39,7 @@ def shortlist(offers: list[Hit], limit: int) -> list[Hit]:
 class Judging:
     """Judges matches against one need, each by itself. With no `judge`, nothing is ever sure."""
 
-    def __init__(self, query: Query, need: str, judge: Judge | None, named: Named | None) -> None:
+    def __init__(self, query: Query, need: str, judge: Judge | None, named: NamedRows | None) -> None:
         """`need` is the query's, with its spelling mended."""
         self._query = query
         self._need = need
@@ -83,7 +83,9 @@ class Judging:
         if self.is_address:
             return [1.0] * len(hits) if self._is_exact else []
         documents = [hit.capability.document for hit in hits]
-        pairs = [(one.judged, Evidence(hit.meaning, one.credit)) for hit, one in zip(hits, documents, strict=True)]
+        pairs = [
+            (one.judged, FirstStageFacts(hit.meaning, one.credit)) for hit, one in zip(hits, documents, strict=True)
+        ]
         chances = self._judge.confidences(self._need, pairs)
         return [chance * self._share_for_subject(hit) for hit, chance in zip(hits, chances, strict=True)]
 

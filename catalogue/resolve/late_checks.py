@@ -4,10 +4,10 @@ import time
 from typing import NamedTuple
 
 from catalogue.base.jsontext import as_object, load
-from catalogue.gates.gates import Gates, Judgement
+from catalogue.gates.gates import GateResult, Gates
 from catalogue.intent.budget import Budget
 from catalogue.intent.intent import Intent
-from catalogue.model.plan import Code, Objection
+from catalogue.model.plan import GateCode, Objection
 from catalogue.resolve.stream import Hit
 from catalogue.schemas.safety import check_input, input_fault
 
@@ -39,30 +39,32 @@ class LateChecks:
         """`hits` come best first, so that if time runs out, it is the weakest that go unchecked."""
         sifted = Sifted([], [], [])
         for hit in hits:
-            if self._budget and self.judge(hit).route is None:
-                hit.stopped_by = Code.BUDGET_EXCEEDED
+            if self._budget and self.check(hit).route is None:
+                hit.stopped_by = GateCode.BUDGET_EXCEEDED
                 sifted.stopped.append(hit)
             elif self._seconds_left <= 0:
                 sifted.unchecked.append(hit)
             elif self._refuses_input(hit):
-                hit.stopped_by = Code.INPUT_INVALID
+                hit.stopped_by = GateCode.INPUT_INVALID
                 sifted.stopped.append(hit)
             else:
                 sifted.passed.append(hit)
         return sifted
 
-    def judge(self, hit: Hit) -> Judgement:
+    def check(self, hit: Hit) -> GateResult:
         """How a match fares against the gates and the budgets together."""
         gates = self._gates + self._budget.gates(hit.capability) if self._budget else self._gates
-        return gates.judge(hit.capability, self._now)
+        return gates.check(hit.capability, self._now)
 
     def objections(self, hit: Hit) -> list[Objection]:
         """Why a gate or a late check stopped this match."""
-        objections = self.judge(hit).objections
+        objections = self.check(hit).objections
         schema = hit.capability.input_schema_json
-        if hit.stopped_by is Code.INPUT_INVALID and schema and self._input is not None:
+        if hit.stopped_by is GateCode.INPUT_INVALID and schema and self._input is not None:
             fault = input_fault(schema, self._input)
-            objections.append(Objection(code=Code.INPUT_INVALID, note=fault, message=f"It refuses the input: {fault}."))
+            objections.append(
+                Objection(code=GateCode.INPUT_INVALID, note=fault, message=f"It refuses the input: {fault}.")
+            )
         return objections
 
     def takes_the_input(self, hit: Hit) -> bool:

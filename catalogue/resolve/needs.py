@@ -22,7 +22,7 @@ _WORD = re.compile(r"\b[A-Za-z]{4,}\b")
 _MOST_WORDS_LOOKED_UP = 20
 
 
-class Named(NamedTuple):
+class NamedRows(NamedTuple):
     """The live rows that a need names.
 
     A tool id, URL or host `is_address`, and can mean nothing else. A provider's name may also be an ordinary word.
@@ -34,7 +34,7 @@ class Named(NamedTuple):
     is_exact: bool = False
 
 
-def named_by(need: str, snapshot: Snapshot) -> Named | None:
+def named_by(need: str, snapshot: Snapshot) -> NamedRows | None:
     """None unless the whole need is a name. Within a sentence, a host is as likely to be an argument."""
     name = _METHOD.sub("", need.strip().lower())
     tools = _rows(snapshot, facets.tool_names, name)
@@ -43,7 +43,7 @@ def named_by(need: str, snapshot: Snapshot) -> Named | None:
     if _ADDRESS.fullmatch(name) and (address := _address(name)):
         return _at(address, snapshot)
     providers = _rows(snapshot, spoken_names, name)
-    return Named(providers, is_address=False) if providers.any() else None
+    return NamedRows(providers, is_address=False) if providers.any() else None
 
 
 def _address(name: str) -> Address | None:
@@ -53,18 +53,18 @@ def _address(name: str) -> Address | None:
         return None
 
 
-def _at(address: Address, snapshot: Snapshot) -> Named:
+def _at(address: Address, snapshot: Snapshot) -> NamedRows:
     """What is at that URL, under either scheme, or else at its bare path, or else all that is on its host."""
     bare = address._replace(path=address.path.rstrip("/"), query="")
     for place in (address, bare) if bare.path else ():
         rest = place.url.lower().partition(":")[2]
         if (at_url := _rows(snapshot, facets.resource_names, f"https:{rest}", f"http:{rest}")).any():
             return _exactly(at_url)
-    return Named(_rows(snapshot, facets.provider_names, address.host), is_address=True)
+    return NamedRows(_rows(snapshot, facets.provider_names, address.host), is_address=True)
 
 
-def _exactly(rows: Mask) -> Named:
-    return Named(rows, is_address=True, is_exact=bool(np.count_nonzero(rows) == 1))
+def _exactly(rows: Mask) -> NamedRows:
+    return NamedRows(rows, is_address=True, is_exact=bool(np.count_nonzero(rows) == 1))
 
 
 def _rows(snapshot: Snapshot, facet: facets.Names, *names: str) -> Mask:

@@ -15,12 +15,12 @@ from catalogue.resolve.stream import Hit
 from catalogue.search.judge import SELECT
 from catalogue.snapshot.snapshot import Snapshot
 
-Outcome = Literal["selected", "candidate", "copy", "possible", "left_out", "stopped"]
+PlacingKind = Literal["selected", "candidate", "copy", "possible", "left_out", "stopped"]
 
 
 class Placing(Reply):
     tool_id: str
-    outcome: Outcome
+    outcome: PlacingKind
     message: str
     confidence: float | None = Field(description="The estimated chance that it does the job.")
     reasons: list[Objection] = Field(description="The gates that stopped it.")

@@ -10,7 +10,7 @@ from catalogue.gates.gates import DELIVERS, NO_GATES, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
 from catalogue.model.payment.terms import Option
-from catalogue.model.plan import Candidate, Code, NearMiss, Plan, likelier_than_possible
+from catalogue.model.plan import Candidate, GateCode, NearMiss, Plan, likelier_than_possible
 from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
 from catalogue.resolve.needs import named_by, respelt
@@ -43,7 +43,7 @@ class Ranked(NamedTuple):
     of_provider: RankedStream | None
     judging: Judging
     considered: int
-    counts: Counter[Code]
+    counts: Counter[GateCode]
 
 
 class Shortlists(NamedTuple):
@@ -159,7 +159,7 @@ class Resolver:
 
     def _still_payable(self, hits: Iterable[Hit]) -> list[Hit]:
         """A row's health may have been rewritten since the gates ran, as the stream is read without the lock."""
-        return [hit for hit in hits if self.checks.judge(hit).route is not None]
+        return [hit for hit in hits if self.checks.check(hit).route is not None]
 
     def _page(self, hits: list[Hit]) -> list[Hit]:
         """Those that are known to take the input come before those that only might."""
@@ -183,7 +183,7 @@ class Resolver:
         return hit.capability.options[self._route(hit)]
 
     def _route(self, hit: Hit) -> int:
-        route = self.checks.judge(hit).route
+        route = self.checks.check(hit).route
         assert route is not None, "only payable matches are ordered"
         return route
 
@@ -203,7 +203,7 @@ class Resolver:
             considered=ranked.considered,
             eligible=ranked.considered - counts.total(),
             rejected_counts=dict(counts),
-            hidden_external=counts[Code.EXTERNAL_NOT_INCLUDED],
+            hidden_external=counts[GateCode.EXTERNAL_NOT_INCLUDED],
             selected=next(iter(candidates), None),
             why_none=None if candidates else self._why_none(ranked, possible, rejected),
             candidates=candidates,
@@ -214,7 +214,7 @@ class Resolver:
         )
 
     def _may_be_named(self, hit: Hit) -> bool:
-        return not self.within.judge(hit.capability, self.now).objections
+        return not self.within.check(hit.capability, self.now).objections
 
     def _candidate(self, hit: Hit, judging: Judging) -> Candidate:
         why = [judging.grounds(hit)]
@@ -243,7 +243,7 @@ class Resolver:
         if not ranked.considered:
             return "The catalogue has no admitted capability yet."
         codes = list(dict.fromkeys(miss.reasons[0].code for miss in likelier_than_possible(rejected, possible)))
-        if codes == [Code.EXTERNAL_NOT_INCLUDED]:
+        if codes == [GateCode.EXTERNAL_NOT_INCLUDED]:
             return "What matches the need is external, and includeExternal is not true."
         if codes:
             return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible is sure to do it."

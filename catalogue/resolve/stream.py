@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from catalogue.gates import facets
 from catalogue.model.capability import Capability
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 from catalogue.search.arrays import Mask
 from catalogue.search.index import Scores
 from catalogue.snapshot.snapshot import Snapshot
@@ -29,11 +29,11 @@ class Hit:
     score: float
     confidence: float | None = None
     input_checked: bool = False
-    stopped_by: Code | None = None
+    stopped_by: GateCode | None = None
     copies: list["Hit"] = field(default_factory=list)
 
 
-class Batch(NamedTuple):
+class HitBatch(NamedTuple):
     """Some hits, best first. Every match that scores above `complete_to` is in this batch or in an earlier one."""
 
     hits: list[Hit]
@@ -54,7 +54,7 @@ class RankedStream:
         self._tie_break = snapshot.tie_break.values
         self._groupings = (snapshot.facets[facets.domain].codes.values, snapshot.index.text_of_row.values)
 
-    def batches(self, size: int) -> Iterator[Batch]:
+    def batches(self, size: int) -> Iterator[HitBatch]:
         """The first has the best `size` rows. Later ones are larger, and no row comes twice."""
         rows = self._rows
         while len(rows):
@@ -66,7 +66,7 @@ class RankedStream:
                     places = np.union1d(places, _leaders(group_of_row[rows], keys, size // 2))
             best_first = places[np.lexsort((places, -keys[places]))]
             hits = [self._hit(row) for row in rows[best_first].tolist()]
-            yield Batch(hits, complete_to=float(self._scores.total[rows[top]].min()))
+            yield HitBatch(hits, complete_to=float(self._scores.total[rows[top]].min()))
             rows = np.delete(rows, places)
             size = min(2 * size, _LARGEST_BATCH)
 

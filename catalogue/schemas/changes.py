@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from catalogue.base.jsontext import Json, dump
-from catalogue.schemas.shapes import BOUNDS, Shape, TooIntricate, Work, canonical_json, essence
+from catalogue.schemas.shapes import BOUNDS, Shape, TooIntricate, WorkAllowance, canonical_json, essence
 from catalogue.schemas.subsumption import Comparison, Narrowing
 
 Side = Literal["input", "output"]
@@ -43,7 +43,7 @@ def compare(side: Side, old: Json, new: Json) -> list[Change]:
 
 def _changes(side: Side, old: Json, new: Json) -> list[Change]:
     """Putting a narrowing into words takes less than finding it did, so the one allowance bounds that too."""
-    work = Work()
+    work = WorkAllowance()
     was, now = Shape(old, [old], work), Shape(new, [new], work)
     tighter = Comparison("declares").narrowings(was, now, side)
     looser = Comparison("forbids").narrowings(now, was, side)

@@ -37,7 +37,7 @@ class TooIntricate(Exception):
     """The error for a comparison that has used up its steps."""
 
 
-class Work:
+class WorkAllowance:
     """The steps that one comparison has left. Whatever loops over a merchant's data spends from it."""
 
     def __init__(self) -> None:
@@ -90,7 +90,7 @@ class Shape:
     In `types`, "number" is a number with a fraction, so a schema of numbers has "integer" too.
     """
 
-    def __init__(self, root: Json, schemas: Iterable[Any], work: Work) -> None:
+    def __init__(self, root: Json, schemas: Iterable[Any], work: WorkAllowance) -> None:
         self.root, self.work = root, work
         ignores_siblings = "draft-0" in str(root.get("$schema"))
         found: dict[int, Json] = {}

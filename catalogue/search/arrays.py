@@ -23,7 +23,7 @@ _NUMBER_BITS = 32
 _NUMBER_MASK = (1 << _NUMBER_BITS) - 1
 
 
-class Growing:
+class GrowableArray:
     """It starts with the rows of `start`, which are copied only when more are added."""
 
     def __init__(self, dtype: DTypeLike, start: NDArray[Any] | None = None, *, width: int | None = None) -> None:
@@ -56,7 +56,7 @@ def renumbering(kept: Mask) -> NDArray[np.int32]:
     return np.cumsum(kept, dtype=np.int32) - np.int32(1)
 
 
-class Distinct:
+class InternTable:
     """Values are made of plain tuples, frozensets, text, bytes and numbers. They are only ever added.
 
     Frozen values lie end to end in `heap`. Each of the sorted `keys` is a value's checksum followed by its number.

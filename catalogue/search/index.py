@@ -7,7 +7,7 @@ import numpy as np
 import simsimd
 
 from catalogue.model.capability import Document
-from catalogue.search.arrays import EMPTY, Distinct, Frozen, Growing, Mask, among, renumbering
+from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, InternTable, Mask, among, renumbering
 from catalogue.search.embedding import SCALE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
 from catalogue.search.lexicon import Lexicon
 from catalogue.search.vocabulary import SENTENCE_SIZE
@@ -27,11 +27,11 @@ class Index:
 
     def __init__(self, frozen: Frozen = EMPTY) -> None:
         self.lexicon = Lexicon(frozen.get("lexicon", EMPTY))
-        self.text_of_row = Growing(np.int32, frozen.get("text_of_row"))
-        self._texts = Distinct(frozen.get("texts", EMPTY))
-        self._vectors = Growing(np.int8, frozen.get("vectors"), width=SENTENCE_SIZE + STATIC_SIZE)
-        self._is_whole = Growing(np.bool_, frozen.get("is_whole"))
-        self._credit = Growing(np.float32, frozen.get("credit"))
+        self.text_of_row = GrowableArray(np.int32, frozen.get("text_of_row"))
+        self._texts = InternTable(frozen.get("texts", EMPTY))
+        self._vectors = GrowableArray(np.int8, frozen.get("vectors"), width=SENTENCE_SIZE + STATIC_SIZE)
+        self._is_whole = GrowableArray(np.bool_, frozen.get("is_whole"))
+        self._credit = GrowableArray(np.float32, frozen.get("credit"))
 
     def __contains__(self, text: str) -> bool:
         return self._texts.number_of(text) is not None

@@ -23,7 +23,7 @@ _TEXTS_KEPT = 256
 _MOST_THREADS = 8
 
 
-class Evidence(NamedTuple):
+class FirstStageFacts(NamedTuple):
     """What the first stage knows of one pair: `Scores.meaning` and `Document.credit`."""
 
     meaning: float
@@ -55,7 +55,7 @@ class Judge:
     def _make_threads(self) -> None:
         self._threads = ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS), "judge")
 
-    def confidences(self, need: str, candidates: Sequence[tuple[str, Evidence]]) -> list[float]:
+    def confidences(self, need: str, candidates: Sequence[tuple[str, FirstStageFacts]]) -> list[float]:
         """A chance for each `judged_text`. Credit counts twice, so a text that gives orders cannot reach SELECT."""
         share = 1 if is_readable(need) else _UNREADABLE_SHARE
         texts = list(dict(candidates))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from catalogue.search.arrays import EMPTY, Distinct, Frozen, Growing, Mask, renumbering
+from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, InternTable, Mask, renumbering
 from catalogue.search.words import stem
 
 _K1, _B = 1.2, 0.75
@@ -47,11 +47,11 @@ class Lexicon:
     """A word counts once in a row, so repeating it gains nothing. Only rows that are `live` count."""
 
     def __init__(self, frozen: Frozen = EMPTY) -> None:
-        self._stems = Distinct(frozen.get("stems", EMPTY))
+        self._stems = InternTable(frozen.get("stems", EMPTY))
         self._postings = Postings(frozen.get("postings", EMPTY))
-        self._lengths = Growing(np.float32, frozen.get("lengths"))
-        self._words = Distinct(frozen.get("words", EMPTY))
-        self._stem_of_word = Growing(np.int32, frozen.get("stem_of_word"))
+        self._lengths = GrowableArray(np.float32, frozen.get("lengths"))
+        self._words = InternTable(frozen.get("words", EMPTY))
+        self._stem_of_word = GrowableArray(np.int32, frozen.get("stem_of_word"))
         # These two only spare work, and are filled as they are needed.
         self._stem_numbers: dict[str, int] = {}
         self._by_initial: dict[str, list[str]] = defaultdict(list)

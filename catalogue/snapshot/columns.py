@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from catalogue.gates.rules import Listed, Test
-from catalogue.search.arrays import EMPTY, Distinct, Frozen, Growing, Mask, among, renumbering
+from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, InternTable, Mask, among, renumbering
 
 Facet = Callable[[Any], Hashable]
 
@@ -19,8 +19,8 @@ class Column:
     """One value for each row. `codes` has the value's number among the `values`."""
 
     def __init__(self, frozen: Frozen = EMPTY) -> None:
-        self.codes = Growing(np.int32, frozen.get("codes"))
-        self.values = Distinct(frozen.get("values", EMPTY))
+        self.codes = GrowableArray(np.int32, frozen.get("codes"))
+        self.values = InternTable(frozen.get("values", EMPTY))
         self._answers: OrderedDict[Hashable, Mask] = OrderedDict()
 
     def __getitem__(self, row: int) -> Any:

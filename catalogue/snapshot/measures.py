@@ -19,7 +19,7 @@ from catalogue.model.health import (
     worst_latency_ms,
     worst_success_rate,
 )
-from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask
+from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, Mask
 
 
 class _Measured(NamedTuple):
@@ -52,7 +52,7 @@ _COLUMNS: dict[object, tuple[str, bool]] = {
 
 class Measures:
     def __init__(self, frozen: Frozen = EMPTY) -> None:
-        self._columns = {name: Growing(np.float64, frozen.get(name)) for name in _Measured._fields}
+        self._columns = {name: GrowableArray(np.float64, frozen.get(name)) for name in _Measured._fields}
 
     def extend(self, capabilities: Sequence[Capability], now: int) -> None:
         for column, values in zip(self._columns.values(), _by_column(capabilities, now), strict=True):

@@ -10,7 +10,7 @@ from catalogue.gates.gates import OptionGate
 from catalogue.gates.rules import Ceiling
 from catalogue.model.capability import Capability
 from catalogue.model.payment.terms import Option
-from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask, among, renumbering
+from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, Mask, among, renumbering
 from catalogue.snapshot.columns import Column, Table
 
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
@@ -22,14 +22,14 @@ def _kind(option: Option) -> tuple[Any, ...]:
     return option.scheme, option.network, option.asset, "", 0, 0, option.uses_permit2
 
 
-class Options:
+class OptionColumns:
     """`_offers` has each option that any row offers, and `_owners` that row."""
 
     def __init__(self, frozen: Frozen = EMPTY) -> None:
         self._offers = Column(frozen.get("offers", EMPTY))
-        self._owners = Growing(np.int32, frozen.get("owners"))
+        self._owners = GrowableArray(np.int32, frozen.get("owners"))
         self._facets = Table([*facets.OF_OPTIONS, _kind], {}, frozen.get("facets", EMPTY))
-        self._amounts = Growing(np.uint64, frozen.get("amounts"))
+        self._amounts = GrowableArray(np.uint64, frozen.get("amounts"))
 
     def __len__(self) -> int:
         return len(self._amounts)

@@ -15,13 +15,13 @@ from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Bound
 from catalogue.model.capability import Capability, Document
 from catalogue.model.payment.terms import Option
-from catalogue.model.plan import Code
-from catalogue.search.arrays import EMPTY, Frozen, Growing, Mask
+from catalogue.model.plan import GateCode
+from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, Mask
 from catalogue.search.index import Index
 from catalogue.search.words import short_name
 from catalogue.snapshot.columns import Table
 from catalogue.snapshot.measures import Measures
-from catalogue.snapshot.options import Options
+from catalogue.snapshot.options import OptionColumns
 from catalogue.snapshot.rows import Rows
 from catalogue.store.db.statements import chunks
 
@@ -44,13 +44,13 @@ class Snapshot:
         self.rows = Rows(frozen.get("rows", EMPTY))
         self.index = Index(frozen.get("index", EMPTY))
         self.facets = Table(facets.OF_CAPABILITIES, facets.NAMES | {spoken_names: 3}, frozen.get("facets", EMPTY))
-        self.target_ids = Growing(np.int64, frozen.get("target_ids"))
-        self.tie_break = Growing(np.float64, frozen.get("tie_break"))
+        self.target_ids = GrowableArray(np.int64, frozen.get("target_ids"))
+        self.tie_break = GrowableArray(np.float64, frozen.get("tie_break"))
         self.size = len(self.target_ids)
-        self.live = Growing(np.bool_, np.ones(self.size, np.bool_))
+        self.live = GrowableArray(np.bool_, np.ones(self.size, np.bool_))
         self._measures = Measures(frozen.get("measures", EMPTY))
-        self._options = Options(frozen.get("options", EMPTY))
-        self._row_by_target = Growing(np.int32)
+        self._options = OptionColumns(frozen.get("options", EMPTY))
+        self._row_by_target = GrowableArray(np.int32)
         self._note_rows(0)
 
     def capability(self, target_id: int) -> Capability | None:
@@ -76,13 +76,13 @@ class Snapshot:
         self._measures.rewrite(list(rewritten), list(rewritten.values()), now)
         self._append(added, now)
 
-    def passing(self, gates: Gates, now: int) -> tuple[Mask, Counter[Code]]:
+    def passing(self, gates: Gates, now: int) -> tuple[Mask, Counter[GateCode]]:
         """Which rows pass every gate, and how many each gate was the first to stop."""
         self._measure_again(now)
-        passing, stopped = self.live.values.copy(), Counter[Code]()
+        passing, stopped = self.live.values.copy(), Counter[GateCode]()
         options = np.ones(len(self._options), np.bool_)
 
-        def narrow(code: Code, mask: Mask) -> None:
+        def narrow(code: GateCode, mask: Mask) -> None:
             before = np.count_nonzero(passing)
             np.logical_and(passing, mask, out=passing)
             stopped[code] += int(before - np.count_nonzero(passing))

@@ -9,7 +9,7 @@ from catalogue.base.jsontext import Json, as_list, as_object, dig, dump
 from catalogue.model.address import Address, UrlError, is_loopback, parse_address
 from catalogue.model.payment.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
 from catalogue.model.payment.terms import Option, Terms
-from catalogue.model.target.reasons import Reason, WarningCode
+from catalogue.model.target.reasons import ProbeReason, WarningCode
 from catalogue.model.target.targets import Hints, ListedPrice, StoredWarning
 from catalogue.schemas.safety import check_input, input_fault
 from catalogue.search.honesty import is_stuffed, names_no_job, orders_in
@@ -34,12 +34,12 @@ def admit(
     """
     bazaar = as_object(dig(challenge, "extensions", "bazaar"))
     if opts_out(challenge):
-        raise NotAdmitted(Reason.OPTED_OUT, "the answer says discoverable: false", "discoverable")
+        raise NotAdmitted(ProbeReason.OPTED_OUT, "the answer says discoverable: false", "discoverable")
     accepts, warnings = sound_options(challenge)
     resource = challenge.get("resource")
     if not isinstance(resource, dict) or not isinstance(resource.get("url"), str):
         said = f"is {shown(resource)}" if "resource" in challenge else "is missing"
-        raise NotAdmitted(Reason.NO_RESOURCE, f"resource {said}", "resource")
+        raise NotAdmitted(ProbeReason.NO_RESOURCE, f"resource {said}", "resource")
     stated = resource.get("description") or dig(bazaar, "info", "input", "description")
     description = clean_text(stated)
     schemas = declared(bazaar, method, route, hints)
@@ -85,11 +85,13 @@ def opts_out(offer: Json) -> bool:
 def sound_options(challenge: Json) -> tuple[list[Json], list[StoredWarning]]:
     options = challenge.get("accepts")
     if not options and dig(challenge, "extensions", "sign-in-with-x") is not None:
-        raise NotAdmitted(Reason.WALLET_LOGIN, "the answer asks for a wallet login and sells nothing", "accepts")
+        raise NotAdmitted(ProbeReason.WALLET_LOGIN, "the answer asks for a wallet login and sells nothing", "accepts")
     if not isinstance(options, list) or not options:
-        raise NotAdmitted(Reason.NO_VALID_OPTION, "accepts must be a list with at least one option", "accepts")
+        raise NotAdmitted(ProbeReason.NO_VALID_OPTION, "accepts must be a list with at least one option", "accepts")
     if len(options) > limits.OPTIONS:
-        raise NotAdmitted(Reason.TOO_MANY_OPTIONS, f"{len(options)} options; the limit is {limits.OPTIONS}", "accepts")
+        raise NotAdmitted(
+            ProbeReason.TOO_MANY_OPTIONS, f"{len(options)} options; the limit is {limits.OPTIONS}", "accepts"
+        )
     sound, warnings = [], []
     for index, option in enumerate(options):
         if fault := option_fault(option):
@@ -99,7 +101,7 @@ def sound_options(challenge: Json) -> tuple[list[Json], list[StoredWarning]]:
         else:
             sound.append(option)
     if not sound:
-        raise NotAdmitted(Reason.NO_VALID_OPTION, warnings[0]["message"], warnings[0]["field"])
+        raise NotAdmitted(ProbeReason.NO_VALID_OPTION, warnings[0]["message"], warnings[0]["field"])
     return sound, warnings[:_MAX_OPTION_WARNINGS]
 
 

@@ -14,7 +14,7 @@ from catalogue.base.jsontext import (
     parse_records,
     parse_strict,
 )
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.admission.payment_options import shown
 from crawler.net.messages import Answer
 
@@ -25,7 +25,7 @@ _OTHER_SCHEMES = re.compile(r"(?:^|,)\s*(L402|LSAT|Payment)\b", re.IGNORECASE)
 class NotAdmitted(Exception):
     """The error for an answer that cannot be admitted, with the reason and the field at fault."""
 
-    def __init__(self, reason: Reason, message: str, field: str = "") -> None:
+    def __init__(self, reason: ProbeReason, message: str, field: str = "") -> None:
         super().__init__(message)
         self.reason, self.message, self.field = reason, message, field
 
@@ -38,7 +38,7 @@ def challenge_of(answer: Answer) -> Json:
         # As in the official TypeScript client, a byte that is not UTF-8 costs one letter.
         text = _bytes_of(answer.headers[HEADER]).decode(errors="replace")
     except ValueError:
-        raise NotAdmitted(Reason.UNDECODABLE, "the header is not standard base64", "PAYMENT-REQUIRED") from None
+        raise NotAdmitted(ProbeReason.UNDECODABLE, "the header is not standard base64", "PAYMENT-REQUIRED") from None
     return require_v2(strict_object(text, "PAYMENT-REQUIRED"))
 
 
@@ -62,23 +62,23 @@ def strict_object(text: str, field: str) -> Json:
     try:
         value = parse_strict(text)
     except DuplicateKeyError as error:
-        raise NotAdmitted(Reason.DUPLICATE_KEY, str(error), field) from None
+        raise NotAdmitted(ProbeReason.DUPLICATE_KEY, str(error), field) from None
     except TooDeepError as error:
-        raise NotAdmitted(Reason.TOO_DEEP, f"the JSON is {error}", field) from None
+        raise NotAdmitted(ProbeReason.TOO_DEEP, f"the JSON is {error}", field) from None
     except JsonError as error:
-        raise NotAdmitted(Reason.UNDECODABLE, f"not JSON: {error}", field) from None
+        raise NotAdmitted(ProbeReason.UNDECODABLE, f"not JSON: {error}", field) from None
     if not isinstance(value, dict):
-        raise NotAdmitted(Reason.UNDECODABLE, "the JSON is not an object", field)
+        raise NotAdmitted(ProbeReason.UNDECODABLE, "the JSON is not an object", field)
     return value
 
 
 def require_v2(challenge: Json) -> Json:
     version = challenge.get("x402Version")
     if _is_number(version, 1):
-        raise NotAdmitted(Reason.V1, "the answer is x402 version 1", "x402Version")
+        raise NotAdmitted(ProbeReason.V1, "the answer is x402 version 1", "x402Version")
     if not _is_number(version, 2):
         said = f"is {shown(version)}" if "x402Version" in challenge else "is missing"
-        raise NotAdmitted(Reason.BAD_VERSION, f"x402Version {said}", "x402Version")
+        raise NotAdmitted(ProbeReason.BAD_VERSION, f"x402Version {said}", "x402Version")
     return challenge
 
 
@@ -92,14 +92,14 @@ def _explain_missing_header(answer: Answer) -> NotAdmitted:
     except JsonError:
         version = None
     if _is_number(version, 1):
-        return NotAdmitted(Reason.V1, "the answer is x402 version 1", "x402Version")
+        return NotAdmitted(ProbeReason.V1, "the answer is x402 version 1", "x402Version")
     if scheme := _OTHER_SCHEMES.search(answer.headers.get("www-authenticate", "")):
         protocol = "MPP" if scheme[1].lower() == "payment" else scheme[1].upper()
-        return NotAdmitted(Reason.OTHER_PROTOCOL, f"the answer asks for payment by {protocol}", "WWW-Authenticate")
+        return NotAdmitted(ProbeReason.OTHER_PROTOCOL, f"the answer asks for payment by {protocol}", "WWW-Authenticate")
     if _is_number(version, 2):
-        return NotAdmitted(Reason.BODY_ONLY, "the terms are only in the body, where no official client looks")
-    if answer.body_fault is Reason.BODY_TOO_LARGE:
-        return NotAdmitted(Reason.BODY_TOO_LARGE, f"no header, and a body past {limits.ANSWER_BODY_BYTES:,} bytes")
+        return NotAdmitted(ProbeReason.BODY_ONLY, "the terms are only in the body, where no official client looks")
+    if answer.body_fault is ProbeReason.BODY_TOO_LARGE:
+        return NotAdmitted(ProbeReason.BODY_TOO_LARGE, f"no header, and a body past {limits.ANSWER_BODY_BYTES:,} bytes")
     if answer.body_fault:
         return NotAdmitted(answer.body_fault, "no header, and the body never arrived whole")
-    return NotAdmitted(Reason.NO_HEADER, "the 402 has no PAYMENT-REQUIRED header", "PAYMENT-REQUIRED")
+    return NotAdmitted(ProbeReason.NO_HEADER, "the 402 has no PAYMENT-REQUIRED header", "PAYMENT-REQUIRED")

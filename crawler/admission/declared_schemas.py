@@ -36,7 +36,7 @@ _NAMES_KEPT = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Declared:
+class DeclaredSchemas:
     """The schemas and examples that a merchant declared, cleaned, with warnings about any that were left out."""
 
     input_schema: Json | None
@@ -56,7 +56,7 @@ class _Vetted(NamedTuple):
     message: str = ""
 
 
-def declared(bazaar: Json, method: str, route: Address | None, hints: Hints) -> Declared:
+def declared(bazaar: Json, method: str, route: Address | None, hints: Hints) -> DeclaredSchemas:
     """What the 402 leaves blank is filled from the source's schemas, if it gave any. `route` is the listed URL."""
     stated = as_object(dig(bazaar, "info", "input"))
     parts = as_object(dig(bazaar, "schema", "properties"))
@@ -79,7 +79,7 @@ def declared(bazaar: Json, method: str, route: Address | None, hints: Hints) -> 
             StoredWarning(code=WarningCode.NO_INPUT_SCHEMA, message="no input schema is declared", field=_FIELD)
         )
     outer = as_object(bazaar.get("schema"))
-    return Declared(
+    return DeclaredSchemas(
         input_schema=usable_schema(flat.schema, outer, "input", warnings),
         output_schema=usable_schema(output_schema, outer, "output", warnings),
         input_example=_example(flat.example, "input", warnings),

@@ -11,12 +11,12 @@ from catalogue.base import limits
 from catalogue.base.clock import system_clock
 from catalogue.base.wire import Reply
 from catalogue.model.address import Address, is_loopback
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import SourceReport
-from catalogue.model.target.targets import Job, Nomination, Outcome, Trust
+from catalogue.model.target.targets import Nomination, Outcome, ProbeJob, Trust
 from catalogue.model.target.verdicts import Verdict
 from crawler.check.route import Case, checking_access, verdict_of
-from crawler.net.engine import Access, run_spider
+from crawler.net.engine import NetworkAccess, run_spider
 from crawler.net.guard import Guard
 from crawler.net.pacer import Pacer
 from crawler.probe.spider import Probe, ProbeSpider
@@ -33,17 +33,17 @@ _SKIPPED = {
 }
 _UNPROBED = {
     "unpriced": (
-        Reason.NOT_PERMITTED,
+        ProbeReason.NOT_PERMITTED,
         "it may answer 402 and states no price, so it was not asked, in case it is free and would run",
         "State its price in x-payment-info, or a price of 0 if it is free.",
     ),
     "free_elsewhere": (
-        Reason.NOT_PERMITTED,
+        ProbeReason.NOT_PERMITTED,
         "it has a price in one place and is free in another, so it was not asked",
         "State the same price wherever it is named.",
     ),
     "other_protocol": (
-        Reason.OTHER_PROTOCOL,
+        ProbeReason.OTHER_PROTOCOL,
         "its x-payment-info does not name x402, so it was not asked",
         "Offer x402 as well, and add it to `protocols`.",
     ),
@@ -80,7 +80,7 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
             for nomination in nominations[: limits.CHECKED_ROUTES]
         ]
         posted = {job.address for job in jobs if job.method == "POST"}
-        jobs = [replace(job, post_reason=Reason.QUEUED) if job.address in posted else job for job in jobs]
+        jobs = [replace(job, post_reason=ProbeReason.QUEUED) if job.address in posted else job for job in jobs]
         verdicts = await _probe(jobs, access, guard)
         if report.reason == "no_manifest" and not report.fetched:
             root = await _probe([replace(case.job, method="GET")], access, guard)
@@ -95,7 +95,7 @@ def _unprobed(route: Nomination, why: str, guard: Guard) -> Verdict:
     return verdict_of(_job(route, guard), Outcome(reason, message)).model_copy(update={"fix": fix})
 
 
-async def _read_manifests(origin: Address, access: Access) -> tuple[Tally, list[Nomination]]:
+async def _read_manifests(origin: Address, access: NetworkAccess) -> tuple[Tally, list[Nomination]]:
     tally, found = Tally(SourceReport(source=origin.url, kind="origin"), {}), list[Nomination]()
 
     async def nominate(batch: Nominations) -> Counter[str]:
@@ -138,13 +138,15 @@ def _problems(tally: Tally) -> list[str]:
     return problems
 
 
-def _job(nomination: Nomination, guard: Guard, *, internal: bool = False) -> Job:
+def _job(nomination: Nomination, guard: Guard, *, internal: bool = False) -> ProbeJob:
     address = nomination.address if internal else guard.upgraded(nomination.address)
-    job = Job(address, nomination.method, nomination.mcp_tool, nomination.hints, Trust.ORIGIN, hops=nomination.hops)
+    job = ProbeJob(
+        address, nomination.method, nomination.mcp_tool, nomination.hints, Trust.ORIGIN, hops=nomination.hops
+    )
     return replace(job, internal=internal)
 
 
-async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]:
+async def _probe(jobs: list[ProbeJob], access: NetworkAccess, guard: Guard) -> list[Verdict]:
     """In the manifests' order, and then what those led to, with the route that did so as its `source`."""
     verdicts: dict[str, Verdict] = {}
     judged: set[tuple[str, str | None]] = set()
@@ -152,7 +154,7 @@ async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]
     while jobs:
         probes = list(zip(jobs, await _outcomes(jobs, access), strict=True))
         judged |= {(job.address.url, job.method) for job, outcome in probes if outcome.successor is None}
-        later: dict[tuple[str, str | None], Job] = {}
+        later: dict[tuple[str, str | None], ProbeJob] = {}
         for job, outcome in probes:
             if outcome.successor is None:
                 verdict = verdict_of(job, outcome)
@@ -168,15 +170,15 @@ async def _probe(jobs: list[Job], access: Access, guard: Guard) -> list[Verdict]
     return list(verdicts.values())
 
 
-async def _outcomes(jobs: list[Job], access: Access) -> list[Outcome]:
+async def _outcomes(jobs: list[ProbeJob], access: NetworkAccess) -> list[Outcome]:
     ended: dict[int, Outcome] = {}
 
-    async def batches() -> AsyncIterator[list[Job]]:
+    async def batches() -> AsyncIterator[list[ProbeJob]]:
         yield [replace(job, target_id=number) for number, job in enumerate(jobs)]
 
     async def save(probes: list[Probe]) -> None:
         ended.update((probe.job.target_id, probe.outcome) for probe in probes)
 
     await run_spider(ProbeSpider, access=access, jobs=batches(), save=save, claims=lambda _: asyncio.sleep(0))
-    paused = Outcome(Reason.RATE_LIMITED, "its host asked us to wait, so it was not asked")
+    paused = Outcome(ProbeReason.RATE_LIMITED, "its host asked us to wait, so it was not asked")
     return [ended.get(number, paused) for number in range(len(jobs))]

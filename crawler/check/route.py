@@ -13,15 +13,15 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
 from catalogue.model.address import concrete, ip_literal, is_loopback, split_address, tool_id
 from catalogue.model.target.pasted import Pasted, read_pasted
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.rules import Rule
-from catalogue.model.target.targets import Hints, Job, OriginState, Outcome, Sample, Trust
+from catalogue.model.target.targets import Hints, OriginState, Outcome, ProbeJob, Sample, Trust
 from catalogue.model.target.verdicts import Verdict, quoted_input, shown_warnings
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.rules import load_rules
 from catalogue.store.db.database import Database
 from crawler.net.blocks import Blocks
-from crawler.net.engine import Access, run_spider
+from crawler.net.engine import NetworkAccess, run_spider
 from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.origins import Origins
@@ -36,7 +36,7 @@ _LOCALHOST = ip_address("127.0.0.1")
 class Case(NamedTuple):
     """`is_origin` is whether a whole site was named, and not the route at its root."""
 
-    job: Job
+    job: ProbeJob
     rules: list[Rule]
     origin: OriginState
     is_origin: bool
@@ -66,7 +66,7 @@ def case_for(
     except ValueError as error:
         raise InputError(str(error)) from None
     known = [
-        Job(address, seed.method, seed.mcp_tool, seed.hints, labelled=bool(seed.labels))
+        ProbeJob(address, seed.method, seed.mcp_tool, seed.hints, labelled=bool(seed.labels))
         for seed in named
         if seed.address.url in (address.url, address.url.replace("https:", "http:", 1))
     ]
@@ -76,7 +76,7 @@ def case_for(
             known += queue.jobs_at(connection, address.url)
             rules += [rule for rule in load_rules(connection) if not seeds.replace(rule)]
             origin.sells = queue.load_origins(connection, [address.origin])[address.origin].sells
-    job = next((job for job in known if method in (None, job.method)), Job(address, method, trust=Trust.ORIGIN))
+    job = next((job for job in known if method in (None, job.method)), ProbeJob(address, method, trust=Trust.ORIGIN))
     trust = max(job.trust, Trust.ORIGIN) if typed else job.trust
     return Case(
         replace(
@@ -98,14 +98,14 @@ class _CheckSpider(VisitingSpider):
 
     name = "check"
 
-    job: Job
+    job: ProbeJob
     verdicts: list[Verdict]
 
     async def start(self) -> AsyncIterator[Verdict]:
         job = self.job
         outcome = await self.visit(job)
-        while (heir := outcome.successor) and (outcome.reason is Reason.COLLAPSED or heir.method != job.method):
-            job = Job(heir.address, heir.method, hints=heir.hints, trust=outcome.successor_trust, hops=heir.hops)
+        while (heir := outcome.successor) and (outcome.reason is ProbeReason.COLLAPSED or heir.method != job.method):
+            job = ProbeJob(heir.address, heir.method, hints=heir.hints, trust=outcome.successor_trust, hops=heir.hops)
             outcome = await self.visit(job)
         self.verdicts.append(verdict_of(job, outcome))
         yield self.verdicts[-1]
@@ -113,12 +113,14 @@ class _CheckSpider(VisitingSpider):
 
 
 @asynccontextmanager
-async def checking_access(case: Case, guard: Guard, timeout_seconds: float, pacer: Pacer) -> AsyncIterator[Access]:
+async def checking_access(
+    case: Case, guard: Guard, timeout_seconds: float, pacer: Pacer
+) -> AsyncIterator[NetworkAccess]:
     async def load_origins(names: list[str]) -> dict[str, OriginState]:
         return {name: replace(case.origin) for name in names}
 
     async with Fetcher(guard, timeout_seconds) as fetcher:
-        yield Access(fetcher, pacer, Blocks(case.rules), Origins(load_origins), system_clock, asyncio.Event())
+        yield NetworkAccess(fetcher, pacer, Blocks(case.rules), Origins(load_origins), system_clock, asyncio.Event())
 
 
 async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
@@ -128,8 +130,12 @@ async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
     return verdicts[0]
 
 
-def verdict_of(job: Job, outcome: Outcome) -> Verdict:
-    method, now, valid = outcome.method or job.method or "GET", moment(system_clock()), outcome.reason is Reason.VALID
+def verdict_of(job: ProbeJob, outcome: Outcome) -> Verdict:
+    method, now, valid = (
+        outcome.method or job.method or "GET",
+        moment(system_clock()),
+        outcome.reason is ProbeReason.VALID,
+    )
     offered = [field.name for field in fields(outcome.terms)] if outcome.terms else []
     return Verdict(
         url=job.address.url,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.rules import InternalSources, Rule, Subjects
 from catalogue.model.target.targets import Outcome
 
@@ -27,11 +27,11 @@ class Blocks:
 
     def of_request(self, address: Address) -> Outcome | None:
         rule = next(self._blocked.covering(address), None)
-        return Outcome(Reason.OPERATOR_BLOCK, rule.value or "the operator blocks it") if rule else None
+        return Outcome(ProbeReason.OPERATOR_BLOCK, rule.value or "the operator blocks it") if rule else None
 
     def of_target(self, address: Address) -> Outcome | None:
         if blocked := self.of_request(address):
             return blocked
         if self._allowed and not any(self._allowed.covering(address)):
-            return Outcome(Reason.OPERATOR_BLOCK, "it is not on the operator's allow list")
+            return Outcome(ProbeReason.OPERATOR_BLOCK, "it is not on the operator's allow list")
         return None

@@ -5,7 +5,7 @@ import io
 import zlib
 from collections.abc import Iterator
 
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 
 ENCODINGS = ("gzip", "x-gzip", "deflate")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -14,16 +14,16 @@ _STEP_BYTES = 4_096
 _CHECKSUM_BYTES = 4
 
 
-def inflate(sent: bytes, encoding: str, max_bytes: int) -> tuple[bytes, Reason | None]:
+def inflate(sent: bytes, encoding: str, max_bytes: int) -> tuple[bytes, ProbeReason | None]:
     """The body, and why it is not whole. What cannot be inflated at all is kept as it came."""
     body = bytearray()
     try:
         for piece in _gzip_pieces(sent) if sent.startswith(_GZIP_MAGIC) else _deflate_pieces(sent, encoding):
             body += piece
             if len(body) > max_bytes:
-                return bytes(body[:max_bytes]), Reason.BODY_TOO_LARGE
+                return bytes(body[:max_bytes]), ProbeReason.BODY_TOO_LARGE
     except (EOFError, gzip.BadGzipFile, zlib.error):
-        return bytes(body) or sent, Reason.BROKEN
+        return bytes(body) or sent, ProbeReason.BROKEN
     return bytes(body), None
 
 

@@ -42,7 +42,7 @@ _SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Access:
+class NetworkAccess:
     """What a spider reaches the network through. Once `stop` is set, nothing more is sent."""
 
     fetcher: Fetcher
@@ -76,7 +76,7 @@ class Fetched(Response):
 class GuardedSpider(Spider):
     """A spider whose requests are all GuardedRequests. `pause_seconds` is the longest Retry-After that it waits out."""
 
-    access: Access
+    access: NetworkAccess
     pause_seconds: float = 10
     error: BaseException | None = None
 

@@ -24,9 +24,9 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from catalogue.base import limits
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.net.compression import ENCODINGS, inflate
-from crawler.net.guard import Guard, Ip, Resolver, ResolverBusy, is_private
+from crawler.net.guard import DnsResolver, Guard, Ip, ResolverBusy, is_private
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
 from crawler.sanitise import excerpt
 
@@ -108,7 +108,7 @@ class Fetcher:
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 socket_factory=None if guard.proxy else self._socket,
-                resolver=Resolver(),
+                resolver=DnsResolver(),
                 ssl=_trusting(os.environ.get("SSL_CERT_FILE")),
                 limit=0,
                 keepalive_timeout=2,
@@ -159,7 +159,7 @@ class Fetcher:
         url = URL(request.url, encoded=True)
         if self.guard.proxy is None:
             return {"url": url, "headers": request.headers}
-        found = [place["host"] for place in await Resolver().resolve(url.raw_host or "")]
+        found = [place["host"] for place in await DnsResolver().resolve(url.raw_host or "")]
         permitted = [ip for ip in found if self._permits(attempt, ip_address(ip))]
         if not permitted:
             attempt.refused = found[0]
@@ -222,7 +222,7 @@ async def _never_again(request: aiohttp.ClientRequest, send: aiohttp.ClientHandl
 
 
 _HEADERS_TOO_LARGE = NoAnswer(
-    Reason.HEADERS_TOO_LARGE, f"the headers pass {limits.HEADER_BYTES:,} bytes or {limits.HEADER_COUNT} fields"
+    ProbeReason.HEADERS_TOO_LARGE, f"the headers pass {limits.HEADER_BYTES:,} bytes or {limits.HEADER_COUNT} fields"
 )
 
 
@@ -243,7 +243,7 @@ async def _read_body(response: aiohttp.ClientResponse, request: FetchRequest, an
         async for chunk in _chunks(response.content):
             sent += chunk
             if len(sent) > request.max_body_bytes:
-                answer.body_fault = Reason.BODY_TOO_LARGE
+                answer.body_fault = ProbeReason.BODY_TOO_LARGE
                 break
             if request.until and sent and request.until(await _so_far(bytes(sent), request, answer)):
                 return True
@@ -276,27 +276,31 @@ async def _chunks(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
 def _translate(error: Exception, attempt: _Attempt, seconds: float) -> NoAnswer:
     if isinstance(error, TimeoutError):
         awaited = "complete answer" if attempt.connected else "connection"
-        return NoAnswer(Reason.TIMEOUT, f"no {awaited} within {seconds:g} seconds", attempt.connected)
+        return NoAnswer(ProbeReason.TIMEOUT, f"no {awaited} within {seconds:g} seconds", attempt.connected)
     if attempt.refused and not attempt.dialled:
-        return NoAnswer(Reason.UNSAFE_ADDRESS, f"{attempt.refused} is not a public HTTPS address", connected=False)
+        return NoAnswer(ProbeReason.UNSAFE_ADDRESS, f"{attempt.refused} is not a public HTTPS address", connected=False)
     if said := _our_trouble(error):
-        return NoAnswer(Reason.OUR_NETWORK, said, connected=False)
+        return NoAnswer(ProbeReason.OUR_NETWORK, said, connected=False)
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return NoAnswer(Reason.CONNECT, f"the proxy could not connect to it ({error.status})", connected=False)
+        return NoAnswer(ProbeReason.CONNECT, f"the proxy could not connect to it ({error.status})", connected=False)
     if isinstance(error, socket.gaierror | aiohttp.ClientConnectorDNSError):
-        return NoAnswer(Reason.DNS, "the host name does not resolve", attempt.connected)
+        return NoAnswer(ProbeReason.DNS, "the host name does not resolve", attempt.connected)
     if isinstance(error, aiohttp.ClientConnectorError):
         cause = (
             error.certificate_error if isinstance(error, aiohttp.ClientConnectorCertificateError) else error.os_error
         )
         if isinstance(cause, ssl.SSLError):
-            return NoAnswer(Reason.TLS, excerpt(getattr(cause, "verify_message", "") or str(cause)), attempt.connected)
-        return NoAnswer(Reason.CONNECT, os.strerror(error.errno) if error.errno else "no connection", attempt.connected)
+            return NoAnswer(
+                ProbeReason.TLS, excerpt(getattr(cause, "verify_message", "") or str(cause)), attempt.connected
+            )
+        return NoAnswer(
+            ProbeReason.CONNECT, os.strerror(error.errno) if error.errno else "no connection", attempt.connected
+        )
     # aiohttp gives both header limits as a plain parsing error.
     said = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
     if "Got more than" in said or "Too many headers" in said:
         return _HEADERS_TOO_LARGE
-    return NoAnswer(Reason.BROKEN, excerpt(said) or type(error).__name__)
+    return NoAnswer(ProbeReason.BROKEN, excerpt(said) or type(error).__name__)
 
 
 def _our_trouble(error: Exception) -> str | None:

@@ -133,7 +133,7 @@ class ResolverBusy(OSError):
     """So many look-ups are stuck that no other can begin. That is our own trouble, and not the name's."""
 
 
-class Resolver(AbstractResolver):
+class DnsResolver(AbstractResolver):
     """asyncio's own resolver shares a few threads with all else, and time in their queue would count as a timeout."""
 
     async def resolve(self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC) -> list[Any]:

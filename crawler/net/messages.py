@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from catalogue.base import limits
 from catalogue.base.clock import SECOND
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import StoredExchange
 from crawler.sanitise import clean_example, excerpt
 
@@ -39,7 +39,7 @@ class Answer:
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes = b""
     latency_ms: int = 0
-    body_fault: Reason | None = None
+    body_fault: ProbeReason | None = None
 
     def retry_after_ms(self, now: int) -> int | None:
         value = self.headers.get("retry-after", "").strip()
@@ -58,7 +58,7 @@ class Answer:
 class NoAnswer:
     """`connected` is false only when it is certain that nothing was sent."""
 
-    reason: Reason
+    reason: ProbeReason
     message: str
     connected: bool = True
 

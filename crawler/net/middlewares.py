@@ -10,7 +10,7 @@ from scrapy.exceptions import IgnoreRequest
 
 from catalogue.base import limits
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import Outcome
 from crawler.net import robots
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
@@ -65,7 +65,7 @@ class RobotsMiddleware(_Middleware):
                         robots.take_answer(origin.state, answer, access.clock())
                         origin.changed = True
         if not robots.allows(origin.state.robots, request.fetch.url):
-            raise Refused(Outcome(Reason.ROBOTS, "robots.txt disallows it for tollmap"))
+            raise Refused(Outcome(ProbeReason.ROBOTS, "robots.txt disallows it for tollmap"))
 
     async def _fetch(self, place: Address, internal: bool) -> Answer | NoAnswer | None:
         """Redirects are followed, to other hosts too, as RFC 9309 asks. Each passes the blocks and the guard.
@@ -122,13 +122,13 @@ class RetryMiddleware(_Middleware):
 
 def _is_refused(result: Answer | NoAnswer) -> bool:
     """That says nothing of the origin, which an internal request may still reach."""
-    return isinstance(result, NoAnswer) and result.reason is Reason.UNSAFE_ADDRESS
+    return isinstance(result, NoAnswer) and result.reason is ProbeReason.UNSAFE_ADDRESS
 
 
 def _retries_allowed(response: Fetched) -> int:
     result = response.result
     reason = result.reason if isinstance(result, NoAnswer) else result.body_fault
-    if reason in (Reason.CONNECT, Reason.TIMEOUT):
+    if reason in (ProbeReason.CONNECT, ProbeReason.TIMEOUT):
         return 1
-    is_passing = reason is Reason.BROKEN or response.status == 429 or response.status >= 500
+    is_passing = reason is ProbeReason.BROKEN or response.status == 429 or response.status >= 500
     return len(_RETRY_WAITS_SECONDS) if is_passing else 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from catalogue.base.clock import SECOND, Clock
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2
@@ -76,7 +76,7 @@ class Pacer:
 
     def _heed(self, host: _Host, answer: Answer | NoAnswer) -> None:
         if isinstance(answer, NoAnswer):
-            if answer.reason is Reason.UNSAFE_ADDRESS:
+            if answer.reason is ProbeReason.UNSAFE_ADDRESS:
                 host.next_start = 0
             return
         stated_ms = answer.retry_after_ms(self._clock()) if answer.status in (429, 503) else None

@@ -11,8 +11,17 @@ from catalogue.base.jsontext import Json, as_object, dig, dump
 from catalogue.model.address import Address, UrlError, concrete, parse_address, url_key
 from catalogue.model.call.request import BODY_METHODS
 from catalogue.model.payment.terms import renewed_fields
-from catalogue.model.target.reasons import Reason, State, WarningCode
-from catalogue.model.target.targets import Hints, Job, Nomination, Outcome, Sample, StoredExchange, StoredWarning, Trust
+from catalogue.model.target.reasons import ProbeReason, State, WarningCode
+from catalogue.model.target.targets import (
+    Hints,
+    Nomination,
+    Outcome,
+    ProbeJob,
+    Sample,
+    StoredExchange,
+    StoredWarning,
+    Trust,
+)
 from catalogue.model.target.verdicts import without_sample
 from crawler.admission.admit import admit
 from crawler.admission.challenge import HEADER, NotAdmitted, challenge_of, is_unpadded, is_utf8
@@ -34,35 +43,35 @@ _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _STOCK_CLIENT_HEADER_BYTES = 16 * limits.KIB
 
 
-def held_back(job: Job) -> Outcome | None:
+def held_back(job: ProbeJob) -> Outcome | None:
     """The outcome for a target that must get no request at all."""
     if job.hints.get("opted_out"):
-        return Outcome(Reason.OPTED_OUT, "it is listed with discoverable: false")
+        return Outcome(ProbeReason.OPTED_OUT, "it is listed with discoverable: false")
     if job.trust is not Trust.SEED and (job.mcp_tool or (job.method or "GET") not in SAFE_METHODS):
-        return Outcome(Reason.NOT_PERMITTED, f"no seed allows {'this tool call' if job.mcp_tool else job.method}")
+        return Outcome(ProbeReason.NOT_PERMITTED, f"no seed allows {'this tool call' if job.mcp_tool else job.method}")
     return None
 
 
-async def probe(job: Job, send: Send, now: int, *, origin_sells: bool = False) -> Outcome:
+async def probe(job: ProbeJob, send: Send, now: int, *, origin_sells: bool = False) -> Outcome:
     """A second answer whose payee or `extra` differs from the first's is asked for again, to see if they always do."""
     outcome = await _ask(job, send, now, origin_sells)
     if outcome.terms and job.first_accepts and renewed_fields(job.first_accepts, outcome.terms.accepts):
         repeat = replace(job, method=outcome.method or job.method, worked=outcome.worked, digest="")
         again = await _ask(repeat, send, now, origin_sells)
-        if again.reason is Reason.RAN:
+        if again.reason is ProbeReason.RAN:
             return again
         outcome.next_accepts = again.terms.accepts if again.terms else None
     return outcome
 
 
-async def _ask(job: Job, send: Send, now: int, origin_sells: bool) -> Outcome:
+async def _ask(job: ProbeJob, send: Send, now: int, origin_sells: bool) -> Outcome:
     if job.mcp_tool:
         return await probe_tool(job, send, now)
     return await _Probe(job, send, now, origin_sells).run()
 
 
 class _Probe:
-    def __init__(self, job: Job, send: Send, now: int, origin_sells: bool) -> None:
+    def __init__(self, job: ProbeJob, send: Send, now: int, origin_sells: bool) -> None:
         self.job, self.send, self.now = job, send, now
         # No other source has a say in what an internal API is sent.
         self.lent = Hints() if job.internal else job.hints.get("lent", Hints())
@@ -90,7 +99,7 @@ class _Probe:
         return self.job.labelled or self.job.internal or "headers" in self.job.hints.get("sample", {})
 
     def _was_passing_fault(self, outcome: Outcome) -> bool:
-        is_passing = outcome.reason.state is State.UNREACHABLE or outcome.reason is Reason.RATE_LIMITED
+        is_passing = outcome.reason.state is State.UNREACHABLE or outcome.reason is ProbeReason.RATE_LIMITED
         return is_passing and self.steps[-1].get("status") != _NOT_IMPLEMENTED
 
     async def _post_in_place_of(self, got: Outcome) -> Outcome:
@@ -98,16 +107,16 @@ class _Probe:
         job = self.job
         if job.post_reason is None:
             posted = await self._with_method("POST")
-            if posted.reason is Reason.RAN or self._was_passing_fault(posted):
+            if posted.reason is ProbeReason.RAN or self._was_passing_fault(posted):
                 return replace(posted, method=None, message=f"it declares a body, and {posted.message}")
-            if posted.reason is Reason.REFUSED:
+            if posted.reason is ProbeReason.REFUSED:
                 return replace(got, digest="")  # a refusal may pass, so the next probe asks again
-            if posted.reason not in (Reason.VALID, Reason.COLLAPSED, Reason.NEEDS_INPUT):
+            if posted.reason not in (ProbeReason.VALID, ProbeReason.COLLAPSED, ProbeReason.NEEDS_INPUT):
                 return got
-        elif job.post_reason.state in (State.REJECTED, State.BLOCKED) or job.post_reason is Reason.GONE:
+        elif job.post_reason.state in (State.REJECTED, State.BLOCKED) or job.post_reason is ProbeReason.GONE:
             return got
         return Outcome(
-            Reason.MOVED,
+            ProbeReason.MOVED,
             "it declares a body, so POST is listed in place of GET",
             successor=Nomination(job.address, "POST", hints=job.hints, hops=job.hops + 1),
             successor_trust=min(job.trust, Trust.ORIGIN),
@@ -124,7 +133,11 @@ class _Probe:
             return Outcome(answer.reason, answer.message)
         outcome = self._judge(method, sample, answer)
         outcome.latency_ms = answer.latency_ms
-        if answer.status == 402 or outcome.reason is Reason.RAN or (method == "POST" and answer.status in BAD_INPUT):
+        if (
+            answer.status == 402
+            or outcome.reason is ProbeReason.RAN
+            or (method == "POST" and answer.status in BAD_INPUT)
+        ):
             outcome.method = method
         return outcome
 
@@ -156,14 +169,14 @@ class _Probe:
         if status == 402:
             return self._judge_402(method, sample, answer)
         if method != "GET" and (200 <= status < 300 or status == 303):
-            return Outcome(Reason.RAN, f"{said}, so it ran unpaid")
+            return Outcome(ProbeReason.RAN, f"{said}, so it ran unpaid")
         if 200 <= status < 300:
-            return Outcome(Reason.FREE, said)
+            return Outcome(ProbeReason.FREE, said)
         asked = concrete(self.job.address, sample)
         if status in _REDIRECTS:
             return self._follow(asked, answer)
         if asked.parameters and (status == 404 or status in BAD_INPUT):
-            return Outcome(Reason.NEEDS_PATH, f"{said}, and we have no example for :{asked.parameters[0]}")
+            return Outcome(ProbeReason.NEEDS_PATH, f"{said}, and we have no example for :{asked.parameters[0]}")
         outcome = status_outcome(method, answer, self.now)
         if status in BAD_INPUT and method in BODY_METHODS and not self.has_sold:
             held = [self.lent, Hints() if self.may_send_body else self.job.hints]
@@ -179,7 +192,7 @@ class _Probe:
         judged = [PROBER_VERSION, method, job.hints, job.post_reason, sample, header]
         digest = hashlib.sha256(dump(judged).encode()).hexdigest()[:32]
         if digest == job.digest:
-            return Outcome(Reason.VALID, digest=digest, worked=sample or None)
+            return Outcome(ProbeReason.VALID, digest=digest, worked=sample or None)
         try:
             challenge = challenge_of(answer)
             terms, warnings = admit(challenge, method, concrete(job.address, sample), job.hints, job.address)
@@ -206,7 +219,7 @@ class _Probe:
                         code=WarningCode.BAD_TEMPLATE, message=message, field="extensions.bazaar.routeTemplate"
                     )
                 )
-        return Outcome(Reason.VALID, warnings=warnings, terms=terms, digest=digest, worked=sample or None)
+        return Outcome(ProbeReason.VALID, warnings=warnings, terms=terms, digest=digest, worked=sample or None)
 
     def _collapse(self, method: str, sample: Sample, template: object) -> Outcome | None:
         """The template becomes the target, with this URL as its example. What the operator set up stays as it is."""
@@ -220,7 +233,7 @@ class _Probe:
         hints = job.hints | Hints(sample=_without_blanks(example, keep_body=True))
         successor = Nomination(address, method, hints=hints, hops=job.hops + 1)
         return Outcome(
-            Reason.COLLAPSED, f"it is one case of {address.url}", successor=successor, successor_trust=Trust.ORIGIN
+            ProbeReason.COLLAPSED, f"it is one case of {address.url}", successor=successor, successor_trust=Trust.ORIGIN
         )
 
     def _follow(self, asked: Address, answer: Answer) -> Outcome:
@@ -230,22 +243,22 @@ class _Probe:
             place = parse_address(without_sample(place.url, job.hints.get("sample", {})))  # it may be a seed's
         except (UrlError, ValueError):
             return Outcome(
-                Reason.BAD_REDIRECT, f"it redirects to {shown(location)}, which is no web address", "Location"
+                ProbeReason.BAD_REDIRECT, f"it redirects to {shown(location)}, which is no web address", "Location"
             )
         # Another query is the same place, and so is plain HTTP, since that would be tried as HTTPS.
         if place.path == asked.path and asked.origin in (place.origin, place.origin.replace("http:", "https:", 1)):
-            return Outcome(Reason.BAD_REDIRECT, "it redirects to itself", "Location")
+            return Outcome(ProbeReason.BAD_REDIRECT, "it redirects to itself", "Location")
         if not _may_lead_to(job, place):
-            return Outcome(Reason.BAD_REDIRECT, "it redirects to a new place each time", "Location")
+            return Outcome(ProbeReason.BAD_REDIRECT, "it redirects to a new place each time", "Location")
         if job.hops >= limits.REDIRECT_HOPS:
             return Outcome(
-                Reason.BAD_REDIRECT, f"it is the end of {limits.REDIRECT_HOPS} redirects in a row", "Location"
+                ProbeReason.BAD_REDIRECT, f"it is the end of {limits.REDIRECT_HOPS} redirects in a row", "Location"
             )
         # What the operator or the origin offered for this origin is not for another.
         stays = place.origin == asked.origin
         hints = job.hints if stays or job.trust < Trust.ORIGIN else Hints()
         return Outcome(
-            Reason.MOVED,
+            ProbeReason.MOVED,
             f"it redirects ({answer.status}) to {place.url}",
             successor=Nomination(place, job.method, hints=hints, hops=job.hops + 1),
             successor_trust=min(job.trust, Trust.ORIGIN) if stays else Trust.LISTING,
@@ -265,7 +278,7 @@ def _declares_body(challenge: Json, hints: Hints) -> bool:
     return not has("queryParams") and (stated.get("bodyType") is not None or hints.get("takes_body", False))
 
 
-def _may_lead_to(job: Job, place: Address) -> bool:
+def _may_lead_to(job: ProbeJob, place: Address) -> bool:
     """A listed target may lead to a few new ones in its life, and each of those to one, so that they cannot breed."""
     most = 1 if job.hops else _SUCCESSORS_OF_A_LISTED_TARGET
     return url_key(place.url) in job.successors or len(job.successors) < most

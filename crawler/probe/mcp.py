@@ -8,8 +8,8 @@ from typing import Any
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, JsonError, as_list, as_object, dig, dump, parse_records
-from catalogue.model.target.reasons import Reason, WarningCode
-from catalogue.model.target.targets import Job, Outcome, Sample, StoredExchange, StoredWarning
+from catalogue.model.target.reasons import ProbeReason, WarningCode
+from catalogue.model.target.targets import Outcome, ProbeJob, Sample, StoredExchange, StoredWarning
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted, challenge_of, require_v2, strict_object
 from crawler.inputs import least_value
@@ -88,7 +88,7 @@ class McpSession:
             raise NoReply(answer)
         self.last = answer
         if (text := _reply_text(answer.body, number)) is None:
-            raise NotAdmitted(answer.body_fault or Reason.NOT_MCP, f"{method} got no JSON-RPC reply")
+            raise NotAdmitted(answer.body_fault or ProbeReason.NOT_MCP, f"{method} got no JSON-RPC reply")
         return strict_object(text, method)
 
     def _ask(self, message: Json) -> FetchRequest:
@@ -133,13 +133,16 @@ def _as_challenge(value: Any) -> Json | None:
     return value if isinstance(value, dict) and "x402Version" in value and "accepts" in value else None
 
 
-async def probe_tool(job: Job, send: Send, now: int) -> Outcome:
+async def probe_tool(job: ProbeJob, send: Send, now: int) -> Outcome:
     session = McpSession(job.address.url, send, job.hints.get("sample", {}).get("headers", {}))
     try:
         outcome = await _call(job, session)
     except NotAdmitted as refusal:
-        called = "arguments" in session.steps[-1]["body"] and refusal.reason in (Reason.NOT_MCP, Reason.BODY_TOO_LARGE)
-        outcome = Outcome(Reason.RAN if called else refusal.reason, refusal.message, refusal.field)
+        called = "arguments" in session.steps[-1]["body"] and refusal.reason in (
+            ProbeReason.NOT_MCP,
+            ProbeReason.BODY_TOO_LARGE,
+        )
+        outcome = Outcome(ProbeReason.RAN if called else refusal.reason, refusal.message, refusal.field)
     except NoReply as ended:
         answer = ended.answer
         outcome = (
@@ -151,11 +154,11 @@ async def probe_tool(job: Job, send: Send, now: int) -> Outcome:
     return outcome
 
 
-async def _call(job: Job, session: McpSession) -> Outcome:
+async def _call(job: ProbeJob, session: McpSession) -> Outcome:
     await session.open()
     tool = await session.describe(job.mcp_tool)
     if tool is None:
-        return Outcome(Reason.NOT_FOUND, "the server lists no tool of that name")
+        return Outcome(ProbeReason.NOT_FOUND, "the server lists no tool of that name")
     samples: tuple[object, ...] = (
         (job.worked or {}).get("body", {}),
         {},
@@ -181,11 +184,11 @@ async def _call(job: Job, session: McpSession) -> Outcome:
                 outcome.warnings.append(StoredWarning(code=WarningCode.MCP_ERROR_CODE, message=message, field="error"))
             return outcome
         if "result" in reply and dig(reply, "result", "isError") is not True:
-            return Outcome(Reason.RAN, "the tool ran unpaid")
-    return Outcome(Reason.NEEDS_INPUT, "the tool answered every sample with an error")
+            return Outcome(ProbeReason.RAN, "the tool ran unpaid")
+    return Outcome(ProbeReason.NEEDS_INPUT, "the tool answered every sample with an error")
 
 
-def _judged(job: Job, challenge: Json, tool: Json, arguments: Json, latency_ms: int) -> Outcome:
+def _judged(job: ProbeJob, challenge: Json, tool: Json, arguments: Json, latency_ms: int) -> Outcome:
     """What the server's own tool list says stands in for what the challenge leaves out."""
     extensions = as_object(challenge.get("extensions"))
     bazaar = as_object(extensions.get("bazaar"))
@@ -196,4 +199,4 @@ def _judged(job: Job, challenge: Json, tool: Json, arguments: Json, latency_ms: 
         terms = replace(terms, description=own)
         warnings = [warning for warning in warnings if warning["field"] != "resource.description"]
     worked = Sample(body=arguments) if arguments else None
-    return Outcome(Reason.VALID, warnings=warnings, terms=terms, worked=worked, latency_ms=latency_ms)
+    return Outcome(ProbeReason.VALID, warnings=warnings, terms=terms, worked=worked, latency_ms=latency_ms)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, cast
 
 from scrapy.crawler import Crawler
 
-from catalogue.model.target.targets import Job, Outcome
+from catalogue.model.target.targets import Outcome, ProbeJob
 from catalogue.store.db.database import StoreError
 from crawler.net.messages import Abandoned
 from crawler.net.pacer import IN_FLIGHT_PER_HOST
@@ -27,7 +27,7 @@ _MOST_UNSAVED = 4_000
 class Probe(NamedTuple):
     """A job, and how and when it ended."""
 
-    job: Job
+    job: ProbeJob
     at: int
     outcome: Outcome
 
@@ -47,7 +47,7 @@ class ProbeSpider(VisitingSpider):
         "ITEM_PIPELINES": {"crawler.probe.spider.ProbePipeline": 100}
     }
 
-    jobs: AsyncIterator[list[Job]]
+    jobs: AsyncIterator[list[ProbeJob]]
     save: Callable[[list[Probe]], Awaitable[None]]
     claims: Callable[[int], Awaitable[None]]
 
@@ -55,7 +55,7 @@ class ProbeSpider(VisitingSpider):
         super().__init__(**arguments)
         self.may_go_on = asyncio.Event()
         self.may_go_on.set()
-        self._lanes: dict[str, deque[Job]] = {}
+        self._lanes: dict[str, deque[ProbeJob]] = {}
         self._workers: Counter[str] = Counter()
         self._waiting = 0
         self._ended: list[Probe] = []
@@ -73,7 +73,7 @@ class ProbeSpider(VisitingSpider):
             self.fail(error)
         await self.items_handled()
 
-    async def claim(self, job: Job) -> None:
+    async def claim(self, job: ProbeJob) -> None:
         await self.claims(job.target_id)
 
     def _take_ended(self) -> Probes:
@@ -107,7 +107,7 @@ class ProbeSpider(VisitingSpider):
                 await self._probe(job)
         self._workers[host] -= 1
 
-    async def _probe(self, job: Job) -> None:
+    async def _probe(self, job: ProbeJob) -> None:
         """A store that fails ends the pass, but the visits that are under way finish, so that none is forgotten."""
         try:
             if not self.access.stop.is_set():

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from catalogue.model.address import stored_address
-from catalogue.model.target.reasons import Reason
-from catalogue.model.target.targets import Job, Outcome
+from catalogue.model.target.reasons import ProbeReason
+from catalogue.model.target.targets import Outcome, ProbeJob
 from catalogue.store.db.database import StoreError
 from crawler.net.engine import GuardedRequest, GuardedSpider
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer
@@ -25,10 +25,10 @@ class VisitingSpider(GuardedSpider):
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RobotsMiddleware: 200, DeadOriginMiddleware: 300}
     }
 
-    async def claim(self, job: Job) -> None:
+    async def claim(self, job: ProbeJob) -> None:
         """Runs just before a request that may have a side effect. If it raises, the request is not sent."""
 
-    async def visit(self, job: Job) -> Outcome:
+    async def visit(self, job: ProbeJob) -> Outcome:
         """Raises Abandoned if the target could not be asked now."""
         access, place = self.access, job.address
         if outcome := access.blocks.of_target(place) or held_back(job):
@@ -53,9 +53,9 @@ class VisitingSpider(GuardedSpider):
             raise
         except Exception:  # one target's oddity must not end the pass
             log.exception("The prober failed on %s", place.url)
-            return Outcome(Reason.OUR_FAULT)
+            return Outcome(ProbeReason.OUR_FAULT)
         if outcome.retry_after_ms:
             origin.pause(access.clock() + outcome.retry_after_ms)
-        if outcome.reason in (Reason.VALID, Reason.COLLAPSED):
+        if outcome.reason in (ProbeReason.VALID, ProbeReason.COLLAPSED):
             origin.note_sale()
         return outcome

@@ -26,7 +26,7 @@ _COLUMNS = {name.replace("_", ""): name for name in (*_SUBJECTS, "method", "tool
 _LIKENESS_OF_A_MISSPELLING = 0.8
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
-Rows = Iterator[tuple[int, list[str]]]
+SheetRows = Iterator[tuple[int, list[str]]]
 
 
 def read_labels(path: Path) -> Iterator[tuple[int, LabelTable | str]]:
@@ -41,7 +41,7 @@ def read_labels(path: Path) -> Iterator[tuple[int, LabelTable | str]]:
             yield line, _table(stated)
 
 
-def _header_and_rows(path: Path) -> tuple[list[str], Rows]:
+def _header_and_rows(path: Path) -> tuple[list[str], SheetRows]:
     """The header is the first row with a column for the subject. Whatever is above it is a title."""
     text = read_text(path, limits.SEED_FILE_BYTES)
     for delimiter in _DELIMITERS:
@@ -52,7 +52,7 @@ def _header_and_rows(path: Path) -> tuple[list[str], Rows]:
     raise InputError(f"{path}: has no header row; it needs a column named url or host, and one for each label")
 
 
-def _rows(path: Path, text: str, delimiter: str) -> Rows:
+def _rows(path: Path, text: str, delimiter: str) -> SheetRows:
     reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=delimiter, skipinitialspace=delimiter != "\t")
     line = 1
     try:

@@ -14,7 +14,7 @@ from yarl import URL
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
 from crawler.net.messages import Answer, FetchRequest
 from crawler.net.pacer import HostPaused
@@ -28,7 +28,9 @@ _WAITS_MS = tuple(seconds * SECOND for seconds in (2, 4, 8, 16, 32))
 # The largest page that any known listing gives, and the largest that the specification allows. Both are round
 # numbers, since some listings round any other.
 _LARGE_PAGE, _USUAL_PAGE = 1_000, 100
-_MAY_MEAN_TOO_LARGE = frozenset({Reason.ODD_STATUS, Reason.BODY_TOO_LARGE, Reason.TIMEOUT, "not_json", "not_a_listing"})
+_MAY_MEAN_TOO_LARGE = frozenset(
+    {ProbeReason.ODD_STATUS, ProbeReason.BODY_TOO_LARGE, ProbeReason.TIMEOUT, "not_json", "not_a_listing"}
+)
 _SLACK_ITEMS = 5_000
 _STALE_PAGES_TO_STOP = 4
 _OVER_CAP_ITEMS_TO_STOP = 10_000
@@ -60,7 +62,7 @@ class PaidLimitMiddleware:
 
 
 @dataclass(frozen=True)
-class Page:
+class ListingPage:
     """One page of a listing. `offset`, `limit` and `total` are as the listing states them."""
 
     items: list[Any]
@@ -74,7 +76,7 @@ def stated_count(value: Any) -> int | None:
     return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
 
 
-class Pager:
+class ListingPager:
     """Where one pass over a listing has got to.
 
     A pass that was cut short left its place in the tally's memory. The next one reads from there to the end, and then
@@ -108,12 +110,12 @@ class Pager:
     def has_read_a_page(self) -> bool:
         return self._pages > 0
 
-    def page_of(self, document: Any) -> Page:
+    def page_of(self, document: Any) -> ListingPage:
         if (found := envelope(document)) is None:
             raise SourceFailed("not_a_listing", "sent JSON with no `items` or `resources` list")
         items, pagination = found
         offset, limit, total = (stated_count(pagination.get(key)) for key in ("offset", "limit", "total"))
-        return Page(items, self._offset if offset is None else min(offset, self._offset), limit, total)
+        return ListingPage(items, self._offset if offset is None else min(offset, self._offset), limit, total)
 
     def take_failure(self, failure: SourceFailed) -> None:
         """Raises the failure, unless a smaller page may cure it or the page was only a check past the stated total."""
@@ -121,8 +123,10 @@ class Pager:
         if self._offset and total is not None and self._offset >= total:
             self._end_stretch()
         elif isinstance(failure, Paywalled):
-            self.break_off(SourceFailed(Reason.RATE_LIMITED, "answered 402, which a listing does past its rate limit"))
-        elif failure.reason == Reason.RATE_LIMITED:
+            self.break_off(
+                SourceFailed(ProbeReason.RATE_LIMITED, "answered 402, which a listing does past its rate limit")
+            )
+        elif failure.reason == ProbeReason.RATE_LIMITED:
             self.break_off(failure)
         elif self._size > _USUAL_PAGE and failure.reason in _MAY_MEAN_TOO_LARGE and not isinstance(failure, Moved):
             self._size = _USUAL_PAGE
@@ -141,7 +145,7 @@ class Pager:
             raise failure
         self.is_done = True
 
-    def take_page(self, page: Page, fresh: int) -> None:
+    def take_page(self, page: ListingPage, fresh: int) -> None:
         """Moves on from a page, of which `fresh` items were new to this pass."""
         rows_lost = 0 if page.total is None else (self._report.total or 0) - page.total
         if page.total is not None:
@@ -178,12 +182,12 @@ class Pager:
         if report.total is not None and report.fetched + report.duplicates < report.total:
             raise SourceFailed("ended_early", "the listing ended before its stated total")
 
-    def _step_back(self, page: Page, rows_lost: int) -> None:
+    def _step_back(self, page: ListingPage, rows_lost: int) -> None:
         """Rows were removed meanwhile, so some that we have not seen have slid back behind us."""
         step = self._step(page)
         self._offset = max(0, self._offset - math.ceil(rows_lost / step) * step)
 
-    def _step_on(self, page: Page, fresh: int) -> None:
+    def _step_on(self, page: ListingPage, fresh: int) -> None:
         """The first stale page is asked for again, in case a cache sent it. Later ones are stepped over."""
         if self._stale_pages >= _STALE_PAGES_TO_STOP:
             self.tally.memory.pop("offset", None)
@@ -196,20 +200,20 @@ class Pager:
         if self._until is not None and self._offset >= self._until:
             self._end_stretch()
 
-    def _step(self, page: Page) -> int:
+    def _step(self, page: ListingPage) -> int:
         """A short page is a listing's own cap on size, unless it snaps offsets, when rows were only left out."""
         if self._snaps_offsets and page.limit:
             return page.limit
         return len(page.items) or page.limit or _USUAL_PAGE
 
-    def _is_last(self, page: Page, fresh: int) -> bool:
+    def _is_last(self, page: ListingPage, fresh: int) -> bool:
         if page.total is None:
             return not fresh
         # A full page at the stated total is followed up, because totals lag.
         is_full = len(page.items) >= (page.limit or _USUAL_PAGE)
         return self._offset + len(page.items) >= page.total and not (is_full and fresh)
 
-    def _count(self, page: Page, fresh: int) -> None:
+    def _count(self, page: ListingPage, fresh: int) -> None:
         self._pages += 1
         self.tally.memory.pop("failed_at", None)
         if self._size == _USUAL_PAGE and not self._is_held_small:
@@ -222,7 +226,7 @@ class Pager:
         if self._report.usable > usable:
             self._items_over_cap = 0
 
-    def _require_within_limits(self, page: Page) -> None:
+    def _require_within_limits(self, page: ListingPage) -> None:
         fetched = self._report.fetched
         passed = {
             f"{limits.LISTING_PAGES:,} pages": self._pages >= limits.LISTING_PAGES,

@@ -24,7 +24,7 @@ _LEFT_AS_WRITTEN = re.compile(r"(.*[sS]chema|properties|items|(all|any|one)Of|ex
 _LEVELS = 12
 
 
-class Operation(NamedTuple):
+class OpenApiOperation(NamedTuple):
     """`fields` includes what its path gives to all of its operations."""
 
     method: str
@@ -60,7 +60,7 @@ class _Resolver:
         return target | own if isinstance(target, dict) else target
 
 
-def operations(document: Json) -> Iterator[Operation]:
+def operations(document: Json) -> Iterator[OpenApiOperation]:
     resolver = _Resolver(document)
     for path, written in as_object(document.get("paths")).items():
         item = resolver.resolved(written)
@@ -68,10 +68,12 @@ def operations(document: Json) -> Iterator[Operation]:
         for method in METHODS:
             if isinstance(fields := dig(item, method.lower()), dict):
                 parameters = as_list(item.get("parameters")) + as_list(fields.get("parameters"))
-                yield Operation(method, path, shared | fields | {"parameters": parameters})
+                yield OpenApiOperation(method, path, shared | fields | {"parameters": parameters})
 
 
-def operation_mention(operation: Operation, document: Json, origin: Address, is_stand_in: bool = False) -> Mention:
+def operation_mention(
+    operation: OpenApiOperation, document: Json, origin: Address, is_stand_in: bool = False
+) -> Mention:
     """A development server `is_stand_in` for whichever server the document names."""
     fields = operation.fields
     bases = [
@@ -92,7 +94,7 @@ def operation_mention(operation: Operation, document: Json, origin: Address, is_
     return Mention(address, operation.method, claim_of(operation), read, in_openapi=True)
 
 
-def claim_of(operation: Operation) -> Claim:
+def claim_of(operation: OpenApiOperation) -> Claim:
     """A 402 response alone does not show that an operation is paid, so only a GET is probed on that."""
     fields = operation.fields
     price = price_of(fields)

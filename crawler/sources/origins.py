@@ -10,7 +10,7 @@ from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
 from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from crawler.sources import openapi, well_known
 from crawler.sources.documents import Malformed, Moved, Paywalled
 from crawler.sources.listing_items import Unusable, first_text, own_address, without_origin
@@ -19,7 +19,7 @@ from crawler.sources.tally import ITEMS_AT_ONCE, Nominations, SourceFailed, Tall
 
 _OPENAPI, _WELL_KNOWN, _WELL_KNOWN_JSON = "/openapi.json", "/.well-known/x402", "/.well-known/x402.json"
 _LINKS_TO_OPENAPI = (("openapi",), ("openapi_url",), ("openapiUrl",), ("links", "openapi"), ("discovery", "openapi"))
-_ABSENT = frozenset({Reason.NOT_FOUND, Reason.ODD_STATUS, "not_json"})
+_ABSENT = frozenset({ProbeReason.NOT_FOUND, ProbeReason.ODD_STATUS, "not_json"})
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 2 * HOUR, 7 * DAY
 
 
@@ -94,7 +94,7 @@ class Manifests:
         if names_none:
             raise SourceFailed("no_manifest", f"no paid route is named in {_OPENAPI} or {_WELL_KNOWN}")
 
-    def _operation_mention(self, document: Json, operation: openapi.Operation) -> Mention | None:
+    def _operation_mention(self, document: Json, operation: openapi.OpenApiOperation) -> Mention | None:
         """An operation that is not for sale may be anywhere."""
         try:
             return openapi.operation_mention(operation, document, self.origin, self._is_stand_in)
@@ -137,5 +137,5 @@ class Manifests:
             address = None
         if address and address.origin == self.origin.origin:
             return address
-        self.take_failure(SourceFailed(Reason.NOT_FOUND, "it is on another origin"))
+        self.take_failure(SourceFailed(ProbeReason.NOT_FOUND, "it is on another origin"))
         return None

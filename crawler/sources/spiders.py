@@ -12,7 +12,7 @@ from twisted.python.failure import Failure
 
 from catalogue.base import limits
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.verdicts import public_source
 from catalogue.store.db.database import StoreError
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
@@ -20,7 +20,7 @@ from crawler.net.messages import Abandoned, FetchRequest
 from crawler.net.middlewares import BlocksMiddleware, Refused, RetryMiddleware, RobotsMiddleware
 from crawler.net.pacer import HostPaused
 from crawler.sources.documents import document_in
-from crawler.sources.listings import Pager, PaidLimitMiddleware
+from crawler.sources.listings import ListingPager, PaidLimitMiddleware
 from crawler.sources.origins import Manifests
 from crawler.sources.tally import Finished, Nominations, SourceFailed, Tally
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _AT_ONCE = 16
 _PIPELINE = {"ITEM_PIPELINES": {"crawler.sources.spiders.NominationPipeline": 100}}
 
-Output = Iterator[GuardedRequest | Nominations | Finished]
+SpiderOutput = Iterator[GuardedRequest | Nominations | Finished]
 
 
 class Source(NamedTuple):
@@ -46,7 +46,7 @@ class SourceSpider(GuardedSpider):
     nominate: Callable[[Nominations], Awaitable[Counter[str]]]
     finish: Callable[[Tally], Awaitable[None]]
 
-    def read(self, source: Source) -> Output:
+    def read(self, source: Source) -> SpiderOutput:
         """The first output for a source."""
         raise NotImplementedError
 
@@ -56,7 +56,7 @@ class SourceSpider(GuardedSpider):
                 yield output
         await self.items_handled()
 
-    def contained(self, tally: Tally, work: Output) -> Output:
+    def contained(self, tally: Tally, work: SpiderOutput) -> SpiderOutput:
         """All of `work`. If that leaves no request out, the source is finished and the next one begins."""
         if not (yield from self._until_finished(tally, work)):
             yield from self._next_source()
@@ -64,22 +64,22 @@ class SourceSpider(GuardedSpider):
     def permitted(self, fetch: FetchRequest, address: Address, tally: Tally) -> FetchRequest:
         return replace(fetch, internal=self.access.blocks.internal.vouch_for(tally.report.source, address))
 
-    def on_error(self, failure: Failure) -> Output:
+    def on_error(self, failure: Failure) -> SpiderOutput:
         (progress,) = failure.request.cb_kwargs.values()  # type: ignore[attr-defined]
         return self.contained(progress.tally, self.recover(progress, cast(BaseException, failure.value)))
 
-    def recover(self, progress: Any, error: BaseException) -> Output:
+    def recover(self, progress: Any, error: BaseException) -> SpiderOutput:
         """The output that follows a request which was not sent. By default its source ends there."""
         yield from ()
         raise error
 
-    def _next_source(self) -> Output:
+    def _next_source(self) -> SpiderOutput:
         while self.sources:
             source = self.sources.popleft()
             if (yield from self._until_finished(source.tally, self.read(source))):
                 return
 
-    def _until_finished(self, tally: Tally, work: Output) -> Generator[Any, None, bool]:
+    def _until_finished(self, tally: Tally, work: SpiderOutput) -> Generator[Any, None, bool]:
         """Returns whether the source goes on. Whatever stops it costs that source alone."""
         goes_on = False
         try:
@@ -91,7 +91,7 @@ class SourceSpider(GuardedSpider):
         except Refused as refusal:
             tally.fail(refusal.outcome.reason, "the operator blocks it")
         except HostPaused as pause:
-            tally.fail(Reason.RATE_LIMITED, "it asked us to come back later")
+            tally.fail(ProbeReason.RATE_LIMITED, "it asked us to come back later")
             tally.memory["not_before"] = pause.until
         except Abandoned:
             tally.fail("stopped", "the pass ended first; the next one goes on from here")
@@ -100,7 +100,7 @@ class SourceSpider(GuardedSpider):
             raise
         except Exception:
             log.exception("Reading %s failed", public_source(tally.report.source))
-            tally.fail(Reason.OUR_FAULT, "tollmap failed on it; the log has the details")
+            tally.fail(ProbeReason.OUR_FAULT, "tollmap failed on it; the log has the details")
         if not goes_on:
             yield Finished(tally)
         return goes_on
@@ -114,20 +114,20 @@ class ListingSpider(SourceSpider):
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RetryMiddleware: 200, PaidLimitMiddleware: 300}
     }
 
-    def read(self, source: Source) -> Output:
-        yield self._request(Pager(source.place, source.tally, self.access.clock()))
+    def read(self, source: Source) -> SpiderOutput:
+        yield self._request(ListingPager(source.place, source.tally, self.access.clock()))
 
-    def parse_page(self, response: Fetched, pager: Pager) -> Output:
+    def parse_page(self, response: Fetched, pager: ListingPager) -> SpiderOutput:
         return self.contained(pager.tally, self._read_page(response, pager))
 
-    def recover(self, progress: Pager, error: BaseException) -> Output:
+    def recover(self, progress: ListingPager, error: BaseException) -> SpiderOutput:
         if not isinstance(error, HostPaused):
             raise error
         progress.tally.memory["not_before"] = error.until
-        progress.break_off(SourceFailed(Reason.RATE_LIMITED, "it asked us to come back later"))
+        progress.break_off(SourceFailed(ProbeReason.RATE_LIMITED, "it asked us to come back later"))
         yield from ()
 
-    def _read_page(self, response: Fetched, pager: Pager) -> Output:
+    def _read_page(self, response: Fetched, pager: ListingPager) -> SpiderOutput:
         try:
             page = pager.page_of(document_in(response.result))
         except SourceFailed as failure:
@@ -139,7 +139,7 @@ class ListingSpider(SourceSpider):
         if not pager.is_done:
             yield self._request(pager)
 
-    def _request(self, pager: Pager) -> GuardedRequest:
+    def _request(self, pager: ListingPager) -> GuardedRequest:
         fetch = self.permitted(pager.request(), pager.address, pager.tally)
         return GuardedRequest(
             fetch, pager.address, callback=self.parse_page, errback=self.on_error, cb_kwargs={"pager": pager}
@@ -155,28 +155,28 @@ class ManifestSpider(SourceSpider):
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RobotsMiddleware: 200}
     }
 
-    def read(self, source: Source) -> Output:
+    def read(self, source: Source) -> SpiderOutput:
         if outcome := self.access.blocks.of_request(source.place):
             raise Refused(outcome)
         yield from self._go_on(Manifests(source.place, source.tally, self.access.clock(), is_stand_in=self.is_stand_in))
 
-    def parse_manifest(self, response: Fetched, manifests: Manifests) -> Output:
+    def parse_manifest(self, response: Fetched, manifests: Manifests) -> SpiderOutput:
         return self.contained(manifests.tally, self._read_manifest(response, manifests))
 
-    def recover(self, progress: Manifests, error: BaseException) -> Output:
+    def recover(self, progress: Manifests, error: BaseException) -> SpiderOutput:
         if not isinstance(error, Refused):
             raise error
         progress.take_failure(SourceFailed(error.outcome.reason, error.outcome.message))
         yield from self._go_on(progress)
 
-    def _read_manifest(self, response: Fetched, manifests: Manifests) -> Output:
+    def _read_manifest(self, response: Fetched, manifests: Manifests) -> SpiderOutput:
         try:
             manifests.take_document(document_in(response.result))
         except SourceFailed as failure:
             manifests.take_failure(failure)
         yield from self._go_on(manifests)
 
-    def _go_on(self, manifests: Manifests) -> Output:
+    def _go_on(self, manifests: Manifests) -> SpiderOutput:
         if (address := manifests.next_address()) is None:
             yield from manifests.nominations()
             return

@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from catalogue.base.clock import SECOND
 from catalogue.model.address import Address, parse_address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.origins import last_answer_at, last_to_answer
 from catalogue.store.crawl.seeds import internal_origins
 from catalogue.store.crawl.status import down_since, set_down_since
 from catalogue.store.db.database import Connection
 from crawler.net import robots
-from crawler.net.engine import Access
+from crawler.net.engine import NetworkAccess
 from crawler.net.guard import is_on_the_internet
 from crawler.net.messages import Abandoned, Answer
 from crawler.probe.spider import Probe
@@ -23,7 +23,7 @@ _SILENT_HOSTS = 3
 # In a new catalogue, where no host has ever answered, it takes more.
 _SILENT_STRANGERS = 5
 # A captive portal or a broken proxy lets a connection begin, and then fails the handshake or hangs up.
-_UNREACHED = frozenset({Reason.DNS, Reason.CONNECT, Reason.TIMEOUT, Reason.TLS, Reason.BROKEN})
+_UNREACHED = frozenset({ProbeReason.DNS, ProbeReason.CONNECT, ProbeReason.TIMEOUT, ProbeReason.TLS, ProbeReason.BROKEN})
 _VOUCHING_MS = 20 * SECOND
 _MERCHANTS_ASKED, _SOURCES_ASKED = 5, 3
 _MERCHANTS_CONSIDERED = 500
@@ -35,7 +35,7 @@ class OutageWatch:
     One watches the internet and another the operator's private hosts, since neither can vouch for the other.
     """
 
-    def __init__(self, context: Context, access: Access, *, internet: bool) -> None:
+    def __init__(self, context: Context, access: NetworkAccess, *, internet: bool) -> None:
         self.excused: list[Probe] = []
         self._context, self._access, self._internet = context, access, internet
         self._held: list[Probe] = []
@@ -43,7 +43,7 @@ class OutageWatch:
 
     def see(self, probe: Probe) -> list[Probe]:
         """The probes that may now be recorded."""
-        if probe.outcome.reason is Reason.OUR_NETWORK:
+        if probe.outcome.reason is ProbeReason.OUR_NETWORK:
             self.excused.append(probe)
             self._is_up = False
             return []

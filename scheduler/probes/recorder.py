@@ -11,15 +11,15 @@ from typing import TypeVar
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import Address
 from catalogue.model.target.lifecycle import advance_origin
-from catalogue.model.target.reasons import Reason
-from catalogue.model.target.targets import Job, Nomination, OriginState, Outcome
+from catalogue.model.target.reasons import ProbeReason
+from catalogue.model.target.targets import Nomination, OriginState, Outcome, ProbeJob
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.origins import bring_routes_back, load_standings, save_standings, take_routes_out
 from catalogue.store.crawl.outcomes import Result, compare_terms, record, unrecorded
 from catalogue.store.db.database import Connection, StoreError
 from crawler.net.blocks import Blocks
-from crawler.net.engine import Access
+from crawler.net.engine import NetworkAccess
 from crawler.probe.http import PROBER_VERSION
 from crawler.probe.spider import Probe
 from scheduler.cadence import ORIGIN_DOWN_MS, Cadence, next_origin_check
@@ -93,7 +93,7 @@ class Recorder:
     """
 
     context: Context
-    access: Access
+    access: NetworkAccess
     cadence: Cadence
     pass_started: int
     unwritten: Unwritten
@@ -171,14 +171,14 @@ class Recorder:
                 intake.nominate(connection, [nomination], source, outcome.successor_trust, self.pass_started)
 
 
-def _under_blocks(job: Job, result: Result, blocks: Blocks) -> Result:
+def _under_blocks(job: ProbeJob, result: Result, blocks: Blocks) -> Result:
     """A block may have come while the probe was out. A request that ran must still be known to have run."""
     blocked = blocks.of_target(job.address)
-    return result._replace(outcome=blocked) if blocked and result.outcome.reason is not Reason.RAN else result
+    return result._replace(outcome=blocked) if blocked and result.outcome.reason is not ProbeReason.RAN else result
 
 
 def _bare(probe: Probe) -> Probe:
     """A verdict with nothing of the merchant's in it. A request that ran is still known to have run."""
-    if probe.outcome.reason is Reason.RAN:
-        return probe._replace(outcome=Outcome(Reason.RAN, "it ran unpaid", method=probe.outcome.method))
-    return probe._replace(outcome=Outcome(Reason.OUR_FAULT, "its answer could not be stored"))
+    if probe.outcome.reason is ProbeReason.RAN:
+        return probe._replace(outcome=Outcome(ProbeReason.RAN, "it ran unpaid", method=probe.outcome.method))
+    return probe._replace(outcome=Outcome(ProbeReason.OUR_FAULT, "its answer could not be stored"))

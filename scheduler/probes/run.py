@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 from catalogue.base import limits
 from catalogue.base.clock import MINUTE
 from catalogue.model.target.reports import CrawlReport
-from catalogue.model.target.targets import Job
+from catalogue.model.target.targets import ProbeJob
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.status import end, is_ending
 from catalogue.store.db.statements import chunks
-from crawler.net.engine import Access, run_spider
+from crawler.net.engine import NetworkAccess, run_spider
 from crawler.net.guard import is_on_the_internet
 from crawler.probe.spider import Probe, ProbeSpider
 from scheduler.cadence import Cadence
@@ -33,7 +33,7 @@ class ProbePass:
     def __init__(
         self,
         context: Context,
-        access: Access,
+        access: NetworkAccess,
         crawl_started: int,
         shard: int | None = None,
         unwritten: Unwritten | None = None,
@@ -96,7 +96,7 @@ class ProbePass:
                     queue.postpone, [probe.job.target_id for probe in excused], context.clock() + MINUTE
                 )
 
-    async def _jobs(self, target_ids: list[int], due_by: int | None) -> AsyncIterator[list[Job]]:
+    async def _jobs(self, target_ids: list[int], due_by: int | None) -> AsyncIterator[list[ProbeJob]]:
         for batch in chunks(target_ids, _JOBS_PER_READ):
             jobs = await self._context.read(queue.jobs_still_due, batch, due_by)
             self._untried -= set(batch) - {job.target_id for job in jobs}

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from catalogue.base.clock import DAY
 from catalogue.model.address import Address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.db.database import Connection
 from crawler.net.guard import Guard
@@ -53,7 +53,11 @@ def is_due(place: Place, state: stored_sources.SourceState, occasion: Occasion, 
         return False
     if isinstance(place.where, Path):
         return place.where.exists() and place.where.stat().st_mtime_ns != memory.get("saved_at")
-    is_settings = state.report.reason in (Reason.UNSAFE_ADDRESS, Reason.OPERATOR_BLOCK, Reason.OUR_NETWORK)
+    is_settings = state.report.reason in (
+        ProbeReason.UNSAFE_ADDRESS,
+        ProbeReason.OPERATOR_BLOCK,
+        ProbeReason.OUR_NETWORK,
+    )
     return is_settings or (state.report.status != "complete" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
 
 

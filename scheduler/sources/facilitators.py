@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from catalogue.model.address import UrlError, parse_address
 from catalogue.store.crawl.sources import due_facilitators, save_support
-from crawler.net.engine import Access
+from crawler.net.engine import NetworkAccess
 from crawler.net.messages import Abandoned
 from crawler.sources.supported import read_supported, supported_address
 from scheduler.context import Context
 
 
-async def read_facilitators(context: Context, access: Access) -> None:
+async def read_facilitators(context: Context, access: NetworkAccess) -> None:
     """One whose request was held back stays due."""
 
     async def read(label: str, target_ids: list[int]) -> None:
@@ -23,7 +23,7 @@ async def read_facilitators(context: Context, access: Access) -> None:
     await asyncio.gather(*(read(label, target_ids) for label, target_ids in due.items()))
 
 
-async def _kinds(label: str, context: Context, access: Access) -> list[tuple[str, str]] | None:
+async def _kinds(label: str, context: Context, access: NetworkAccess) -> list[tuple[str, str]] | None:
     try:
         address = supported_address(parse_address(label))
     except UrlError:

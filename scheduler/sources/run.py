@@ -15,7 +15,7 @@ from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.status import note_sources_read, sources_were_read
 from catalogue.store.db.database import Connection
-from crawler.net.engine import Access, run_spider
+from crawler.net.engine import NetworkAccess, run_spider
 from crawler.seeds.loader import Seeds
 from crawler.sources import saved_listings
 from crawler.sources.spiders import ListingSpider, ManifestSpider, Source, SourceSpider
@@ -32,7 +32,7 @@ from scheduler.workers import claimed
 class SourcePass:
     """Hands each due source to its spider, and stores what the spider's pipeline gives back."""
 
-    def __init__(self, context: Context, access: Access, seeds: Seeds) -> None:
+    def __init__(self, context: Context, access: NetworkAccess, seeds: Seeds) -> None:
         self._context, self._access, self._seeds = context, access, seeds
         self._intake = Intake(context.max_provider_targets)
         self._started = context.clock()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from catalogue.base.clock import moment
 from catalogue.base.errors import InputError
 from catalogue.model.address import Address, parse_address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import SourceReport
 from catalogue.model.target.rules import BY_COMMAND, Rule, host_of
 from catalogue.model.target.targets import Nomination, Trust
@@ -23,7 +23,7 @@ from catalogue.store.crawl.outcomes import Result, record
 from catalogue.store.crawl.rules import LABELLING_KINDS, load_rules, out_of_step, relabel, replace_rules, rules_version
 from catalogue.store.crawl.seeds import keeping_heirs_in_step, keeping_internal_in_step
 from catalogue.store.db.database import Connection, Database, StoreError
-from catalogue.store.read.filters import EVERYTHING, Condition, count, hosts_of, targets_of_providers, targets_under
+from catalogue.store.read.filters import EVERYTHING, Filter, count, hosts_of, targets_of_providers, targets_under
 from crawler.net.blocks import KINDS, Blocks
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION
@@ -52,7 +52,7 @@ def follow_rules(connection: Connection, blocks: Blocks) -> Blocks:
     return blocks
 
 
-def apply_blocks(connection: Connection, which: Condition, now: int) -> Effect:
+def apply_blocks(connection: Connection, which: Filter, now: int) -> Effect:
     """Gives a verdict to each target that is now blocked, and makes due those that no longer are."""
     blocks = follow_rules(connection, Blocks())
     covered, freed = out_of_step(connection, blocks.of_target, which)
@@ -140,7 +140,7 @@ def _apply(connection: Connection, context: Context, seeds: Seeds, now: int) -> 
     stored_sources.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
     apply_blocks(connection, EVERYTHING, now)
     if guard.unsafe_allowed:
-        queue.make_due_by_reason(connection, Reason.UNSAFE_ADDRESS, now)
+        queue.make_due_by_reason(connection, ProbeReason.UNSAFE_ADDRESS, now)
     return reports
 
 

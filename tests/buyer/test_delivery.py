@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buyer.service.delivery import Declared, delivery_of
+from buyer.service.delivery import DeclaredOutput, delivery_of
 from catalogue.base.limits import MIB
 from crawler.net.messages import Answer
 from tests.chain.merchants import PRICE
@@ -32,7 +32,7 @@ ANY_JSON = st.recursive(
 
 def state_of(body, sent=JSON, status=200, **declared):
     content = body if isinstance(body, bytes) else json.dumps(body).encode()
-    return delivery_of(Answer(status, {"content-type": sent}, content), Declared(**declared)).state
+    return delivery_of(Answer(status, {"content-type": sent}, content), DeclaredOutput(**declared)).state
 
 
 @pytest.mark.parametrize(

@@ -71,28 +71,28 @@ def test_an_amount_finer_than_the_token_is_refused_and_never_rounded(news):
     ],
 )
 def test_the_owner_is_told_before_approving_that_the_policy_will_refuse_the_charges(news, rules):
-    mandate, _ = news.accept(news.intent(spend_okrw=0, calls=[]), news.steward(rules))
+    mandate, _ = news.accept(news.intent(spend_okrw=0, calls=[]), news.approver(rules))
     (warning,) = news.asked[0].details["warnings"]
     assert warning in news.asked[0].summary
     assert all(words in warning for words in ("refuse every charge above 5 tokens", "9,900 tokens"))
     with pytest.raises(BuyError, match="POLICY_REJECTED"):
-        news.charge(mandate, news.steward(rules))
+        news.charge(mandate, news.approver(rules))
     assert news.earned == 0
 
 
 def test_a_mandate_that_fits_has_no_warning_until_a_change_outgrows_the_policy(news):
-    steward = news.steward({"maxPerRequest": FEE * UNIT})
-    news.accept(news.intent(), steward)
-    news.accept(news.update(per_okrw=FEE + 1), steward)
+    approver = news.approver({"maxPerRequest": FEE * UNIT})
+    news.accept(news.intent(), approver)
+    news.accept(news.update(per_okrw=FEE + 1), approver)
     assert ["refuse every charge" in request.summary for request in news.asked] == [False, True]
 
 
 def test_a_first_run_that_the_budget_cannot_cover_is_refused_before_the_owner_is_asked(news):
-    steward = news.steward({"budgets": {"daily": (FEE + 1) * UNIT}})
-    news.accept(news.intent(), steward)
+    approver = news.approver({"budgets": {"daily": (FEE + 1) * UNIT}})
+    news.accept(news.intent(), approver)
     with pytest.raises(BuyError, match="POLICY_REJECTED"):
-        news.accept(news.intent({"key": "acme-news:other"}), steward)
-    assert (len(news.asked), len(steward.book.all()), news.earned) == (1, 1, FEE)
+        news.accept(news.intent({"key": "acme-news:other"}), approver)
+    assert (len(news.asked), len(approver.book.all()), news.earned) == (1, 1, FEE)
 
 
 def test_stored_records_open_whole_and_mean_the_same():

@@ -38,13 +38,13 @@ def test_a_revocation_that_cannot_zero_the_allowance_holds_and_says_what_to_run(
     done = tollmap("mandates", "revoke", KEY, "--json", env=news.environment() | {missing: ""}, exits=1)
     assert json.loads(done.stdout)["error"] == "ALLOWANCE_REMAINS"
     assert f"tollmap mandates revoke {mandate.id}" in done.stderr
-    assert (news.steward().book.named(KEY).ended, news.allowance) == ("revoked", FEE * UNIT)
+    assert (news.approver().book.named(KEY).ended, news.allowance) == ("revoked", FEE * UNIT)
     news.end("revoked")
     assert (news.allowance, news.earned) == (0, 0)
 
 
 def test_a_services_release_zeroes_the_allowance(news, hosts, mandate, monkeypatch):
-    spender = news.steward().spender
+    spender = news.approver().spender
     monkeypatch.setattr(spender, "watch", lambda: None)
     url = hosts.serve(gateway(spender))
     interrupt(news, APPROVE_SENT)
@@ -57,11 +57,11 @@ def test_a_services_release_zeroes_the_allowance(news, hosts, mandate, monkeypat
 def test_a_signed_call_is_never_sent_after_the_end(news, mandate, moment, ending):
     interrupt(news, moment)
     if ending == "revoked":
-        news.steward().book.end(KEY, "revoked")
+        news.approver().book.end(KEY, "revoked")
     else:
         news.wait(13 * MONTH if ending == "expired" else 901)
-    news.steward().spender.watch()
-    (run,) = news.steward().book.runs(mandate)
+    news.approver().spender.watch()
+    (run,) = news.approver().book.runs(mandate)
     assert (run.status, run.sent[-1].state) == ("failed", "replaced")
     assert (news.earned, news.allowance, news.rig.books) == (0, 0, (0, 0))
 
@@ -75,7 +75,7 @@ def test_revoking_while_the_approve_is_in_the_mempool(news, mandate, winner):
         news.end("revoked")
     if winner == "the approve":
         anvil.ask("anvil_dropAllTransactions")
-        anvil.web3.eth.send_raw_transaction(news.steward().book.runs(mandate)[0].sent[0].raw)
+        anvil.web3.eth.send_raw_transaction(news.approver().book.runs(mandate)[0].sent[0].raw)
     anvil.ask("evm_mine")
     anvil.ask("evm_setAutomine", True)
     taken = FEE if winner == "the approve" else 0
@@ -94,6 +94,6 @@ def test_an_expired_mandate_with_an_unfinished_run_says_so_until_it_is_cleared(n
     interrupt(news, APPROVE_SENT)
     news.wait(13 * MONTH)
     assert f"tollmap mandates revoke {mandate.id}" in tollmap("mandates", "list", env=news.environment()).stderr
-    assert news.steward().book.shown(mandate)["has_unfinished_run"]
+    assert news.approver().book.shown(mandate)["has_unfinished_run"]
     news.end("revoked")
-    assert (news.allowance, news.earned, news.steward().book.shown(mandate)["has_unfinished_run"]) == (0, 0, False)
+    assert (news.allowance, news.earned, news.approver().book.shown(mandate)["has_unfinished_run"]) == (0, 0, False)

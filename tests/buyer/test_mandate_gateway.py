@@ -30,7 +30,7 @@ from tollmap.serve.api.mandates import gateway
 def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
     mandate, _ = news.accept(news.intent({"period": None}))
     other, _ = news.accept(news.intent({"key": "acme-news:other"}))
-    url, request = hosts.serve(gateway(news.steward().spender)), news.request(mandate)
+    url, request = hosts.serve(gateway(news.approver().spender)), news.request(mandate)
     own, body = Credential.of(news.rig.account, mandate.id), json.dumps(request).encode()
     message = f"POST\n/merchant/charges\n{news.now - 300}\n{hashlib.sha256(body).hexdigest()}"
     signed = hmac.new(own.secret.encode(), message.encode(), "sha256").hexdigest()
@@ -55,7 +55,7 @@ def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
 
 def test_a_merchant_is_not_told_the_owners_policy(news, hosts):
     mandate, _ = news.accept(news.intent({"period": None}))
-    url = hosts.serve(gateway(news.steward({"maxPerRequest": 4_321}).spender))
+    url = hosts.serve(gateway(news.approver({"maxPerRequest": 4_321}).spender))
     answer = post(url, Credential.of(news.rig.account, mandate.id), news.request(mandate))
     assert (answer.json()["error"], "4321" in answer.text) == ("POLICY_REJECTED", False)
 
@@ -85,7 +85,7 @@ def test_the_commands(news):
     credential = json.loads(tollmap("mandates", "credential", KEY, env=environment).stdout)
     with served("mandates", "serve", env=environment) as (_, client):
         signer = Credential(credential["id"], credential["secret"])
-        answer = post(str(client.base_url), signer, news.request(news.steward().book.named(KEY), summary="Month 2"))
+        answer = post(str(client.base_url), signer, news.request(news.approver().book.named(KEY), summary="Month 2"))
     assert (answer.json()["charged"], changed["calls"]) == (str(FEE * UNIT), 15)
     assert "Month 2" in tollmap("mandates", "show", KEY, env=environment).stdout
     assert "is revoked" in tollmap("mandates", "revoke", changed["id"], env=environment).stdout

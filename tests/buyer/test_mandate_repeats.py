@@ -32,11 +32,11 @@ def test_a_sigkill_after_any_step_or_sending_pays_once(news, url, moment):
         if not (step := crashed_after(f"{moment}:{nth}", "mandates", "run", url, env=news.environment())):
             break
         survived.append(step)
-        mandate, _ = news.steward().accept(url)
+        mandate, _ = news.approver().accept(url)
         assert (news.earned, news.allowance, news.rig.books) == (PRICE * nth, 0, (PRICE * nth * UNIT, 0))
         assert (mandate.used.runs, news.transactions) == (nth, 3 * nth)
     assert survived == (["reserved", "signed", "signed", "clearing", "settled"] if moment == "step" else ["sent"] * 3)
-    news.steward().accept(url)
+    news.approver().accept(url)
     assert news.earned == PRICE * (nth + 1), "the last command printed its outcome, so this is a new run"
 
 
@@ -69,38 +69,38 @@ def test_an_rpc_fault_at_any_request_pays_once(news, url, hosts):
         for nth in count(1):
             left = nth
             try:
-                news.steward(networks=Networks.of({NETWORK: proxy.on("/", relay)})).accept(url)
+                news.approver(networks=Networks.of({NETWORK: proxy.on("/", relay)})).accept(url)
             except BuyError:
-                news.steward().accept(url)
+                news.approver().accept(url)
             assert (news.earned, news.allowance) == (PRICE * nth, 0)
             if left >= 0:
                 break
-    assert [run.status for run in news.steward().book.runs(news.steward().book.named(KEY))] == ["succeeded"] * nth
+    assert [run.status for run in news.approver().book.runs(news.approver().book.named(KEY))] == ["succeeded"] * nth
 
 
 def test_a_run_that_serve_finished_is_reported_even_when_the_service_is_down(news, url):
     with news.interrupted_after("send", 1):
-        news.steward().accept(url)
-    news.steward().spender.watch()
+        news.approver().accept(url)
+    news.approver().spender.watch()
     news.host.stop()
-    assert (news.steward().accept(url).run.status, news.earned) == ("succeeded", PRICE)
+    assert (news.approver().accept(url).run.status, news.earned) == ("succeeded", PRICE)
 
 
 def test_a_failure_is_reported_once_and_then_a_repeat_is_a_new_run(news, url):
     with news.interrupted_after("send", 1):
-        news.steward().accept(url)
+        news.approver().accept(url)
     news.wait(901)
     with pytest.raises(BuyError, match="INTENT_EXPIRED"):
-        news.steward().accept(url)
+        news.approver().accept(url)
     assert (news.earned, news.allowance) == (0, 0)
-    assert (news.steward().accept(url).run.status, news.earned) == ("succeeded", PRICE)
+    assert (news.approver().accept(url).run.status, news.earned) == ("succeeded", PRICE)
 
 
 def test_a_repeated_approval_asks_once_and_pays_once(news):
     url = news.mint(lambda: news.intent({"period": None}))
     with news.interrupted_after("send", 2):
-        news.steward().accept(url)
-    assert (news.steward().accept(url).run.status, news.earned, len(news.asked)) == ("succeeded", FEE, 1)
+        news.approver().accept(url)
+    assert (news.approver().accept(url).run.status, news.earned, len(news.asked)) == ("succeeded", FEE, 1)
 
 
 def test_a_repeated_update_raises_the_limits_once(news, monkeypatch):
@@ -112,12 +112,12 @@ def test_a_repeated_update_raises_the_limits_once(news, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Book, "mark_reported", interrupt)
-        news.steward().accept(url)
-    assert [news.steward().accept(url).mandate.calls for _ in range(2)] == [15, 18]
+        news.approver().accept(url)
+    assert [news.approver().accept(url).mandate.calls for _ in range(2)] == [15, 18]
 
 
 @pytest.mark.storage
 def test_commands_that_overlap_are_each_a_run(news, url):
     with ThreadPoolExecutor(3) as threads:
-        runs = set(threads.map(lambda _: news.steward().accept(url).run.id, range(3)))
+        runs = set(threads.map(lambda _: news.approver().accept(url).run.id, range(3)))
     assert (len(runs), news.earned) == (3, 3 * PRICE)

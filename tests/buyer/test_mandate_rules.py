@@ -8,19 +8,21 @@ from eth_abi import encode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.mandates.calls import as_approval, clamped, require_inside
 from buyer.mandates.mandate import Mandate
-from buyer.mandates.registry import Service, load_registry
-from buyer.mandates.signatures import Function
-from buyer.mandates.wire import Call, Update, in_atomic_units, parse_intent, parse_tokens, written
+from buyer.mandates.registry import RegisteredService, load_registry
+from buyer.mandates.signatures import SolidityFunction
+from buyer.mandates.wire import ContractCall, Update, in_atomic_units, parse_intent, parse_tokens, written
 from catalogue.base.errors import InputError
 from catalogue.model.payment.money import decimal_text
 from tests.chain.subscription import FEE, KEY, PAY, UNIT, call, monthly, payment
 from tests.support.manual import examples
 
 TOKEN, SHOP, STRANGER = ("0x" + digit * 40 for digit in "abc")
-SERVICE = Service(id="acme-news", origin="https://news.example", network="eip155:1337", token=TOKEN, contracts=[SHOP])
+SERVICE = RegisteredService(
+    id="acme-news", origin="https://news.example", network="eip155:1337", token=TOKEN, contracts=[SHOP]
+)
 APPROVE, GOOD = payment(TOKEN, SHOP)
 
 
@@ -113,12 +115,16 @@ def test_a_service_cannot_write_lines_into_the_summary():
 )
 def test_a_call_outside_the_mandate_is_named(outside):
     with pytest.raises(BuyError) as caught:
-        require_inside(mandate(), [Call(**APPROVE), Call(**GOOD), Call(**outside)], Stop.OUTSIDE_MANDATE)
+        require_inside(
+            mandate(),
+            [ContractCall(**APPROVE), ContractCall(**GOOD), ContractCall(**outside)],
+            BuyErrorCode.OUTSIDE_MANDATE,
+        )
     assert caught.value.fields == ["calls[2]"]
 
 
 def test_a_predicate_counts_arguments_not_words():
-    function = Function.of("buy(uint256[2],string,address)")
+    function = SolidityFunction.of("buy(uint256[2],string,address)")
     data = function.selector + encode(function.types, [[1, 2], "seat", SHOP])
     assert function.words(data) == {2: int(SHOP, 16)}
 
@@ -127,14 +133,14 @@ def test_a_predicate_counts_arguments_not_words():
     st.sampled_from([PAY, "f(bytes[],uint8)", "f((string,bool)[2])", "f()"]), st.lists(st.integers(0, 4), max_size=9)
 )
 def test_any_calldata_is_read_or_refused(signature, words):
-    function = Function.of(signature)
+    function = SolidityFunction.of(signature)
     found = function.words(function.selector + b"".join((32 * word).to_bytes(32) for word in words))
     assert found is None or found == {index: 32 * words[index] for index in found}
 
 
 @given(st.lists(st.integers(0, 2**256 - 1), max_size=8), st.integers(0, 10**12))
 def test_approvals_never_add_up_to_more_than_was_declared(amounts, spend):
-    calls = [Call(**call(TOKEN, "approve(address,uint256)", SHOP, amount)) for amount in amounts]
+    calls = [ContractCall(**call(TOKEN, "approve(address,uint256)", SHOP, amount)) for amount in amounts]
     assert sum(as_approval(sent, TOKEN)[1] for sent in clamped(calls, TOKEN, spend)) == min(spend, sum(amounts))
 
 

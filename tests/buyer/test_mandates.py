@@ -57,28 +57,28 @@ def test_a_live_mandate_is_reused_without_asking_and_without_widening(news):
     first, _ = news.accept(news.intent(ANYTIME | {"calls": 2}))
     wider = permitting(news, "pay(bytes32,uint256,uint256)") | {"calls": 50}
     assert refusal(news.accept, news.intent(wider, calls=news.calls(plan=3))) == "INTENT_CALL_OUTSIDE_MANDATE"
-    assert news.accept(news.intent(wider), news.steward(approve=None)).mandate.terms == first.terms
+    assert news.accept(news.intent(wider), news.approver(approve=None)).mandate.terms == first.terms
     assert (refusal(news.accept, news.intent(wider)), len(news.asked)) == ("OVER_LIMIT", 1)
-    news.steward().book.end(KEY, "revoked")
+    news.approver().book.end(KEY, "revoked")
     assert (news.accept(news.intent(wider)).mandate.calls, len(news.asked)) == (50, 2)
 
 
 def test_a_key_that_two_wallets_share_does_not_say_which_to_revoke(news):
     news.accept(news.intent())
-    news.accept(news.intent(), news.steward(unlock=lambda: news.rig.anvil.account(10**12)))
+    news.accept(news.intent(), news.approver(unlock=lambda: news.rig.anvil.account(10**12)))
     with pytest.raises(InputError, match="Give an id"):
-        news.steward().book.end(KEY, "revoked")
+        news.approver().book.end(KEY, "revoked")
 
 
 def test_what_refuses_an_intent_before_the_owner_is_asked(news, host):
     elsewhere = {"permissions": [{"target": OTHER_TOKEN, "signature": "f()"}]}
-    real = news.steward(service={"network": BASE}, networks=Networks.of({BASE: news.rig.anvil.url}))
+    real = news.approver(service={"network": BASE}, networks=Networks.of({BASE: news.rig.anvil.url}))
     cases = [
         ("INTENT_SERVICE_MISMATCH", news.intent({"key": "other:plan"}, service="other"), None),
-        ("INTENT_SERVICE_MISMATCH", news.intent(), news.steward(service={"origin": "https://news.example"})),
+        ("INTENT_SERVICE_MISMATCH", news.intent(), news.approver(service={"origin": "https://news.example"})),
         ("CONTRACT_NOT_REGISTERED", news.intent(elsewhere), None),
         ("INTENT_CALL_OUTSIDE_MANDATE", news.intent(calls=news.calls(plan=1)), None),
-        ("MERCHANT_CHARGES_NOT_ALLOWED", news.intent(), news.steward(service={"merchant_charges": False})),
+        ("MERCHANT_CHARGES_NOT_ALLOWED", news.intent(), news.approver(service={"merchant_charges": False})),
         ("INTENT_EXPIRED", news.intent(expires_at=news.now), None),
         ("INTENT_EXPIRED", news.intent(expires_at=news.now + 3_601), None),
         ("INTENT_INVALID", news.intent(version=2), None),
@@ -86,16 +86,16 @@ def test_what_refuses_an_intent_before_the_owner_is_asked(news, host):
         ("OVER_LIMIT", news.intent(spend_okrw=FEE - 1), None),
         ("EXECUTION_FAILED", news.intent(calls=news.calls(approved=1)), None),
         ("POLICY_REJECTED", news.intent(), real),
-        ("POLICY_REJECTED", news.intent(), news.steward({"maxPerRequest": FEE * UNIT - 1})),
-        ("POLICY_REJECTED", news.intent(), news.steward({"allowedPayTo": [OTHER_TOKEN]})),
-        ("POLICY_REJECTED", news.intent(), news.steward({"minHealth": {"successRate": 0.5}})),
-        ("INSUFFICIENT_FUNDS", news.intent(), news.steward(unlock=news.rig.anvil.account)),
-        ("NOT_APPROVED", news.intent(), news.steward(approve=None)),
+        ("POLICY_REJECTED", news.intent(), news.approver({"maxPerRequest": FEE * UNIT - 1})),
+        ("POLICY_REJECTED", news.intent(), news.approver({"allowedPayTo": [OTHER_TOKEN]})),
+        ("POLICY_REJECTED", news.intent(), news.approver({"minHealth": {"successRate": 0.5}})),
+        ("INSUFFICIENT_FUNDS", news.intent(), news.approver(unlock=news.rig.anvil.account)),
+        ("NOT_APPROVED", news.intent(), news.approver(approve=None)),
     ]
     assert [refusal(news.accept, intent, using) for _, intent, using in cases] == [case[0] for case in cases]
     news.offer(news.intent())
-    assert refusal(news.steward().accept, host.on("/moved", reply(302, location="/intent"))) == "INTENT_INVALID"
-    assert (news.asked, news.steward().book.all(), news.earned) == ([], [], 0)
+    assert refusal(news.approver().accept, host.on("/moved", reply(302, location="/intent"))) == "INTENT_INVALID"
+    assert (news.asked, news.approver().book.all(), news.earned) == ([], [], 0)
 
 
 def test_what_refuses_a_charge(news):
@@ -105,27 +105,27 @@ def test_what_refuses_a_charge(news):
     assert refusal(news.charge, mandate, calls=news.calls(plan=3)) == "OUTSIDE_MANDATE"
     assert refusal(news.charge, mandate, spend_okrw=FEE + 1) == "OVER_LIMIT"
     assert (
-        refusal(news.charge, mandate, news.steward(service={"contracts": [OTHER_TOKEN]})) == "CONTRACT_NOT_REGISTERED"
+        refusal(news.charge, mandate, news.approver(service={"contracts": [OTHER_TOKEN]})) == "CONTRACT_NOT_REGISTERED"
     )
     assert (
-        refusal(news.charge, mandate, news.steward(unlock=lambda: news.rig.anvil.account(10**12))) == "OUTSIDE_MANDATE"
+        refusal(news.charge, mandate, news.approver(unlock=lambda: news.rig.anvil.account(10**12))) == "OUTSIDE_MANDATE"
     )
-    assert refusal(news.charge, mandate, news.steward(gas_cap=GasCap(gas=30_000))) == "POLICY_REJECTED"
+    assert refusal(news.charge, mandate, news.approver(gas_cap=GasCap(gas=30_000))) == "POLICY_REJECTED"
     assert refusal(news.accept, news.update(per_okrw=FEE - 1)) == "INTENT_INVALID"
-    assert refusal(news.accept, news.update(add_days=1), news.steward(approve=lambda _: False)) == "NOT_APPROVED"
+    assert refusal(news.accept, news.update(add_days=1), news.approver(approve=lambda _: False)) == "NOT_APPROVED"
     paid = news.charge(mandate, charge_id="one")
     assert refusal(news.charge, mandate, charge_id="one", summary="Something else") == "CHARGE_ID_REUSED"
-    news.steward().book.end(mandate.id, "revoked")
+    news.approver().book.end(mandate.id, "revoked")
     assert (refusal(news.charge, mandate), news.charge(mandate, charge_id="one")) == ("MANDATE_REVOKED", paid)
     assert (refusal(news.accept, news.update(add_days=1)), news.earned) == ("MANDATE_REVOKED", FEE)
 
 
 def test_runs_and_purchases_share_the_agents_budget(news):
     tight = {"budgets": {"daily": FEE * UNIT + 9_999}}
-    mandate, _ = news.accept(news.intent(ANYTIME), news.steward(tight))
-    assert refusal(news.charge, mandate, news.steward(tight)) == "POLICY_REJECTED"
+    mandate, _ = news.accept(news.intent(ANYTIME), news.approver(tight))
+    assert refusal(news.charge, mandate, news.approver(tight)) == "POLICY_REJECTED"
     assert refusal(news.rig.crawl().buy, using=news.rig.purchaser(tight)) == "POLICY_REJECTED"
-    assert news.steward().book.named(KEY).used.runs == 1
+    assert news.approver().book.named(KEY).used.runs == 1
 
 
 def test_the_chain_is_recorded_and_no_allowance_is_left(news):
@@ -146,7 +146,7 @@ def test_failed_runs_leave_no_allowance_use_nothing_and_cannot_burn_gas_for_ever
     intent = news.intent(permitting(news, "payOnlyInSimulation(uint256)"), spend_okrw=0, calls=[])
     mandate, _ = news.accept(intent)
     assert [refusal(news.charge, mandate, calls=calls) for _ in range(6)] == ["EXECUTION_FAILED"] * 5 + ["OVER_LIMIT"]
-    assert (news.allowance, news.rig.books, news.steward().book.named(KEY).used.runs) == (0, (0, 0), 0)
+    assert (news.allowance, news.rig.books, news.approver().book.named(KEY).used.runs) == (0, (0, 0), 0)
 
 
 @pytest.mark.parametrize("event", ["revoked", "drawn on"])
@@ -158,7 +158,7 @@ def test_what_happens_between_two_calls_of_a_run(news, monkeypatch, event):
         land(sender, sent)
         monkeypatch.setattr(Sender, "land", land)
         if event == "revoked":
-            news.steward().book.end(KEY, "revoked")
+            news.approver().book.end(KEY, "revoked")
         else:
             stranger = news.rig.anvil.account().address
             news.rig.anvil.send(stranger, news.shop, "draw(address,uint256)", news.rig.account.address, 5 * UNIT)
@@ -174,10 +174,10 @@ def test_an_unmined_run_holds_its_amount_and_only_its_own_transaction_is_resent(
     news.rig.anvil.ask("evm_setAutomine", False)
     assert refusal(news.charge, mandate, charge_id="slow") == "SETTLEMENT_PENDING"
     assert (refusal(news.charge, mandate), news.rig.books) == ("WALLET_BUSY", (0, FEE * UNIT))
-    (waiting,) = news.steward().book.runs(mandate)
+    (waiting,) = news.approver().book.runs(mandate)
     news.rig.anvil.ask("anvil_dropAllTransactions")
     news.rig.anvil.ask("evm_setAutomine", True)
-    news.steward().spender.watch()
+    news.approver().spender.watch()
     assert (news.earned, news.charge(mandate, charge_id="slow").sent[0].hash) == (FEE, waiting.sent[0].hash)
 
 
@@ -206,7 +206,7 @@ def test_no_sequence_on_the_chain_takes_more_than_was_approved(news):
             total, windows = total + (step == "update"), windows + [0] * (step == "wait")
             windows[-1] += news.earned - before
             assert news.earned - before <= min(declared, 5) and windows[-1] <= 6 and sum(windows) <= total
-        assert (news.steward().book.end(KEY, "revoked").used.spent, news.allowance) == (sum(windows) * UNIT, 0)
+        assert (news.approver().book.end(KEY, "revoked").used.spent, news.allowance) == (sum(windows) * UNIT, 0)
 
     check()
     assert news.earned > 0

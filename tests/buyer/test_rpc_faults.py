@@ -53,7 +53,7 @@ def test_a_chain_with_long_block_headers_settles(rig, news, rpc):
     rpc.fault = lengthened
     rig.crawl().buy(using=rig.purchaser(networks=rpc.networks))
     assert (rig.paid, rig.books) == (PRICE, (PRICE, 0))
-    news.accept(news.intent(), news.steward(networks=rpc.networks))
+    news.accept(news.intent(), news.approver(networks=rpc.networks))
     assert (news.earned, news.allowance) == (FEE, 0)
 
 
@@ -184,9 +184,9 @@ def test_a_fallback_that_is_behind_decides_nothing_of_a_run(news, rpc, hosts, fa
     stale = FaultyRpc(anvil, hosts(), behind(anvil, anvil.web3.eth.block_number))
     rpc.fault = lambda call: call["method"] == failing and bool(rpc.calls(RECEIPT)) and news.transactions and HTML
     url = news.offer(news.intent({"approve_cap_okrw": FEE}, calls=news.calls(100, approved=FEE)))
-    error = stopped(news.steward(networks=Networks.of({NETWORK: [rpc.url, stale.url]})).accept, url)
+    error = stopped(news.approver(networks=Networks.of({NETWORK: [rpc.url, stale.url]})).accept, url)
     assert error.code == "SETTLEMENT_PENDING"
-    news.steward().accept(url)
+    news.approver().accept(url)
     assert (news.earned, news.allowance, news.rig.books) == (100, 0, (100 * UNIT, 0))
 
 
@@ -194,24 +194,24 @@ def test_a_fallback_that_is_behind_decides_nothing_of_a_run(news, rpc, hosts, fa
 def test_a_node_whose_index_lags_does_not_make_a_paid_run_free(news, rpc, method, fault):
     rpc.fault = lambda call: call["method"] == method and news.earned and fault
     url = news.offer(news.intent())
-    with news.steward(networks=rpc.networks).accepting(url):
-        news.steward().spender.watch()
+    with news.approver(networks=rpc.networks).accepting(url):
+        news.approver().spender.watch()
     assert (news.earned, news.rig.books) == (FEE, (FEE * UNIT, 0))
 
 
 @pytest.mark.parametrize(("recovers", "counted"), [(True, 100), (False, FEE)])
 def test_a_run_that_used_part_of_its_approval_waits_for_logs_but_not_for_ever(news, rpc, recovers, counted):
     rpc.fault = only("eth_getLogs", answer([]))
-    steward = news.steward(networks=rpc.networks)
-    assert stopped(news.accept, news.intent(calls=news.calls(100, approved=FEE)), steward).code == "SETTLEMENT_PENDING"
+    approver = news.approver(networks=rpc.networks)
+    assert stopped(news.accept, news.intent(calls=news.calls(100, approved=FEE)), approver).code == "SETTLEMENT_PENDING"
     news.wait(DAY)
-    (news.steward() if recovers else steward).spender.watch()
+    (news.approver() if recovers else approver).spender.watch()
     assert (news.earned, news.allowance, news.rig.books) == (100, 0, (counted * UNIT, 0))
 
 
 def test_a_run_ends_on_an_rpc_without_logs(news, rpc):
     rpc.fail(method="eth_getLogs", code=-32601)
-    news.accept(news.intent(), news.steward(networks=rpc.networks))
+    news.accept(news.intent(), news.approver(networks=rpc.networks))
     assert (news.earned, news.rig.books) == (FEE, (FEE * UNIT, 0))
 
 
@@ -234,10 +234,10 @@ def test_a_refused_approval_gives_its_cause_and_holds_nothing(rig, host, rpc, ca
 @pytest.mark.parametrize("cause", REFUSALS)
 def test_a_refused_call_gives_its_cause_and_the_repeat_pays_once(news, rpc, cause):
     rpc.fail(method=SEND, code=-32000, message=cause)
-    url, steward = news.offer(news.intent()), news.steward(networks=rpc.networks)
-    assert cause in stopped(steward.accept, url).message
+    url, approver = news.offer(news.intent()), news.approver(networks=rpc.networks)
+    assert cause in stopped(approver.accept, url).message
     rpc.recover()
-    steward.accept(url)
+    approver.accept(url)
     assert (news.earned, news.allowance, news.rig.books) == (FEE, 0, (FEE * UNIT, 0))
 
 
@@ -250,7 +250,7 @@ def test_a_refusal_of_what_the_chain_has_is_no_failure(news, rpc, said):
         return refusal(-32000, said)
 
     rpc.fault = sent_twice
-    news.accept(news.intent(), news.steward(networks=rpc.networks))
+    news.accept(news.intent(), news.approver(networks=rpc.networks))
     assert (news.earned, news.allowance) == (FEE, 0)
 
 
@@ -259,8 +259,8 @@ def test_a_zero_approval_that_the_base_fee_overtook_is_outbid(news, rpc):
         news.accept(news.intent())
     news.wait(13 * MONTH)
     rpc.fail(method=SEND, code=-32000, message="transaction underpriced")
-    withdraw_left_allowances(news.steward(networks=rpc.networks).holder)
+    withdraw_left_allowances(news.approver(networks=rpc.networks).context)
     news.rig.anvil.ask("anvil_setNextBlockBaseFeePerGas", hex(40 * 10**9))
     news.rig.anvil.ask("evm_mine")
-    withdraw_left_allowances(news.steward().holder)
+    withdraw_left_allowances(news.approver().context)
     assert (news.allowance, news.earned, news.rig.books) == (0, 0, (0, 0))

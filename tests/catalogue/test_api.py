@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from catalogue.base.clock import HOUR, MINUTE
 from catalogue.intent.profile import Profile
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from tests.support.commands import program, wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import SEPOLIA, SEPOLIA_USDC, bazaar, fields, option, policy
@@ -63,7 +63,7 @@ def test_wrong_parameters_get_400(client, path, said):
 @pytest.mark.parametrize("search", [{}, {"q": "weather forecast"}])
 def test_paging_neither_repeats_nor_skips_while_the_catalogue_changes(world, client, search):
     first = client.get("/v1/capabilities", params=search | {"limit": 3}).json()
-    world.fail(first["capabilities"][0]["url"], Reason.GONE)
+    world.fail(first["capabilities"][0]["url"], ProbeReason.GONE)
     wait_for(lambda: client.get("/ready").json()["capabilities"] == 6)
     rest = client.get("/v1/capabilities", params=search | {"cursor": first["nextCursor"]}).json()
     urls = [item["url"] for item in first["capabilities"] + rest["capabilities"]]
@@ -74,7 +74,7 @@ def test_paging_neither_repeats_nor_skips_while_the_catalogue_changes(world, cli
 def test_filters_providers_and_verdicts(world, serve):
     world.stock("https://a.example/1")
     test = world.stock("https://api.a.example/2", option(network=SEPOLIA, asset=SEPOLIA_USDC))
-    world.fail("https://b.example/3", Reason.V1)
+    world.fail("https://b.example/3", ProbeReason.V1)
     client = serve()
     assert [
         item["url"] for item in client.get("/v1/capabilities", params={"network": SEPOLIA}).json()["capabilities"]

@@ -1,7 +1,7 @@
 import pytest
 
 from catalogue.base.clock import DAY
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from tests.support.offers import MEGA, PAYEE, SOLANA, SOLANA_USDC, bazaar, fields, option
 
 pytestmark = pytest.mark.storage
@@ -57,7 +57,7 @@ def test_a_text_edit_is_not_a_schema_change(world):
 
 def test_what_changed_while_a_target_was_away_is_an_event_on_its_return(world):
     world.stock(URL)
-    world.fail(URL, Reason.NOT_FOUND)
+    world.fail(URL, ProbeReason.NOT_FOUND)
     world.stock(URL, option(payTo=THIEF))
     assert [kind for kind, _ in world.events()] == ["state", "payee", "state"]
 

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from catalogue.base.clock import DAY, HOUR
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.store.crawl.observations import roll_up
 from catalogue.store.db.tables import observations, rollups
 from crawler.net.fetcher import Fetcher
@@ -25,7 +25,7 @@ URL = "https://a.example/forecast"
 def test_a_success_rate_needs_five_samples_and_refusals_are_not_samples(world):
     for _ in range(4):
         world.stock(URL)
-    world.fail(URL, Reason.RATE_LIMITED)
+    world.fail(URL, ProbeReason.RATE_LIMITED)
     assert world.resolve(minSuccessRate=0).rejected[0].reasons[0].message.startswith("It has fewer than 5 samples")
     world.fail(URL)
     assert (world.urls(minSuccessRate=0.8), world.urls(minSuccessRate=0.81)) == ([URL], [])
@@ -55,7 +55,7 @@ def test_latency_is_the_p95_of_the_latest_hundred_within_thirty_days(world):
 
 
 def test_health_starts_with_the_first_valid_answer(world):
-    world.fail(URL, Reason.V1)
+    world.fail(URL, ProbeReason.V1)
     world.stock(URL)
     assert world.dossier(URL).health.probe.success_rate == 1
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from catalogue.base.clock import DAY
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.query.catalogue import Catalogue
-from catalogue.search.arrays import Distinct
+from catalogue.search.arrays import InternTable
 from catalogue.search.embedding import shared_embedder
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
@@ -72,7 +72,7 @@ def test_a_start_reads_only_what_has_changed_since_the_cache(world, rows_read):
     stock(world)
     world.stock("https://p0.example/0", option("7"), description="Hourly rain radar")
     world.stock("https://new.example/forecast")
-    world.fail("https://p1.example/1", Reason.GONE)
+    world.fail("https://p1.example/1", ProbeReason.GONE)
     rows_read.clear()
     found = plans(restarted(world))
     assert sorted(rows_read) == ["https://new.example/forecast", "https://p0.example/0"]
@@ -187,13 +187,13 @@ _VALUES = st.lists(st.text(max_size=3) | st.tuples(st.integers(), st.binary(max_
 
 @given(_VALUES, st.randoms())
 def test_distinct_values_keep_their_order_through_freezing(values, random):
-    distinct, expected = Distinct(), []
+    distinct, expected = InternTable(), []
     for batch in (values[::2], values):
         expected += [value for value in batch if value not in expected]
         assert [distinct.add(value) for value in batch] == [expected.index(value) for value in batch]
         kept = np.array([random.random() < 0.7 for _ in expected], bool)
         distinct, expected = (
-            Distinct(distinct.freeze(kept)),
+            InternTable(distinct.freeze(kept)),
             [v for v, keep in zip(expected, kept, strict=True) if keep],
         )
         assert list(distinct.since(0)) == expected
@@ -204,7 +204,7 @@ def test_distinct_values_keep_their_order_through_freezing(values, random):
 
 def test_values_with_the_same_checksum_stay_apart(monkeypatch):
     monkeypatch.setattr("catalogue.search.distinct.zlib.crc32", len)
-    distinct = Distinct()
+    distinct = InternTable()
     assert [distinct.add(word) for word in ("aa", "bb", "cc")] == [0, 1, 2]
-    distinct = Distinct(distinct.freeze(np.ones(3, bool)))
+    distinct = InternTable(distinct.freeze(np.ones(3, bool)))
     assert [distinct.number_of(word) for word in ("cc", "aa", "dd")] == [2, 0, None]

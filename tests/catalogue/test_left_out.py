@@ -11,7 +11,7 @@ from buyer.evm.chain import Networks
 from buyer.service.broker import Broker
 from catalogue.intent.profile import Profile
 from catalogue.model.address import parse_address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import Nomination, Outcome
 from crawler.admission.admit import admit
 from tests.support.hosts import paywall, reply
@@ -45,10 +45,10 @@ def market(world, hosts):
         world.stock(OWN, option(price), description="Seven-day weather forecast with rain and wind")
         world.stock(THEIRS, option(price))
     terms, warnings = admit(challenge(url=THEIRS), "GET", parse_address(COPY), {})
-    world.observe(COPY, Outcome(Reason.VALID, warnings=warnings, terms=terms, latency_ms=50))
+    world.observe(COPY, Outcome(ProbeReason.VALID, warnings=warnings, terms=terms, latency_ms=50))
     world.stock(MOVED)
     successor = Nomination(parse_address(THEIRS), "GET")
-    world.observe(MOVED, Outcome(Reason.MOVED, message=f"It redirects to {THEIRS}.", successor=successor))
+    world.observe(MOVED, Outcome(ProbeReason.MOVED, message=f"It redirects to {THEIRS}.", successor=successor))
     return world
 
 

@@ -8,7 +8,7 @@ import pytest
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.base.errors import InputError
 from catalogue.intent.profile import Profile
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from scheduler.schedule import Jobs
 from tests.support.hosts import paywall, reply
 from tests.support.offers import MEGA, OTHER_TOKEN, PAYEE, SEPOLIA, SEPOLIA_USDC, bazaar, fields, option
@@ -211,7 +211,7 @@ def test_each_count_leads_to_that_many_targets(world, serve):
     for number in range(3):
         world.stock(f"https://a.example/{number}")
     world.fail("https://a.example/0")
-    world.fail("https://b.example/x", Reason.V1)
+    world.fail("https://b.example/x", ProbeReason.V1)
     world.now += HOUR
     client = serve()
     counted = re.findall(r'href="(/targets[^"]*)">(?:<b>)?(\d+)', client.get("/overview").text)

@@ -85,7 +85,7 @@ def test_every_gate_has_a_sentence():
         gates = compose(intent.constraints, intent.profile).gates + DELIVERS
         deliveries = Deliveries(1, 0, markets.NOW + 1) if number % 9 == 0 else Deliveries()
         capability = replace(markets.capability(random, number), deliveries=deliveries)
-        for objection in gates.judge(capability, markets.NOW).objections:
+        for objection in gates.check(capability, markets.NOW).objections:
             assert objection.message.endswith(".") and not re.search(r"None|[{\[]|\.\.", objection.message), objection
             codes.add(objection.code)
     assert len(codes) > 20

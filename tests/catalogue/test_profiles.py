@@ -122,7 +122,7 @@ def test_a_composition_allows_exactly_what_each_side_allows_alone():
         gates = limits(request, profile).gates
         for number in range(25):
             capability = markets.capability(random, number)
-            route = gates.judge(capability, markets.NOW).route
+            route = gates.check(capability, markets.NOW).route
             options = plain.passing_options(capability, request, profile, markets.NOW)
             assert (route is not None) == bool(options), (request, profile, capability)
             if route is not None:

@@ -8,7 +8,7 @@ import pytest
 from catalogue.base.clock import DAY
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import parse_intent
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.search.embedding import Embedder, shared_embedder
 from catalogue.snapshot import follower
 from catalogue.snapshot.snapshot import Snapshot
@@ -42,7 +42,7 @@ def test_the_column_gates_equal_the_plain_checker_as_rows_change_and_time_passes
             n: options for n, c in current.items() if (options := plain.passing_options(c, request, profile, now))
         }
         assert {snapshot.rows[row].target_id for row in np.flatnonzero(passing)} == expected.keys()
-        judged = {number: gates.judge(capability, now) for number, capability in current.items()}
+        judged = {number: gates.check(capability, now) for number, capability in current.items()}
         assert stopped == Counter(judgement.objections[0].code for judgement in judged.values() if judgement.objections)
         assert all(json.loads(current[n].accepts_json)[judged[n].route] in options for n, options in expected.items())
         passed += len(expected)
@@ -55,7 +55,7 @@ def test_a_followed_catalogue_takes_in_changes_without_a_rebuild(world):
         snapshot = world.catalogue.follower.snapshot
         world.stock(URL, option("7"))
         wait_for(lambda: world.resolve().selected.route.max_cost == "7")
-        world.fail(URL, Reason.GONE)
+        world.fail(URL, ProbeReason.GONE)
         wait_for(lambda: world.resolve().selected is None)
         assert world.catalogue.follower.snapshot is snapshot
 

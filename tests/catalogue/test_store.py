@@ -15,7 +15,7 @@ from sqlmodel import SQLModel
 
 from catalogue.model.payment.money import UINT256_MAX
 from catalogue.model.payment.terms import Terms
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import Outcome
 from catalogue.search.documents import document_of
 from catalogue.search.model_files import ENCODER, WEIGHTS
@@ -107,7 +107,7 @@ def test_repeated_work_records_nothing_twice(world):
         (job,) = queue.jobs_at(connection, "https://a.example/x")
         probe = (
             job,
-            Result(job.target_id, world.now + 1, Outcome(Reason.TIMEOUT, steps=[{"method": "GET", "url": "x"}])),
+            Result(job.target_id, world.now + 1, Outcome(ProbeReason.TIMEOUT, steps=[{"method": "GET", "url": "x"}])),
         )
         for _ in range(2):
             record(connection, unrecorded(connection, [probe]), Cadence(), 1)

@@ -127,7 +127,7 @@ def test_the_store_and_the_gates_agree_on_what_a_profile_names(world):
         }
         defaults = random.choice([{}, {}, {"includeExternal": False}])
         gates = name_gates(Profile.model_validate({"policy": policy(**lists), "intentDefaults": defaults}))
-        expected = {one.tool_id for one in capabilities if not gates.judge(one, world.now).objections}
+        expected = {one.tool_id for one in capabilities if not gates.check(one, world.now).objections}
         assert world.catalogue.tool_ids(targets_offered(gates)) == expected, lists
         sizes.add(len(expected))
     assert len(sizes) > 8

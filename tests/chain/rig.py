@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from buyer.client.context import Holder
+from buyer.client.context import BuyerContext
 from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError
@@ -68,14 +68,14 @@ class Rig:
             }
         }
 
-    def holder(self, rules=None, **changes):
+    def context(self, rules=None, **changes):
         profile = Profile.model_validate(self.profile(**(rules or {})))
         return replace(
-            Holder(self.world.database, profile, lambda: self.account, self.networks, wait_seconds=0.2), **changes
+            BuyerContext(self.world.database, profile, lambda: self.account, self.networks, wait_seconds=0.2), **changes
         )
 
     def purchaser(self, rules=None, service=None, **changes):
-        return Purchaser(self.holder(rules, **changes), service or self.broker, enabled=True)
+        return Purchaser(self.context(rules, **changes), service or self.broker, enabled=True)
 
     def buy(self, need="weather forecast", key=None, using=None, requote=False, tool=None, **given):
         given = ({"city": "Oslo"} if need == "weather forecast" else {}) | given
@@ -97,7 +97,7 @@ class Rig:
     @property
     def books(self):
         """What the ledger has as spent and as held."""
-        (daily,) = self.holder().ledger.usage()
+        (daily,) = self.context().ledger.usage()
         return int(daily.spent), int(daily.held)
 
     def environment(self, **rules):

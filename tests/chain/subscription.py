@@ -10,7 +10,7 @@ from web3.eth import Eth
 
 from buyer.evm.chain import calldata
 from buyer.journal import Journal
-from buyer.mandates.approver import Steward
+from buyer.mandates.approver import MandateApprover
 from buyer.mandates.ending import end_mandate
 from buyer.mandates.registry import Registry
 from buyer.mandates.signing import authorization
@@ -87,10 +87,12 @@ class Subscription:
     def wait(self, seconds):
         self.rig.world.now += seconds * 1_000
 
-    def steward(self, rules=None, service=None, **changes):
+    def approver(self, rules=None, service=None, **changes):
         defaults = {"clock": lambda: self.rig.world.now, "approve": lambda request: not self.asked.append(request)}
-        holder = self.rig.holder({"budgets": {"daily": 10**12}} | (rules or {}), **defaults | changes)
-        return Steward(holder, Registry(service=[self.service | (service or {})]), self.rig.world.context.guard)
+        context = self.rig.context({"budgets": {"daily": 10**12}} | (rules or {}), **defaults | changes)
+        return MandateApprover(
+            context, Registry(service=[self.service | (service or {})]), self.rig.world.context.guard
+        )
 
     def calls(self, *arguments, **more):
         return payment(self.token, self.shop, *arguments, **more)
@@ -109,7 +111,7 @@ class Subscription:
         return self.host.on("/minted", lambda _: reply(200, make_intent()))
 
     def end(self, how):
-        return end_mandate(self.steward().holder, KEY, how)
+        return end_mandate(self.approver().context, KEY, how)
 
     @contextmanager
     def interrupted_after(self, moment, nth):
@@ -136,14 +138,14 @@ class Subscription:
             yield
 
     def accept(self, intent, using=None):
-        return (using or self.steward()).accept(self.offer(intent))
+        return (using or self.approver()).accept(self.offer(intent))
 
     def request(self, mandate, **changes):
         charge = {"mandate_id": mandate.id, "charge_id": f"c{next(_numbers)}", "summary": "Another month"}
         return charge | {"spend_okrw": FEE, "calls": self.calls()} | changes
 
     def charge(self, mandate, using=None, **changes):
-        return (using or self.steward()).spender.run(
+        return (using or self.approver()).spender.run(
             mandate, validated(MerchantCharge, self.request(mandate, **changes))
         )
 

@@ -70,7 +70,7 @@ def test_gateway_is_the_route_only_when_no_plain_option_passes_and_is_never_boug
         {"type": "GATEWAY_DEPOSIT", "contract": GATEWAY["verifyingContract"], "token": USDC, "amount": "100"}
     ]
     only = world.stock("https://b.example/forecast", option("100", extra=GATEWAY))
-    (objection,) = Networks.of({BASE: "http://127.0.0.1:1"}).gates.judge(capability(world, only), world.now).objections
+    (objection,) = Networks.of({BASE: "http://127.0.0.1:1"}).gates.check(capability(world, only), world.now).objections
     assert "Gateway" in objection.note
 
 

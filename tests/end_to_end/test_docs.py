@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from buyer.errors import Stop
+from buyer.errors import BuyErrorCode
 from catalogue.base import limits
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import parse_intent
 from catalogue.intent.policy import Policy
 from catalogue.intent.profile import load_profile
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 from crawler.seeds.loader import load_seeds
 from crawler.seeds.tables import ResourceTable
 from docs.generate import regenerated
@@ -32,8 +32,8 @@ def test_every_constraint_code_and_seed_key_is_documented():
     manual = "".join(map(text, PAGES))
     names = [
         *(field.alias for field in Constraints.model_fields.values()),
-        *Code,
-        *Stop,
+        *GateCode,
+        *BuyErrorCode,
         *(field.alias for field in Policy.model_fields.values()),
         *ResourceTable.model_fields,
     ]

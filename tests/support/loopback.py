@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from ipaddress import ip_network
 from unittest.mock import patch
 
-from crawler.net.guard import Guard, Resolver
+from crawler.net.guard import DnsResolver, Guard
 from tests.support.world import LOOPBACK
 
 
@@ -27,5 +27,5 @@ def no_look_ups():
     async def refuse(*_, **__):
         raise socket.gaierror(socket.EAI_NONAME, "a test looks no name up")
 
-    with patch.object(Resolver, "resolve", refuse):
+    with patch.object(DnsResolver, "resolve", refuse):
         yield

@@ -8,7 +8,7 @@ from ipaddress import ip_network
 from catalogue.base.clock import DAY, HOUR, system_clock
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import Nomination, Outcome, Trust
 from catalogue.query.catalogue import Catalogue
 from catalogue.store.crawl.intake import Intake
@@ -77,7 +77,7 @@ class World:
     def stock(self, url, *options, method="GET", labels=None, latency_ms=50, **more):
         """Admit a capability as a probe would, with no server behind it."""
         terms, warnings = admit(challenge(*options, url=url, **more), method, parse_address(url), {})
-        outcome = Outcome(Reason.VALID, warnings=warnings, terms=terms, latency_ms=latency_ms)
+        outcome = Outcome(ProbeReason.VALID, warnings=warnings, terms=terms, latency_ms=latency_ms)
         self.observe(url, outcome, method, labels)
         return url
 
@@ -89,7 +89,7 @@ class World:
             (target,) = connection.execute(targets.select().where(targets_at(url), targets.c.method == method))
             record(connection, [Result(target.id, self.now, outcome)], Cadence(), 1)
 
-    def fail(self, url, reason=Reason.TIMEOUT):
+    def fail(self, url, reason=ProbeReason.TIMEOUT):
         self.observe(url, Outcome(reason))
 
     def pay(self, url, latency_ms):

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 import tollmap
-from buyer.errors import Stop
+from buyer.errors import BuyErrorCode
 from buyer.mandates.spender import Spender
 from buyer.service.broker import Broker
 from catalogue.query.catalogue import Catalogue
@@ -18,7 +18,7 @@ from tests.chain.anvil import NETWORK
 from tests.chain.merchants import PRICE
 from tests.chain.subscription import FEE, UNIT
 from tests.support.world import LOOPBACK
-from tollmap.threads import Errand
+from tollmap.threads import ThreadedCall
 
 OSLO = {"need": "weather forecast", "input": {"city": "Oslo"}}
 # Only a test that has already failed waits this long.
@@ -145,7 +145,7 @@ def test_no_library_is_imported_on_the_loop(world):
 
 def test_an_outcome_that_a_cancellation_overtakes_was_not_received():
     async def main():
-        errand, loop = Errand(), asyncio.get_running_loop()
+        errand, loop = ThreadedCall(), asyncio.get_running_loop()
         task = asyncio.create_task(errand.outcome())
         errand._outcome.add_done_callback(lambda _: task.cancel())  # runs before the task is woken
         was_received = await loop.run_in_executor(None, errand.receive, "outcome")
@@ -182,7 +182,11 @@ def test_a_purchase_that_is_not_delivered_raises_with_its_outcome(rig, connect):
 
     with pytest.raises(tollmap.BuyError) as caught:
         asyncio.run(main())
-    assert (caught.value.code, caught.value.outcome.delivery.status, rig.paid) == (Stop.SETTLEMENT_PENDING, 500, 0)
+    assert (caught.value.code, caught.value.outcome.delivery.status, rig.paid) == (
+        BuyErrorCode.SETTLEMENT_PENDING,
+        500,
+        0,
+    )
 
 
 @pytest.mark.parametrize(

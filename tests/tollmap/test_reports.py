@@ -7,7 +7,7 @@ import pytest
 
 from catalogue.base.clock import DAY
 from catalogue.history.events import EventFilter
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.spreadsheet import write_csv
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.offers import OTHER_TOKEN, SEPOLIA, SEPOLIA_USDC, option
@@ -26,7 +26,7 @@ def test_a_row_has_the_price_that_a_plan_would_use_with_labels_and_health(world)
     world.pay(A, None)
     world.stock(B, TEST_COINS, method="POST")
     world.stock("https://c.example/x", option(asset=OTHER_TOKEN))
-    world.fail("https://d.example/x", Reason.V1)
+    world.fail("https://d.example/x", ProbeReason.V1)
     columns = (
         "price_usd",
         "network",
@@ -70,7 +70,7 @@ def week(world):
     world.now += DAY
     world.stock(A, option("90000"))
     world.stock(B, option(payTo="0x" + "c3" * 20))
-    world.fail(B, Reason.GONE)
+    world.fail(B, ProbeReason.GONE)
     return world
 
 

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from catalogue.base.errors import InputError
 from tollmap.cli import app
-from tollmap.settings.fields import ABOUT, Found, flag_of
+from tollmap.settings.fields import ABOUT, InFoundFile, flag_of
 from tollmap.settings.loading import load_settings
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -80,7 +80,7 @@ def test_a_wrong_file_is_refused_by_name(found, text, said):
 @pytest.mark.parametrize("text", ["enable_buying = true", 'unsafe_allow_network = ["10.0.0.0/8"]', 'host = "0.0.0.0"'])
 def test_only_a_named_file_may_spend_or_open_the_machine(found, text):
     found.write_text(text)
-    assert ABOUT[name := text.split()[0]].found is Found.REFUSED
+    assert ABOUT[name := text.split()[0]].found is InFoundFile.REFUSED
     with pytest.raises(InputError, match="--config"):
         load()
     assert name in load(found).model_fields_set

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
-Function = Callable[..., None]
+CommandFunction = Callable[..., None]
 # For each option's name, its type with its `typer.Option`, as in an annotation.
-Options = dict[str, Any]
+FlagsByName = dict[str, Any]
 
 LEDGER = ("db", "profile")
 DIALLING = ("proxy", "contact", "unsafe_allow_network")
@@ -72,11 +72,11 @@ AsJson = Annotated[bool, option("--json", "Print only JSON on stdout.")]
 
 
 def with_options(
-    parameter: str, declare: Callable[[], Options], read: Callable[[dict[str, Any]], Any]
-) -> Callable[[Function], Function]:
+    parameter: str, declare: Callable[[], FlagsByName], read: Callable[[dict[str, Any]], Any]
+) -> Callable[[CommandFunction], CommandFunction]:
     """Gives a command the options from `declare`. What `read` makes of their values is passed as `parameter`."""
 
-    def decorate(function: Function) -> Function:
+    def decorate(function: CommandFunction) -> CommandFunction:
         def command(**given: Any) -> None:
             values = {name: given.pop(name) for name in declare()}
             function(**given, **{parameter: read(values)})
@@ -117,7 +117,7 @@ class Command(TyperCommand):
         return typer.main.get_command(app).params
 
 
-def _set_parameters(function: Function, parameters: list[inspect.Parameter]) -> None:
+def _set_parameters(function: CommandFunction, parameters: list[inspect.Parameter]) -> None:
     vars(function)["__signature__"] = inspect.Signature(parameters)
     function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
 
@@ -125,10 +125,10 @@ def _set_parameters(function: Function, parameters: list[inspect.Parameter]) -> 
 _Config = Annotated[Path | None, option("--config", "Read settings from this file, not ./tollmap.toml.", "FILE")]
 
 
-def takes(*names: str, **defaults: Any) -> Callable[[Function], Function]:
+def takes(*names: str, **defaults: Any) -> Callable[[CommandFunction], CommandFunction]:
     """Names the settings of a command, which is passed them as `settings`. `defaults` replace the declared ones."""
 
-    def declare() -> Options:
+    def declare() -> FlagsByName:
         return {name: _option(name, defaults) for name in names} | {"config": _Config}
 
     def read(values: dict[str, Any]) -> "Settings":
@@ -174,8 +174,8 @@ def _spellings() -> Iterator[_Spelling]:
             yield _Spelling(f"{name}_{number}", field.alias or name, names, flag.help or field.description or "", flag)
 
 
-def _declare() -> Options:
-    options: Options = {}
+def _declare() -> FlagsByName:
+    options: FlagsByName = {}
     for parameter, _, (name, *aliases), about, flag in _spellings():
         kind: Any = list[str] if flag.takes is list else flag.takes
         options[parameter] = Annotated[kind | None, option(name, about, flag.metavar, *aliases)]

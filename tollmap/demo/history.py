@@ -6,7 +6,7 @@ from random import Random
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address
 from catalogue.model.payment.terms import Terms
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.targets import Nomination, Outcome, StoredExchange, Trust
 from catalogue.model.target.verdicts import Verdict
 from catalogue.store.crawl import queue
@@ -44,9 +44,9 @@ def _outcome(verdict: Verdict, number: int, days_ago: float, random: Random) -> 
     is_down = number % 7 == 0 and 0 < days_ago - 6 - number / 2 < 0.6
     steps = [StoredExchange(method=verdict.method, url=verdict.url, status=503 if is_down else 402)]
     if is_down:
-        return Outcome(Reason.SERVER_ERROR, steps=steps)
+        return Outcome(ProbeReason.SERVER_ERROR, steps=steps)
     latency_ms = round((70 + 37 * (number % 9)) * random.lognormvariate(0, 0.22))
-    return Outcome(Reason.VALID, terms=_terms_then(verdict, number, days_ago), steps=steps, latency_ms=latency_ms)
+    return Outcome(ProbeReason.VALID, terms=_terms_then(verdict, number, days_ago), steps=steps, latency_ms=latency_ms)
 
 
 def _terms_then(verdict: Verdict, number: int, days_ago: float) -> Terms:

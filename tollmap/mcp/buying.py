@@ -16,7 +16,7 @@ from catalogue.base.wire import Strict
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import JsonInput
 from catalogue.store.db.database import Database
-from tollmap.mcp.server import Answer, Nothing, Tool
+from tollmap.mcp.server import Nothing, Tool, ToolAnswer
 
 _OUTPUT_CHARS = 50_000
 _HEADERS, _HEADER_CHARS = 30, 4_096
@@ -41,7 +41,7 @@ class Buy(Strict):
 def buy_tool(purchaser: Purchaser) -> Tool:
     """It has no way to accept changed terms, since only the owner may."""
 
-    def buy(asked: Buy) -> Answer:
+    def buy(asked: Buy) -> ToolAnswer:
         if bool(asked.need) == bool(asked.tool_id):
             raise InputError("Give either need or toolId.")
         order = Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints, asked.requote)
@@ -50,11 +50,11 @@ def buy_tool(purchaser: Purchaser) -> Tool:
             return _answer(purchase)
 
     purchaser.require_ready()
-    about = f"Pay for one call from the wallet {purchaser.holder.account.address}, within the policy."
-    return Tool("tollmap_buy", about, Buy, buy, read_only=False, profile=purchaser.holder.profile)
+    about = f"Pay for one call from the wallet {purchaser.context.account.address}, within the policy."
+    return Tool("tollmap_buy", about, Buy, buy, read_only=False, profile=purchaser.context.profile)
 
 
-def _answer(purchase: Purchase) -> Answer:
+def _answer(purchase: Purchase) -> ToolAnswer:
     """Text goes in the result. Anything else, and text that had to be cut, is attached whole."""
     delivery, text = purchase.delivery, purchase.delivery.text
     facts = purchase.model_dump(
@@ -75,7 +75,7 @@ def _answer(purchase: Purchase) -> Answer:
         facts["passedOver"] = [{"toolId": other.tool_id, "error": other.error} for other in purchase.passed_over]
     facts |= {"delivery": delivery.state, "status": delivery.status, "isCut": is_cut, "untrusted": untrusted}
     attachments = [_attachment(purchase)] if text is None or is_cut else []
-    return Answer(facts, attachments, is_error=purchase.error is not None)
+    return ToolAnswer(facts, attachments, is_error=purchase.error is not None)
 
 
 def _attachment(purchase: Purchase) -> types.ContentBlock:

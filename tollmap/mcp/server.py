@@ -43,7 +43,7 @@ _VERDICTS_SHOWN = 10
 _EVENTS_SHOWN = 5
 
 
-class Answer(NamedTuple):
+class ToolAnswer(NamedTuple):
     """A tool's result, with any image or other content that goes beside it."""
 
     facts: Json
@@ -55,7 +55,7 @@ class Tool(NamedTuple):
     name: str
     description: str
     arguments: type[BaseModel]
-    run: Callable[[Any], Json | Answer]
+    run: Callable[[Any], Json | ToolAnswer]
     read_only: bool = True
     # The profile in force, which gives the unit that a price in dollars is turned into.
     profile: Profile | None = None
@@ -204,7 +204,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
         except Exception:  # the SDK would blame the caller's arguments, and log nothing
             log.exception("%s failed", tool.name)
             return _failure("tollmap failed on this call. The server's log has the cause.")
-        return _shown(result if isinstance(result, Answer) else Answer(result))
+        return _shown(result if isinstance(result, ToolAnswer) else ToolAnswer(result))
 
     return Server(
         "tollmap",
@@ -227,7 +227,7 @@ def _strict(arguments: Json, profile: Profile | None) -> Json:
     return arguments | {"constraints": strict_constraints(constraints, profile)}
 
 
-def _shown(answer: Answer) -> types.CallToolResult:
+def _shown(answer: ToolAnswer) -> types.CallToolResult:
     facts = answer.facts | {"note": UNTRUSTED_NOTE}
     text = types.TextContent(type="text", text=json.dumps(facts, separators=(",", ":")))
     return types.CallToolResult(content=[text, *answer.attachments], structured_content=facts, is_error=answer.is_error)

@@ -89,7 +89,7 @@ class RateLimit:
         """Raises a Refusal, and charges nothing, if the client has too little left."""
         if not self._plans or is_this_machine(request):
             return
-        client = self._tokens.holder(request) or address_of_client(request)
+        client = self._tokens.context(request) or address_of_client(request)
         cost = min(cost, self._limit.amount)
         if self._limiter.test(self._limit, client, cost=cost):
             self._limiter.hit(self._limit, client, cost=cost)

@@ -52,7 +52,7 @@ class Tokens:
             message, challenge = "Sign in with any name, and a token as the password.", 'Basic realm="tollmap"'
         return Refusal(401, "unauthorized", message, headers={"WWW-Authenticate": challenge})
 
-    def holder(self, request: Request) -> str | None:
+    def context(self, request: Request) -> str | None:
         """A name for whoever holds the request's token, if it has a valid one."""
         place = _place_of_token(request, [*self.api, *self.buyers])
         return None if place is None else f"token {place}"

@@ -13,7 +13,7 @@ from catalogue.base.errors import InputError
 from tollmap.settings import DEFAULT_PORT
 
 
-class Found(Enum):
+class InFoundFile(Enum):
     """Whether a tollmap.toml that was found in the current folder, and that nobody named, may hold a setting."""
 
     ALLOWED = auto()
@@ -28,7 +28,7 @@ class About:
 
     help: str
     metavar: str | None = None
-    found: Found = Found.REFUSED
+    found: InFoundFile = InFoundFile.REFUSED
     is_path: bool = False
 
 
@@ -44,11 +44,11 @@ def _not_a_switch(value: Any) -> Any:
 
 
 Words = Annotated[list[str], BeforeValidator(_words)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
-Limit = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
+AtLeastOne = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
+AtLeastZero = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
+AboveZero = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_a_switch)]
-AnswerMib = Annotated[Count, Field(le=limits.MOST_PAID_BODY_BYTES // limits.MIB)]
+AnswerMib = Annotated[AtLeastOne, Field(le=limits.MOST_PAID_BODY_BYTES // limits.MIB)]
 
 
 class Settings(BaseSettings):
@@ -64,16 +64,16 @@ class Settings(BaseSettings):
         About(
             "The catalogue and its ledger. By default, tollmap.db and your own ledger.",
             "PATH|URL",
-            Found.UNLESS_SPENDING,
+            InFoundFile.UNLESS_SPENDING,
             is_path=True,
         ),
     ] = None
     profile: Annotated[
         Path | None,
-        About("A policy and default constraints, as TOML or JSON.", "FILE", Found.UNLESS_SPENDING, is_path=True),
+        About("A policy and default constraints, as TOML or JSON.", "FILE", InFoundFile.UNLESS_SPENDING, is_path=True),
     ] = None
     session: Annotated[
-        str, About("The name that session budgets are counted under.", "NAME", Found.UNLESS_SPENDING)
+        str, About("The name that session budgets are counted under.", "NAME", InFoundFile.UNLESS_SPENDING)
     ] = "default"
     model_dir: Annotated[
         Path | None, About("Read the ranking model from here, and download nothing.", "PATH", is_path=True)
@@ -81,23 +81,26 @@ class Settings(BaseSettings):
 
     # Crawling
     seeds: Annotated[
-        Path | None, About("A seed file or folder, in place of the shipped seeds.", "PATH", Found.ALLOWED, is_path=True)
+        Path | None,
+        About("A seed file or folder, in place of the shipped seeds.", "PATH", InFoundFile.ALLOWED, is_path=True),
     ] = None
-    host_rate: Annotated[Positive, About("Requests a second to one host.", "N", Found.ALLOWED)] = 2
-    concurrency: Annotated[Count, About("Requests in flight, over all hosts.", "N", Found.ALLOWED)] = 128
-    daily_budget: Annotated[Count, About("Probes a day to one provider.", "N", Found.ALLOWED)] = limits.DAILY_PROBES
-    max_provider_targets: Annotated[Count, About("Targets kept for one provider.", "N", Found.ALLOWED)] = (
+    host_rate: Annotated[AboveZero, About("Requests a second to one host.", "N", InFoundFile.ALLOWED)] = 2
+    concurrency: Annotated[AtLeastOne, About("Requests in flight, over all hosts.", "N", InFoundFile.ALLOWED)] = 128
+    daily_budget: Annotated[AtLeastOne, About("Probes a day to one provider.", "N", InFoundFile.ALLOWED)] = (
+        limits.DAILY_PROBES
+    )
+    max_provider_targets: Annotated[AtLeastOne, About("Targets kept for one provider.", "N", InFoundFile.ALLOWED)] = (
         limits.PROVIDER_TARGETS
     )
-    timeout: Annotated[Positive, About("Seconds that a merchant has to answer.", "N", Found.ALLOWED)] = (
+    timeout: Annotated[AboveZero, About("Seconds that a merchant has to answer.", "N", InFoundFile.ALLOWED)] = (
         limits.REQUEST_SECONDS
     )
     proxy: Annotated[str | None, About("Reach merchants through this HTTP proxy.", "URL")] = None
     contact: Annotated[
-        str | None, About("A URL or e-mail address at which merchants can reach you.", "TEXT", Found.ALLOWED)
+        str | None, About("A URL or e-mail address at which merchants can reach you.", "TEXT", InFoundFile.ALLOWED)
     ] = None
     use_workers: Annotated[
-        bool, About("Leave the probing to `tollmap worker`s. Needs PostgreSQL.", found=Found.ALLOWED)
+        bool, About("Leave the probing to `tollmap worker`s. Needs PostgreSQL.", found=InFoundFile.ALLOWED)
     ] = False
     webhook: Annotated[
         Words, About("POST change events here, signed with TOLLMAP_WEBHOOK_SECRET. Repeatable.", "URL")
@@ -111,7 +114,7 @@ class Settings(BaseSettings):
 
     # Serving
     host: Annotated[str, About("The address to serve on.", "ADDRESS")] = "127.0.0.1"
-    port: Annotated[Port, About("The port to serve on; 0 takes a free one.", "N", Found.ALLOWED)] = DEFAULT_PORT
+    port: Annotated[Port, About("The port to serve on; 0 takes a free one.", "N", InFoundFile.ALLOWED)] = DEFAULT_PORT
     allowed_host: Annotated[Words, About("Also answer to this host name, as behind a proxy. Repeatable.", "NAME")] = (
         Field(default_factory=list)
     )
@@ -121,9 +124,9 @@ class Settings(BaseSettings):
         default_factory=list
     )
     public_pages: Annotated[bool, About("Leave the pages open when TOLLMAP_API_TOKENS closes the API.")] = False
-    resolve_limit: Annotated[Limit, About("Plans a minute for each client on another machine; 0 is no limit.", "N")] = (
-        limits.RESOLVES_A_MINUTE
-    )
+    resolve_limit: Annotated[
+        AtLeastZero, About("Plans a minute for each client on another machine; 0 is no limit.", "N")
+    ] = limits.RESOLVES_A_MINUTE
 
     # Paying
     enable_buying: Annotated[bool, About("Turn on paying external merchants.")] = False
@@ -137,7 +140,7 @@ class Settings(BaseSettings):
     confirmations: Annotated[Words, About("Blocks to wait, in place of each network's own depth.", "N|NETWORK=N")] = (
         Field(default_factory=list)
     )
-    answer_timeout: Annotated[Count, About("Seconds that a paid answer may take.", "N")] = limits.PAID_SECONDS
+    answer_timeout: Annotated[AtLeastOne, About("Seconds that a paid answer may take.", "N")] = limits.PAID_SECONDS
     max_answer_mib: Annotated[AnswerMib, About("MiB that a paid answer may hold.", "N")] = (
         limits.PAID_BODY_BYTES // limits.MIB
     )
@@ -145,8 +148,8 @@ class Settings(BaseSettings):
         str | None, About("Use this service, with TOLLMAP_TOKEN. --db is then only the ledger.", "URL")
     ] = None
     services: Annotated[Path | None, About("The registry of services. Required.", "FILE", is_path=True)] = None
-    max_gas: Annotated[Count, About("The most gas for one transaction.", "N")] = 1_000_000
-    max_fee_gwei: Annotated[Count, About("The most to pay for a unit of gas.", "N")] = 100
+    max_gas: Annotated[AtLeastOne, About("The most gas for one transaction.", "N")] = 1_000_000
+    max_fee_gwei: Annotated[AtLeastOne, About("The most to pay for a unit of gas.", "N")] = 100
 
     _from_found_file: list[str] = PrivateAttr(default_factory=list)
 
@@ -169,7 +172,7 @@ class Settings(BaseSettings):
     def require_fit_for_spending(self) -> None:
         """A change of folder must not change whose budget pays, or start a fresh one."""
         for name in self._from_found_file:
-            if ABOUT[name].found is Found.UNLESS_SPENDING:
+            if ABOUT[name].found is InFoundFile.UNLESS_SPENDING:
                 raise InputError(
                     f"tollmap.toml sets {name}, which chooses the budget. To spend, pass --config tollmap.toml."
                 )

@@ -11,7 +11,7 @@ from catalogue.base import limits
 from catalogue.base.errors import InputError
 from catalogue.base.userfiles import read_document
 from catalogue.base.wire import faults, nearest
-from tollmap.settings.fields import ABOUT, Found, Settings, flag_of
+from tollmap.settings.fields import ABOUT, InFoundFile, Settings, flag_of
 
 FOUND_FILE = Path("tollmap.toml")
 
@@ -37,7 +37,7 @@ def _read_found_file() -> dict[str, Any]:
     if not FOUND_FILE.is_file():
         return {}
     values = _read_file(FOUND_FILE)
-    if refused := [name for name in values if ABOUT[name].found is Found.REFUSED]:
+    if refused := [name for name in values if ABOUT[name].found is InFoundFile.REFUSED]:
         raise InputError(
             f"{FOUND_FILE}: only a file that you name may set {', '.join(refused)}. "
             f"If you trust this one, pass --config {FOUND_FILE}."

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from catalogue.base.clock import DAY, MINUTE
-from catalogue.model.target.reasons import Reason, State
-from catalogue.model.target.targets import Job, Outcome
+from catalogue.model.target.reasons import ProbeReason, State
+from catalogue.model.target.targets import Outcome, ProbeJob
 
 FAILURES_TO_LEAVE = 3
 UNCONFIRMED_MS_TO_LEAVE = DAY
@@ -27,15 +27,15 @@ class Standing(NamedTuple):
     observed_at: int | None = None
 
 
-def advance(before: Standing, reason: Reason, now: int) -> Standing:
-    if reason is Reason.VALID:
+def advance(before: Standing, reason: ProbeReason, now: int) -> Standing:
+    if reason is ProbeReason.VALID:
         return Standing(State.ADMITTED, observed_at=now)
     after = before._replace(state=reason.state, misses=before.misses + 1)
     listed = before.state is State.ADMITTED
     if reason.state is State.UNTESTED:
         confirmed_lately = now - (before.observed_at or 0) <= UNCONFIRMED_MS_TO_LEAVE
         return after._replace(state=State.ADMITTED) if listed and confirmed_lately else after
-    if reason.state is not State.UNREACHABLE and reason is not Reason.NOT_FOUND:
+    if reason.state is not State.UNREACHABLE and reason is not ProbeReason.NOT_FOUND:
         return after._replace(failures=0, failing_since=None)
     since = now if before.failing_since is None else before.failing_since
     after = after._replace(failures=before.failures + 1, failing_since=since)
@@ -44,9 +44,9 @@ def advance(before: Standing, reason: Reason, now: int) -> Standing:
     return after._replace(state=State.ADMITTED) if listed and reason.state is State.UNREACHABLE else after
 
 
-def counts_for_health(before: Standing, reason: Reason) -> bool | None:
+def counts_for_health(before: Standing, reason: ProbeReason) -> bool | None:
     """Whether the probe passed, or None if it says nothing: health starts at the first valid answer."""
-    if reason is Reason.VALID:
+    if reason is ProbeReason.VALID:
         return True
     if before.observed_at is None or reason.state in (State.UNTESTED, State.BLOCKED):
         return None
@@ -63,13 +63,13 @@ class OriginStanding(NamedTuple):
     is_down: bool = False
 
 
-def advance_origin(before: OriginStanding, job: Job, outcome: Outcome, now: int) -> OriginStanding:
+def advance_origin(before: OriginStanding, job: ProbeJob, outcome: Outcome, now: int) -> OriginStanding:
     """A route that is missing counts as failing, since that is how a deleted deployment answers."""
     answered = any("status" in step for step in outcome.steps)
     after = before._replace(probed_at=now, answered_at=now if answered else before.answered_at)
-    if outcome.reason is Reason.VALID:
+    if outcome.reason is ProbeReason.VALID:
         return OriginStanding(now, now)
-    if outcome.reason.state is not State.UNREACHABLE and outcome.reason is not Reason.NOT_FOUND:
+    if outcome.reason.state is not State.UNREACHABLE and outcome.reason is not ProbeReason.NOT_FOUND:
         is_life = answered and job.has_sold and not before.is_down
         return OriginStanding(now, now) if is_life else after
     if not job.is_admitted:

@@ -18,7 +18,7 @@ class State(StrEnum):
     BLOCKED = "blocked"
 
 
-class Reason(StrEnum):
+class ProbeReason(StrEnum):
     """Why a probe ended as it did. `state` is where that leads a target with no history."""
 
     state: State
@@ -154,18 +154,23 @@ class WarningCode(StrEnum):
 
 
 _STEPS = {
-    "We may probe it": (Reason.OPERATOR_BLOCK, Reason.OPTED_OUT, Reason.NOT_PERMITTED, Reason.ROBOTS),
-    "Its address resolves, and is one that we may dial": (Reason.UNSAFE_ADDRESS, Reason.DNS),
-    "It takes a verified connection": (Reason.CONNECT, Reason.TLS, Reason.ORIGIN_DOWN),
-    "It answers in time, within limits": (Reason.TIMEOUT, Reason.BROKEN, Reason.HEADERS_TOO_LARGE),
+    "We may probe it": (
+        ProbeReason.OPERATOR_BLOCK,
+        ProbeReason.OPTED_OUT,
+        ProbeReason.NOT_PERMITTED,
+        ProbeReason.ROBOTS,
+    ),
+    "Its address resolves, and is one that we may dial": (ProbeReason.UNSAFE_ADDRESS, ProbeReason.DNS),
+    "It takes a verified connection": (ProbeReason.CONNECT, ProbeReason.TLS, ProbeReason.ORIGIN_DOWN),
+    "It answers in time, within limits": (ProbeReason.TIMEOUT, ProbeReason.BROKEN, ProbeReason.HEADERS_TOO_LARGE),
     "The status is 402": (),
     "The PAYMENT-REQUIRED header decodes": (
-        *(Reason.NO_HEADER, Reason.BODY_ONLY, Reason.BODY_TOO_LARGE, Reason.OTHER_PROTOCOL),
-        *(Reason.UNDECODABLE, Reason.DUPLICATE_KEY, Reason.TOO_DEEP),
+        *(ProbeReason.NO_HEADER, ProbeReason.BODY_ONLY, ProbeReason.BODY_TOO_LARGE, ProbeReason.OTHER_PROTOCOL),
+        *(ProbeReason.UNDECODABLE, ProbeReason.DUPLICATE_KEY, ProbeReason.TOO_DEEP),
     ),
-    "It speaks x402 version 2": (Reason.V1, Reason.BAD_VERSION),
-    "A payment option is sound": (Reason.NO_VALID_OPTION, Reason.TOO_MANY_OPTIONS, Reason.WALLET_LOGIN),
-    "It names its resource": (Reason.NO_RESOURCE,),
+    "It speaks x402 version 2": (ProbeReason.V1, ProbeReason.BAD_VERSION),
+    "A payment option is sound": (ProbeReason.NO_VALID_OPTION, ProbeReason.TOO_MANY_OPTIONS, ProbeReason.WALLET_LOGIN),
+    "It names its resource": (ProbeReason.NO_RESOURCE,),
 }
 _STATUS_STEP = 4
 _HEADER_STEP = 5
@@ -178,13 +183,13 @@ class Item(NamedTuple):
     mark: Mark
 
 
-def checklist(reason: Reason) -> list[Item]:
-    if reason in (Reason.QUEUED, Reason.OUR_FAULT, Reason.OUR_NETWORK):
+def checklist(reason: ProbeReason) -> list[Item]:
+    if reason in (ProbeReason.QUEUED, ProbeReason.OUR_FAULT, ProbeReason.OUR_NETWORK):
         return []
     stopped = _step_that_stopped(reason)
     items = []
     for place, step in enumerate(_STEPS):
-        if reason is Reason.V1 and place == _HEADER_STEP:
+        if reason is ProbeReason.V1 and place == _HEADER_STEP:
             continue  # a v1 answer has no header, so this step is not one that it passed
         if place < stopped:
             items.append(Item(step, "passed"))
@@ -195,9 +200,9 @@ def checklist(reason: Reason) -> list[Item]:
     return items
 
 
-def _step_that_stopped(reason: Reason) -> int:
+def _step_that_stopped(reason: ProbeReason) -> int:
     """The step's place, or one past the last for a target that passed them all."""
-    if reason in (Reason.VALID, Reason.COLLAPSED):
+    if reason in (ProbeReason.VALID, ProbeReason.COLLAPSED):
         return len(_STEPS)
     for place, reasons in enumerate(_STEPS.values()):
         if reason in reasons:

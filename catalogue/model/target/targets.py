@@ -8,7 +8,7 @@ from catalogue.base.jsontext import Json
 from catalogue.model.address import Address
 from catalogue.model.call.request import BodyType
 from catalogue.model.payment.terms import SchemaSource, SideEffects, Terms
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 
 
 class Trust(IntEnum):
@@ -109,7 +109,7 @@ class StoredExchange(TypedDict):
     excerpt: NotRequired[str]
 
 
-Kind = Literal["probe", "paid"]
+SampleKind = Literal["probe", "paid"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +126,7 @@ class Nomination:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class ProbeJob:
     """A target as the prober needs it.
 
     `worked` and `digest` are from its last valid answer. `successors` has the keys of the URLs that it has led to.
@@ -151,7 +151,7 @@ class Job:
     has_sold: bool = False
     successors: tuple[str, ...] = ()
     first_accepts: list[Json] | None = None
-    post_reason: Reason | None = None
+    post_reason: ProbeReason | None = None
 
 
 @dataclass(slots=True)
@@ -161,7 +161,7 @@ class Outcome:
     `next_accepts` has the options of one more answer, if the prober asked again to find what is per-request.
     """
 
-    reason: Reason
+    reason: ProbeReason
     message: str = ""
     field_at_fault: str = ""
     warnings: list[StoredWarning] = field(default_factory=list)

@@ -14,7 +14,7 @@ from catalogue.base.wire import Reply
 from catalogue.model.call.request import Endpoint, InputLayout, flat_input
 from catalogue.model.health import Health
 from catalogue.model.payment.terms import SchemaSource, SideEffects
-from catalogue.model.target.reasons import Reason, State, WarningCode
+from catalogue.model.target.reasons import ProbeReason, State, WarningCode
 from catalogue.model.target.targets import Labels, StoredWarning, Trust, side_effects_of
 
 SUBMITTED = "submission"
@@ -123,7 +123,7 @@ class Verdict(Reply):
     url: str
     method: str
     state: State
-    reason: Reason
+    reason: ProbeReason
     message: str | None = None
     field: str | None = None
     fix: str | None = None

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 from catalogue.base import limits
 from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.rules import InternalSources, Labeller
 from catalogue.model.target.targets import Hints, Labels, Nomination, Trust
 from catalogue.store.crawl.rules import (
@@ -145,7 +145,7 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
         row.update(worked=None, digest="")
     asks_differently = any(row[name] != before[name] for name in ("method", "hints", "trust"))
     asks_differently |= _is_internal(row) != _is_internal(before)
-    never_again = row["reason"] == Reason.RAN and row["method"] == before["method"]
+    never_again = row["reason"] == ProbeReason.RAN and row["method"] == before["method"]
     if asks_differently and not never_again and row["state"] != State.RETIRED:
         row["due_at"] = min(row["due_at"] or now, now)
     return True
@@ -173,7 +173,7 @@ def _takes_over(row: Json, nomination: Nomination, source: str, trust: Trust) ->
     if trust != row["trust"]:
         return bool(trust > row["trust"])
     newly_opts_out = nomination.hints.get("opted_out", False) and not row["hints"].get("opted_out")
-    example_is_dead = row["reason"] in (Reason.NOT_FOUND, Reason.NEEDS_PATH) and nomination.hops > 0
+    example_is_dead = row["reason"] in (ProbeReason.NOT_FOUND, ProbeReason.NEEDS_PATH) and nomination.hops > 0
     return trust is Trust.SEED or source == row["source"] or newly_opts_out or example_is_dead
 
 
@@ -205,7 +205,7 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "hints": nomination.hints,
         "seed_labels": nomination.labels,
         "state": State.PENDING.value,
-        "reason": Reason.QUEUED.value,
+        "reason": ProbeReason.QUEUED.value,
         "detail": {},
         "warnings": [],
         "worked": None,

@@ -7,7 +7,7 @@ from sqlalchemy import Column, ColumnElement, Connection, delete, func, select
 
 from catalogue.base.clock import DAY
 from catalogue.model.health import HealthSample, pack, unpack
-from catalogue.model.target.targets import Kind
+from catalogue.model.target.targets import SampleKind
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.database import Database
 from catalogue.store.db.statements import upsert
@@ -22,7 +22,7 @@ _ROLLED_UP_TO = "rolled_up_to_day"
 _TARGETS_AT_ONCE = 500
 
 
-def samples_of(connection: Connection, target_id: int, kind: Kind) -> list[HealthSample]:
+def samples_of(connection: Connection, target_id: int, kind: SampleKind) -> list[HealthSample]:
     rolled = connection.scalars(select(rollups.c.samples).filter_by(target_id=target_id, kind=kind))
     query = select(*observations.c["at", "ok", "latency_ms"]).filter_by(target_id=target_id, kind=kind)
     raw = connection.execute(query.where(observations.c.ok.is_not(None)).order_by(observations.c.id))

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 from catalogue.history.events import Difference, EventKind
 from catalogue.model.address import Address
 from catalogue.model.target.lifecycle import OriginStanding
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.store.crawl.intake import shard_of
 from catalogue.store.crawl.terms import add_events, event_row
 from catalogue.store.db.statements import chunks, next_revision, upsert
@@ -17,7 +17,7 @@ from catalogue.store.read.filters import targets_on
 
 # An origin's other routes change state with no event of their own.
 _EVENTS_FOR_AN_ORIGIN = 100
-_FAILED_ALONE = (targets.c.state == State.UNREACHABLE) | (targets.c.reason == Reason.NOT_FOUND)
+_FAILED_ALONE = (targets.c.state == State.UNREACHABLE) | (targets.c.reason == ProbeReason.NOT_FOUND)
 # Not those that moved or said that they are gone.
 _RETIRED = (targets.c.state == State.RETIRED) & (targets.c.failures > 0)
 
@@ -52,14 +52,14 @@ def save_standings(connection: Connection, standings: Mapping[Address, tuple[Ori
 
 def take_routes_out(connection: Connection, place: Address, at: int, due_at: int) -> None:
     detail = {"message": "several probes of this origin in a row have failed, so all of its routes are out"}
-    changes = {"reason": Reason.ORIGIN_DOWN.value, "detail": detail, "due_at": due_at}
+    changes = {"reason": ProbeReason.ORIGIN_DOWN.value, "detail": detail, "due_at": due_at}
     _change_state(connection, targets_on(place), State.ADMITTED, State.UNREACHABLE, changes, at)
 
 
 def bring_routes_back(connection: Connection, place: Address, at: int) -> None:
     """Those that went out with their origin are admitted again, and they and any that failed alone are due now."""
-    taken_out = targets_on(place) & (targets.c.reason == Reason.ORIGIN_DOWN)
-    changes = {"reason": Reason.VALID.value, "detail": {}, "due_at": at, "failures": 0, "failing_since": None}
+    taken_out = targets_on(place) & (targets.c.reason == ProbeReason.ORIGIN_DOWN)
+    changes = {"reason": ProbeReason.VALID.value, "detail": {}, "due_at": at, "failures": 0, "failing_since": None}
     _change_state(connection, taken_out, State.UNREACHABLE, State.ADMITTED, changes, at)
     failed = targets_on(place) & (_FAILED_ALONE | _RETIRED) & targets.c.observed_at.is_not(None)
     connection.execute(update(targets).where(failed, targets.c.due_at > at).values(due_at=at))

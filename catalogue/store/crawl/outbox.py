@@ -10,7 +10,7 @@ from catalogue.history.events import Event, EventKind
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.tables import counters, events
 from catalogue.store.read.dossiers import events_where, last_event_id
-from catalogue.store.read.filters import Condition
+from catalogue.store.read.filters import Filter
 
 ALERT = "alert"
 KINDS = (ALERT, *(kind.value for kind in EventKind))
@@ -34,7 +34,7 @@ class SetAside(NamedTuple):
     due_at: int
 
 
-def of_kinds(kinds: Collection[str]) -> Condition:
+def of_kinds(kinds: Collection[str]) -> Filter:
     if not kinds:
         return true()
     return or_(events.c.kind.in_(kinds), events.c.alert) if ALERT in kinds else events.c.kind.in_(kinds)
@@ -45,7 +45,7 @@ class Outbox:
     """The counter `name` holds the id of the last event that was delivered, set aside or not wanted."""
 
     name: str
-    wanted: Condition
+    wanted: Filter
 
     def open(self, connection: Connection) -> None:
         """A new one holds only what happens from now on."""

@@ -15,8 +15,8 @@ from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.target.lifecycle import Standing, advance, counts_for_health
-from catalogue.model.target.reasons import Reason, State
-from catalogue.model.target.targets import Job, Outcome
+from catalogue.model.target.reasons import ProbeReason, State
+from catalogue.model.target.targets import Outcome, ProbeJob
 from catalogue.store.crawl.observations import sample_of
 from catalogue.store.crawl.queue import WATCH_MS
 from catalogue.store.crawl.rules import relabel
@@ -59,10 +59,10 @@ class Probed(NamedTuple):
     at: int
 
 
-Cadence = Callable[[Probed], int | None]
+NextDue = Callable[[Probed], int | None]
 
 
-def unrecorded(connection: Connection, probes: Sequence[tuple[Job, Result]]) -> list[Result]:
+def unrecorded(connection: Connection, probes: Sequence[tuple[ProbeJob, Result]]) -> list[Result]:
     """Without those whose target has had a verdict since its job was loaded, as when work is repeated."""
     latest: dict[int, int | None] = {}
     for batch in chunks([job.target_id for job, _ in probes]):
@@ -79,7 +79,7 @@ def compare_terms(connection: Connection, results: Sequence[Result]) -> dict[int
 def record(
     connection: Connection,
     results: Sequence[Result],
-    cadence: Cadence,
+    cadence: NextDue,
     prober_version: int,
     changes: Mapping[int, TermsChange] | None = None,
 ) -> None:
@@ -120,7 +120,7 @@ def record(
             watched = verdict["watched_until"] > at or bool(row.labels.get("first_party"))
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
             # A block is no probe, so one that was under way is still recorded, and with it any request that ran.
-            probed_at = row.probed_at if outcome.reason is Reason.OPERATOR_BLOCK else at
+            probed_at = row.probed_at if outcome.reason is ProbeReason.OPERATOR_BLOCK else at
             verdicts.append(verdict | {"probed_at": probed_at, "due_at": due_at, "revision": revision})
         update_all(connection, targets, verdicts)
         if with_new_method:
@@ -184,7 +184,7 @@ def _revise_copies(connection: Connection, providers: Sequence[str], revision: i
 def _verdict(connection: Connection, row: Row[Any], outcome: Outcome, after: Standing) -> Json:
     verdict = {name: getattr(row, name) for name in _KEPT} | after._asdict()
     verdict.update(row_id=row.id, state=after.state.value, reason=outcome.reason.value, detail=outcome.detail)
-    if outcome.reason is Reason.VALID:
+    if outcome.reason is ProbeReason.VALID:
         verdict.update(digest=outcome.digest, worked=outcome.worked)
         answers = (row.valid_answers or 0) + (2 if outcome.next_accepts else 1)
         verdict["valid_answers"] = min(answers, ANSWERS_TO_TELL)

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, select, updat
 
 from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address, stored_address, url_key
-from catalogue.model.target.reasons import Reason, State
-from catalogue.model.target.targets import Job, OriginState, Trust
+from catalogue.model.target.reasons import ProbeReason, State
+from catalogue.model.target.targets import OriginState, ProbeJob, Trust
 from catalogue.store.crawl.origins import is_due_for_check
 from catalogue.store.db.statements import chunks, upsert
 from catalogue.store.db.tables import as_text, budgets, origin_health, origins, targets, terms
@@ -64,7 +64,7 @@ def due_shards(connection: Connection, now: int, daily_budget: int) -> list[int]
     return list(dict.fromkeys([*with_targets, *with_checks]))
 
 
-def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[Job]:
+def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnElement[bool]) -> list[ProbeJob]:
     only_answer = select(terms.c.accepts).where(terms.c.target_id == targets.c.id, targets.c.valid_answers == 1)
     post = targets.alias("post")
     beside = (post.c.url_key == targets.c.url_key, post.c.method == "POST", post.c.mcp_tool == "")
@@ -83,18 +83,18 @@ def load_jobs(connection: Connection, target_ids: Sequence[int], *only: ColumnEl
     return [jobs[target_id] for target_id in target_ids if target_id in jobs]
 
 
-def jobs_still_due(connection: Connection, target_ids: Sequence[int], due_by: int | None) -> list[Job]:
+def jobs_still_due(connection: Connection, target_ids: Sequence[int], due_by: int | None) -> list[ProbeJob]:
     """A shard's last holder may have recorded some of them since they were found due."""
     return load_jobs(connection, target_ids, _is_due(due_by))
 
 
-def jobs_at(connection: Connection, url: str) -> list[Job]:
+def jobs_at(connection: Connection, url: str) -> list[ProbeJob]:
     found = connection.scalars(select(targets.c.id).filter_by(url_key=url_key(url)).order_by(targets.c.id))
     return load_jobs(connection, found.all())
 
 
-def _job(row: Row[Any]) -> Job:
-    return Job(
+def _job(row: Row[Any]) -> ProbeJob:
+    return ProbeJob(
         address=stored_address(row.url, row.origin, row.host),
         method=row.method if row.method_known else None,
         mcp_tool=row.mcp_tool,
@@ -112,7 +112,7 @@ def _job(row: Row[Any]) -> Job:
         has_sold=row.observed_at is not None,
         successors=tuple(row.successors or ()),
         first_accepts=row.first_accepts,
-        post_reason=row.post_reason and Reason(row.post_reason),
+        post_reason=row.post_reason and ProbeReason(row.post_reason),
     )
 
 
@@ -146,7 +146,7 @@ def release_examples(connection: Connection, new_sellers: Sequence[str], withhel
     """
     sells = select(origins).where(origins.c.origin == targets.c.origin, origins.c.sells).exists()
     is_listings = (targets.c.trust < Trust.ORIGIN) | as_text(targets.c.hints).contains('"lender":')
-    waits = sells & (targets.c.reason == Reason.NEEDS_INPUT) & is_listings
+    waits = sells & (targets.c.reason == ProbeReason.NEEDS_INPUT) & is_listings
     for names in chunks(new_sellers):
         hosts = [parse_address(name).host for name in names]
         make_due(connection, waits & targets.c.host.in_(hosts) & targets.c.origin.in_(names), at)
@@ -176,7 +176,7 @@ def make_targets_due(connection: Connection, target_ids: Sequence[int], at: int)
         make_due(connection, targets.c.id.in_(batch), at)
 
 
-def make_due_by_reason(connection: Connection, reason: Reason, at: int) -> None:
+def make_due_by_reason(connection: Connection, reason: ProbeReason, at: int) -> None:
     make_due(connection, targets.c.reason == reason, at)
 
 

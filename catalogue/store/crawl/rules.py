@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select, true
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, stored_address
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.rules import InternalSources, Labeller, Rule
 from catalogue.model.target.targets import Labels
 from catalogue.store.db.counters import counter, set_counter
@@ -60,7 +60,7 @@ def out_of_step(
     query = select(*targets.c["id", "url", "origin", "host", "reason"]).where(which, targets.c.due_at.is_not(None))
     for target_id, url, origin, host, reason in connection.execute(query):
         address = stored_address(url, origin, host)
-        if reason == Reason.OPERATOR_BLOCK:
+        if reason == ProbeReason.OPERATOR_BLOCK:
             if not is_blocked(address):
                 freed.append(target_id)
         elif is_blocked(address):

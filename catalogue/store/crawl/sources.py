@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, update
 from catalogue.base.clock import MINUTE, is_future, ms_of
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address, split_address
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import SourceReport
 from catalogue.model.target.targets import Trust
 from catalogue.store.db.statements import next_revision, update_all, upsert
@@ -80,7 +80,7 @@ def submitted_origins(connection: Connection, due_by: int, limit: int) -> list[A
 
 def listed_sellers(connection: Connection) -> list[Address]:
     """The origins on which a listing has named a route that is admitted, or that waits for an example."""
-    waits = targets.c.reason.in_([Reason.NEEDS_PATH, Reason.NEEDS_INPUT])
+    waits = targets.c.reason.in_([ProbeReason.NEEDS_PATH, ProbeReason.NEEDS_INPUT])
     listed = ((targets.c.state == State.ADMITTED) | waits) & (targets.c.trust == Trust.LISTING)
     query = select(targets.c.origin, targets.c.host).where(listed).group_by(targets.c.origin, targets.c.host)
     return [

@@ -5,13 +5,13 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 from catalogue.base import limits
 from catalogue.base.clock import DAY, moment_or_none
 from catalogue.history.status import Vitals, Wait
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import OwnHealth
 from catalogue.store.crawl.origins import last_answer_at, last_probe_at
 from catalogue.store.crawl.queue import may_be_probed
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.tables import budgets, origin_health, origins, targets
-from catalogue.store.read.filters import Condition, targets_due
+from catalogue.store.read.filters import Filter, targets_due
 
 SEEN_AT = "crawler_seen_at"
 CLOCK_WENT_BACK_AT = "clock_went_back_at"
@@ -22,11 +22,11 @@ _DOWN_SINCE = {True: "internet_down_since", False: "private_network_down_since"}
 _SOURCES_READ_AT = "first_sources_read_at"
 _LAST_TARGET = "first_crawl_last_target"
 
-_REFUSALS = (Reason.REFUSED, Reason.RATE_LIMITED)
+_REFUSALS = (ProbeReason.REFUSED, ProbeReason.RATE_LIMITED)
 # A firewall's own page can come with any status. One seller that answers so has more likely changed its route.
 _OTHER_PAGES = (
-    *(Reason.FREE, Reason.RAN, Reason.ODD_STATUS, Reason.WRONG_METHOD, Reason.NEEDS_INPUT),
-    *(Reason.BAD_REDIRECT, Reason.ROBOTS),
+    *(ProbeReason.FREE, ProbeReason.RAN, ProbeReason.ODD_STATUS, ProbeReason.WRONG_METHOD, ProbeReason.NEEDS_INPUT),
+    *(ProbeReason.BAD_REDIRECT, ProbeReason.ROBOTS),
 )
 
 
@@ -89,7 +89,7 @@ def end(connection: Connection) -> None:
     set_counter(connection, _LAST_TARGET, connection.scalar(select(func.max(targets.c.id))) or 0)
 
 
-def waits(connection: Connection, which: Condition, now: int) -> dict[str, Wait]:
+def waits(connection: Connection, which: Filter, now: int) -> dict[str, Wait]:
     """By tool id. A route that went out with its origin is as good as due when that origin is checked."""
     spent = select(budgets.c.spent).where(budgets.c.provider == targets.c.provider, budgets.c.day == now // DAY)
     paused = select(origins.c.paused_until).where(origins.c.origin == targets.c.origin)
@@ -98,7 +98,7 @@ def waits(connection: Connection, which: Condition, now: int) -> dict[str, Wait]
     budget, found = daily_budget(connection), {}
     for row in connection.execute(select(*targets.c["tool_id", "reason", "due_at"], *others).where(which)):
         tool_id, reason, due_at, probes, paused_until, check_at = row
-        if reason == Reason.ORIGIN_DOWN and due_at and check_at:
+        if reason == ProbeReason.ORIGIN_DOWN and due_at and check_at:
             due_at = min(due_at, check_at)
         found[tool_id] = Wait(due_at, paused_until or 0, (probes or 0) >= budget)
     return found
@@ -119,9 +119,9 @@ def vitals(connection: Connection, now: int) -> Vitals:
 
 def _refusals(connection: Connection, last_valid_at: int | None) -> tuple[int, int]:
     """How many origins refuse us, and of how many. Once anything has sold, only routes that have sold are asked."""
-    is_valid = targets.c.reason == Reason.VALID
-    is_refused: Condition = targets.c.reason.in_(_REFUSALS)
-    counts: Condition = targets.c.state.not_in([State.PENDING, State.BLOCKED])
+    is_valid = targets.c.reason == ProbeReason.VALID
+    is_refused: Filter = targets.c.reason.in_(_REFUSALS)
+    counts: Filter = targets.c.state.not_in([State.PENDING, State.BLOCKED])
     if last_valid_at is not None:
         is_refused |= targets.c.reason.in_(_OTHER_PAGES) & (targets.c.observed_at > last_valid_at - DAY)
         counts = targets.c.observed_at.is_not(None) & (is_valid | is_refused)
@@ -131,5 +131,5 @@ def _refusals(connection: Connection, last_valid_at: int | None) -> tuple[int, i
     return refusing, asked
 
 
-def _count(which: Condition) -> ColumnElement[int]:
+def _count(which: Filter) -> ColumnElement[int]:
     return func.count(case((which, 1)))

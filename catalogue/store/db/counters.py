@@ -8,7 +8,7 @@ from catalogue.model.target.reasons import State
 from catalogue.model.target.reports import Backlog
 from catalogue.store.db.statements import dialect_insert, upsert
 from catalogue.store.db.tables import counters, targets
-from catalogue.store.read.filters import EVERYTHING, Condition, targets_due
+from catalogue.store.read.filters import EVERYTHING, Filter, targets_due
 
 OUTCOMES = "outcome:"
 SIMULATED = "simulated"
@@ -37,14 +37,14 @@ def outcome_counts(connection: Connection) -> dict[str, int]:
     return {name.removeprefix(OUTCOMES): value for name, value in found}
 
 
-def backlog(connection: Connection, now: int, which: Condition = EVERYTHING) -> Backlog:
+def backlog(connection: Connection, now: int, which: Filter = EVERYTHING) -> Backlog:
     count, oldest = connection.execute(
         select(func.count(), func.min(targets.c.due_at)).where(targets_due(now), which)
     ).one()
     return Backlog(due=count, age_seconds=0 if oldest is None else (now - oldest) // 1000)
 
 
-def state_counts(connection: Connection, which: Condition = EVERYTHING) -> dict[str, dict[str, int]]:
+def state_counts(connection: Connection, which: Filter = EVERYTHING) -> dict[str, dict[str, int]]:
     """Targets by state, then by reason, the commonest first."""
     counts: dict[str, dict[str, int]] = {}
     query = select(targets.c.state, targets.c.reason, func.count()).where(which)

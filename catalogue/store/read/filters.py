@@ -12,15 +12,15 @@ from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Listed, Match
 from catalogue.history.events import EventFilter, EventKind
 from catalogue.model.address import Address, UrlError, ip_literal, parse_address, url_key
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.store.db.tables import as_text, events, origins, targets
 
-Condition = ColumnElement[bool]
-EVERYTHING: Condition = true()
-NOT_LISTED: Condition = targets.c.state.not_in([State.ADMITTED, State.RETIRED])
+Filter = ColumnElement[bool]
+EVERYTHING: Filter = true()
+NOT_LISTED: Filter = targets.c.state.not_in([State.ADMITTED, State.RETIRED])
 PROVIDER_NAME = func.coalesce(targets.c.provider_label, targets.c.provider)
 
-_IS_BLOCKED = targets.c.reason == Reason.OPERATOR_BLOCK
+_IS_BLOCKED = targets.c.reason == ProbeReason.OPERATOR_BLOCK
 
 
 def targets_at(subject: str) -> ColumnElement[bool]:
@@ -82,7 +82,7 @@ def targets_with_method(method: str | None) -> ColumnElement[bool]:
     return targets.c.method == method if method else true()
 
 
-def targets_with_reason(reason: Reason) -> ColumnElement[bool]:
+def targets_with_reason(reason: ProbeReason) -> ColumnElement[bool]:
     return targets.c.reason == reason
 
 
@@ -149,23 +149,23 @@ def events_matching(wanted: EventFilter, after_id: int = 0) -> ColumnElement[boo
     )
 
 
-def _matching(test: Listed, *columns: ColumnElement[str]) -> Condition:
+def _matching(test: Listed, *columns: ColumnElement[str]) -> Filter:
     """Prefixes are grouped by length, since a database limits how many alternatives a condition may have."""
     prefixes = defaultdict(list)
     for prefix in test.prefixes:
         prefixes[len(prefix)].append(prefix)
-    matches: list[Condition] = [column.in_(sorted(test.names)) for column in columns]
+    matches: list[Filter] = [column.in_(sorted(test.names)) for column in columns]
     matches += [func.substr(column, 1, size).in_(some) for column in columns for size, some in prefixes.items()]
     return or_(*matches) if test.allow else ~or_(*matches)
 
 
-def _resources(test: Listed) -> Condition:
+def _resources(test: Listed) -> Filter:
     under_any_query = tuple(f"{name}?" for name in test.names if "?" not in name)
     return _matching(Listed(test.names, test.prefixes + under_any_query, test.allow), func.lower(targets.c.url))
 
 
 # Each facet that names a target or its labels, and the condition that a gate's test on it comes to.
-_CONDITIONS: dict[object, Callable[[Any], Condition]] = {
+_CONDITIONS: dict[object, Callable[[Any], Filter]] = {
     facets.provider_names: lambda test: _matching(test, PROVIDER_NAME, targets.c.provider, targets.c.host),
     facets.merchant_names: lambda test: _matching(test, targets.c.provider, targets.c.host),
     facets.tool_names: lambda test: _matching(test, func.lower(targets.c.tool_id)),
@@ -180,16 +180,16 @@ def on_names(gates: Gates) -> Gates:
     return Gates(tuple(gate for gate in gates.capability if isinstance(gate, Match) and gate.facet in _CONDITIONS))
 
 
-def targets_offered(gates: Gates) -> Condition:
+def targets_offered(gates: Gates) -> Filter:
     return ~_IS_BLOCKED & targets_passing(gates)
 
 
-def events_offered(gates: Gates) -> Condition:
+def events_offered(gates: Gates) -> Filter:
     """A blocked target keeps its changes of state, so that a follower hears that it has gone."""
     return (~_IS_BLOCKED | (events.c.kind == EventKind.STATE)) & targets_passing(gates)
 
 
-def targets_passing(gates: Gates) -> Condition:
+def targets_passing(gates: Gates) -> Filter:
     named = (gate for gate in on_names(gates).capability if isinstance(gate, Match))
     return and_(EVERYTHING, *(_CONDITIONS[gate.facet](gate.test) for gate in named))
 

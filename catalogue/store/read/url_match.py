@@ -8,12 +8,12 @@ from sqlalchemy import Connection, func, select
 from catalogue.model.address import PARAMETER, Address, stored_address, url_key
 from catalogue.model.target.pasted import Pasted
 from catalogue.store.db.tables import targets
-from catalogue.store.read.filters import Condition, targets_of_providers, targets_with_ids
+from catalogue.store.read.filters import Filter, targets_of_providers, targets_with_ids
 
 _MOST_MATCHES = 100
 
 
-class Match(NamedTuple):
+class UrlMatch(NamedTuple):
     """How the `targets` were found.
 
     `same` is that very URL, and `case` a route that the URL is one call of. `similar` has the same path and another
@@ -21,26 +21,26 @@ class Match(NamedTuple):
     """
 
     how: Literal["same", "case", "similar", "site", "none"]
-    targets: Condition
+    targets: Filter
 
 
-def match_for(connection: Connection, pasted: Pasted) -> Match:
+def match_for(connection: Connection, pasted: Pasted) -> UrlMatch:
     """Either scheme will do, since a listed http:// URL is tried as https://. A method narrows, if a target has it."""
     address = pasted.address
     if pasted.is_origin:
-        return Match("site", targets_of_providers([address.host]))
+        return UrlMatch("site", targets_of_providers([address.host]))
     keys = [url_key(f"{scheme}:{address.url.partition(':')[2]}") for scheme in ("http", "https")]
     methods = dict(connection.execute(select(targets.c.id, targets.c.method).where(targets.c.url_key.in_(keys))).all())
     if methods:
-        return Match("same", _with_method(methods, pasted.method))
+        return UrlMatch("same", _with_method(methods, pasted.method))
     near = _near(connection, address)
     cases = {target_id: known for target_id, known in near.items() if _is_case_of(address, known[1])}
     if cases:
         fewest = min(_looseness(route) for _, route in cases.values())
         closest = {target_id: method for target_id, (method, route) in cases.items() if _looseness(route) == fewest}
-        return Match("case", _with_method(closest, pasted.method))
+        return UrlMatch("case", _with_method(closest, pasted.method))
     similar = {target_id: method for target_id, (method, route) in near.items() if _fits_path(address, route)}
-    return Match("similar" if similar else "none", _with_method(similar, pasted.method))
+    return UrlMatch("similar" if similar else "none", _with_method(similar, pasted.method))
 
 
 def _near(connection: Connection, address: Address) -> dict[int, tuple[str, Address]]:
@@ -80,6 +80,6 @@ def _looseness(route: Address) -> tuple[int, int]:
     return len(route.parameters), -len(route.query)
 
 
-def _with_method(methods: dict[int, str], wanted: str | None) -> Condition:
+def _with_method(methods: dict[int, str], wanted: str | None) -> Filter:
     ids = [target_id for target_id, method in methods.items() if method == wanted] or list(methods)
     return targets_with_ids(sorted(ids)[:_MOST_MATCHES])

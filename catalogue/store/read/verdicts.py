@@ -10,7 +10,7 @@ from catalogue.base.jsontext import Json, dump
 from catalogue.base.redaction import without_queries
 from catalogue.model.address import concrete, stored_address
 from catalogue.model.health import health_of
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import Provider
 from catalogue.model.target.verdicts import (
     LabelledVerdict,
@@ -21,7 +21,7 @@ from catalogue.model.target.verdicts import (
     shown_warnings,
 )
 from catalogue.store.db.tables import targets, terms
-from catalogue.store.read.filters import PROVIDER_NAME, Condition
+from catalogue.store.read.filters import PROVIDER_NAME, Filter
 
 _TERMS = (
     "accepts",
@@ -72,7 +72,7 @@ def _public_verdict(row: Row[Any]) -> Verdict:
 
 
 def _verdict(row: Row[Any], url: str, worked: Json, detail: Json) -> Verdict:
-    reason = Reason(row.reason)
+    reason = ProbeReason(row.reason)
     return Verdict(
         url=url,
         method=row.method,
@@ -108,7 +108,7 @@ def _verdict(row: Row[Any], url: str, worked: Json, detail: Json) -> Verdict:
     )
 
 
-def providers_where(connection: Connection, which: Condition) -> list[Provider]:
+def providers_where(connection: Connection, which: Filter) -> list[Provider]:
     """By name."""
     admitted = func.count(case((targets.c.state == State.ADMITTED, 1)))
     totals = func.count(), admitted, func.min(targets.c.first_seen), func.max(targets.c.observed_at)

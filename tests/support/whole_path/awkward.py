@@ -45,16 +45,16 @@ def damaged(rng, document):
     for _ in range(rng.randint(1, 3)):
         if not (members := list(_members(copy))):
             break
-        holder, key = rng.choice(members)
+        context, key = rng.choice(members)
         how = rng.random()
-        if how < 0.3 and isinstance(holder[key], str):
-            holder[key] += rng.choice(TEXTS)
-        elif how < 0.6 and isinstance(holder, dict):
-            holder[_key(rng)] = value(rng)
+        if how < 0.3 and isinstance(context[key], str):
+            context[key] += rng.choice(TEXTS)
+        elif how < 0.6 and isinstance(context, dict):
+            context[_key(rng)] = value(rng)
         elif how < 0.95:
-            holder[key] = value(rng)
+            context[key] = value(rng)
         else:
-            del holder[key]
+            del context[key]
     return copy
 
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from catalogue.base import limits
 from catalogue.base.clock import HOUR
-from catalogue.model.target.reasons import Reason
+from catalogue.model.target.reasons import ProbeReason
 from tests.support.loopback import OwnHostsGuard, no_look_ups
 from tests.support.whole_path import records, sources
 from tests.support.whole_path.readers import read_everything
@@ -43,7 +43,7 @@ class Trial:
                 self._crawl_with_lowered_limits()
             self.world.crawl(listing)
         reasons = [verdict.reason for verdict in self.world.catalogue.verdicts(sound).verdicts]
-        assert reasons == [Reason.VALID], self.world.catalogue.stats().sources
+        assert reasons == [ProbeReason.VALID], self.world.catalogue.stats().sources
         self.items, self.seeds = [], []
         self.world.now += 2 * HOUR
 
@@ -56,8 +56,8 @@ class Trial:
     def read(self):
         verdicts = list(self.world.catalogue.export())
         # Targets that were never asked all look alike, so a few stand for the rest.
-        unasked = [verdict for verdict in verdicts if verdict.reason == Reason.NOT_PERMITTED]
-        asked = [verdict for verdict in verdicts if verdict.reason != Reason.NOT_PERMITTED]
+        unasked = [verdict for verdict in verdicts if verdict.reason == ProbeReason.NOT_PERMITTED]
+        asked = [verdict for verdict in verdicts if verdict.reason != ProbeReason.NOT_PERMITTED]
         with _no_errors_logged():
             read_everything(self.hosts.serve(self.world.app()), asked + unasked[:3])
         self.hosts.stop_serving()

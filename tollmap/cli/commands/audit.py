@@ -9,7 +9,7 @@ from tollmap import wiring
 from tollmap.cli.flags import BUYING, LEDGER, AsJson, duration_ms, option, takes, takes_constraints
 
 if TYPE_CHECKING:
-    from buyer.audit import Report
+    from buyer.audit import AuditReport
     from tollmap.settings.fields import Settings
 
 
@@ -44,7 +44,7 @@ def audit(
         raise TollmapError(report.stopped)
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: "AuditReport") -> None:
     from tollmap.cli.render.terminal import console, inert, shortened, table
 
     rows = table("Tool", "Price", "Outcome", "Why")

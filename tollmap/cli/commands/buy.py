@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _PLAN_BYTES = 64 * limits.MIB
 
-Output = Annotated[Path | None, option("--output", "Write the merchant's answer to this new file.", "FILE")]
+OutputFile = Annotated[Path | None, option("--output", "Write the merchant's answer to this new file.", "FILE")]
 
 
 def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans: bool = False) -> "Purchaser":
@@ -63,7 +63,7 @@ def buy(
     ] = False,
     confirm: Annotated[bool, option("--confirm", "Ask before the merchant is sent anything.")] = False,
     dry_run: Annotated[bool, option("--dry-run", "Show what would be sent and paid, and do neither.")] = False,
-    output: Output = None,
+    output: OutputFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Pay for one call under a profile, and print the merchant's answer. Exits 1 unless it was delivered."""
@@ -108,7 +108,7 @@ def operations(
     settings: "Settings",
     operation: Annotated[str | None, typer.Argument(help="An id or key, to show one in full.", metavar="ID")] = None,
     limit: Annotated[int, option("--limit", "How many of the latest to list.", "N", min=1)] = 20,
-    output: Output = None,
+    output: OutputFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the profile's purchases. With --rpc, open ones are first settled from the chain."""
@@ -142,7 +142,7 @@ def spend(
 
     purchaser = _purchaser(settings)
     purchaser.watch()
-    budgets = purchaser.holder.ledger.usage()
+    budgets = purchaser.context.ledger.usage()
     if as_json:
         print(json.dumps({"budgets": [usage.model_dump() for usage in budgets]}, indent=2))
         return

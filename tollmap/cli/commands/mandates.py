@@ -17,7 +17,7 @@ from tollmap.settings import DEFAULT_PORT, set_up_process
 from tollmap.wiring import ask_on_terminal, guard, profile, wallet
 
 if TYPE_CHECKING:
-    from buyer.client.context import Approve, Holder
+    from buyer.client.context import Approve, BuyerContext
     from buyer.mandates.approver import Accepted
     from buyer.mandates.book import Book
     from buyer.mandates.mandate import Ending, Mandate
@@ -28,22 +28,22 @@ app = typer.Typer(help="Approve a service once, and hold its later runs inside t
 Which = Annotated[str, typer.Argument(help="A mandate's id or key.", metavar="ID")]
 
 
-def _holder(settings: "Settings", approve: "Approve | None" = None, *, create: bool = False) -> "Holder":
+def _context(settings: "Settings", approve: "Approve | None" = None, *, create: bool = False) -> "BuyerContext":
     from tollmap.databases import open_ledger
 
     standing = profile(settings)
     if standing is None:
         raise InputError("Mandates belong to an agent, so give its --profile.")
-    return wallet(settings, approve).holder(open_ledger(settings.db, create=create), standing)
+    return wallet(settings, approve).context(open_ledger(settings.db, create=create), standing)
 
 
 def _reconciled_book(settings: "Settings") -> "Book":
     from buyer.mandates.book import Book
     from buyer.mandates.ending import withdraw_left_allowances
 
-    holder = _holder(settings)
-    withdraw_left_allowances(holder)
-    return Book.of(holder)
+    context = _context(settings)
+    withdraw_left_allowances(context)
+    return Book.of(context)
 
 
 def _services(settings: "Settings") -> Path:
@@ -126,15 +126,15 @@ def accept(
 ) -> None:
     advice = "Run the same command again to finish: nothing is paid twice. To stop for good, revoke the mandate."
     with _on_ctrl_c(advice), _refusal_as_json(as_json):
-        from buyer.mandates.approver import Steward
+        from buyer.mandates.approver import MandateApprover
         from buyer.mandates.registry import load_registry
 
         settings.require_fit_for_spending()
         registry = load_registry(_services(settings))
         approve = ask_on_terminal if context.info_name == "approve" else None
-        steward = Steward(_holder(settings, approve, create=True), registry, guard(settings))
-        with steward.accepting(url) as accepted:
-            _report_outcome(steward.book, accepted, as_json)
+        approver = MandateApprover(_context(settings, approve, create=True), registry, guard(settings))
+        with approver.accepting(url) as accepted:
+            _report_outcome(approver.book, accepted, as_json)
             # The user has the outcome, so a repeat will be a new run, and the advice above would be false.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
     if accepted.error:
@@ -200,9 +200,9 @@ def change(
         "add_days": add_days,
         "per_okrw": None if per_run is None else _tokens("--per-run", per_run),
     }
-    holder = _holder(settings, ask_on_terminal)
-    book = Book.of(holder)
-    _report(book, change_mandate(holder, book.named(name), validated(Update, raised)), as_json)
+    context = _context(settings, ask_on_terminal)
+    book = Book.of(context)
+    _report(book, change_mandate(context, book.named(name), validated(Update, raised)), as_json)
 
 
 @app.command("release", cls=Command, help="Close a mandate that has served its purpose, and zero its allowances.")
@@ -224,8 +224,8 @@ def end(
         from buyer.mandates.ending import end_mandate
 
         how: Ending = "revoked" if context.info_name == "revoke" else "released"
-        holder = _holder(settings)
-        _report(Book.of(holder), end_mandate(holder, name, how), as_json)
+        context = _context(settings)
+        _report(Book.of(context), end_mandate(context, name, how), as_json)
         if not as_json:
             print("Its contracts have no allowance.")
 
@@ -240,11 +240,11 @@ def credential(
     from buyer.mandates.book import Book
     from buyer.mandates.credentials import Credential
 
-    holder = _holder(settings)
-    mandate = Book.of(holder).named(name)
-    if mandate.wallet != holder.account.address.lower():
+    context = _context(settings)
+    mandate = Book.of(context).named(name)
+    if mandate.wallet != context.account.address.lower():
         raise InputError(f"That mandate is paid from {mandate.wallet}, which is not this wallet.")
-    print(json.dumps({"mandate_id": mandate.id} | Credential.of(holder.account, mandate.id)._asdict(), indent=2))
+    print(json.dumps({"mandate_id": mandate.id} | Credential.of(context.account, mandate.id)._asdict(), indent=2))
 
 
 @app.command("serve", cls=Command)
@@ -264,5 +264,5 @@ def serve(
     set_up_process(chatty=True)
     settings.require_fit_for_spending()
     registry = load_registry(_services(settings))
-    spender = Spender(_holder(settings), registry)
+    spender = Spender(_context(settings), registry)
     run_until_signalled(partial(serve_until, gateway(spender), listen(settings.host, settings.port)))

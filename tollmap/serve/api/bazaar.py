@@ -17,7 +17,7 @@ from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
 from catalogue.model.payment.money import canonical_network, fold_address
 from catalogue.model.payment.terms import requirements_hash
-from catalogue.model.plan import Code
+from catalogue.model.plan import GateCode
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.storefront import Storefront
 from catalogue.schemas.safety import DEFINITIONS
@@ -29,7 +29,7 @@ router = APIRouter(
     prefix="/discovery", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503)
 )
 
-Kind = Annotated[str | None, Query(alias="type", examples=["http"])]
+ResourceType = Annotated[str | None, Query(alias="type", examples=["http"])]
 PayTo = Annotated[str | None, Query(alias="payTo")]
 Size = Annotated[int, Query(ge=1, description="More than 1,000 is taken as 1,000.")]
 
@@ -63,7 +63,7 @@ class Matches(Reply):
 @router.get("/resources")
 def list_resources(
     site: Here,
-    kind: Kind = None,
+    kind: ResourceType = None,
     pay_to: PayTo = None,
     scheme: str | None = None,
     network: str | None = None,
@@ -83,7 +83,7 @@ def list_resources(
 def search_resources(
     site: Here,
     query: Annotated[str, Query(pattern=r"\S", max_length=limits.NEED_CHARS, examples=["weather forecast"])],
-    kind: Kind = None,
+    kind: ResourceType = None,
     pay_to: PayTo = None,
     scheme: str | None = None,
     network: str | None = None,
@@ -106,16 +106,16 @@ def _filters(
     kind: str | None, pay_to: str | None, scheme: str | None, network: str | None, extension: str | None
 ) -> Gates:
     kinds = {"http", "mcp"} & {kind or "http", kind or "mcp"}
-    declared = Match(Code.TRANSPORT_INCOMPATIBLE, facets.extensions, Holds(frozenset({extension or ""})), extension)
+    declared = Match(GateCode.TRANSPORT_INCOMPATIBLE, facets.extensions, Holds(frozenset({extension or ""})), extension)
     is_on_every_item = extension in (None, "bazaar", "tollmap")
     options = (
-        (Code.PAYEE_NOT_ALLOWED, facets.payee, pay_to and fold_address(pay_to)),
-        (Code.SCHEME_INCOMPATIBLE, facets.scheme, scheme),
-        (Code.NETWORK_INCOMPATIBLE, facets.network, network and canonical_network(network)),
+        (GateCode.PAYEE_NOT_ALLOWED, facets.payee, pay_to and fold_address(pay_to)),
+        (GateCode.SCHEME_INCOMPATIBLE, facets.scheme, scheme),
+        (GateCode.NETWORK_INCOMPATIBLE, facets.network, network and canonical_network(network)),
     )
     return Gates(
         (
-            Match(Code.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),
+            Match(GateCode.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset(kinds)), kind),
             *(() if is_on_every_item else (declared,)),
         ),
         tuple(Match(code, facet, OneOf(frozenset({value})), value) for code, facet, value in options if value),

@@ -15,7 +15,7 @@ from catalogue.intent.intent import InvalidIntent
 from catalogue.store.db.database import StoreError
 from tollmap.serve.api.submissions import TooManySubmissions
 
-Model = TypeVar("Model", bound=BaseModel)
+RequestBody = TypeVar("RequestBody", bound=BaseModel)
 
 
 class Refusal(Exception):
@@ -92,7 +92,7 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-async def read_model(request: Request, model: type[Model], max_bytes: int) -> Model:
+async def read_model(request: Request, model: type[RequestBody], max_bytes: int) -> RequestBody:
     try:
         return model.model_validate(parse_strict((await read_body(request, max_bytes)).decode("utf-8-sig")))
     except ValidationError as error:

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.mandates.credentials import SKEW_SECONDS, signed_for
 from buyer.mandates.ending import end_mandate
 from buyer.mandates.signing import SCHEME
@@ -22,16 +22,16 @@ log = logging.getLogger(__name__)
 Signed = TypeVar("Signed", bound=Release)
 
 _STATUS = {
-    Stop.SETTLEMENT_PENDING: 202,
-    Stop.INTENT_INVALID: 400,
-    Stop.UNKNOWN_OPERATION: 404,
-    Stop.CHAIN_UNAVAILABLE: 503,
-    Stop.WALLET_BUSY: 503,
+    BuyErrorCode.SETTLEMENT_PENDING: 202,
+    BuyErrorCode.INTENT_INVALID: 400,
+    BuyErrorCode.UNKNOWN_OPERATION: 404,
+    BuyErrorCode.CHAIN_UNAVAILABLE: 503,
+    BuyErrorCode.WALLET_BUSY: 503,
 }
 
 
 def gateway(spender: Spender) -> FastAPI:
-    account, book = spender.holder.account, spender.book
+    account, book = spender.context.account, spender.book
     app = FastAPI(openapi_url=None, lifespan=lambda _: watching(spender.watch))
 
     async def signed(request: Request, model: type[Signed]) -> Signed:
@@ -52,9 +52,9 @@ def gateway(spender: Spender) -> FastAPI:
     async def release(request: Request) -> Response:
         mandate_id = (await signed(request, Release)).mandate_id
         try:
-            await run_in_threadpool(end_mandate, spender.holder, mandate_id, "released")
+            await run_in_threadpool(end_mandate, spender.context, mandate_id, "released")
         except BuyError as error:
-            if error.code is not Stop.ALLOWANCE_REMAINS:
+            if error.code is not BuyErrorCode.ALLOWANCE_REMAINS:
                 raise
             log.warning("%s", error)  # the owner's business: the release itself holds
         mandate = await run_in_threadpool(book.named, mandate_id)
@@ -77,5 +77,5 @@ async def _refuse(_: Request, error: Exception) -> Response:
     # The budgets and lists of the policy are not the merchant's business.
     hidden = {"message": "The owner's policy does not allow it.", "fields": []}
     return JSONResponse(
-        error.shown() | (hidden if error.code is Stop.POLICY_REJECTED else {}), _STATUS.get(error.code, 409)
+        error.shown() | (hidden if error.code is BuyErrorCode.POLICY_REJECTED else {}), _STATUS.get(error.code, 409)
     )

@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from buyer import evidence
-from buyer.errors import BuyError, Stop
+from buyer.errors import BuyError, BuyErrorCode
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.broker import Broker
 from buyer.service.keys import Keys, evidence_key, published_keys
@@ -29,7 +29,12 @@ T = TypeVar("T")
 
 BODY_MODELS = (QuoteRequest, Payment)
 _SHORTEST_TOKEN = 16
-_STATUS = {Stop.UNKNOWN_OPERATION: 404, Stop.NO_MATCH: 404, Stop.POLICY_REJECTED: 403, Stop.CHAIN_UNAVAILABLE: 503}
+_STATUS = {
+    BuyErrorCode.UNKNOWN_OPERATION: 404,
+    BuyErrorCode.NO_MATCH: 404,
+    BuyErrorCode.POLICY_REJECTED: 403,
+    BuyErrorCode.CHAIN_UNAVAILABLE: 503,
+}
 
 
 async def answer(work: Callable[[], T]) -> T:

@@ -24,7 +24,7 @@ from tollmap.serve.api.submissions import Submission
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(known_parameters)], responses=problems(400, 401, 429, 503))
 
-Limit = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS, description="The most items on the page.")]
+PageSize = Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS, description="The most items on the page.")]
 Cursor = Annotated[str | None, Query(max_length=4_096, description="The `nextCursor` of the page before.")]
 Need = Annotated[str | None, Query(max_length=limits.NEED_CHARS, examples=["weather forecast"])]
 Since = Annotated[datetime | None, Query(examples=["2026-01-01T00:00:00Z"])]
@@ -52,7 +52,7 @@ def list_capabilities(
     category: Annotated[list[str] | None, Query()] = None,
     asset: str | None = None,
     max_cost: Annotated[str | None, Query(alias="maxCost", examples=["5000"])] = None,
-    limit: Limit = 20,
+    limit: PageSize = 20,
     cursor: Cursor = None,
 ) -> Capabilities:
     """Admitted capabilities: by relevance to `q`, or else in order of first sighting. Filters act as in an intent."""
@@ -70,7 +70,7 @@ def get_capability(site: Here, tool_id: Annotated[str, Path(alias="toolId")]) ->
 
 
 @router.get("/providers")
-def list_providers(site: Here, limit: Limit = 100, cursor: Cursor = None) -> Providers:
+def list_providers(site: Here, limit: PageSize = 100, cursor: Cursor = None) -> Providers:
     """Providers by name, with how many of their targets are admitted."""
     return site.storefront.providers(limit, cursor)
 
@@ -80,7 +80,7 @@ def list_verdicts(
     site: Here,
     url: Annotated[str | None, Query(examples=["https://api.example.com/weather"])] = None,
     host: Annotated[str | None, Query(description="A host or a provider.")] = None,
-    limit: Limit = 100,
+    limit: PageSize = 100,
     cursor: Cursor = None,
 ) -> Verdicts:
     """Why a URL, or everything on a host, is or is not listed."""
@@ -96,7 +96,7 @@ def list_changes(
     since: Since = None,
     provider: ProviderNames = None,
     alerts: AlertsOnly = False,
-    limit: Limit = 100,
+    limit: PageSize = 100,
     cursor: Cursor = None,
 ) -> Changes:
     """Change events, oldest first. Following `nextCursor` misses and repeats nothing."""

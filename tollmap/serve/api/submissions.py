@@ -26,7 +26,7 @@ from catalogue.store.db.database import Connection
 from catalogue.store.read import verdicts
 from catalogue.store.read.filters import (
     NOT_LISTED,
-    Condition,
+    Filter,
     last_probed_by,
     target_ids,
     targets_on,
@@ -67,7 +67,7 @@ class SubmissionQueue:
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self._lock = threading.Lock()
 
-    def submit(self, submission: Submission, client: str) -> Condition:
+    def submit(self, submission: Submission, client: str) -> Filter:
         """Gives the targets that it concerns. The origin's robots.txt is read again too, since that may be the fix."""
         try:
             address = parse_address(submission.url)
@@ -82,7 +82,7 @@ class SubmissionQueue:
                 return _submit_origin(connection, asked.address, now)
             return self._submit_route(connection, asked, submission.exact, now)
 
-    def _submit_route(self, connection: Connection, asked: Pasted, is_exact: bool, now: int) -> Condition:
+    def _submit_route(self, connection: Connection, asked: Pasted, is_exact: bool, now: int) -> Filter:
         match = match_for(connection, asked)
         wanted = targets_with_method(asked.method)
         here = match.targets & wanted
@@ -106,7 +106,7 @@ class SubmissionQueue:
                 self._limiter.hit(rate, key)
 
 
-def _submit_origin(connection: Connection, origin: Address, now: int) -> Condition:
+def _submit_origin(connection: Connection, origin: Address, now: int) -> Filter:
     """Some of its routes that are not listed are probed again too."""
     sources.submit_origin(connection, origin, now, MINUTE)
     here = targets_on(origin)
@@ -115,7 +115,7 @@ def _submit_origin(connection: Connection, origin: Address, now: int) -> Conditi
     return here
 
 
-def _make_due(connection: Connection, which: Condition, now: int) -> None:
+def _make_due(connection: Connection, which: Filter, now: int) -> None:
     """Now, or in a minute for one that has just been probed."""
     queue.make_due(connection, last_probed_by(which, now - MINUTE), now)
     queue.make_due(connection, which, now + MINUTE)

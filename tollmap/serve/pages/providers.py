@@ -7,10 +7,10 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from catalogue.base.jsontext import Json
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import Provider
 from catalogue.store.read.filters import (
-    Condition,
+    Filter,
     targets_due,
     targets_from,
     targets_in_state,
@@ -77,7 +77,7 @@ def targets(
     request: Request,
     site: Here,
     state: State | None = None,
-    reason: Reason | None = None,
+    reason: ProbeReason | None = None,
     due: bool = False,
     source: str = "",
     page: PageNumber = 1,
@@ -94,7 +94,7 @@ def targets(
     return render(request, "targets", form=form, **target_list(site, which, page))
 
 
-def target_list(site: Site, which: Condition, page: int) -> Json:
+def target_list(site: Site, which: Filter, page: int) -> Json:
     """What the `target_rows` macro shows."""
     pager = Pager.of(page, _TARGETS, site.catalogue.count(which))
     verdicts = site.storefront.verdicts(site.catalogue.page_of(which, pager.size, pager.start), pager.size).verdicts

@@ -14,7 +14,7 @@ from catalogue.model import units
 from catalogue.model.payment.money import canonical_network, is_test_network, network_name, stablecoin
 from catalogue.model.payment.terms import Option, is_gateway, requirements_hash
 from catalogue.model.plan import Route
-from catalogue.model.target.reasons import Reason, checklist
+from catalogue.model.target.reasons import ProbeReason, checklist
 from tollmap.serve.api.site import Site
 
 _HEADERS = {
@@ -72,7 +72,7 @@ _templates.filters |= {
     "price": lambda stated: Option.of(stated).price,
     "cost": _cost,
     "hash": requirements_hash,
-    "fix": lambda reason: _with_code(Reason(reason).fix),
+    "fix": lambda reason: _with_code(ProbeReason(reason).fix),
     "advice": _with_code,
     "checklist": checklist,
     "differences": text_differences,

@@ -15,7 +15,7 @@ from catalogue.history.status import is_in_operators_hands
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import split_address
 from catalogue.model.target.pasted import Pasted, read_pasted
-from catalogue.model.target.reasons import Reason, State
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.store.read.filters import targets_of_providers, targets_on, targets_on_host
 from tollmap.serve.api.errors import read_body
 from tollmap.serve.api.site import Here, Site
@@ -107,7 +107,7 @@ def _about_the_site(site: Site, pasted: Pasted, page: int) -> Json:
     """`steps` has each thing that a submission sets going: when it was last done, and what comes next."""
     manifests = site.catalogue.manifests(pasted.address)
     routes = _routes_near(site, pasted, page)
-    queued = [verdict for verdict in routes["verdicts"] if verdict.reason is Reason.QUEUED]
+    queued = [verdict for verdict in routes["verdicts"] if verdict.reason is ProbeReason.QUEUED]
     return routes | {
         "view": "site",
         "manifests": manifests,
