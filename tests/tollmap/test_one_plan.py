@@ -11,7 +11,7 @@ from buyer.client.planning import planner_for
 from catalogue.intent.intent import parse_intent
 from catalogue.intent.profile import load_profile
 from catalogue.store.db.database import StoreError
-from tests.buyer.test_ledger import ledger_for, reserve
+from tests.buyer.client.test_ledger import ledger_for, reserve
 from tests.support.commands import tollmap_json
 from tests.support.offers import option, policy
 from tollmap.serve.exposure import Exposure

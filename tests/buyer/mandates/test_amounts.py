@@ -13,7 +13,7 @@ from tests.chain.subscription import FEE, KEY, MONTH, PAY, UNIT, atomic_payment
 from tests.support.commands import tollmap, tollmap_json
 
 # A mandate after one charge and one update, and that charge's run, as commit 5685afb stored and showed them.
-STORED = json.loads((Path(__file__).parents[1] / "chain/stored_mandate.json").read_text())
+STORED = json.loads((Path(__file__).parents[2] / "chain/stored_mandate.json").read_text())
 
 
 def in_cents(news, **changes):

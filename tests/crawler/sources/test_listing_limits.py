@@ -4,7 +4,7 @@ import pytest
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR
-from tests.crawler.test_listings import page, read, rows
+from tests.crawler.sources.test_listings import page, read, rows
 from tests.support.hosts import paywall, reply
 
 

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from catalogue.base.clock import DAY
+from tests.crawler.probe.test_probing import wants
 from tests.crawler.test_check import checked, results
-from tests.crawler.test_probing import wants
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, challenge, fields, option
 

@@ -9,7 +9,7 @@ from catalogue.intent.intent import InvalidIntent, parse_intent
 from catalogue.intent.profile import Profile, for_spending
 from catalogue.intent.typed import strict_constraints
 from catalogue.model.payment.money import decimal_text
-from tests.catalogue.test_storefront import mcp_says
+from tests.catalogue.query.test_storefront import mcp_says
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.offers import BASE, MEGA, OTHER_TOKEN, SEPOLIA, SOLANA, USDC, option, policy
 

@@ -8,7 +8,7 @@ import pytest
 from tests.chain.merchants import PRICE
 from tests.chain.rig import stopped
 from tests.chain.stalls import Stall
-from tests.crawler.test_fetcher import fetch
+from tests.crawler.net.test_fetcher import fetch
 from tests.support.hosts import reply
 
 ROWS = b"".join(b"%d,%d\n" % (number, number**3) for number in range(3_000))
