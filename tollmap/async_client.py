@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from catalogue.history.dossier import Dossier
     from catalogue.model.plan import Plan
     from catalogue.model.target.verdicts import Verdict
-    from catalogue.query.replies import Changes
+    from catalogue.query.records import Changes
     from tollmap.buying import Wallet
     from tollmap.client import Client, ConstraintArguments
 

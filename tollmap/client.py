@@ -22,7 +22,7 @@ from catalogue.model.plan import Plan
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
 from catalogue.query.planning import Planner
-from catalogue.query.replies import Changes
+from catalogue.query.records import Changes
 from catalogue.store.db.database import Database, StoreError
 from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue

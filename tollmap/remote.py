@@ -14,7 +14,7 @@ from catalogue.history.dossier import Dossier
 from catalogue.intent.intent import Intent, InvalidIntent
 from catalogue.model.address import is_loopback
 from catalogue.model.plan import Plan, Resolution
-from catalogue.query.replies import Changes, Verdicts
+from catalogue.query.records import Changes, Verdicts
 
 ServerReply = TypeVar("ServerReply", bound=BaseModel)
 

@@ -1,21 +1,18 @@
 """Making the parts of tollmap from the settings. Each function imports what it needs, since most are slow to load."""
 
 import os
-import sys
 from collections.abc import Callable
 from functools import cache, partial
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
 from catalogue.base.errors import InputError
 from catalogue.base.limits import MIB
 from tollmap.settings import DEFAULT_DB
 
 if TYPE_CHECKING:
-    from buyer.client.context import ApprovalRequest, Approve
+    from buyer.client.context import Approve
     from catalogue.intent.profile import Profile
     from catalogue.query.catalogue import Catalogue
     from catalogue.store.db.database import Database
@@ -178,13 +175,3 @@ def _depths(entries: list[str], networks: list[str]) -> dict[str, int]:
             raise InputError("Write --confirmations as a number of blocks, such as 3, or as eip155:8453=3.")
         depths |= dict.fromkeys([network] if network else networks, int(depth))
     return depths
-
-
-def ask_on_terminal(request: "ApprovalRequest") -> bool:
-    from tollmap.cli.render.terminal import inert
-
-    print(inert(request.summary), file=sys.stderr)
-    try:
-        return typer.confirm("Approve?", err=True)
-    except typer.Abort:
-        return False

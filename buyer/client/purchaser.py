@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
+from buyer.chain import calldata
 from buyer.client.caller import hand_to_caller, require_caller
 from buyer.client.choosing import Choice, Chooser
 from buyer.client.context import BuyerContext
@@ -15,7 +16,6 @@ from buyer.client.past import PastPurchases
 from buyer.client.purchases import Purchase, PurchaseState
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import verified
-from buyer.evm.chain import calldata
 from buyer.evm.settlement import Settlement, await_settlement
 from buyer.evm.wallet import payment_payload
 from buyer.journal import Journal
@@ -174,7 +174,7 @@ class Purchaser:
         if (option := choice.capability.options[0]).uses_permit2:
             self._ensure_allowance(purchase, option)
         require_caller()
-        payload = payment_payload(self.context.account, choice.option, choice.quote)
+        payload = payment_payload(self.context.account, choice.option, choice.quote.resource, choice.quote.extensions)
         purchase.authorization, purchase.payload = verified(choice.option, payload["payload"]), payload
         purchase.move_to(PurchaseState.SIGNED)
         self.journal.write(purchase, "signed")

@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from eth_abi.abi import encode
 from eth_utils.address import to_checksum_address
 from eth_utils.crypto import keccak
 from web3 import Web3
 from web3.exceptions import Web3Exception
 from web3.middleware import ExtraDataToPOAMiddleware
 
+from buyer.chain import calldata
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import chain_id
 from buyer.evm.rpc import NotServed, RpcEndpoints, RpcFault, RpcRefusal
@@ -42,12 +42,6 @@ class Transfer(NamedTuple):
     source: str
     to: str
     amount: int
-
-
-def calldata(signature: str, *arguments: Any) -> bytes:
-    """For a function whose arguments are all elementary."""
-    types = [name for name in signature.partition("(")[2].removesuffix(")").split(",") if name]
-    return keccak(text=signature)[:4] + encode(types, arguments)
 
 
 def topic(address: str) -> bytes:

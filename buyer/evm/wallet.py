@@ -16,7 +16,6 @@ from x402.schemas import PaymentRequirements
 
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, typed_data
-from buyer.protocol import Quote
 from catalogue.base import limits
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json, as_object
@@ -77,7 +76,7 @@ class GuardedSigner:
         return bytes(self._account.sign_message(asked).signature)
 
 
-def payment_payload(account: LocalAccount, approved: Json, quote: Quote) -> Json:
+def payment_payload(account: LocalAccount, approved: Json, resource: Json, offered_extensions: Json) -> Json:
     """The SDK signs. The option is echoed as the merchant stated it, since the SDK's models drop unknown keys."""
     lifetime = min(int(approved["maxTimeoutSeconds"]), LONGEST_LIFETIME_SECONDS)
     extra = as_object(approved.get("extra"))
@@ -89,7 +88,7 @@ def payment_payload(account: LocalAccount, approved: Json, quote: Quote) -> Json
         signed = scheme(GuardedSigner(account, approved, lifetime)).create_payment_payload(requirements)
     except (ValueError, TypeError, KeyError):
         raise BuyError(BuyErrorCode.NOT_PAYABLE, "The option's `extra` lacks what is needed to sign it.") from None
-    extensions = dict(quote.extensions)
+    extensions = dict(offered_extensions)
     if isinstance(identifier := extensions.get("payment-identifier"), dict):
         extensions["payment-identifier"] = identifier | {
             "info": as_object(identifier.get("info")) | {"id": secrets.token_hex(16)}
@@ -98,6 +97,6 @@ def payment_payload(account: LocalAccount, approved: Json, quote: Quote) -> Json
         "x402Version": 2,
         "accepted": approved,
         "payload": signed,
-        "resource": quote.resource,
+        "resource": resource,
         "extensions": extensions,
     }

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from eth_utils.address import to_checksum_address
 
+from buyer.chain import calldata
 from buyer.errors import BuyError, BuyErrorCode
-from buyer.evm.chain import Chain, Transfer, calldata, transfer_in
+from buyer.evm.chain import Chain, Transfer, transfer_in
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.signatures import SolidityFunction
 from buyer.mandates.wire import ContractCall, Permission

@@ -1,5 +1,6 @@
 """Base classes for what crosses a boundary, and readable messages for what is refused there."""
 
+import base64
 import difflib
 from collections.abc import Iterable
 from types import UnionType
@@ -8,6 +9,9 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
+
+from catalogue.base.errors import InputError
+from catalogue.base.jsontext import dump, parse_strict
 
 
 class Reply(BaseModel):
@@ -97,3 +101,21 @@ class Problem(Reply):
     error: str = Field(examples=["invalid_intent"])
     message: str
     fields: list[Fault] = Field(default_factory=list)
+
+
+def cursor_of(place: int | str | list[int]) -> str:
+    return base64.urlsafe_b64encode(dump(place).encode()).decode().rstrip("=")
+
+
+def place_of(cursor: str | None, start: Any) -> Any:
+    """What a cursor holds, which must be of the same type as `start`."""
+    if cursor is None:
+        return start
+    try:
+        place = parse_strict(base64.urlsafe_b64decode(cursor + "==").decode())
+    except ValueError:
+        place = None
+    numbers = place if isinstance(place, list) else [] if isinstance(place, str) and place.isprintable() else [place]
+    if type(place) is not type(start) or not all(type(number) is int and 0 <= number < 2**63 for number in numbers):
+        raise InputError("cursor: is not one that this query gave")
+    return place

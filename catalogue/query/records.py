@@ -1,20 +1,23 @@
-"""The questions that the store answers by itself: verdicts, history and counts."""
+"""The questions that the store answers by itself, and the pages in which answers come."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from pydantic import Field
+
 from catalogue.base.clock import Clock, system_clock
+from catalogue.base.wire import Reply, cursor_of, place_of
 from catalogue.history.dossier import Dossier
-from catalogue.history.events import ALL_EVENTS, EventFilter
-from catalogue.history.status import Prospect, Wait, condition_of, prospect, prospect_of_target
+from catalogue.history.events import ALL_EVENTS, Event, EventFilter
+from catalogue.history.status import Condition, Prospect, Wait, condition_of, prospect, prospect_of_target
 from catalogue.history.summary import ChangeSummary, summary_of
 from catalogue.model.address import Address, split_address
 from catalogue.model.capability import Capability
+from catalogue.model.plan import Offer
 from catalogue.model.target.pasted import Pasted, read_pasted
 from catalogue.model.target.reasons import State
-from catalogue.model.target.reports import Backlog, Provider, SourceReport
+from catalogue.model.target.reports import Backlog, OwnHealth, Provider, SourceReport
 from catalogue.model.target.verdicts import LabelledVerdict, Verdict, public_source
-from catalogue.query.replies import Changes, Stats, Verdicts, cursor_of, place_of
 from catalogue.store.crawl import sources
 from catalogue.store.crawl.status import own_health, vitals, waits
 from catalogue.store.db import counters
@@ -37,6 +40,39 @@ from catalogue.store.read.filters import (
 )
 from catalogue.store.read.url_match import UrlMatch, match_for
 from catalogue.store.read.verdicts import providers_where
+
+
+class Page(Reply):
+    next_cursor: str | None = Field(None, description="Pass as `cursor` for the next page. Null on the last.")
+
+
+class Capabilities(Page):
+    capabilities: list[Offer]
+    total: int = Field(description="How many there are on all pages. A search counts those from this page on.")
+
+
+class Providers(Page):
+    providers: list[Provider]
+
+
+class Verdicts(Page):
+    verdicts: list[Verdict]
+
+
+class Changes(Reply):
+    changes: list[Event]
+    next_cursor: str = Field(description="Keep this, and pass it as `cursor` to get exactly what came after.")
+
+
+class Stats(Reply):
+    condition: Condition
+    capabilities: int
+    targets: dict[str, dict[str, int]] = Field(description="By state, then by reason.")
+    outcomes: dict[str, int] = Field(description="Every probe so far, by reason.")
+    backlog: Backlog
+    crawler: OwnHealth
+    sources: list[SourceReport]
+    simulated: bool = Field(description="Whether this is the demo, whose history is invented.")
 
 
 class Records:

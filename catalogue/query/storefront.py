@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from catalogue.base.wire import cursor_of, place_of
 from catalogue.gates.gates import DELIVERS, Gates
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventFilter
@@ -19,7 +20,7 @@ from catalogue.model.target.reports import Provider
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
 from catalogue.query.planning import Planner
-from catalogue.query.replies import Capabilities, Changes, Providers, Stats, Verdicts, cursor_of, place_of
+from catalogue.query.records import Capabilities, Changes, Providers, Stats, Verdicts
 from catalogue.query.withholding import Withholding
 from catalogue.resolve.offers import offer_of
 from catalogue.store.read.filters import (

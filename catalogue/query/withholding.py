@@ -16,7 +16,7 @@ from catalogue.model.cautions import CautionCode
 from catalogue.model.plan import GateCode, Offer, Plan
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.replies import Stats
+from catalogue.query.records import Stats
 from catalogue.store.db.database import StoreError
 from catalogue.store.read.filters import is_wholly_stopped
 

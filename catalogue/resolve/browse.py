@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from catalogue.base import limits
+from catalogue.base.wire import cursor_of, place_of
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.intent.intent import parse_intent
 from catalogue.model.capability import Capability
-from catalogue.query.replies import cursor_of, place_of
 from catalogue.resolve.resolver import Resolver
 from catalogue.search.embedding import Embedder
 from catalogue.snapshot.follower import Follower

@@ -48,14 +48,16 @@ def test_the_guarded_signer_signs_only_what_was_approved_and_only_once(change, e
 
 def test_no_authorization_outlives_an_hour(rig):
     quote = quoted(rig)()
-    payload = payment_payload(rig.account, quote.accepts[0] | {"maxTimeoutSeconds": 10**9}, quote)
+    payload = payment_payload(
+        rig.account, quote.accepts[0] | {"maxTimeoutSeconds": 10**9}, quote.resource, quote.extensions
+    )
     assert int(payload["payload"]["authorization"]["validBefore"]) <= time.time() + 3_600
 
 
 @pytest.mark.parametrize("change", [{"amount": "10001"}, {"payTo": OTHER_TOKEN}])
 def test_the_service_forwards_no_authorization_for_other_terms(rig, change):
     quote = quoted(rig)()
-    signed = payment_payload(rig.account, quote.accepts[0] | change, quote)
+    signed = payment_payload(rig.account, quote.accepts[0] | change, quote.resource, quote.extensions)
     for payload in (signed, signed | {"accepted": quote.accepts[0]}, {"accepted": quote.accepts[0], "payload": []}):
         with pytest.raises(BuyError, match="AUTHORIZATION_REFUSED"):
             rig.broker.execute(quote.id, Payment(payload=payload))
@@ -65,7 +67,7 @@ def test_the_service_forwards_no_authorization_for_other_terms(rig, change):
 def test_the_service_forwards_an_authorization_once_however_it_is_repeated(rig):
     ask = quoted(rig)
     quote, other = ask(), ask()
-    payment = Payment(payload=payment_payload(rig.account, quote.accepts[0], quote))
+    payment = Payment(payload=payment_payload(rig.account, quote.accepts[0], quote.resource, quote.extensions))
     with ThreadPoolExecutor(4) as threads:
         outcomes = list(threads.map(lambda _: rig.broker.execute(quote.id, payment), range(4)))
     assert {(outcome.payment.state, outcome.delivery.state) for outcome in outcomes} == {("paid", "delivered")}

@@ -12,7 +12,7 @@ from eth_account import Account
 from web3 import HTTPProvider, Web3
 from x402.mechanisms.evm import constants
 
-from buyer.evm.chain import calldata
+from buyer.chain import calldata
 from tests.support.commands import program, wait_for
 from tests.support.hosts import free_port
 

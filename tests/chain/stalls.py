@@ -6,7 +6,7 @@ import json
 
 from x402.mechanisms.evm import constants
 
-from buyer.evm.chain import calldata
+from buyer.chain import calldata
 from tests.support.hosts import paywall, reply
 from tests.support.offers import challenge
 

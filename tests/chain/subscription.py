@@ -8,7 +8,7 @@ import httpx
 import pytest
 from web3.eth import Eth
 
-from buyer.evm.chain import calldata
+from buyer.chain import calldata
 from buyer.journal import Journal
 from buyer.mandates.approver import MandateApprover
 from buyer.mandates.ending import end_mandate

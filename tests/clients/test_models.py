@@ -6,7 +6,7 @@ from catalogue.base.wire import Problem
 from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
 from catalogue.model.plan import Resolution
-from catalogue.query.replies import Changes, Verdicts
+from catalogue.query.records import Changes, Verdicts
 from clients.generate import MODELS, models_source, openapi_document
 from tollmap_client import models
 from tollmap_client.wire import wire_name

@@ -1,14 +1,12 @@
-"""The long-running jobs: serving, with the crawl as a child process and open payments watched on the chain."""
+"""The long-running jobs: serving, with or without the scheduled crawl as a child process."""
 
 import asyncio
-import logging
 import multiprocessing
 import os
 import signal
 import socket
 import threading
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -44,10 +42,6 @@ if TYPE_CHECKING:
 
 _NICENESS = 10
 
-log = logging.getLogger(__name__)
-
-_WATCH_SECONDS = 5
-
 
 def run_crawler(context: Context, seeds: Path, webhooks: Sequence[Webhook], use_workers: bool) -> None:
     set_up_process(chatty=True)
@@ -66,23 +60,6 @@ def run_crawler(context: Context, seeds: Path, webhooks: Sequence[Webhook], use_
         await crawl_on_schedule(context, seeds, webhooks, stop, use_workers=use_workers)
 
     run_until_signalled(job)
-
-
-@asynccontextmanager
-async def watching(watch: Callable[[], None]) -> AsyncIterator[None]:
-    async def keep_watching() -> None:
-        while True:
-            try:
-                await asyncio.to_thread(watch)
-            except TollmapError as error:
-                log.warning("%s", error)
-            await asyncio.sleep(_WATCH_SECONDS)
-
-    task = asyncio.create_task(keep_watching())
-    try:
-        yield
-    finally:
-        task.cancel()
 
 
 @dataclass(frozen=True)
@@ -124,10 +101,8 @@ class Serving:
         if self.broker is None:
             app = create_app(site, services=[tools.session_manager.run])
         else:
-            from tollmap.serve.api.purchases import (
-                BODY_MODELS,
-                purchase_router,  # web3 is slow to import
-            )
+            # web3 is slow to import.
+            from tollmap.serve.api.purchases import BODY_MODELS, purchase_router, watching
 
             broker = replace(self.broker, within=name_gates(self.profile))
             router, watcher = purchase_router(broker, buyers), partial(watching, broker.watch)

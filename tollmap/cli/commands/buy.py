@@ -11,8 +11,8 @@ from catalogue.base.errors import InputError
 from tollmap import wiring
 from tollmap.cli.flags import BUYING, LEDGER, SIGNING, AsJson, option, takes
 from tollmap.cli.render import answers
+from tollmap.cli.render.answers import ask_on_terminal
 from tollmap.settings import DEFAULT_DB
-from tollmap.wiring import ask_on_terminal
 
 if TYPE_CHECKING:
     from buyer.client.context import Approve

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from catalogue.intent.intent import Intent
     from catalogue.model.target.pasted import Pasted
     from catalogue.query.catalogue import Catalogue
-    from catalogue.query.replies import Verdicts
+    from catalogue.query.records import Verdicts
     from tollmap.settings.fields import Settings
 
 if TYPE_CHECKING:

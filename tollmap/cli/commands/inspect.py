@@ -87,7 +87,7 @@ def providers(
     as_json: AsJson = False,
 ) -> None:
     """List the providers, those with the most admitted APIs first."""
-    from catalogue.query.replies import Providers
+    from catalogue.query.records import Providers
     from tollmap.cli.render.terminal import console, print_json, table, when
 
     named = [one for one in wiring.catalogue(settings).providers() if name.strip().lower() in one.provider]

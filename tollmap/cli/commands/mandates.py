@@ -13,8 +13,9 @@ import typer
 
 from catalogue.base.errors import InputError
 from tollmap.cli.flags import DIALLING, LEDGER, SIGNING, AsJson, Command, takes
+from tollmap.cli.render.answers import ask_on_terminal
 from tollmap.settings import DEFAULT_PORT, set_up_process
-from tollmap.wiring import ask_on_terminal, guard, profile, wallet
+from tollmap.wiring import guard, profile, wallet
 
 if TYPE_CHECKING:
     from buyer.client.context import Approve, BuyerContext
@@ -120,7 +121,7 @@ def _warn_of_unfinished_runs(book: "Book", mandates: list["Mandate"]) -> None:
 @takes("services", *LEDGER, *SIGNING, "session", *DIALLING)
 def accept(
     settings: "Settings",
-    context: typer.Context,
+    invoked: typer.Context,
     url: Annotated[str, typer.Argument(help="Where the service offers the intent.", metavar="URL")],
     as_json: AsJson = False,
 ) -> None:
@@ -131,7 +132,7 @@ def accept(
 
         settings.require_fit_for_spending()
         registry = load_registry(_services(settings))
-        approve = ask_on_terminal if context.info_name == "approve" else None
+        approve = ask_on_terminal if invoked.info_name == "approve" else None
         approver = MandateApprover(_context(settings, approve, create=True), registry, guard(settings))
         with approver.accepting(url) as accepted:
             _report_outcome(approver.book, accepted, as_json)
@@ -214,7 +215,7 @@ def change(
 @takes(*LEDGER, *SIGNING)
 def end(
     settings: "Settings",
-    context: typer.Context,
+    invoked: typer.Context,
     name: Which,
     as_json: AsJson = False,
 ) -> None:
@@ -223,7 +224,7 @@ def end(
         from buyer.mandates.book import Book
         from buyer.mandates.ending import end_mandate
 
-        how: Ending = "revoked" if context.info_name == "revoke" else "released"
+        how: Ending = "revoked" if invoked.info_name == "revoke" else "released"
         context = _context(settings)
         _report(Book.of(context), end_mandate(context, name, how), as_json)
         if not as_json:

@@ -74,7 +74,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Start an invented market on loopback, crawl it, print a plan and keep serving."""
-    from tollmap.demo.tour import run_demo
+    from tollmap.cli.tour import run_demo
     from tollmap.process import run_until_signalled
     from tollmap.serve.server import listen
 

@@ -10,9 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+import typer
+
 from catalogue.base.errors import InputError, TollmapError
 
 if TYPE_CHECKING:
+    from buyer.client.context import ApprovalRequest
     from buyer.client.orders import Preview
     from buyer.client.purchases import Purchase
 
@@ -142,3 +145,13 @@ def explaining_interruption() -> Iterator[Callable[[str], None]]:
     finally:
         for number, handler in zip(signals, before, strict=True):
             signal.signal(number, handler)
+
+
+def ask_on_terminal(request: "ApprovalRequest") -> bool:
+    from tollmap.cli.render.terminal import inert
+
+    print(inert(request.summary), file=sys.stderr)
+    try:
+        return typer.confirm("Approve?", err=True)
+    except typer.Abort:
+        return False

@@ -15,7 +15,7 @@ from buyer.mandates.spender import Spender
 from buyer.mandates.wire import MerchantCharge, Release, parse
 from catalogue.base import limits
 from tollmap.serve.api.errors import EXPECTED, Refusal, as_refusal, read_body
-from tollmap.serve.daemon import watching
+from tollmap.serve.api.purchases import watching
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from pydantic import Field
 
 from catalogue.base.wire import Reply
-from catalogue.query.replies import Stats
+from catalogue.query.records import Stats
 from catalogue.query.storefront import Storefront
 from catalogue.store.db.database import StoreError
 from tollmap.serve.api.errors import known_parameters, problems

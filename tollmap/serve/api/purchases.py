@@ -1,9 +1,12 @@
 """The service over HTTP, for clients that hold a token."""
 
+import asyncio
 import base64
 import hashlib
 import hmac
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Annotated, TypeVar
 
@@ -17,7 +20,7 @@ from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.broker import Broker
 from buyer.service.keys import Keys, evidence_key, published_keys
 from catalogue.base import limits
-from catalogue.base.errors import InputError
+from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import dump
 from catalogue.base.wire import Fault
 from catalogue.intent.intent import Intent, intent_from_bytes
@@ -25,10 +28,13 @@ from catalogue.model.plan import Resolution
 from tollmap.serve.api.errors import Refusal, json_body, known_parameters, problems, read_body, read_model
 from tollmap.serve.api.site import Here
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 BODY_MODELS = (QuoteRequest, Payment)
 _SHORTEST_TOKEN = 16
+_WATCH_SECONDS = 5
 _STATUS = {
     BuyErrorCode.UNKNOWN_OPERATION: 404,
     BuyErrorCode.NO_MATCH: 404,
@@ -113,3 +119,20 @@ def _with_header(forwarded: Forwarded, response: Response) -> Forwarded:
     if forwarded.evidence:
         response.headers[evidence.HEADER] = base64.b64encode(dump(forwarded.evidence.model_dump()).encode()).decode()
     return forwarded
+
+
+@asynccontextmanager
+async def watching(watch: Callable[[], None]) -> AsyncIterator[None]:
+    async def keep_watching() -> None:
+        while True:
+            try:
+                await asyncio.to_thread(watch)
+            except TollmapError as error:
+                log.warning("%s", error)
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    task = asyncio.create_task(keep_watching())
+    try:
+        yield
+    finally:
+        task.cancel()

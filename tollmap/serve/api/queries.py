@@ -16,7 +16,7 @@ from catalogue.history.summary import ChangeSummary
 from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
 from catalogue.model.plan import Resolution
 from catalogue.model.target.pasted import read_pasted
-from catalogue.query.replies import Capabilities, Changes, Providers, Stats, Verdicts
+from catalogue.query.records import Capabilities, Changes, Providers, Stats, Verdicts
 from tollmap.serve.api.errors import Refusal, invalid, json_body, known_parameters, problems, read_body, read_model
 from tollmap.serve.api.monitoring import RESOLVE_SECONDS
 from tollmap.serve.api.site import Here

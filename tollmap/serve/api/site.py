@@ -11,7 +11,7 @@ from catalogue.intent.intent import Intent
 from catalogue.model.address import ip_literal, is_loopback
 from catalogue.model.plan import Plan
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.replies import Verdicts
+from catalogue.query.records import Verdicts
 from catalogue.query.storefront import Storefront
 from tollmap.serve.api.errors import Refusal
 from tollmap.serve.api.submissions import OnlyTheOperator, Submission, SubmissionQueue
