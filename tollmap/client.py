@@ -7,21 +7,19 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from buyer.client.ledger import DEFAULT_SESSION, Ledger
-from buyer.client.planning import planner_for
+from buyer.client.ledger import DEFAULT_SESSION, under_budgets
 from catalogue.base import limits
 from catalogue.base.clock import system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import Intent, parse_intent
+from catalogue.intent.intent import Intent, StandingProfile, parse_intent
 from catalogue.intent.profile import Profile, load_profile
 from catalogue.model.payment.terms import SideEffects
 from catalogue.model.plan import Plan
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.planning import Planner
 from catalogue.query.records import Changes
 from catalogue.store.db.database import Database, StoreError
 from tollmap.databases import open_catalogue, open_ledger
@@ -74,7 +72,11 @@ class Client:
         self._ledger = ledger
         self._purchaser = purchaser
         self._wallet = wallet
-        self._planner = _planner(catalogue, profile, ledger, wallet.session if wallet else DEFAULT_SESSION)
+        self._standing = StandingProfile(profile)
+        if ledger is not None:
+            clock = catalogue.clock if isinstance(catalogue, Catalogue) else system_clock
+            session = wallet.session if wallet else DEFAULT_SESSION
+            self._standing = under_budgets(profile, lambda: ledger, clock, session)
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +96,9 @@ class Client:
         self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[ConstraintArguments]
     ) -> Plan:
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        plan = self._planner.plan(self._intent(need, input, limit, constraints))
+        intent, notices = self._standing.bind(self._intent(need, input, limit, constraints))
+        plan = self._catalogue.resolve(intent)
+        plan.notices += notices
         if isinstance(self._catalogue, Catalogue):
             with suppress(StoreError):  # a catalogue that may only be read still gives plans
                 self._catalogue.note_interest()
@@ -184,18 +188,6 @@ class Client:
         aliases = {name: field.alias for name, field in Constraints.model_fields.items()}
         wire = {aliases.get(name, name): _on_the_wire(name, value) for name, value in constraints.items()}
         return parse_intent({"need": need, "input": input, "limit": limit, "constraints": wire})
-
-
-def _planner(
-    catalogue: Catalogue | RemoteCatalogue, profile: Profile | None, ledger: Database | None, session: str
-) -> Planner:
-    if ledger is None:
-        return Planner(catalogue.resolve, profile)
-    if isinstance(catalogue, Catalogue):
-        return planner_for(catalogue, profile, lambda: ledger, session)
-    return Planner(
-        catalogue.resolve, profile, lambda policy: Ledger(ledger, policy, system_clock, session).remainders()
-    )
 
 
 def _on_the_wire(name: str, value: Any) -> Any:

@@ -10,7 +10,9 @@ from buyer.errors import BuyError, BuyErrorCode
 from catalogue.base.clock import DAY, HOUR, Clock
 from catalogue.base.wire import Reply
 from catalogue.intent.budget import Remainder
+from catalogue.intent.intent import StandingProfile
 from catalogue.intent.policy import Policy
+from catalogue.intent.profile import Profile
 from catalogue.model.capability import Capability
 from catalogue.model.payment.money import stablecoin
 from catalogue.store.buying.ledger import Spend, add_spend, has_handed_over, held_amount, settle_spend, spends_of
@@ -159,6 +161,20 @@ class Ledger:
         rows = spends_of(connection, self.policy.agent_id, self.clock() - DAY, session)
         units = {_unit(asset.network, asset.address) for asset in self.policy.assets}
         return [row for row in rows if _unit(row.network, row.asset) in units]
+
+
+def under_budgets(
+    profile: Profile | None, open_ledger: Callable[[], Database], clock: Clock, session: str = DEFAULT_SESSION
+) -> StandingProfile:
+    """`open_ledger` is called only for a plan that has budgets to allow for."""
+
+    def remainders(policy: Policy) -> list[Remainder] | None:
+        try:
+            return Ledger(open_ledger(), policy, clock, session).remainders()
+        except StoreError:
+            return None
+
+    return StandingProfile(profile, remainders)
 
 
 def _unit(network: str, asset: str) -> object:

@@ -30,7 +30,6 @@ from catalogue.model.capability import Capability
 from catalogue.model.payment.terms import NetworkField, Option, steady_part
 from catalogue.model.plan import Plan
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.planning import Planner
 from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quotes
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request
@@ -76,7 +75,7 @@ class Broker:
 
     def plan(self, intent: Intent) -> Plan:
         """Only routes that this service can pay. The client holds the ledger, so its intent states the budgets."""
-        plan = Planner(partial(self.catalogue.resolve, gates=self.networks.gates, within=self.within)).plan(intent)
+        plan = self.catalogue.resolve(intent, gates=self.networks.gates, within=self.within)
         with suppress(StoreError):  # a catalogue that may only be read still gives plans
             self.catalogue.note_interest()
         return plan

@@ -1,6 +1,8 @@
 """An intent, parsed strictly: a restriction that silently disappears is worse than an error."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationError
@@ -11,6 +13,7 @@ from catalogue.base.jsontext import Json, JsonError, parse_strict
 from catalogue.base.wire import Fault, Strict, faults
 from catalogue.intent.budget import Remainder
 from catalogue.intent.constraints import Constraints
+from catalogue.intent.policy import Policy
 from catalogue.intent.profile import Profile
 from catalogue.intent.values import Omittable
 
@@ -88,3 +91,29 @@ def under_profile(intent: Intent, profile: Profile | None) -> Intent:
             [Fault(field="profile", message="a profile is already in force; narrow it with constraints")]
         )
     return intent.model_copy(update={"profile": profile}) if profile else intent
+
+
+@dataclass(frozen=True)
+class StandingProfile:
+    """What binds every plan of one surface. `remainders` reads the ledger, and gives None if that cannot be read."""
+
+    profile: Profile | None = None
+    remainders: Callable[[Policy], list[Remainder] | None] | None = None
+
+    def bind(self, intent: Intent, *, for_stranger: bool = False, is_away: bool = False) -> tuple[Intent, list[str]]:
+        """The intent under the profile and what is left of its budgets, with any notices for its plan.
+
+        An intent that states `budgetsLeft` is taken at its word. The ledger is not read for a stranger's own profile,
+        or a guessed agent id would show the operator's spending. Nor is a store that `is_away` asked again.
+        """
+        has_strangers_profile = for_stranger and intent.profile is not None
+        intent = under_profile(intent, self.profile)
+        policy = intent.profile and intent.profile.policy
+        if self.remainders is None or policy is None or not policy.budgets.amounts_in_every_scope:
+            return intent, []
+        if intent.budgets_left is not None or has_strangers_profile:
+            return intent, []
+        remainders = None if is_away else self.remainders(policy)
+        if remainders is None:
+            return intent, ["The ledger cannot be read just now, so this plan does not allow for what has been spent."]
+        return intent.with_budgets_left(remainders), []

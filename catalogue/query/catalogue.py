@@ -114,7 +114,7 @@ class Catalogue(Records):
     def resolve(
         self, intent: Intent, *, gates: Gates = NO_GATES, within: Gates = NO_GATES, for_reading: bool = False
     ) -> Plan:
-        """The plan for exactly this intent. Surfaces come through a `Planner`, which adds the profile and budgets.
+        """The plan for exactly this intent. A surface first binds it to its `StandingProfile`.
 
         `gates` are added to the intent's own. So are `within`, and what those stop is not even a near miss.
         A plan `for_reading` names every copy, and does not count as an agent's interest in what it holds.

@@ -1,8 +1,6 @@
 """The catalogue as a server or an MCP session shows it: under the operator's blocks and standing profile."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from catalogue.base.wire import cursor_of, place_of
@@ -12,14 +10,13 @@ from catalogue.history.events import EventFilter
 from catalogue.history.summary import ChangeSummary
 from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import Intent, under_profile
+from catalogue.intent.intent import Intent, StandingProfile, under_profile
 from catalogue.intent.profile import Profile
 from catalogue.model.plan import Objection, Offer, Plan
 from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import Provider
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.planning import Planner
 from catalogue.query.records import Capabilities, Changes, Providers, Stats, Verdicts
 from catalogue.query.withholding import Withholding
 from catalogue.resolve.offers import offer_of
@@ -47,10 +44,10 @@ def name_gates(profile: Profile | None) -> Gates:
 class Storefront:
     """Lists and searches pass all of the profile's gates. What it rules out by name is not shown at all."""
 
-    def __init__(self, catalogue: Catalogue, planner: Planner) -> None:
-        self.catalogue, self.profile = catalogue, planner.profile
+    def __init__(self, catalogue: Catalogue, standing: StandingProfile) -> None:
+        self.catalogue, self.profile = catalogue, standing.profile
         self._names = name_gates(self.profile)
-        self._planner = planner
+        self._standing = standing
         self.targets = targets_offered(self._names)
         self._events = events_offered(self._names)
 
@@ -61,8 +58,9 @@ class Storefront:
         return compose((wanted or Constraints()).reaching_external(), self.profile).gates
 
     def plan(self, intent: Intent, *, for_stranger: bool = False, for_reading: bool = False) -> Plan:
-        resolve = partial(self.catalogue.resolve, within=self._names, for_reading=for_reading)
-        plan = replace(self._planner, resolve=resolve).plan(intent, for_stranger=for_stranger)
+        bound, notices = self._standing.bind(intent, for_stranger=for_stranger, is_away=self.catalogue.store_is_away)
+        plan = self.catalogue.resolve(bound, within=self._names, for_reading=for_reading)
+        plan.notices += notices
         return self.withholding().plan(plan, intent.constraints)
 
     def placing(self, intent: Intent, tool_id: str) -> "Placing | None":

@@ -7,9 +7,10 @@ import pytest
 from mcp import Client
 
 import tollmap
-from buyer.client.planning import planner_for
+from buyer.client.ledger import under_budgets
 from catalogue.intent.intent import parse_intent
 from catalogue.intent.profile import load_profile
+from catalogue.query.storefront import Storefront
 from catalogue.store.db.database import StoreError
 from tests.buyer.client.test_ledger import ledger_for, reserve
 from tests.support.commands import tollmap_json
@@ -78,6 +79,8 @@ def test_a_ledger_that_is_away_stops_no_plan(world, profile):
     def away():
         raise StoreError("away")
 
-    plan = planner_for(world.catalogue, load_profile(profile), away).plan(parse_intent(INTENT))
+    plan = Storefront(world.catalogue, under_budgets(load_profile(profile), away, world.clock)).plan(
+        parse_intent(INTENT)
+    )
     assert plan.selected.url == CHEAP
     assert "ledger cannot be read" in plan.notices[-1]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from fastapi import FastAPI
 from mcp.server.transport_security import TransportSecuritySettings
 
-from buyer.client.planning import planner_for
+from buyer.client.ledger import under_budgets
 from catalogue.base import limits
 from catalogue.base.errors import TollmapError
 from catalogue.intent.profile import Profile
@@ -81,9 +81,9 @@ class Serving:
 
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
-        planner = planner_for(self.catalogue, self.profile, self.ledger or (lambda: self.catalogue.database))
+        standing = under_budgets(self.profile, self.ledger or (lambda: self.catalogue.database), self.catalogue.clock)
         site = Site(
-            Storefront(self.catalogue, planner),
+            Storefront(self.catalogue, standing),
             submissions,
             public_submissions=self.public_submissions,
             on_loopback=is_loopback(self.host),

@@ -11,8 +11,8 @@ import pytest
 
 from buyer.service.quoting import request_with
 from catalogue.base.clock import HOUR
+from catalogue.intent.intent import StandingProfile
 from catalogue.model.call.request import broken_files, build_request
-from catalogue.query.planning import Planner
 from catalogue.query.storefront import Storefront
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option
@@ -50,9 +50,7 @@ def parts_of(content_type, body):
 
 
 def ask(world, tool, **arguments):
-    (found,) = [
-        t for t in catalogue_tools(Storefront(world.catalogue, Planner(world.catalogue.resolve))) if t.name == tool
-    ]
+    (found,) = [t for t in catalogue_tools(Storefront(world.catalogue, StandingProfile())) if t.name == tool]
     return found.run(found.arguments.model_validate(arguments))
 
 

@@ -31,7 +31,7 @@ def resolve(
     as_json: AsJson = False,
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
-    from buyer.client.planning import planner_for
+    from buyer.client.ledger import under_budgets
     from catalogue.model.plan import Resolution
     from catalogue.store.db.database import StoreError
     from tollmap.cli.render.terminal import console, plan_view, print_json
@@ -39,7 +39,11 @@ def resolve(
     standing = wiring.profile(settings)
     asked = build_intent(" ".join(need or ()), intent, input_json, limit, constraints, standing)
     catalogue = wiring.catalogue(settings)
-    plan = planner_for(catalogue, standing, wiring.ledger_opener(settings), settings.session).plan(asked)
+    bound, notices = under_budgets(standing, wiring.ledger_opener(settings), catalogue.clock, settings.session).bind(
+        asked
+    )
+    plan = catalogue.resolve(bound)
+    plan.notices += notices
     with suppress(StoreError):  # a catalogue that may only be read still gives plans
         catalogue.note_interest()
     if as_json:

@@ -89,14 +89,14 @@ def mcp(
     """Serve the MCP tools on stdin and stdout. With --enable-buying, a wallet and a profile, one of them buys."""
     import asyncio
 
-    from buyer.client.planning import planner_for
+    from buyer.client.ledger import under_budgets
     from catalogue.query.storefront import Storefront
     from tollmap.mcp.server import catalogue_tools, create_server, serve_stdio
 
     standing = wiring.profile(settings)
     catalogue = wiring.catalogue(settings)
     ledger = wiring.ledger_opener(settings)
-    tools = catalogue_tools(Storefront(catalogue, planner_for(catalogue, standing, ledger, settings.session)))
+    tools = catalogue_tools(Storefront(catalogue, under_budgets(standing, ledger, catalogue.clock, settings.session)))
     if standing and standing.policy:
         from tollmap.mcp.buying import mandates_tool
 
