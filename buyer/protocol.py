@@ -1,84 +1,56 @@
 """What the client and the service say to each other, whether in one process or over HTTP."""
 
 import base64
-import json
-from dataclasses import fields
-from typing import Literal, Protocol
+from dataclasses import MISSING, fields
+from typing import Any, Literal, Protocol, Self
 
 import rfc8785
-from pydantic import Field
+from pydantic import Field, create_model
 
 from buyer.evidence import Evidence, digest
 from buyer.evm.settlement import Settlement
 from buyer.receipts import ReceiptCheck
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, dump
+from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply, Strict
 from catalogue.intent.intent import Intent
-from catalogue.model.call.request import USUAL_LAYOUT, InputLayout
 from catalogue.model.capability import Capability
-from catalogue.model.cautions import Deliveries, EarlierOffer
-from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField, Option, SchemaSource, SideEffects, facilitated
+from catalogue.model.payment.terms import NetworkField
 from catalogue.model.plan import Plan
 
-_DERIVED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json")
+# The client has no use for these, or must not see them, or is sent them in another form.
+_NOT_DESCRIBED = ("options", "accepts_json", "document", "recent_probe", "recent_paid", "worked_json", "internal")
+_DESCRIBED: dict[str, Any] = {
+    field.name: (field.type, ... if field.default is MISSING else field.default)
+    for field in fields(Capability)
+    if field.name not in _NOT_DESCRIBED
+}
 
 
-class Description(Reply):
-    """A capability with all that a policy reads, so that the client can judge it for itself."""
-
-    target_id: int
-    tool_id: str
-    method: str
-    url: str
-    host: str
-    domain: str
-    provider: str
-    observed_at: int
-    mcp_tool: str
-    name: str
-    description: str
-    input_schema_json: str | None
-    first_party: bool
-    category: str | None
-    side_effects: SideEffects
-    evidence: frozenset[str]
-    facilitator: str | None
-    schema_since: int | None
-    breaking_at: tuple[int, ...]
-    earlier_offers: tuple[EarlierOffer, ...] = ()
-    deliveries: Deliveries = Deliveries()
-    first_seen: int = 0
-    quoted_json: str | None = None
-    input_layout: InputLayout = USUAL_LAYOUT
-    input_example_json: str | None = None
-    schema_source: SchemaSource | None = None
-    extensions: frozenset[str] = frozenset()
-    copied_provider: str | None = None
-    per_request: frozenset[str] = frozenset()
-    per_request_by_network: frozenset[NetworkField] = frozenset()
-    valid_answers: int = ANSWERS_TO_TELL
-    facilitator_kinds: frozenset[tuple[str, str]] = frozenset()
-    facilitator_read_at: int | None = None
+class _Described(Reply):
     accepts: list[Json]
     samples: tuple[str, str] = Field(description="The latest probes and paid calls, packed, in hex.")
 
     @classmethod
-    def of(cls, capability: Capability) -> "Description":
-        facts = {
-            field.name: getattr(capability, field.name) for field in fields(capability) if field.name not in _DERIVED
-        }
+    def of(cls, capability: Capability) -> Self:
+        facts = {name: getattr(capability, name) for name in _DESCRIBED}
         samples = capability.recent_probe.hex(), capability.recent_paid.hex()
-        return cls(**facts, accepts=json.loads(capability.accepts_json), samples=samples)
+        return cls(**facts, accepts=capability.accepts, samples=samples)
 
-    def offering(self, accepts: list[Json]) -> Capability:
-        return Capability(
-            **{name: value for name, value in self if name not in ("accepts", "samples")},
-            options=facilitated(map(Option.of, accepts), self.facilitator_kinds),
-            accepts_json=dump(accepts),
-            recent_probe=bytes.fromhex(self.samples[0]),
-            recent_paid=bytes.fromhex(self.samples[1]),
-        )
+    @property
+    def capability(self) -> Capability:
+        probes, paid = map(bytes.fromhex, self.samples)
+        facts = {name: getattr(self, name) for name in _DESCRIBED}
+        bare = Capability(**facts, options=(), accepts_json="[]", recent_probe=probes, recent_paid=paid)
+        return bare.offering(self.accepts)
+
+
+Description = create_model(
+    "Description",
+    __base__=_Described,
+    __doc__="A capability with all that a policy reads, so that the client can check it for itself.",
+    **_DESCRIBED,
+)
 
 
 class QuoteRequest(Strict):
@@ -195,7 +167,7 @@ class Forwarded(Reply):
 class Service(Protocol):
     def plan(self, intent: Intent) -> Plan: ...
 
-    def describe(self, tool_id: str) -> Description: ...
+    def describe(self, tool_id: str) -> Capability: ...
 
     def quote(self, request: QuoteRequest) -> Quote: ...
 

@@ -27,6 +27,7 @@ from catalogue.base.errors import InputError
 from catalogue.intent.intent import Intent
 from catalogue.intent.profile import Profile, for_spending
 from catalogue.model.address import is_loopback
+from catalogue.model.capability import Capability
 from catalogue.model.plan import Plan, Resolution
 from catalogue.query.catalogue import Catalogue
 from catalogue.store.db.database import Database
@@ -103,8 +104,8 @@ class RemoteService:
     def plan(self, intent: Intent) -> Plan:
         return self._call(Resolution, "plan", intent).plan
 
-    def describe(self, tool_id: str) -> Description:
-        return self._call(Description, f"tools/{quote(tool_id, safe='')}")
+    def describe(self, tool_id: str) -> Capability:
+        return self._call(Description, f"tools/{quote(tool_id, safe='')}").capability
 
     def quote(self, request: QuoteRequest) -> Quote:
         return self._call(Quote, "quotes", request)

@@ -11,7 +11,7 @@ from buyer.client.context import BuyerContext, refusal_for
 from buyer.client.orders import Call, Order, Preview, hash_of
 from buyer.client.past import PastPurchases
 from buyer.errors import BuyError, BuyErrorCode, PassedOver
-from buyer.protocol import Description, Quote, QuoteRequest, Service
+from buyer.protocol import Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.gates.gates import DELIVERS, by_preference
 from catalogue.intent.budget import Budget
@@ -83,7 +83,7 @@ class Chooser:
     def preview(self) -> Preview:
         return self._first_that_works(self._previewed)
 
-    def _first_that_works(self, attempt: Callable[[Description, Consent], T]) -> T:
+    def _first_that_works(self, attempt: Callable[[Capability, Consent], T]) -> T:
         """Tries the candidates in order. If all give way, the error is one that the owner can lift, or the first."""
         if not self.context.networks.chains:
             raise BuyError(
@@ -147,34 +147,34 @@ class Chooser:
             )
         return plan
 
-    def _listed_option(self, subject: Description) -> Json:
+    def _listed_option(self, subject: Capability) -> Json:
         """The option to pay by the catalogue's terms, for a capability that takes the input."""
-        call, capability = self.order.planned, subject.offering(subject.accepts)
+        call = self.order.planned
         if self.order.need or call:  # a plan's snapshot may be older than the last purchase
-            self.context.route_through(DELIVERS, capability)
+            self.context.route_through(DELIVERS, subject)
             self.past.refuse_after_letdown(subject.tool_id)
         listed = self._best_option(subject, _options_of(call, subject) if call else subject.accepts)
-        _require_usable_input(capability, self.order.input)
-        if call and call.request != capability.request(self.order.input):
+        _require_usable_input(subject, self.order.input)
+        if call and call.request != subject.request(self.order.input):
             raise BuyError(
                 BuyErrorCode.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"]
             )
         return listed
 
-    def _previewed(self, subject: Description, consent: Consent) -> Preview:
+    def _previewed(self, subject: Capability, consent: Consent) -> Preview:
         listed = self._listed_option(subject)
         consent.require_agreed(subject, listed)
         return Preview(
             tool_id=subject.tool_id,
             route=route_of(listed),
-            request=subject.offering(subject.accepts).request(self.order.input),
+            request=subject.request(self.order.input),
             input=self.order.input,
             description=subject.description,
             cautions=consent.cautions(subject, listed),
             passed_over=self.passed_over,
         )
 
-    def _quoted(self, subject: Description, consent: Consent) -> Choice:
+    def _quoted(self, subject: Capability, consent: Consent) -> Choice:
         listed = self._listed_option(subject)
         # The owner is asked before the quote, since a quote already shows the merchant the input.
         consent.ask_owner(subject, listed)
@@ -190,7 +190,7 @@ class Chooser:
             consent.ask_owner(subject, option)
         return Choice(subject.offering([option]), option, quote, self.passed_over, consent.cautions(subject, option))
 
-    def _live_option(self, subject: Description, listed: Json, quote: Quote) -> Json:
+    def _live_option(self, subject: Capability, listed: Json, quote: Quote) -> Json:
         needs_receipt = self.context.profile.policy.require_receipt_version is not None
         if needs_receipt and (shortfall := receipts.shortfall_of_offer(quote.extensions)):
             raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, shortfall, ["extensions"])
@@ -199,7 +199,7 @@ class Chooser:
         matching = _requoted if self.order.requote else _as_planned
         return self._best_option(subject, matching(listed, quote.accepts, per_request))
 
-    def _allowed(self, subject: Description, accepts: list[Json]) -> list[Json]:
+    def _allowed(self, subject: Capability, accepts: list[Json]) -> list[Json]:
         """The options that pass every gate, best first. Raises if there is none."""
         if not (signable := _signable(accepts)):
             raise BuyError(BuyErrorCode.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
@@ -209,7 +209,7 @@ class Chooser:
         ordered = [signable[place] for place in by_preference(capability.options)]
         return [option for option in ordered if gates.check(subject.offering([option]), now).route is not None]
 
-    def _best_option(self, subject: Description, accepts: list[Json]) -> Json:
+    def _best_option(self, subject: Capability, accepts: list[Json]) -> Json:
         """The best that is allowed and that this wallet can pay."""
         obstacles = []
         for option in self._allowed(subject, accepts):
@@ -250,9 +250,9 @@ def _require_usable_input(capability: Capability, given: Json) -> None:
         raise BuyError(BuyErrorCode.INPUT_INVALID, said, ["input"])
 
 
-def _options_of(call: Call, subject: Description) -> list[Json]:
+def _options_of(call: Call, subject: Capability) -> list[Json]:
     """The listed options that are still an earlier plan's route. Per-request fields have been renewed since."""
-    renewed = subject.offering(subject.accepts).per_request_on(call.route.network)
+    renewed = subject.per_request_on(call.route.network)
     ignored = {"price", "preconditions"}
     if renewed:
         ignored.add("requirements_hash")

@@ -3,8 +3,8 @@
 from buyer.client.context import ApprovalRequest, BuyerContext
 from buyer.client.orders import Order
 from buyer.errors import BuyError, BuyErrorCode
-from buyer.protocol import Description
 from catalogue.base.jsontext import Json, dump
+from catalogue.model.capability import Capability
 from catalogue.model.cautions import Caution, CautionCode, is_price_jump
 from catalogue.model.payment.money import canonical_network, fold_address
 from catalogue.model.payment.terms import Option
@@ -23,16 +23,16 @@ class Consent:
         network, asset = canonical_network(planned.network), fold_address(planned.asset)
         self._planned = Option(planned.scheme, network, asset, planned.pay_to, int(planned.max_cost), 0, False)
 
-    def cautions(self, subject: Description, stated: Json) -> list[Caution]:
+    def cautions(self, subject: Capability, stated: Json) -> list[Caution]:
         option = Option.of(stated)
-        cautions = subject.offering(subject.accepts).cautions(option, self._context.clock(), self._order.input)
+        cautions = subject.cautions(option, self._context.clock(), self._order.input)
         if is_price_jump(self._planned, option):
             message = f"The plan was to pay {self._planned.price}, and this would pay {option.price}."
             others = [caution for caution in cautions if caution.code is not CautionCode.PRICE_JUMPED]
             return [Caution(code=CautionCode.PRICE_JUMPED, message=message), *others]
         return cautions
 
-    def require_agreed(self, subject: Description, stated: Json) -> None:
+    def require_agreed(self, subject: Capability, stated: Json) -> None:
         """Raises if it needs the owner, who has not agreed and has no hook by which to do so."""
         if self._order.accept_changes or self._context.approve:
             return
@@ -46,7 +46,7 @@ class Consent:
                 BuyErrorCode.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [caution.code.value for caution in held]
             )
 
-    def ask_owner(self, subject: Description, stated: Json) -> None:
+    def ask_owner(self, subject: Capability, stated: Json) -> None:
         """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts them."""
         self.require_agreed(subject, stated)
         cautions, given = self.cautions(subject, stated), self._order.input

@@ -80,8 +80,9 @@ class Broker:
             self.catalogue.note_interest()
         return plan
 
-    def describe(self, tool_id: str) -> Description:
-        return Description.of(self._capability(tool_id))
+    def describe(self, tool_id: str) -> Capability:
+        """Only what a client across HTTP would be told."""
+        return Description.of(self._capability(tool_id)).capability
 
     def quote(self, request: QuoteRequest) -> Quote:
         self._require_enabled()
@@ -171,7 +172,7 @@ class Broker:
         except BuyError:
             self._probe_soon(capability)
             raise
-        if not _steady_payees(capability, live) <= _steady_payees(capability, json.loads(capability.accepts_json)):
+        if not _steady_payees(capability, live) <= _steady_payees(capability, capability.accepts):
             self._probe_soon(capability)
         forward.accepts = live
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))

@@ -92,7 +92,7 @@ def live_terms(capability: Capability, ask: Callable[[], Answer | NoAnswer]) -> 
 
     If the catalogue has seen only one answer and ours differs from it, a third tells which those are.
     """
-    challenge, listed = live_challenge(capability, ask()), json.loads(capability.accepts_json)
+    challenge, listed = live_challenge(capability, ask()), capability.accepts
     if capability.valid_answers != 1 or not renewed_fields(listed, challenge["accepts"]):
         return challenge, set(capability.per_request_by_network)
     third = live_challenge(capability, ask())

@@ -108,7 +108,7 @@ class StandingProfile:
         """
         has_strangers_profile = for_stranger and intent.profile is not None
         intent = under_profile(intent, self.profile)
-        policy = intent.profile and intent.profile.policy
+        policy = intent.profile.policy if intent.profile else None
         if self.remainders is None or policy is None or not policy.budgets.amounts_in_every_scope:
             return intent, []
         if intent.budgets_left is not None or has_strangers_profile:

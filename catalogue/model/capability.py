@@ -1,10 +1,10 @@
 """An admitted target, in the form that gates and ranking read."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from catalogue.base.jsontext import Json
+from catalogue.base.jsontext import Json, dump
 from catalogue.model.call.fixed_arguments import fixed_arguments
 from catalogue.model.call.request import USUAL_LAYOUT, Endpoint, InputLayout, Request, build_request
 from catalogue.model.cautions import (
@@ -23,7 +23,15 @@ from catalogue.model.cautions import (
     varying_payee_caution,
 )
 from catalogue.model.health import has_just_failed
-from catalogue.model.payment.terms import ANSWERS_TO_TELL, PAYEE, NetworkField, Option, SchemaSource, SideEffects
+from catalogue.model.payment.terms import (
+    ANSWERS_TO_TELL,
+    PAYEE,
+    NetworkField,
+    Option,
+    SchemaSource,
+    SideEffects,
+    facilitated,
+)
 
 
 class Document(NamedTuple):
@@ -97,6 +105,17 @@ class Capability:
     valid_answers: int = ANSWERS_TO_TELL
     facilitator_kinds: frozenset[tuple[str, str]] = frozenset()
     facilitator_read_at: int | None = None
+
+    @property
+    def accepts(self) -> list[Json]:
+        """Its options exactly as the merchant stated them."""
+        stated: list[Json] = json.loads(self.accepts_json)
+        return stated
+
+    def offering(self, accepts: list[Json]) -> "Capability":
+        """The same capability with other options."""
+        options = facilitated(map(Option.of, accepts), self.facilitator_kinds)
+        return replace(self, options=options, accepts_json=dump(accepts))
 
     @property
     def endpoint(self) -> Endpoint:

@@ -1,6 +1,5 @@
 """A Bazaar listing that holds only what is verified live. Our own facts ride in `extensions`, which clients keep."""
 
-import json
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -144,7 +143,7 @@ def _resources(storefront: Storefront, capabilities: list[Capability]) -> list[R
 
 
 def _allowed_options(capability: Capability, gates: Gates, now: int) -> list[Json]:
-    pairs = zip(json.loads(capability.accepts_json), capability.options, strict=True)
+    pairs = zip(capability.accepts, capability.options, strict=True)
     return [stated for stated, option in pairs if not any(gate.objection(option, now) for gate in gates.option)]
 
 

@@ -22,7 +22,7 @@ from buyer.service.keys import Keys, evidence_key, published_keys
 from catalogue.base import limits
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import dump
-from catalogue.base.wire import Fault
+from catalogue.base.wire import Fault, Reply
 from catalogue.intent.intent import Intent, intent_from_bytes
 from catalogue.model.plan import Resolution
 from tollmap.serve.api.errors import Refusal, json_body, known_parameters, problems, read_body, read_model
@@ -79,14 +79,12 @@ def purchase_router(broker: Broker, tokens: Sequence[str]) -> APIRouter:
         withholding = site.storefront.withholding()
         return Resolution(plan=await answer(lambda: withholding.plan(own.plan(intent), intent.constraints)))
 
-    @router.get("/v1/purchases/tools/{tool_id}")
-    async def describe(tool_id: str, site: Here, own: Annotated[Broker, Own]) -> Description:
+    @router.get("/v1/purchases/tools/{tool_id}", response_model=Description)
+    async def describe(tool_id: str, site: Here, own: Annotated[Broker, Own]) -> Reply:
         """All that a policy reads about a capability."""
-        described = await answer(lambda: own.describe(tool_id))
-        described.copied_provider = await answer(
-            lambda: site.storefront.withholding().scrubbed(described.copied_provider)
-        )
-        return described
+        capability = await answer(lambda: own.describe(tool_id))
+        copied = await answer(lambda: site.storefront.withholding().scrubbed(capability.copied_provider))
+        return Description.of(replace(capability, copied_provider=copied))
 
     @router.post("/v1/purchases/quotes", openapi_extra=json_body(QuoteRequest))
     async def quote(request: Request, own: Annotated[Broker, Own]) -> Quote:
