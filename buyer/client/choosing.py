@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeVar
 
-from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
-
 from buyer import receipts
 from buyer.client.consent import Consent
 from buyer.client.context import BuyerContext, refusal_for
@@ -220,11 +218,11 @@ class Chooser:
 
     def _obstacle(self, option: Option) -> BuyError | None:
         chain, wallet = self.context.networks.paying(option.network), self.context.account.address
-        if self.context.balance(option.network, option.asset) < option.amount:
+        if chain.balance(option.asset, wallet) < option.amount:
             return BuyError(BuyErrorCode.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
         if not option.uses_permit2 or self.context.profile.policy.allow_permit2_approval:
             return None
-        if chain.read(option.asset, "allowance(address,address)", wallet, PERMIT2_ADDRESS) < option.amount:
+        if chain.permit2_allowance(option.asset, wallet) < option.amount:
             return BuyError(
                 BuyErrorCode.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set."
             )

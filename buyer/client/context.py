@@ -59,10 +59,6 @@ class BuyerContext:
     def ledger(self) -> Ledger:
         return Ledger(self.database, self.profile.policy, self.clock, self.session)
 
-    def balance(self, network: str, asset: str) -> int:
-        held: int = self.networks.paying(network).read(asset, "balanceOf(address)", self.account.address)
-        return held
-
     def sender(self, network: str) -> Sender:
         return Sender(self.account, self.networks.paying(network), self.gas_cap, self.wait_seconds)
 

@@ -4,9 +4,6 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
-
-from buyer.chain import calldata
 from buyer.client.caller import hand_to_caller, require_caller
 from buyer.client.choosing import Choice, Chooser
 from buyer.client.context import BuyerContext
@@ -16,6 +13,7 @@ from buyer.client.past import PastPurchases
 from buyer.client.purchases import Purchase, PurchaseState
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import verified
+from buyer.evm.chain import permit2_approval
 from buyer.evm.settlement import Settlement, await_settlement
 from buyer.evm.wallet import payment_payload
 from buyer.journal import Journal
@@ -183,9 +181,7 @@ class Purchaser:
         """An approval also covers every other open reservation, since it replaces the one that they rely on."""
         policy, sender = self.context.profile.policy, self.context.sender(option.network)
         with sender.alone(self.context.database):
-            allowed = sender.chain.read(
-                option.asset, "allowance(address,address)", sender.account.address, PERMIT2_ADDRESS
-            )
+            allowed = sender.chain.permit2_allowance(option.asset, sender.account.address)
             needed = self.context.ledger.held(option.network, option.asset)
             if allowed >= (needed if policy.allow_permit2_approval else option.amount):
                 return
@@ -196,9 +192,7 @@ class Purchaser:
             most = UINT256_MAX if policy.max_permit2_approval is None else policy.max_permit2_approval
             amount = most if policy.allow_unlimited_approval else min(needed, most)
             require_caller()
-            purchase.allowance = sender.sign(
-                option.asset, calldata("approve(address,uint256)", PERMIT2_ADDRESS, amount)
-            )
+            purchase.allowance = sender.sign(option.asset, permit2_approval(amount))
             self.journal.write(purchase, "allowing")
             sender.land(purchase.allowance)
         if purchase.allowance.state != "succeeded":

@@ -12,6 +12,7 @@ from eth_utils.crypto import keccak
 from web3 import Web3
 from web3.exceptions import Web3Exception
 from web3.middleware import ExtraDataToPOAMiddleware
+from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 
 from buyer.chain import calldata
 from buyer.errors import BuyError, BuyErrorCode
@@ -42,6 +43,10 @@ class Transfer(NamedTuple):
     source: str
     to: str
     amount: int
+
+
+def permit2_approval(amount: int) -> bytes:
+    return calldata("approve(address,uint256)", PERMIT2_ADDRESS, amount)
 
 
 def topic(address: str) -> bytes:
@@ -90,6 +95,12 @@ class Chain:
     def time_of(self, block: int) -> int:
         with self.rpc() as eth:
             return int(eth.get_block(block)["timestamp"])
+
+    def balance(self, token: str, wallet: str) -> int:
+        return self.read(token, "balanceOf(address)", wallet)
+
+    def permit2_allowance(self, token: str, wallet: str) -> int:
+        return self.read(token, "allowance(address,address)", wallet, PERMIT2_ADDRESS)
 
     def read(self, contract: str, signature: str, *arguments: Any, block: int | str = "latest") -> int:
         with self.rpc() as eth:

@@ -281,7 +281,7 @@ class Broker:
                 chain, forward.authorization, forward.since_block, seconds, is_expected=is_expected
             )
             if found.state == "expired":
-                held = chain.read(forward.authorization.asset, "balanceOf(address)", forward.authorization.payer)
+                held = chain.balance(forward.authorization.asset, forward.authorization.payer)
                 forward.was_funded = held >= int(forward.authorization.amount)
             forward.payment = found
 
