@@ -65,7 +65,7 @@ class Choice(NamedTuple):
 
 
 class Chooser:
-    """Whatever the service plans or quotes is judged again here. With a `key`, the caller means a new purchase."""
+    """Whatever the service plans or quotes is checked again here. With a `key`, the caller means a new purchase."""
 
     def __init__(
         self, context: BuyerContext, service: Service, past: PastPurchases, order: Order, key: str | None

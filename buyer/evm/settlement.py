@@ -74,7 +74,7 @@ def await_settlement(
 
 
 def settlement(chain: Chain, authorization: Authorization, since_block: int) -> Settlement:
-    """Judged at one confirmed block, and by that block's clock."""
+    """Read at one confirmed block, and by that block's clock."""
     last = chain.confirmed()
     seconds_late = chain.time_of(last) - authorization.deadline
     if not is_used(chain, authorization, last):

@@ -1,7 +1,7 @@
 """The service's side of a purchase."""
 
+import asyncio
 import base64
-import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,32 +10,29 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
-from buyer import evidence, receipts
+from buyer import evidence
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, verified
 from buyer.evm.chain import Networks
 from buyer.evm.settlement import Settlement, await_settlement
-from buyer.journal import Journal, new_operation_id
+from buyer.journal import Journal
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
-from buyer.service.delivery import DeclaredOutput
-from buyer.service.forwards import Forward, Promise
+from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
-from buyer.service.quoting import RanFree, live_terms, request_with, send, the_planned_option
+from buyer.service.quoting import Quoter
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
-from catalogue.base.jsontext import Json, as_object, dump
+from catalogue.base.jsontext import as_object, dump
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.intent.intent import Intent
 from catalogue.model.capability import Capability
-from catalogue.model.payment.terms import NetworkField, Option, steady_part
 from catalogue.model.plan import Plan
 from catalogue.query.catalogue import Catalogue
 from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quotes
-from catalogue.store.crawl import queue
-from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid, record_per_request
+from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid
 from catalogue.store.db.database import Connection, StoreError
-from catalogue.store.read.filters import targets_with_ids
 from crawler.admission.payment_options import option_fault
+from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
@@ -91,10 +88,8 @@ class Broker:
             if fault := option_fault(request.planned):
                 raise BuyError(BuyErrorCode.INPUT_INVALID, f"planned{fault[0]} {fault[1]}")
             self.networks.paying(request.planned["network"])
-        if request.attempt and (ran := self._journal.find(owner=self.owner, awaited=request.attempt, limit=1)):
-            return _free_quote(ran[0])
-        forward, call = self._new_forward(capability, request.input)
-        return _uninterrupted(partial(self._ask_price, capability, request, forward, call))
+        quoter = Quoter(self.catalogue, self._journal, self.owner, self._fetch)
+        return _uninterrupted(partial(quoter.quote, capability, request))
 
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:
         self._require_enabled()
@@ -130,61 +125,6 @@ class Broker:
             with self.catalogue.database.write() as connection:
                 forget_unused_quotes(connection, Forward.KIND, a_day_ago)
 
-    def _new_forward(self, capability: Capability, given: Json) -> tuple[Forward, FetchRequest]:
-        (listed,) = self.catalogue.verdicts_of([capability])
-        example = json.loads(capability.input_example_json or "null")
-        operation_id = new_operation_id()
-        call = request_with(capability, given, operation_id)
-        forward = Forward(
-            id=operation_id,
-            owner=self.owner,
-            key=operation_id,
-            is_open=False,
-            target_id=capability.target_id,
-            tool_id=capability.tool_id,
-            method=capability.method,
-            url=call.url,
-            listed_url=capability.url,
-            public_url=capability.request(given).url,
-            headers=dict(call.headers),
-            declared=DeclaredOutput(
-                media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
-            ),
-            internal=capability.internal,
-            is_own_example=bool(example) and given == example,
-        )
-        forward.keep_body(call.body)
-        return forward, call
-
-    def _ask_price(self, capability: Capability, request: QuoteRequest, forward: Forward, call: FetchRequest) -> Quote:
-        try:
-            challenge, per_request = live_terms(capability, partial(self._fetch, forward, call, limits.REQUEST_SECONDS))
-            self._keep_per_request(capability, per_request)
-            live = challenge["accepts"]
-            if request.planned is not None:
-                live = [the_planned_option(request.planned, live, per_request)]
-        except RanFree as ran:
-            forward.ran_free, forward.attempt, forward.payment = True, request.attempt, Settlement(state="void")
-            forward.heard(ran.answer)
-            self._journal.write(forward, "quoted")
-            self._probe_soon(capability)
-            return _free_quote(forward)
-        except BuyError:
-            self._probe_soon(capability)
-            raise
-        if not _steady_payees(capability, live) <= _steady_payees(capability, capability.accepts):
-            self._probe_soon(capability)
-        forward.accepts = live
-        resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
-        if receipts.EXTENSION in extensions:
-            forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))
-        self._journal.write(forward, "quoted")
-        if forward.shown_url != forward.url:
-            resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
-        return Quote(
-            id=forward.id, accepts=live, resource=resource, extensions=extensions, per_request=sorted(per_request)
-        )
-
     def _pay(self, forward: Forward, payment: Payment, deadline: float) -> None:
         if forward.payload is None:
             self._receive(forward, payment)
@@ -200,16 +140,6 @@ class Broker:
             if forward.payment.state != "pending" and forward.must_be_sent:
                 time.sleep(_CACHE_PAUSE_SECONDS)
                 _uninterrupted(partial(self._send, forward))
-
-    def _keep_per_request(self, capability: Capability, fields: set[NetworkField]) -> None:
-        """A buyer's answers count as a probe's do, so a payee that was steady cannot later pass as per-request."""
-        if capability.valid_answers == 1:
-            with self.catalogue.database.write() as connection:
-                record_per_request(connection, capability.target_id, fields)
-
-    def _probe_soon(self, capability: Capability) -> None:
-        with self.catalogue.database.write() as connection:
-            queue.make_due(connection, targets_with_ids([capability.target_id]), self.catalogue.clock())
 
     def _receive(self, forward: Forward, payment: Payment) -> None:
         accepted = payment.payload.get("accepted")
@@ -259,7 +189,12 @@ class Broker:
     def _fetch(self, forward: Forward, request: FetchRequest, seconds: float) -> Answer | NoAnswer:
         """Any request of a purchase may bring its result, so each is allowed a paid answer's size."""
         sized = replace(request, max_body_bytes=self.answer_limits.body_bytes, internal=forward.internal)
-        return send(self.guard, sized, seconds)
+
+        async def fetch() -> Answer | NoAnswer:
+            async with Fetcher(self.guard, seconds) as fetcher:
+                return await fetcher.send(sized)
+
+        return asyncio.run(fetch())
 
     def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:
         """Reads an open payment from the chain, and records whatever is new of it or of the delivery."""
@@ -323,16 +258,8 @@ class Broker:
             )
 
 
-def _steady_payees(capability: Capability, accepts: list[Json]) -> set[str]:
-    return {Option.of(option).pay_to for option in steady_part(accepts, capability.per_request_by_network)}
-
-
-def _free_quote(forward: Forward) -> Quote:
-    return Quote(id=forward.id, accepts=[], resource={}, extensions={}, ran_free=True)
-
-
 def _uninterrupted(work: Callable[[], T]) -> T:
-    """Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded."""
+    """In a thread of its own, which has no event loop yet and which Ctrl-C does not reach, so no answer is lost."""
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
 

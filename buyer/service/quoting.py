@@ -1,30 +1,135 @@
 """Asking a merchant again with the real input: the request that it makes, and the live terms against the planned."""
 
-import asyncio
 import json
 import re
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 
+from buyer import receipts
 from buyer.errors import BuyError, BuyErrorCode
+from buyer.evm.settlement import Settlement
+from buyer.journal import Journal, new_operation_id
+from buyer.protocol import Quote, QuoteRequest
+from buyer.service.delivery import DeclaredOutput
+from buyer.service.forwards import Forward, Promise
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_object
 from catalogue.model.address import concrete, split_address
 from catalogue.model.call.request import encode_body
 from catalogue.model.capability import Capability
-from catalogue.model.payment.terms import NetworkField, renewed_fields, steady_part, without_dynamic_keys
+from catalogue.model.payment.terms import NetworkField, Option, renewed_fields, steady_part, without_dynamic_keys
 from catalogue.model.target.targets import Sample
+from catalogue.query.catalogue import Catalogue
 from catalogue.schemas.shapes import canonical_json
+from catalogue.store.crawl import queue
+from catalogue.store.crawl.outcomes import record_per_request
+from catalogue.store.read.filters import targets_with_ids
 from crawler.admission.admit import sound_options
 from crawler.admission.challenge import NotAdmitted, challenge_of
-from crawler.net.fetcher import Fetcher
-from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 
-def request_with(capability: Capability, given: Json, operation_id: str) -> FetchRequest:
+class _RanFree(Exception):
+    """The unpaid request was carried out, as on a free tier. It is no fault, but there is nothing left to quote."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer.status)
+        self.answer = answer
+
+
+@dataclass(frozen=True)
+class Quoter:
+    """Opens a forward for `owner`. `fetch` sends one of its requests, within a number of seconds."""
+
+    catalogue: Catalogue
+    journal: Journal[Forward]
+    owner: str
+    fetch: Callable[[Forward, FetchRequest, float], Answer | NoAnswer]
+
+    def quote(self, capability: Capability, request: QuoteRequest) -> Quote:
+        if request.attempt and (ran := self.journal.find(owner=self.owner, awaited=request.attempt, limit=1)):
+            return _free_quote(ran[0])
+        forward, call = self._new_forward(capability, request.input)
+        return self._ask_price(capability, request, forward, call)
+
+    def _new_forward(self, capability: Capability, given: Json) -> tuple[Forward, FetchRequest]:
+        (listed,) = self.catalogue.verdicts_of([capability])
+        example = json.loads(capability.input_example_json or "null")
+        operation_id = new_operation_id()
+        call = _request_with(capability, given, operation_id)
+        forward = Forward(
+            id=operation_id,
+            owner=self.owner,
+            key=operation_id,
+            is_open=False,
+            target_id=capability.target_id,
+            tool_id=capability.tool_id,
+            method=capability.method,
+            url=call.url,
+            listed_url=capability.url,
+            public_url=capability.request(given).url,
+            headers=dict(call.headers),
+            declared=DeclaredOutput(
+                media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
+            ),
+            internal=capability.internal,
+            is_own_example=bool(example) and given == example,
+        )
+        forward.keep_body(call.body)
+        return forward, call
+
+    def _ask_price(self, capability: Capability, request: QuoteRequest, forward: Forward, call: FetchRequest) -> Quote:
+        try:
+            challenge, per_request = _live_terms(capability, partial(self.fetch, forward, call, limits.REQUEST_SECONDS))
+            self._keep_per_request(capability, per_request)
+            live = challenge["accepts"]
+            if request.planned is not None:
+                live = [_the_planned_option(request.planned, live, per_request)]
+        except _RanFree as ran:
+            forward.ran_free, forward.attempt, forward.payment = True, request.attempt, Settlement(state="void")
+            forward.heard(ran.answer)
+            self.journal.write(forward, "quoted")
+            self._probe_soon(capability)
+            return _free_quote(forward)
+        except BuyError:
+            self._probe_soon(capability)
+            raise
+        if not _steady_payees(capability, live) <= _steady_payees(capability, capability.accepts):
+            self._probe_soon(capability)
+        forward.accepts = live
+        resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
+        if receipts.EXTENSION in extensions:
+            forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))
+        self.journal.write(forward, "quoted")
+        if forward.shown_url != forward.url:
+            resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
+        return Quote(
+            id=forward.id, accepts=live, resource=resource, extensions=extensions, per_request=sorted(per_request)
+        )
+
+    def _keep_per_request(self, capability: Capability, fields: set[NetworkField]) -> None:
+        """A buyer's answers count as a probe's do, so a payee that was steady cannot later pass as per-request."""
+        if capability.valid_answers == 1:
+            with self.catalogue.database.write() as connection:
+                record_per_request(connection, capability.target_id, fields)
+
+    def _probe_soon(self, capability: Capability) -> None:
+        with self.catalogue.database.write() as connection:
+            queue.make_due(connection, targets_with_ids([capability.target_id]), self.catalogue.clock())
+
+
+def _steady_payees(capability: Capability, accepts: list[Json]) -> set[str]:
+    return {Option.of(option).pay_to for option in steady_part(accepts, capability.per_request_by_network)}
+
+
+def _free_quote(forward: Forward) -> Quote:
+    return Quote(id=forward.id, accepts=[], resource={}, extensions={}, ran_free=True)
+
+
+def _request_with(capability: Capability, given: Json, operation_id: str) -> FetchRequest:
     """The plan's request, with what a seed keeps private added: its headers, and a body route's query."""
     request, endpoint = capability.request(given), capability.endpoint
     if unfilled := [name for name in endpoint.address.parameters if name in request.missing]:
@@ -45,26 +150,7 @@ def request_with(capability: Capability, given: Json, operation_id: str) -> Fetc
     return FetchRequest(request.method, url, headers, body.content, at_most_once=True)
 
 
-def send(guard: Guard, request: FetchRequest, timeout_seconds: float = limits.REQUEST_SECONDS) -> Answer | NoAnswer:
-    """On a connection of its own, and in a thread of its own in case the caller's is running an event loop."""
-
-    async def fetch() -> Answer | NoAnswer:
-        async with Fetcher(guard, timeout_seconds) as fetcher:
-            return await fetcher.send(request)
-
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, fetch()).result()
-
-
-class RanFree(Exception):
-    """The unpaid request was carried out, as on a free tier. It is no fault, but there is nothing left to quote."""
-
-    def __init__(self, answer: Answer) -> None:
-        super().__init__(answer.status)
-        self.answer = answer
-
-
-def live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
+def _live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
     """With only its sound options."""
     acts = capability.side_effects == "write"
     if isinstance(answer, NoAnswer) and answer.connected and acts:
@@ -73,7 +159,7 @@ def live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
     if isinstance(answer, NoAnswer):
         raise BuyError(BuyErrorCode.MERCHANT_UNREACHABLE, f"{answer.reason}: {answer.message}. Nothing was signed.")
     if 200 <= answer.status < 300 or (answer.status == 303 and acts):
-        raise RanFree(answer)
+        raise _RanFree(answer)
     if answer.status != 402:
         raise BuyError(BuyErrorCode.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.")
     try:
@@ -87,23 +173,23 @@ def live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
         raise BuyError(BuyErrorCode.NOT_PAYABLE, f"{refusal.reason}: {refusal.message}") from None
 
 
-def live_terms(capability: Capability, ask: Callable[[], Answer | NoAnswer]) -> tuple[Json, set[NetworkField]]:
+def _live_terms(capability: Capability, ask: Callable[[], Answer | NoAnswer]) -> tuple[Json, set[NetworkField]]:
     """The live challenge, and the fields that are per-request.
 
     If the catalogue has seen only one answer and ours differs from it, a third tells which those are.
     """
-    challenge, listed = live_challenge(capability, ask()), capability.accepts
+    challenge, listed = _live_challenge(capability, ask()), capability.accepts
     if capability.valid_answers != 1 or not renewed_fields(listed, challenge["accepts"]):
         return challenge, set(capability.per_request_by_network)
-    third = live_challenge(capability, ask())
+    third = _live_challenge(capability, ask())
     return third, renewed_fields(listed, challenge["accepts"], third["accepts"])
 
 
-def the_planned_option(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> Json:
+def _the_planned_option(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> Json:
     """The live option, whose dynamic keys and per-request fields are the ones to sign."""
 
     def differences(option: Json) -> list[str]:
-        return differing_fields(*steady_part([planned, option], per_request))
+        return _differing_fields(*steady_part([planned, option], per_request))
 
     closest = min(live, key=lambda option: len(differences(option)))
     if fields := differences(closest):
@@ -113,7 +199,7 @@ def the_planned_option(planned: Json, live: list[Json], per_request: Collection[
     return closest
 
 
-def differing_fields(planned: Json, live: Json) -> list[str]:
+def _differing_fields(planned: Json, live: Json) -> list[str]:
     def flat(option: Json) -> dict[str, str]:
         option = without_dynamic_keys(option)
         extra = {f"extra.{name}": value for name, value in as_object(option.get("extra")).items()}

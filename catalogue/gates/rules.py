@@ -12,7 +12,7 @@ from catalogue.model.payment.terms import Option
 from catalogue.model.plan import GateCode, Objection
 from catalogue.model.units import money
 
-Judged = TypeVar("Judged", Capability, Option)
+Subject = TypeVar("Subject", Capability, Option)
 
 
 class Test(Hashable, Protocol):
@@ -66,14 +66,14 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Match(Generic[Judged]):
+class Match(Generic[Subject]):
     code: GateCode
-    facet: Callable[[Judged], Hashable]
+    facet: Callable[[Subject], Hashable]
     test: Test
     wanted: Any
     note: str | None = None
 
-    def objection(self, subject: Judged, now: int) -> Objection | None:
+    def objection(self, subject: Subject, now: int) -> Objection | None:
         facet = self.facet(subject)
         if self.test(facet):
             return None

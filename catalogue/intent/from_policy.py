@@ -1,4 +1,4 @@
-"""Every policy rule that needs no ledger. Planning and buying both judge by these, so the two cannot disagree."""
+"""Every policy rule that needs no ledger. Planning and buying both go by these, so the two cannot disagree."""
 
 from collections.abc import Iterator
 

@@ -15,9 +15,6 @@ from catalogue.base.errors import InputError
 
 if TYPE_CHECKING:
     from catalogue.intent.declaration import Flag
-
-
-if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
 CommandFunction = Callable[..., None]

@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from catalogue.query.records import Verdicts
     from tollmap.settings.fields import Settings
 
-if TYPE_CHECKING:
-    from tollmap.settings.fields import Settings
-
 _CARDS_SHOWN = 3
 _PLACED = 10
 

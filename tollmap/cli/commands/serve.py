@@ -12,9 +12,6 @@ from tollmap.settings import set_up_process, shipped_seeds
 if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
-if TYPE_CHECKING:
-    from tollmap.settings.fields import Settings
-
 
 @takes(*LEDGER, "seeds", *SERVING, *BUYING, "webhook", "webhook_kind", "use_workers", *PROBING, "model_dir")
 def run(settings: "Settings") -> None:
