@@ -254,7 +254,7 @@ def _example(capability: Capability) -> Json:
 
 
 def _has_usable_example(capability: Capability) -> bool:
-    """A merchant is not blamed for input that we made up. With no example, only a schema can say that none is needed."""
+    """A merchant is not blamed for input that we made up. Only a schema can say that no example is needed."""
     example, endpoint = _example(capability), capability.endpoint
     is_undeclared = endpoint.schema is None and not endpoint.preset_query
     if not example and (endpoint.has_body or is_undeclared):

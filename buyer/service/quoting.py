@@ -59,7 +59,7 @@ class Quoter:
         (listed,) = self.catalogue.verdicts_of([capability])
         example = json.loads(capability.input_example_json or "null")
         operation_id = new_operation_id()
-        call = _request_with(capability, given, operation_id)
+        call = request_with(capability, given, operation_id)
         forward = Forward(
             id=operation_id,
             owner=self.owner,
@@ -129,7 +129,7 @@ def _free_quote(forward: Forward) -> Quote:
     return Quote(id=forward.id, accepts=[], resource={}, extensions={}, ran_free=True)
 
 
-def _request_with(capability: Capability, given: Json, operation_id: str) -> FetchRequest:
+def request_with(capability: Capability, given: Json, operation_id: str) -> FetchRequest:
     """The plan's request, with what a seed keeps private added: its headers, and a body route's query."""
     request, endpoint = capability.request(given), capability.endpoint
     if unfilled := [name for name in endpoint.address.parameters if name in request.missing]:

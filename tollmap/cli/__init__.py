@@ -4,16 +4,43 @@ import gc
 import os
 import sys
 from io import TextIOWrapper
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from catalogue.base.errors import InputError, TollmapError
 from tollmap.cli.commands import audit, backup, blocks, buy, check, crawl, inspect, mandates, resolve, serve
-from tollmap.cli.flags import Command
+from tollmap.cli.flags import Command, CommandFunction
 from tollmap.settings import set_up_process
 
+_SUMMARY_CHARS = 200
+
+COMMANDS_BY_USER: dict[str, tuple[CommandFunction | typer.Typer, ...]] = {
+    "To start": (serve.demo, serve.run),
+    "For agents: find an API": (resolve.resolve, inspect.show, serve.mcp),
+    "For agents: pay for it": (buy.buy, buy.operations, buy.spend, buy.verify, mandates.app),
+    "For operators: run a catalogue": (crawl.crawl, serve.serve, serve.worker, backup.backup, backup.copy_to),
+    "For operators: watch and curate it": (
+        *(inspect.changes, inspect.providers, inspect.export),
+        *(blocks.block, blocks.unblock, audit.audit),
+    ),
+    "For merchants: get listed": (check.check, check.why),
+}
+
+
+class _GroupedByUser(TyperGroup):
+    """Typer shows its panels only through Rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading in COMMANDS_BY_USER:
+            named = [item for item in self.commands.items() if getattr(item[1], "rich_help_panel", None) == heading]
+            with formatter.section(heading):
+                formatter.write_dl([(name, command.get_short_help_str(_SUMMARY_CHARS)) for name, command in named])
+
+
 app = typer.Typer(
+    cls=_GroupedByUser,
     help="Find x402 APIs that really work, and plan which one an agent should call.",
     no_args_is_help=True,
     add_completion=False,
@@ -21,32 +48,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (
-    serve.run,
-    serve.demo,
-    crawl.crawl,
-    resolve.resolve,
-    check.check,
-    check.why,
-    inspect.show,
-    inspect.changes,
-    inspect.providers,
-    inspect.export,
-    blocks.block,
-    blocks.unblock,
-    serve.serve,
-    serve.mcp,
-    buy.buy,
-    buy.operations,
-    buy.spend,
-    buy.verify,
-    audit.audit,
-    serve.worker,
-    backup.backup,
-    backup.copy_to,
-):
-    app.command(cls=Command)(command)
-app.add_typer(mandates.app, name="mandates")
+for heading, commands in COMMANDS_BY_USER.items():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name="mandates", rich_help_panel=heading)
+        else:
+            app.command(cls=Command, rich_help_panel=heading)(command)
 
 
 def _print_version(asked: bool) -> None:

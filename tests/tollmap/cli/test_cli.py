@@ -1,11 +1,15 @@
 import json
+import re
 import subprocess
 import sys
+
+from typer.main import get_command
 
 from tests.support.commands import LOCAL, served, tollmap, tollmap_json, wait_for
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option, policy
 from tests.support.world import LOOPBACK
+from tollmap.cli import app
 
 
 def test_from_a_listing_to_a_plan(world, host):
@@ -87,6 +91,13 @@ def test_the_demo_plans_from_official_sdk_merchants():
     assert plan["considered"] >= 20
     assert plan["selected"]["url"].endswith("/weather/forecast")
     assert plan["selected"]["inputSchema"]["required"] == ["city"]
+
+
+def test_help_lists_every_command_once_under_who_uses_it():
+    shown = tollmap("--help").stdout
+    groups = {part.splitlines()[0]: re.findall(r"^  ([a-z][a-z-]+)  ", part, re.M) for part in shown.split("\n\n")[3:]}
+    assert groups["For merchants: get listed:"] == ["check", "why"]
+    assert sorted(name for names in groups.values() for name in names) == sorted(get_command(app).commands)
 
 
 def test_help_loads_nothing_heavy():
