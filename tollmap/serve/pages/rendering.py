@@ -55,7 +55,7 @@ def _cost(route: Route) -> tuple[str, str]:
 
 
 _templates = Environment(
-    loader=PackageLoader("catalogue.web"),
+    loader=PackageLoader("tollmap.serve.pages"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
