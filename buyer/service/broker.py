@@ -1,6 +1,5 @@
 """The service's side of a purchase."""
 
-import asyncio
 import base64
 import time
 from collections.abc import Callable
@@ -19,7 +18,7 @@ from buyer.journal import Journal
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
-from buyer.service.quoting import Quoter
+from buyer.service.quoting import Quoter, send
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
 from catalogue.base.jsontext import as_object, dump
@@ -32,7 +31,6 @@ from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quot
 from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid
 from catalogue.store.db.database import Connection, StoreError
 from crawler.admission.payment_options import option_fault
-from crawler.net.fetcher import Fetcher
 from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
@@ -189,12 +187,7 @@ class Broker:
     def _fetch(self, forward: Forward, request: FetchRequest, seconds: float) -> Answer | NoAnswer:
         """Any request of a purchase may bring its result, so each is allowed a paid answer's size."""
         sized = replace(request, max_body_bytes=self.answer_limits.body_bytes, internal=forward.internal)
-
-        async def fetch() -> Answer | NoAnswer:
-            async with Fetcher(self.guard, seconds) as fetcher:
-                return await fetcher.send(sized)
-
-        return asyncio.run(fetch())
+        return send(self.guard, sized, seconds)
 
     def _reconcile(self, forward: Forward, *, wait: bool, strict: bool = False) -> None:
         """Reads an open payment from the chain, and records whatever is new of it or of the delivery."""
@@ -259,7 +252,7 @@ class Broker:
 
 
 def _uninterrupted(work: Callable[[], T]) -> T:
-    """In a thread of its own, which has no event loop yet and which Ctrl-C does not reach, so no answer is lost."""
+    """Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded."""
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
 

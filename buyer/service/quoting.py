@@ -1,8 +1,10 @@
 """Asking a merchant again with the real input: the request that it makes, and the live terms against the planned."""
 
+import asyncio
 import json
 import re
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,6 +29,8 @@ from catalogue.store.crawl.outcomes import record_per_request
 from catalogue.store.read.filters import targets_with_ids
 from crawler.admission.admit import sound_options
 from crawler.admission.challenge import NotAdmitted, challenge_of
+from crawler.net.fetcher import Fetcher
+from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
@@ -148,6 +152,17 @@ def request_with(capability: Capability, given: Json, operation_id: str) -> Fetc
     body = encode_body(request.body_type, request.body)
     headers = {"content-type": body.content_type} | headers
     return FetchRequest(request.method, url, headers, body.content, at_most_once=True)
+
+
+def send(guard: Guard, request: FetchRequest, timeout_seconds: float = limits.REQUEST_SECONDS) -> Answer | NoAnswer:
+    """On a connection of its own, and in a thread of its own in case the caller's is running an event loop."""
+
+    async def fetch() -> Answer | NoAnswer:
+        async with Fetcher(guard, timeout_seconds) as fetcher:
+            return await fetcher.send(request)
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, fetch()).result()
 
 
 def _live_challenge(capability: Capability, answer: Answer | NoAnswer) -> Json:
