@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from catalogue.base import limits
-from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
+from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND, back_off
 from catalogue.model.target.lifecycle import OriginStanding
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import SourceReport
@@ -49,8 +49,8 @@ class Cadence:
         if reason is ProbeReason.VALID:
             interval = self._healthy_interval(self.loads.get(probed.provider, Load()), probed.watched)
             return max((self.pass_started or probed.at) + int(interval * _EARLY), probed.at + interval // 2)
-        first, longest = _back_off(standing.state, reason, was_selling=standing.observed_at is not None)
-        interval = min(first * 2 ** min(standing.misses - 1, 20), longest)
+        first, longest = _retry_range(standing.state, reason, was_selling=standing.observed_at is not None)
+        interval = back_off(standing.misses, first, longest)
         jittered = int(interval * random.uniform(1 - _JITTER, 1 + _JITTER))
         return probed.at + max(jittered, probed.outcome.retry_after_ms or 0)
 
@@ -64,7 +64,7 @@ class Cadence:
         return max(WATCHED_EVERY_MS, load.watched * DAY // max(1, watched_gets))
 
 
-def _back_off(state: State, reason: ProbeReason, was_selling: bool) -> tuple[int, int]:
+def _retry_range(state: State, reason: ProbeReason, was_selling: bool) -> tuple[int, int]:
     """The first and the longest wait."""
     if reason is ProbeReason.COLLAPSED:
         return 30 * DAY, 30 * DAY
@@ -95,4 +95,4 @@ def next_source_read(report: SourceReport, failures: int, started: int, now: int
         return now + (7 * DAY if report.reason in ("no_manifest", "manifest_paywalled") else DAY)
     if report.status == "complete" or report.reason in _LASTING_FAULTS:
         return started + int(HOUR * _EARLY)
-    return now + min(30 * SECOND * 2 ** min(failures - 1, 10), HOUR)
+    return now + back_off(failures, 30 * SECOND, HOUR)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from catalogue.base.clock import MINUTE
+from catalogue.base.clock import MINUTE, back_off
 from catalogue.base.errors import TollmapError
 from catalogue.store.crawl.observations import roll_up
 from catalogue.store.db.database import Connection, StoreError
@@ -49,25 +49,25 @@ class Schedule:
 
     def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         """A job whose store fails rests for twice as long each time, and a failure is logged once."""
-        rest_seconds = rests_until = 0.0
+        failures, rests_until = 0, 0.0
 
         async def guarded() -> None:
-            nonlocal rest_seconds, rests_until
+            nonlocal failures, rests_until
             if self._stop.is_set() or time.monotonic() < rests_until:
                 return
             self._running += 1
             try:
                 if await asyncio.to_thread(self._lock.take):
                     await job()
-                if rest_seconds:
+                if failures:
                     log.info("The catalogue can be written again.")
-                    rest_seconds, self._last_error = 0, ""
+                    failures, self._last_error = 0, ""
             except TollmapError as error:
                 if isinstance(error, StoreError):
-                    rest_seconds = min(max(2 * rest_seconds, 1), _LONGEST_REST_SECONDS)
-                    rests_until = time.monotonic() + rest_seconds
+                    failures += 1
+                    rests_until = time.monotonic() + back_off(failures, 1, _LONGEST_REST_SECONDS)
                 if str(error) != self._last_error:
-                    log.error("%s%s", error, " Nothing is probed meanwhile." if rest_seconds else "")
+                    log.error("%s%s", error, " Nothing is probed meanwhile." if failures else "")
                 self._last_error = str(error)
             finally:
                 self._running -= 1

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import httpx
 
-from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND
+from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND, back_off
 from catalogue.base.errors import InputError
 from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.history.events import Event
@@ -147,8 +147,8 @@ class Webhook:
         if result.is_taken or (is_events_fault and not result.retry_after_ms):
             outbox.save_receiver(connection, Receiver(tries=tries))
             return True
-        back_off = min((2 * SECOND) << min(before.failures, 20), _LONGEST_BACK_OFF_MS)
-        wait = max(_jittered(back_off), result.retry_after_ms)
+        pause = back_off(before.failures + 1, 2 * SECOND, _LONGEST_BACK_OFF_MS)
+        wait = max(_jittered(pause), result.retry_after_ms)
         outbox.save_receiver(connection, Receiver(before.failures + 1, tries, now + wait))
         return False
 

@@ -13,6 +13,7 @@ from web3.exceptions import Web3RPCError
 from web3.providers import JSONBaseProvider
 from web3.types import RPCEndpoint, RPCResponse
 
+from catalogue.base.clock import back_off
 from catalogue.base.jsontext import dig
 
 _REQUEST_SECONDS = 15
@@ -73,7 +74,7 @@ class RpcEndpoint:
         self._chain_id = chain_id
         self._is_checked = False
         self._height = 0
-        self._rest_seconds = _FIRST_REST_SECONDS
+        self._rests = 0
 
     def request(self, method: str, params: Any, height: int) -> Any:
         """It must have reached the block `height`, since a node that is behind answers from the past with no error."""
@@ -85,7 +86,7 @@ class RpcEndpoint:
         if self._height < height and int(self._send("eth_blockNumber", []), 16) < height:
             raise RpcFault(f"is behind, at block {self._height} of {height}")
         result = self._send(method, params)
-        self._rest_seconds, self.rests_until = _FIRST_REST_SECONDS, 0
+        self._rests, self.rests_until = 0, 0
         return result
 
     def _send(self, method: str, params: Any) -> Any:
@@ -138,8 +139,9 @@ class RpcEndpoint:
         return "".join(letter if letter.isprintable() else " " for letter in public).strip()
 
     def _rest(self, why: str, *, is_throttled: bool = False, at_least: float = 0) -> RpcFault:
-        self.rests_until = time.monotonic() + min(max(self._rest_seconds, at_least), _LONGEST_REST_SECONDS)
-        self._rest_seconds = min(2 * self._rest_seconds, _LONGEST_REST_SECONDS)
+        self._rests += 1
+        seconds = back_off(self._rests, _FIRST_REST_SECONDS, _LONGEST_REST_SECONDS)
+        self.rests_until = time.monotonic() + min(max(seconds, at_least), _LONGEST_REST_SECONDS)
         self.is_throttled = is_throttled
         return RpcFault(why)
 

@@ -10,7 +10,7 @@ from yarl import URL
 from buyer.service.delivery import DeclaredOutput, challenge_in, points_onward
 from buyer.service.progress import JobProgress, content_among, progress_in
 from catalogue.base import limits
-from catalogue.base.clock import SECOND, system_clock
+from catalogue.base.clock import SECOND, back_off, system_clock
 from catalogue.base.jsontext import dig
 from catalogue.base.wire import Reply
 from catalogue.model.target.reasons import ProbeReason
@@ -125,7 +125,7 @@ class MerchantJob(Reply):
     def _put_off(self, answer: Answer | NoAnswer) -> None:
         now = system_clock()
         asked = answer.retry_after_ms(now) if isinstance(answer, Answer) else None
-        own = min(_FIRST_PAUSE_MS << min(self.polls, 10), _LONGEST_PAUSE_MS)
+        own = back_off(self.polls + 1, _FIRST_PAUSE_MS, _LONGEST_PAUSE_MS)
         self.next_at = now + max(asked or 0, own)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 SECOND = 1_000
 MINUTE = 60 * SECOND
@@ -12,6 +13,7 @@ DAY = 24 * HOUR
 SKEW = 5 * MINUTE
 
 Clock = Callable[[], int]
+_Wait = TypeVar("_Wait", int, float)
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -23,6 +25,12 @@ def system_clock() -> int:
 def is_future(at: int, now: int) -> bool:
     """Whether a stored time shows that a clock was or is wrong. Such a time opens no gate and ends no hold."""
     return at > now + SKEW
+
+
+def back_off(failures: int, first: _Wait, longest: _Wait) -> _Wait:
+    """The wait after so many failures in a row: `first`, then twice as long each time, up to `longest`."""
+    doublings = min(max(failures - 1, 0), 32)
+    return min(first * (1 << doublings), longest)
 
 
 def moment(ms: int) -> datetime:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from catalogue.base.clock import DAY, moment
+from catalogue.base.clock import DAY, back_off, moment
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.base.wire import Reply
 from catalogue.model.call.fixed_arguments import fixed_arguments
@@ -17,7 +17,7 @@ CHANGE_HOLDS_MS = DAY
 OLD_AFTER_MS = DAY
 STALE_AFTER_MS = 14 * DAY
 _EARLIER_OFFERS_KEPT = 8
-_MOST_DOUBLINGS = 9
+_LONGEST_SET_ASIDE_MS = 512 * DAY
 
 _NAMED = 5
 _NAME_CHARS = 70
@@ -88,7 +88,7 @@ class Deliveries(NamedTuple):
     def set_aside_for(self) -> int:
         """A day, doubled for each earlier failure that was not forgiven."""
         strikes = self.failures - min(self.bad_requests, 1) + max(self.unused_payments - 1, 0)
-        return DAY << min(max(strikes - 1, 0), _MOST_DOUBLINGS)
+        return back_off(strikes, DAY, _LONGEST_SET_ASIDE_MS)
 
     @property
     def set_aside_at(self) -> int:

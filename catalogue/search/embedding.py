@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from catalogue.base.clock import back_off
 from catalogue.base.forks import on_fork
 from catalogue.search.encoder import Encoder
 from catalogue.search.judge import Judge
@@ -65,7 +66,7 @@ class Embedder:
         self._weights = weights
         self._sentences: Encoder | None = None
         self._judge: Judge | None = None
-        self._pause = 0.0
+        self._failures = 0
         self._next_try = 0.0
         self._make_lock()
         on_fork(self, in_child=Embedder._make_lock)
@@ -76,7 +77,7 @@ class Embedder:
 
     @property
     def sentences(self) -> Encoder | None:
-        if self._sentences is None and self._loading.acquire(blocking=not self._pause):
+        if self._sentences is None and self._loading.acquire(blocking=not self._failures):
             try:
                 if self._sentences is None and time.monotonic() >= self._next_try:
                     self._load()
@@ -99,12 +100,12 @@ class Embedder:
         try:
             self._sentences = Encoder(self._folder, self._weights)
         except Exception as error:  # the hub, the tokenizer and the runtime share no narrower type
-            if not self._pause:
+            if not self._failures:
                 log.warning("Ranking is degraded: cannot load %s (%s)", MODEL, str(error).partition("\n")[0][:200])
-            self._pause = min(2 * self._pause or _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
-            self._next_try = time.monotonic() + self._pause
+            self._failures += 1
+            self._next_try = time.monotonic() + back_off(self._failures, _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
         else:
-            if self._pause:
+            if self._failures:
                 log.warning("Ranking is no longer degraded: %s is loaded.", MODEL)
 
     def vector(self, text: str, *, static_only: bool = False) -> Vector:

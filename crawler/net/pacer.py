@@ -4,14 +4,14 @@ import asyncio
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from catalogue.base.clock import SECOND, Clock
+from catalogue.base.clock import SECOND, Clock, back_off
 from catalogue.model.address import Address
 from catalogue.model.target.reasons import ProbeReason
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2
 IN_FLIGHT_PER_PROVIDER = 8
-_UNSTATED_PAUSE_SECONDS = 2.0
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2.0, 2_048.0
 
 
 class HostPaused(Abandoned):
@@ -87,7 +87,7 @@ class Pacer:
         host.refusals += 1
         pause = (stated_ms or 0) / SECOND
         if stated_ms is None or host.refusals > 3:
-            pause = max(pause, _UNSTATED_PAUSE_SECONDS * 2 ** min(host.refusals - 1, 10))
+            pause = max(pause, back_off(host.refusals, _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS))
         host.paused_until = max(host.paused_until, asyncio.get_running_loop().time() + pause)
 
 

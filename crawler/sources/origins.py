@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from catalogue.base import limits
-from catalogue.base.clock import DAY, HOUR
+from catalogue.base.clock import DAY, HOUR, back_off
 from catalogue.base.jsontext import Json, as_object, dig
 from catalogue.model.address import Address
 from catalogue.model.target.reasons import ProbeReason
@@ -64,7 +64,7 @@ class Manifests:
         elif failure.reason in _ABSENT and not isinstance(failure, Malformed):
             self._is_paywalled |= isinstance(failure, Paywalled)
             misses, _ = self._missing.get(self._place, (0, 0))
-            wait = min(_FIRST_WAIT_MS * 2 ** min(misses, 10), _LONGEST_WAIT_MS)
+            wait = back_off(misses + 1, _FIRST_WAIT_MS, _LONGEST_WAIT_MS)
             self._missing[self._place] = [misses + 1, self._now + wait]
         else:
             self._failure = SourceFailed(failure.reason, f"{self._place[:100]!a}: {failure.message}")
