@@ -65,10 +65,10 @@ def test_a_warning_fails_only_a_strict_check(host):
 def test_the_manuals_ci_step_passes_on_a_sound_development_server(hosts, tmp_path):
     program("curl", "apt-get install curl")
     host = hosts(address="127.0.0.1")
-    host.on(MANIFEST, reply(200, json.loads(examples("merchants.md", "json")[0])))
+    host.on(MANIFEST, reply(200, json.loads(examples("get-listed.md", "json")[0])))
     host.on("GET /weather", sound("/weather"))
     host.on("POST /translate", sound("/translate", slot="body"))
-    step = examples("merchants.md", "sh")[1].replace("4021", str(host.port))
+    step = examples("get-listed.md", "sh")[-1].replace("4021", str(host.port))
     path = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin"}
     done = subprocess.run(["sh", "-e", "-c", step], capture_output=True, text=True, env=path, cwd=tmp_path, check=True)
     assert "2 of 2 routes would be listed." in done.stdout

@@ -17,15 +17,36 @@ from catalogue.model.plan import GateCode
 from crawler.seeds.loader import load_seeds
 from crawler.seeds.tables import ResourceTable
 from docs.generate import regenerated
-from tests.support.manual import PAGES, examples, text
+from tests.support.manual import PAGES, ROOT, examples, text
 from tests.support.offers import bazaar, fields
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_generated_tables_are_current_and_links_lead_somewhere(name):
+def test_generated_tables_are_current(name):
     assert regenerated(text(name)) == text(name), "run `python -m docs.generate`"
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", text(name)):
-        assert (PAGES[name].parent / link).exists(), link
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES.values(), ROOT / "CHANGELOG.md", ROOT / "training/README.md", ROOT / "clients/python/README.md"],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
+def test_every_relative_link_and_anchor_resolves(page):
+    for link in re.findall(r"\]\((?!https:)([^)]+)\)", prose(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
 
 
 def test_every_constraint_code_and_seed_key_is_documented():
