@@ -19,9 +19,9 @@ from crawler.net.engine import GuardedRequest, GuardedSpider, run_spider
 from crawler.net.messages import FetchRequest
 from crawler.net.pacer import Unpaced
 from crawler.seeds.loader import Seeds
-from scheduler.access import network_access
 from scheduler.context import Progress
 from scheduler.crawl import crawl
+from scheduler.network import network_access
 from scheduler.sources.due import due_sellers
 from tollmap.settings import set_up_process
 
@@ -54,9 +54,9 @@ class BareSpider(GuardedSpider):
 
 
 async def bare_rate(context, requests):
-    async with network_access(context, Unpaced(), asyncio.Event()) as access:
+    async with network_access(context, Unpaced(), asyncio.Event()) as network:
         started = time.perf_counter()
-        await run_spider(BareSpider, access=access, requests=requests)
+        await run_spider(BareSpider, network=network, requests=requests)
     return len(requests) / (time.perf_counter() - started)
 
 

@@ -83,8 +83,8 @@ def next_origin_check(standing: OriginStanding) -> int | None:
     if standing.failing_since is None:
         return None if standing.answered_at is None else now + 2 * HOUR
     failing_for = now - standing.failing_since
-    waits = ((HOUR, 7 * MINUTE), (DAY, 30 * MINUTE), (ORIGIN_DOWN_MS, 2 * HOUR))
-    return now + next((wait for up_to, wait in waits if failing_for < up_to), 4 * HOUR)
+    intervals = ((HOUR, 7 * MINUTE), (DAY, 30 * MINUTE), (ORIGIN_DOWN_MS, 2 * HOUR))
+    return now + next((interval for up_to, interval in intervals if failing_for < up_to), 4 * HOUR)
 
 
 def next_source_read(report: SourceReport, failures: int, started: int, now: int, *, is_seeded: bool) -> int:

@@ -12,8 +12,8 @@ from catalogue.store.db import counters
 from catalogue.store.db.locks import Lock
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
-from scheduler.access import network_access
 from scheduler.context import Context
+from scheduler.network import network_access
 from scheduler.probes.run import ProbePass
 from scheduler.sources.facilitators import read_facilitators
 from scheduler.sources.run import SourcePass
@@ -55,12 +55,12 @@ async def _crawl(
 
     pacer = Pacer(context.host_rate, context.concurrency, context.clock)
     reports = await context.write(apply_seeds, context, seeds)
-    async with network_access(context, pacer, stop, max_seconds and max_seconds / 2) as access:
-        await read_facilitators(context, access)
-        reports += await SourcePass(context, access, seeds).run("all" if everything else "once")
+    async with network_access(context, pacer, stop, max_seconds and max_seconds / 2) as network:
+        await read_facilitators(context, network)
+        reports += await SourcePass(context, network, seeds).run("all" if everything else "once")
     seconds_left = max_seconds and max_seconds - (time.monotonic() - started)
-    async with network_access(context, pacer, stop, seconds_left, reread_robots=everything) as access:
-        report = await ProbePass(context, access, started_at).run(everything=everything)
+    async with network_access(context, pacer, stop, seconds_left, reread_robots=everything) as network:
+        report = await ProbePass(context, network, started_at).run(everything=everything)
     embedder = shared_embedder(context.model_folder)
     await asyncio.to_thread(embed_new_texts, context.database, embedder, out_of_time, context.progress.embedded)
     await asyncio.to_thread(roll_up, context.database, context.clock(), out_of_time)

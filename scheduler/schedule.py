@@ -20,9 +20,9 @@ from catalogue.store.db.statements import next_revision
 from catalogue.store.read.bookmarks import Bookmark, bookmark, continues
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
-from scheduler.access import network_access
 from scheduler.context import Context
 from scheduler.crawl import CRAWL_LOCK
+from scheduler.network import network_access
 from scheduler.probes.recorder import Unwritten
 from scheduler.probes.run import SLICE_SECONDS, ProbePass
 from scheduler.sources.facilitators import read_facilitators
@@ -126,22 +126,22 @@ class Jobs:
         with_sellers = abs(self.context.clock() - self._sellers_found_at) >= _FIND_SELLERS_EVERY_MS
         if with_sellers:
             self._sellers_found_at = self.context.clock()
-        async with network_access(self.context, self.pacer, self.stop) as access:
-            sources = SourcePass(self.context, access, self._seeds)
+        async with network_access(self.context, self.pacer, self.stop) as network:
+            sources = SourcePass(self.context, network, self._seeds)
             for report in await sources.run("scheduled", with_sellers=with_sellers, beside_workers=beside_workers):
                 log_source(report)
 
     async def read_facilitators(self) -> None:
         if self._seeds is None:
             return
-        async with network_access(self.context, self.pacer, self.stop) as access:
-            await read_facilitators(self.context, access)
+        async with network_access(self.context, self.pacer, self.stop) as network:
+            await read_facilitators(self.context, network)
 
     async def probe_due(self) -> None:
         if self._seeds is None:
             return
-        async with network_access(self.context, self.pacer, self.stop, SLICE_SECONDS) as access:
-            log_probes(await ProbePass(self.context, access, self.context.clock(), unwritten=self._unwritten).run())
+        async with network_access(self.context, self.pacer, self.stop, SLICE_SECONDS) as network:
+            log_probes(await ProbePass(self.context, network, self.context.clock(), unwritten=self._unwritten).run())
 
     async def keep_house(self) -> None:
         await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)

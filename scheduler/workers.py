@@ -18,8 +18,8 @@ from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.db.engines import POSTGRES_OPTIONS
 from catalogue.store.db.locks import Lock, held_lock_numbers, lock_number
 from crawler.net.pacer import Pacer
-from scheduler.access import network_access
 from scheduler.context import Context
+from scheduler.network import network_access
 from scheduler.probes.due import bring_watched_forward
 from scheduler.probes.recorder import Unwritten
 from scheduler.probes.run import SLICE_SECONDS, ProbePass
@@ -46,7 +46,7 @@ def claimed(database: Database, sellers: list[Place], held: ExitStack) -> list[P
     by_shard: dict[int, list[Place]] = {}
     for seller in sellers:
         assert isinstance(seller.where, Address)
-        by_shard.setdefault(shard_of(seller.where.provider), []).append(seller)
+        by_shard.setdefault(shard_of(seller.where.domain), []).append(seller)
     taken: list[list[Place]] = []
     for shard, its_sellers in by_shard.items():
         if len(taken) < _MOST_SHARDS_HELD and held.enter_context(Lock(database, shard_lock_name(shard))).take():
@@ -133,13 +133,13 @@ class Worker:
                 if self._stop.is_set() or not await asyncio.to_thread(lock.take):
                     return
                 await asyncio.sleep(min(1 / context.host_rate, 5))  # its last holder may have just sent a request
-                async with network_access(context, self._pacer, self._stop, SLICE_SECONDS) as access:
+                async with network_access(context, self._pacer, self._stop, SLICE_SECONDS) as network:
                     unwritten = self._unwritten.setdefault(shard, Unwritten())
-                    running = asyncio.create_task(ProbePass(context, access, context.clock(), shard, unwritten).run())
+                    running = asyncio.create_task(ProbePass(context, network, context.clock(), shard, unwritten).run())
                     while not (await asyncio.wait([running], timeout=_LOCK_CHECK_SECONDS))[0]:
                         if not await asyncio.to_thread(lock.is_held):
-                            access.stop.set()
-                            access.fetcher.cut_off(0)
+                            network.stop.set()
+                            network.fetcher.cut_off(0)
                     log_probes(await running, f"Shard {shard}: ")
         except StoreError as error:
             log.warning("%s", error)

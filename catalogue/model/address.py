@@ -42,7 +42,8 @@ class Address(NamedTuple):
         return f"{self.origin}{self.path}?{self.query}" if self.query else self.origin + self.path
 
     @property
-    def provider(self) -> str:
+    def domain(self) -> str:
+        """The registrable domain, which is also the provider unless the operator has labelled one."""
         return provider_of(self.host)
 
     @property

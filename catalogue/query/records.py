@@ -19,7 +19,7 @@ from catalogue.model.target.reasons import State
 from catalogue.model.target.reports import Backlog, OwnHealth, Provider, SourceReport
 from catalogue.model.target.verdicts import LabelledVerdict, Verdict, public_source
 from catalogue.store.crawl import sources
-from catalogue.store.crawl.status import own_health, vitals, waits
+from catalogue.store.crawl.status import own_health, probe_delays, vitals
 from catalogue.store.db import counters
 from catalogue.store.db.database import Connection, Database
 from catalogue.store.read import capabilities, dossiers, verdicts
@@ -204,7 +204,7 @@ class Records:
         """What comes next for each, by tool id."""
         now = self.clock()
         with self.database.read() as connection:
-            held = waits(connection, targets_with_tool_ids([verdict.tool_id for verdict in found]), now)
+            held = probe_delays(connection, targets_with_tool_ids([verdict.tool_id for verdict in found]), now)
             crawler, backlog = own_health(connection), counters.backlog(connection, now)
         return {
             one.tool_id: prospect_of_target(one.reason, held.get(one.tool_id, Wait(now)), crawler, backlog, now)

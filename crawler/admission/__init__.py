@@ -1,1 +1,1 @@
-"""Admission: judging whether a 402 answer is valid x402 v2, and reading the terms that it offers."""
+"""Admission: checking whether a 402 answer is valid x402 v2, and reading the terms that it offers."""

@@ -1,4 +1,4 @@
-"""Judging a challenge: the terms that it offers, with warnings and advice on being found, or why it is not admitted."""
+"""Reading a challenge: the terms that it offers, with warnings and advice on being found, or why it is not admitted."""
 
 import re
 from collections.abc import Iterator
@@ -117,10 +117,10 @@ def _extensions(challenge: Json) -> list[str]:
 
 def _other_provider(stated: str, asked: Address) -> str | None:
     try:
-        provider = parse_address(stated).provider
+        domain = parse_address(stated).domain
     except UrlError:
         return None
-    return None if provider == asked.provider else provider
+    return None if domain == asked.domain else domain
 
 
 def _url_warnings(stated: str, asked: Address) -> Iterator[StoredWarning]:

@@ -67,8 +67,8 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
     """A site with no manifest may still sell at its root, so that is asked too, and counts only if it answers 402."""
     origin = case.job.address
     rate = _REQUESTS_A_SECOND_ON_LOOPBACK if is_loopback(origin.host) else _REQUESTS_A_SECOND
-    async with checking_access(case, guard, timeout_seconds, Pacer(rate, _AT_ONCE, system_clock)) as access:
-        tally, nominations = await _read_manifests(origin, access)
+    async with checking_access(case, guard, timeout_seconds, Pacer(rate, _AT_ONCE, system_clock)) as network:
+        tally, nominations = await _read_manifests(origin, network)
         report = tally.report
         problems = _problems(tally)
         if len(nominations) > limits.CHECKED_ROUTES:
@@ -76,14 +76,14 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
                 f"Only the first {limits.CHECKED_ROUTES:,} of its {len(nominations):,} routes were checked."
             )
         jobs = [
-            _job(nomination, guard, internal=access.blocks.internal.vouch_for(origin.url, nomination.address))
+            _job(nomination, guard, internal=network.blocks.internal.vouch_for(origin.url, nomination.address))
             for nomination in nominations[: limits.CHECKED_ROUTES]
         ]
         posted = {job.address for job in jobs if job.method == "POST"}
         jobs = [replace(job, post_reason=ProbeReason.QUEUED) if job.address in posted else job for job in jobs]
-        verdicts = await _probe(jobs, access, guard)
+        verdicts = await _probe(jobs, network, guard)
         if report.reason == "no_manifest" and not report.fetched:
-            root = await _probe([replace(case.job, method="GET")], access, guard)
+            root = await _probe([replace(case.job, method="GET")], network, guard)
             if verdicts := [one for one in root if any(step.status == 402 for step in one.steps)]:
                 problems = []
     verdicts += [_unprobed(route, why, guard) for route, why in tally.unprobed[: limits.CHECKED_ROUTES]]
@@ -95,20 +95,20 @@ def _unprobed(route: Nomination, why: str, guard: Guard) -> Verdict:
     return verdict_of(_job(route, guard), Outcome(reason, message)).model_copy(update={"fix": fix})
 
 
-async def _read_manifests(origin: Address, access: NetworkAccess) -> tuple[Tally, list[Nomination]]:
+async def _read_manifests(origin: Address, network: NetworkAccess) -> tuple[Tally, list[Nomination]]:
     tally, found = Tally(SourceReport(source=origin.url, kind="origin"), {}), list[Nomination]()
 
     async def nominate(batch: Nominations) -> Counter[str]:
-        offered = [nomination for nomination in batch.nominations if not nomination.only_lends]
-        found.extend(offered)
-        return Counter(new=len(offered))
+        routes = [nomination for nomination in batch.nominations if not nomination.only_lends]
+        found.extend(routes)
+        return Counter(new=len(routes))
 
     async def finish(_: Tally) -> None:
         pass
 
     await run_spider(
         ManifestSpider,
-        access=access,
+        network=network,
         sources=deque([Source(origin, tally)]),
         nominate=nominate,
         finish=finish,
@@ -146,14 +146,14 @@ def _job(nomination: Nomination, guard: Guard, *, internal: bool = False) -> Pro
     return replace(job, internal=internal)
 
 
-async def _probe(jobs: list[ProbeJob], access: NetworkAccess, guard: Guard) -> list[Verdict]:
+async def _probe(jobs: list[ProbeJob], network: NetworkAccess, guard: Guard) -> list[Verdict]:
     """In the manifests' order, and then what those led to, with the route that did so as its `source`."""
     verdicts: dict[str, Verdict] = {}
-    judged: set[tuple[str, str | None]] = set()
+    settled: set[tuple[str, str | None]] = set()
     led_from: dict[str, str] = {}
     while jobs:
-        probes = list(zip(jobs, await _outcomes(jobs, access), strict=True))
-        judged |= {(job.address.url, job.method) for job, outcome in probes if outcome.successor is None}
+        probes = list(zip(jobs, await _outcomes(jobs, network), strict=True))
+        settled |= {(job.address.url, job.method) for job, outcome in probes if outcome.successor is None}
         later: dict[tuple[str, str | None], ProbeJob] = {}
         for job, outcome in probes:
             if outcome.successor is None:
@@ -163,14 +163,14 @@ async def _probe(jobs: list[ProbeJob], access: NetworkAccess, guard: Guard) -> l
                 continue
             # It has moved, or is one case of a template. A circle of redirects ends at the limit on hops.
             successor = replace(_job(outcome.successor, guard), trust=outcome.successor_trust)
-            if (successor.address.url, successor.method) not in judged:
+            if (successor.address.url, successor.method) not in settled:
                 later[successor.address.url, successor.method] = successor
                 led_from.setdefault(successor.address.url, led_from.get(job.address.url, job.address.url))
         jobs = list(later.values())
     return list(verdicts.values())
 
 
-async def _outcomes(jobs: list[ProbeJob], access: NetworkAccess) -> list[Outcome]:
+async def _outcomes(jobs: list[ProbeJob], network: NetworkAccess) -> list[Outcome]:
     ended: dict[int, Outcome] = {}
 
     async def batches() -> AsyncIterator[list[ProbeJob]]:
@@ -179,6 +179,6 @@ async def _outcomes(jobs: list[ProbeJob], access: NetworkAccess) -> list[Outcome
     async def save(probes: list[Probe]) -> None:
         ended.update((probe.job.target_id, probe.outcome) for probe in probes)
 
-    await run_spider(ProbeSpider, access=access, jobs=batches(), save=save, claims=lambda _: asyncio.sleep(0))
+    await run_spider(ProbeSpider, network=network, jobs=batches(), save=save, claims=lambda _: asyncio.sleep(0))
     paused = Outcome(ProbeReason.RATE_LIMITED, "its host asked us to wait, so it was not asked")
     return [ended.get(number, paused) for number in range(len(jobs))]

@@ -104,8 +104,16 @@ class _CheckSpider(VisitingSpider):
     async def start(self) -> AsyncIterator[Verdict]:
         job = self.job
         outcome = await self.visit(job)
-        while (heir := outcome.successor) and (outcome.reason is ProbeReason.COLLAPSED or heir.method != job.method):
-            job = ProbeJob(heir.address, heir.method, hints=heir.hints, trust=outcome.successor_trust, hops=heir.hops)
+        while (successor := outcome.successor) and (
+            outcome.reason is ProbeReason.COLLAPSED or successor.method != job.method
+        ):
+            job = ProbeJob(
+                successor.address,
+                successor.method,
+                hints=successor.hints,
+                trust=outcome.successor_trust,
+                hops=successor.hops,
+            )
             outcome = await self.visit(job)
         self.verdicts.append(verdict_of(job, outcome))
         yield self.verdicts[-1]
@@ -125,8 +133,8 @@ async def checking_access(
 
 async def check(case: Case, guard: Guard, timeout_seconds: float) -> Verdict:
     verdicts: list[Verdict] = []
-    async with checking_access(case, guard, timeout_seconds, Unpaced()) as access:
-        await run_spider(_CheckSpider, access=access, job=case.job, verdicts=verdicts)
+    async with checking_access(case, guard, timeout_seconds, Unpaced()) as network:
+        await run_spider(_CheckSpider, network=network, job=case.job, verdicts=verdicts)
     return verdicts[0]
 
 
@@ -136,7 +144,7 @@ def verdict_of(job: ProbeJob, outcome: Outcome) -> Verdict:
         moment(system_clock()),
         outcome.reason is ProbeReason.VALID,
     )
-    offered = [field.name for field in fields(outcome.terms)] if outcome.terms else []
+    term_names = [field.name for field in fields(outcome.terms)] if outcome.terms else []
     return Verdict(
         url=job.address.url,
         method=method,
@@ -146,11 +154,11 @@ def verdict_of(job: ProbeJob, outcome: Outcome) -> Verdict:
         warnings=shown_warnings(outcome.warnings),
         tool_id=tool_id(method, job.address, job.mcp_tool),
         mcp_tool=job.mcp_tool or None,
-        provider=job.address.provider,
+        provider=job.address.domain,
         verified_url=concrete(job.address, outcome.worked or {}).url if valid else None,
         quoted_for=quoted_input(dict(outcome.worked or {})),
         probed_at=now,
         observed_at=now if valid else None,
-        **{name: getattr(outcome.terms, name) for name in offered},
+        **{name: getattr(outcome.terms, name) for name in term_names},
         **outcome.detail,
     )

@@ -76,7 +76,7 @@ class Fetched(Response):
 class GuardedSpider(Spider):
     """A spider whose requests are all GuardedRequests. `pause_seconds` is the longest Retry-After that it waits out."""
 
-    access: NetworkAccess
+    network: NetworkAccess
     pause_seconds: float = 10
     error: BaseException | None = None
 
@@ -94,7 +94,7 @@ class GuardedSpider(Spider):
     def fail(self, error: BaseException) -> None:
         """Ends the run with this error, which Scrapy would only log."""
         self.error = self.error or error
-        self.access.stop.set()
+        self.network.stop.set()
 
 
 async def run_spider(spider: type[GuardedSpider], **arguments: Any) -> None:
@@ -120,12 +120,12 @@ class GuardedHandler(BaseDownloadHandler):
     async def download_request(self, request: Request) -> Response:
         assert isinstance(request, GuardedRequest)
         spider = cast(GuardedSpider, self.crawler.spider)
-        access = spider.access
+        network = spider.network
 
         async def send_now(fetch: FetchRequest) -> Answer | NoAnswer:
             if before_sending := request.meta.get("before_sending"):
                 await before_sending()
-            return await access.fetcher.send(fetch)
+            return await network.fetcher.send(fetch)
 
-        send = access.pacer.paced(send_now, request.address, access.stop, spider.pause_seconds)
+        send = network.pacer.paced(send_now, request.address, network.stop, spider.pause_seconds)
         return Fetched(request, await send(request.fetch))

@@ -45,7 +45,7 @@ class BlocksMiddleware(_Middleware):
     """Refuses what the operator has blocked."""
 
     def process_request(self, request: GuardedRequest) -> None:
-        if outcome := self.spider.access.blocks.of_request(request.address):
+        if outcome := self.spider.network.blocks.of_request(request.address):
             raise Refused(outcome)
 
 
@@ -55,14 +55,14 @@ class RobotsMiddleware(_Middleware):
     async def process_request(self, request: GuardedRequest) -> None:
         if request.meta.get("is_robots"):
             return
-        access = self.spider.access
-        origin = await access.origins.get(request.address.origin)
-        if origin.state.robots_due_at <= access.clock():
+        network = self.spider.network
+        origin = await network.origins.get(request.address.origin)
+        if origin.state.robots_due_at <= network.clock():
             async with origin.robots_turn:
-                if origin.state.robots_due_at <= access.clock():
+                if origin.state.robots_due_at <= network.clock():
                     answer = await self._fetch(request.address, request.fetch.internal)
                     if answer is not None:
-                        robots.take_answer(origin.state, answer, access.clock())
+                        robots.take_answer(origin.state, answer, network.clock())
                         origin.changed = True
         if not robots.allows(origin.state.robots, request.fetch.url):
             raise Refused(Outcome(ProbeReason.ROBOTS, "robots.txt disallows it for tollmap"))
@@ -83,7 +83,7 @@ class RobotsMiddleware(_Middleware):
                 return None
             if (moved := robots.moved_to(address, answer)) is None:
                 break
-            address = await asyncio.to_thread(self.spider.access.fetcher.guard.upgraded, moved)
+            address = await asyncio.to_thread(self.spider.network.fetcher.guard.upgraded, moved)
         return answer
 
 
@@ -91,21 +91,21 @@ class DeadOriginMiddleware(_Middleware):
     """An origin that takes no connection is not dialled again for each of its routes."""
 
     async def process_request(self, request: GuardedRequest) -> Fetched | None:
-        origin = await self.spider.access.origins.get(request.address.origin)
+        origin = await self.spider.network.origins.get(request.address.origin)
         if origin.failed_dials >= _FAILED_DIALS_TO_REST and origin.last_failure:
             failed_at, failure = origin.last_failure
-            if self.spider.access.clock() - failed_at < _REST_MS:
+            if self.spider.network.clock() - failed_at < _REST_MS:
                 request.meta["was_spared"] = True
                 return Fetched(request, failure)
         return None
 
     async def process_response(self, request: GuardedRequest, response: Fetched) -> Fetched:
-        origin = await self.spider.access.origins.get(request.address.origin)
+        origin = await self.spider.network.origins.get(request.address.origin)
         if not isinstance(response.result, NoAnswer) or response.result.connected:
             origin.failed_dials = 0
         elif not request.meta.get("was_spared") and not _is_refused(response.result):
             origin.failed_dials += 1
-            origin.last_failure = self.spider.access.clock(), response.result
+            origin.last_failure = self.spider.network.clock(), response.result
         return response
 
 

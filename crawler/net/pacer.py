@@ -10,7 +10,7 @@ from catalogue.model.target.reasons import ProbeReason
 from crawler.net.messages import Abandoned, Answer, FetchRequest, NoAnswer, Send
 
 IN_FLIGHT_PER_HOST = 2
-IN_FLIGHT_PER_PROVIDER = 8
+IN_FLIGHT_PER_DOMAIN = 8
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 2.0, 2_048.0
 
 
@@ -29,22 +29,22 @@ class _Host:
 
 
 class Pacer:
-    """Spaces out requests by host and by provider, and heeds Retry-After. It belongs to one event loop."""
+    """Spaces out requests by host and by domain, and heeds Retry-After. It belongs to one event loop."""
 
     def __init__(self, host_rate: float, concurrency: int, clock: Clock) -> None:
         self._interval = 1 / host_rate
         self._clock, self.concurrency = clock, concurrency
         self._hosts: dict[str, _Host] = defaultdict(_Host)
-        self._providers: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(IN_FLIGHT_PER_PROVIDER))
+        self._domains: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(IN_FLIGHT_PER_DOMAIN))
         self._places = asyncio.Semaphore(concurrency)
         self._turnstile = asyncio.Lock()
 
     def paced(self, send: Send, address: Address, stop: asyncio.Event, patience_seconds: float) -> Send:
         """A sender for one host, which raises HostPaused sooner than wait out a long Retry-After."""
-        host, provider = self._hosts[address.host], self._providers[address.provider]
+        host, domain = self._hosts[address.host], self._domains[address.domain]
 
         async def paced_send(request: FetchRequest) -> Answer | NoAnswer:
-            async with host.places, provider:
+            async with host.places, domain:
                 await self._take_place(host, stop, patience_seconds)
                 try:
                     answer = await send(request)

@@ -32,7 +32,7 @@ from crawler.probe.mcp import probe_tool
 from crawler.probe.route_templates import UntrustedTemplate, match_template
 from crawler.probe.statuses import BAD_INPUT, status_outcome
 
-# Stored with each observation. Raising it also makes the next probe judge an unchanged answer afresh.
+# Stored with each observation. Raising it also makes the next probe read an unchanged answer afresh.
 PROBER_VERSION = 4
 
 SAFE_METHODS = frozenset({"GET", "POST"})
@@ -67,10 +67,10 @@ async def probe(job: ProbeJob, send: Send, now: int, *, origin_sells: bool = Fal
 async def _ask(job: ProbeJob, send: Send, now: int, origin_sells: bool) -> Outcome:
     if job.mcp_tool:
         return await probe_tool(job, send, now)
-    return await _Probe(job, send, now, origin_sells).run()
+    return await _HttpProber(job, send, now, origin_sells).run()
 
 
-class _Probe:
+class _HttpProber:
     def __init__(self, job: ProbeJob, send: Send, now: int, origin_sells: bool) -> None:
         self.job, self.send, self.now = job, send, now
         # No other source has a say in what an internal API is sent.
@@ -131,7 +131,7 @@ class _Probe:
                 break
         if isinstance(answer, NoAnswer):
             return Outcome(answer.reason, answer.message)
-        outcome = self._judge(method, sample, answer)
+        outcome = self._outcome_of(method, sample, answer)
         outcome.latency_ms = answer.latency_ms
         if (
             answer.status == 402
@@ -163,11 +163,11 @@ class _Probe:
                 tried.append(sample)
                 yield sample
 
-    def _judge(self, method: str, sample: Sample, answer: Answer) -> Outcome:
+    def _outcome_of(self, method: str, sample: Sample, answer: Answer) -> Outcome:
         status = answer.status
         said = f"{method} was answered {status}"
         if status == 402:
-            return self._judge_402(method, sample, answer)
+            return self._read_402(method, sample, answer)
         if method != "GET" and (200 <= status < 300 or status == 303):
             return Outcome(ProbeReason.RAN, f"{said}, so it ran unpaid")
         if 200 <= status < 300:
@@ -187,10 +187,10 @@ class _Probe:
             outcome.message += "; a listing's example is sent only to an origin that has shown a valid 402"
         return outcome
 
-    def _judge_402(self, method: str, sample: Sample, answer: Answer) -> Outcome:
+    def _read_402(self, method: str, sample: Sample, answer: Answer) -> Outcome:
         job, header = self.job, answer.headers.get(HEADER, "")
-        judged = [PROBER_VERSION, method, job.hints, job.post_reason, sample, header]
-        digest = hashlib.sha256(dump(judged).encode()).hexdigest()[:32]
+        compared = [PROBER_VERSION, method, job.hints, job.post_reason, sample, header]
+        digest = hashlib.sha256(dump(compared).encode()).hexdigest()[:32]
         if digest == job.digest:
             return Outcome(ProbeReason.VALID, digest=digest, worked=sample or None)
         try:

@@ -175,10 +175,10 @@ async def _call(job: ProbeJob, session: McpSession) -> Outcome:
         except NoReply as ended:
             if isinstance(ended.answer, NoAnswer) or ended.answer.status != 402:
                 raise
-            return _judged(job, challenge_of(ended.answer), tool, arguments, ended.answer.latency_ms)
+            return _admitted(job, challenge_of(ended.answer), tool, arguments, ended.answer.latency_ms)
         if challenge := challenge_in(reply):
             latency_ms = session.last.latency_ms if session.last else 0
-            outcome = _judged(job, require_v2(challenge), tool, arguments, latency_ms)
+            outcome = _admitted(job, require_v2(challenge), tool, arguments, latency_ms)
             if dig(reply, "error", "code") == ELICITATION_CODE:
                 message = f"the challenge is in JSON-RPC error {ELICITATION_CODE}"
                 outcome.warnings.append(StoredWarning(code=WarningCode.MCP_ERROR_CODE, message=message, field="error"))
@@ -188,7 +188,7 @@ async def _call(job: ProbeJob, session: McpSession) -> Outcome:
     return Outcome(ProbeReason.NEEDS_INPUT, "the tool answered every sample with an error")
 
 
-def _judged(job: ProbeJob, challenge: Json, tool: Json, arguments: Json, latency_ms: int) -> Outcome:
+def _admitted(job: ProbeJob, challenge: Json, tool: Json, arguments: Json, latency_ms: int) -> Outcome:
     """What the server's own tool list says stands in for what the challenge leaves out."""
     extensions = as_object(challenge.get("extensions"))
     bazaar = as_object(extensions.get("bazaar"))

@@ -60,7 +60,7 @@ class ProbeSpider(VisitingSpider):
         self._waiting = 0
         self._ended: list[Probe] = []
         # With every host's visit begun at once, none would finish before a short crawl ends.
-        self._visits = asyncio.Semaphore(_VISITS_PER_REQUEST * self.access.pacer.concurrency)
+        self._visits = asyncio.Semaphore(_VISITS_PER_REQUEST * self.network.pacer.concurrency)
 
     async def start(self) -> AsyncIterator[Probes]:
         probing = asyncio.create_task(self._probe_all())
@@ -81,10 +81,10 @@ class ProbeSpider(VisitingSpider):
         return Probes(ended)
 
     async def _probe_all(self) -> None:
-        stop = self.access.stop
+        stop = self.network.stop
         async with asyncio.TaskGroup() as workers:
             async for batch in self.jobs:
-                await self.access.origins.refresh(job.address.origin for job in batch)
+                await self.network.origins.refresh(job.address.origin for job in batch)
                 self._waiting += len(batch)
                 for job in batch:
                     host = job.address.host
@@ -99,7 +99,7 @@ class ProbeSpider(VisitingSpider):
 
     async def _drain(self, host: str) -> None:
         lane = self._lanes[host]
-        while lane and not self.access.stop.is_set():
+        while lane and not self.network.stop.is_set():
             job = lane.popleft()
             self._waiting -= 1
             await self.may_go_on.wait()
@@ -110,9 +110,9 @@ class ProbeSpider(VisitingSpider):
     async def _probe(self, job: ProbeJob) -> None:
         """A store that fails ends the pass, but the visits that are under way finish, so that none is forgotten."""
         try:
-            if not self.access.stop.is_set():
+            if not self.network.stop.is_set():
                 outcome = await self.visit(job)
-                self._ended.append(Probe(job, self.access.clock(), outcome))
+                self._ended.append(Probe(job, self.network.clock(), outcome))
         except Abandoned:
             pass
         except StoreError as error:

@@ -30,10 +30,10 @@ class VisitingSpider(GuardedSpider):
 
     async def visit(self, job: ProbeJob) -> Outcome:
         """Raises Abandoned if the target could not be asked now."""
-        access, place = self.access, job.address
-        if outcome := access.blocks.of_target(place) or held_back(job):
+        network, place = self.network, job.address
+        if outcome := network.blocks.of_target(place) or held_back(job):
             return outcome
-        origin = await access.origins.get(place.origin)
+        origin = await network.origins.get(place.origin)
 
         async def send(fetch: FetchRequest) -> Answer | NoAnswer:
             # Unless a paywall is known to stand before it, a request that is not a GET may really do something.
@@ -43,7 +43,7 @@ class VisitingSpider(GuardedSpider):
             return await self.download(GuardedRequest(replace(fetch, internal=job.internal), address, meta=meta))
 
         try:
-            outcome = await probe(job, send, access.clock(), origin_sells=origin.state.sells)
+            outcome = await probe(job, send, network.clock(), origin_sells=origin.state.sells)
         except Refused as refusal:
             return refusal.outcome
         except HostPaused as pause:
@@ -55,7 +55,7 @@ class VisitingSpider(GuardedSpider):
             log.exception("The prober failed on %s", place.url)
             return Outcome(ProbeReason.OUR_FAULT)
         if outcome.retry_after_ms:
-            origin.pause(access.clock() + outcome.retry_after_ms)
+            origin.pause(network.clock() + outcome.retry_after_ms)
         if outcome.reason in (ProbeReason.VALID, ProbeReason.COLLAPSED):
             origin.note_sale()
         return outcome

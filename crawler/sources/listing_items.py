@@ -87,7 +87,7 @@ def own_address(place: str, origin: Address, bases: Sequence[str] = ()) -> Addre
             address = parse_address(place if "://" in place.partition("?")[0] else joined)
         except ValueError:
             continue
-        if address.provider == origin.provider:
+        if address.domain == origin.domain:
             return address
     raise Unusable("other_provider" if "://" in place else "invalid_url")
 

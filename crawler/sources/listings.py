@@ -46,19 +46,19 @@ class PaidLimitMiddleware:
 
     async def process_response(self, request: GuardedRequest, response: Fetched) -> Fetched | Request:
         """A first page with no Retry-After is not waited for, since that listing may never be free."""
-        spider, waits = cast(GuardedSpider, self._crawler.spider), request.meta.get("waits", 0)
-        if not isinstance(response.result, Answer) or response.status != 402 or waits >= len(_WAITS_MS):
+        spider, retries = cast(GuardedSpider, self._crawler.spider), request.meta.get("retries", 0)
+        if not isinstance(response.result, Answer) or response.status != 402 or retries >= len(_WAITS_MS):
             return response
-        now = spider.access.clock()
+        now = spider.network.clock()
         stated = response.result.retry_after_ms(now)
         if stated is None and not request.cb_kwargs["pager"].has_read_a_page:
             return response
-        wait = _WAITS_MS[waits] if stated is None else stated
+        wait = _WAITS_MS[retries] if stated is None else stated
         if wait > spider.pause_seconds * SECOND:
             raise HostPaused(now + wait)
         with suppress(TimeoutError):
-            await asyncio.wait_for(spider.access.stop.wait(), wait / SECOND)
-        return request.replace(meta=request.meta | {"waits": waits + 1})
+            await asyncio.wait_for(spider.network.stop.wait(), wait / SECOND)
+        return request.replace(meta=request.meta | {"retries": retries + 1})
 
 
 @dataclass(frozen=True)

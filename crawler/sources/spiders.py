@@ -62,7 +62,7 @@ class SourceSpider(GuardedSpider):
             yield from self._next_source()
 
     def permitted(self, fetch: FetchRequest, address: Address, tally: Tally) -> FetchRequest:
-        return replace(fetch, internal=self.access.blocks.internal.vouch_for(tally.report.source, address))
+        return replace(fetch, internal=self.network.blocks.internal.vouch_for(tally.report.source, address))
 
     def on_error(self, failure: Failure) -> SpiderOutput:
         (progress,) = failure.request.cb_kwargs.values()  # type: ignore[attr-defined]
@@ -115,7 +115,7 @@ class ListingSpider(SourceSpider):
     }
 
     def read(self, source: Source) -> SpiderOutput:
-        yield self._request(ListingPager(source.place, source.tally, self.access.clock()))
+        yield self._request(ListingPager(source.place, source.tally, self.network.clock()))
 
     def parse_page(self, response: Fetched, pager: ListingPager) -> SpiderOutput:
         return self.contained(pager.tally, self._read_page(response, pager))
@@ -156,9 +156,11 @@ class ManifestSpider(SourceSpider):
     }
 
     def read(self, source: Source) -> SpiderOutput:
-        if outcome := self.access.blocks.of_request(source.place):
+        if outcome := self.network.blocks.of_request(source.place):
             raise Refused(outcome)
-        yield from self._go_on(Manifests(source.place, source.tally, self.access.clock(), is_stand_in=self.is_stand_in))
+        yield from self._go_on(
+            Manifests(source.place, source.tally, self.network.clock(), is_stand_in=self.is_stand_in)
+        )
 
     def parse_manifest(self, response: Fetched, manifests: Manifests) -> SpiderOutput:
         return self.contained(manifests.tally, self._read_manifest(response, manifests))

@@ -151,13 +151,13 @@ class _Inputs:
 
     def _take_content(self, content: Json) -> None:
         """The body that we can send, as JSON where there is a choice."""
-        offered = {body_type_of(media.partition(";")[0]): as_object(part) for media, part in content.items()}
-        if body_type := next((kind for kind in get_args(BodyType) if kind in offered), None):
+        by_body_type = {body_type_of(media.partition(";")[0]): as_object(part) for media, part in content.items()}
+        if body_type := next((kind for kind in get_args(BodyType) if kind in by_body_type), None):
             self._body_type = body_type
-            if (example := stated_example(offered[body_type])) is not None:
-                is_text = dig(offered[body_type], "schema", "type") == "string"
+            if (example := stated_example(by_body_type[body_type])) is not None:
+                is_text = dig(by_body_type[body_type], "schema", "type") == "string"
                 self._examples.setdefault(_BODY, example if is_text else _decoded(example))
-            if schema := as_object(offered[body_type].get("schema")):
+            if schema := as_object(by_body_type[body_type].get("schema")):
                 self.schemas.setdefault(_BODY, schema)
 
     def _take_schema(self, place: str, schema: Json) -> None:

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from catalogue.base.clock import MINUTE
 from catalogue.store.crawl import queue
-from catalogue.store.crawl.origins import due_sentinels, providers_last_probed, set_next_check
+from catalogue.store.crawl.origins import domains_last_probed, due_sentinels, set_next_check
 from catalogue.store.db.database import Connection
 from scheduler.cadence import WATCHED_EVERY_MS
 from scheduler.context import Context
 
-# Checks on whether origins are answering may take a provider this far past its budget for the day.
+# Checks on whether origins are answering may take a domain this far past its budget for the day.
 _OVERDRAFT, _LEAST_OVERDRAFT = 0.1, 100
 _CHECK_AGAIN_MS = 5 * MINUTE
 
 
 class Due(NamedTuple):
-    """`over_budget` counts due targets whose provider has had its probes for the day, and `by_host` all the rest."""
+    """`over_budget` counts due targets whose domain has had its probes for the day, and `by_host` all the rest."""
 
     target_ids: list[int]
     over_budget: int
@@ -27,30 +27,30 @@ class Due(NamedTuple):
 def due_targets(
     connection: Connection, due_by: int | None, now: int, daily_budget: int | None, shard: int | None = None
 ) -> Due:
-    """Each provider's oldest first, then each provider's second, and so on. `due_by` None takes every target.
+    """Each domain's oldest first, then each domain's second, and so on. `due_by` None takes every target.
 
-    The provider that has waited longest for any probe leads each turn, so that short crawls reach them all.
+    The domain that has waited longest for any probe leads each round, so that short crawls reach them all.
     """
     spent = queue.probes_today(connection, now)
     lanes: dict[str, list[int]] = {}
     by_host: Counter[str] = Counter()
     over_budget = 0
-    for target_id, provider, host in queue.waiting_targets(connection, due_by, now, shard):
-        lane = lanes.setdefault(provider, [])
-        if daily_budget is not None and spent.get(provider, 0) + len(lane) >= daily_budget:
+    for target_id, domain, host in queue.waiting_targets(connection, due_by, now, shard):
+        lane = lanes.setdefault(domain, [])
+        if daily_budget is not None and spent.get(domain, 0) + len(lane) >= daily_budget:
             over_budget += 1
         else:
             lane.append(target_id)
             by_host[host] += 1
-    last_probed = providers_last_probed(connection) if by_host else {}
-    in_order = sorted(lanes, key=lambda provider: last_probed.get(provider, 0))
-    turns: list[list[int]] = []
-    for provider in in_order:
-        for turn, target_id in enumerate(lanes[provider]):
-            if turn == len(turns):
-                turns.append([])
-            turns[turn].append(target_id)
-    return Due(list(chain.from_iterable(turns)), over_budget, by_host)
+    last_probed = domains_last_probed(connection) if by_host else {}
+    in_order = sorted(lanes, key=lambda domain: last_probed.get(domain, 0))
+    rounds: list[list[int]] = []
+    for domain in in_order:
+        for position, target_id in enumerate(lanes[domain]):
+            if position == len(rounds):
+                rounds.append([])
+            rounds[position].append(target_id)
+    return Due(list(chain.from_iterable(rounds)), over_budget, by_host)
 
 
 async def origin_checks(context: Context, now: int, shard: int | None) -> list[int]:
@@ -61,8 +61,8 @@ async def origin_checks(context: Context, now: int, shard: int | None) -> list[i
     most = context.daily_budget + max(_LEAST_OVERDRAFT, int(context.daily_budget * _OVERDRAFT))
     chosen = []
     for sentinel in sentinels:
-        if sentinel.target_id is not None and spent[sentinel.provider] < most:
-            spent[sentinel.provider] += 1
+        if sentinel.target_id is not None and spent[sentinel.domain] < most:
+            spent[sentinel.domain] += 1
             chosen.append(sentinel.target_id)
 
     def schedule(connection: Connection) -> None:

@@ -35,9 +35,9 @@ class OutageWatch:
     One watches the internet and another the operator's private hosts, since neither can vouch for the other.
     """
 
-    def __init__(self, context: Context, access: NetworkAccess, *, internet: bool) -> None:
+    def __init__(self, context: Context, network: NetworkAccess, *, internet: bool) -> None:
         self.excused: list[Probe] = []
-        self._context, self._access, self._internet = context, access, internet
+        self._context, self._network, self._internet = context, network, internet
         self._held: list[Probe] = []
         self._is_up: bool | None = None
 
@@ -100,19 +100,19 @@ class OutageWatch:
 
         def first(places: list[Address], count: int) -> list[Address]:
             usable = [place for place in places if place.host not in failing and self._may_ask(place)]
-            return list({place.provider: place for place in usable}.values())[:count]
+            return list({place.domain: place for place in usable}.values())[:count]
 
         lately = last_to_answer(connection, _MERCHANTS_CONSIDERED)
-        merchants = [place for place in lately if not self._access.blocks.of_target(place)]
+        merchants = [place for place in lately if not self._network.blocks.of_target(place)]
         return first(merchants, _MERCHANTS_ASKED) + first(sources, _SOURCES_ASKED)
 
     def _may_ask(self, place: Address) -> bool:
-        return is_on_the_internet(place) == self._internet and not self._access.blocks.of_request(place)
+        return is_on_the_internet(place) == self._internet and not self._network.blocks.of_request(place)
 
     async def _answers(self, witness: Address, internal: bool) -> bool:
-        access, address = self._access, robots.address_for(witness)
+        network, address = self._network, robots.address_for(witness)
         # A pass that has run out of time still needs this answer, so the pacer is not told to stop.
-        send = access.pacer.paced(access.fetcher.send, address, asyncio.Event(), patience_seconds=0)
+        send = network.pacer.paced(network.fetcher.send, address, asyncio.Event(), patience_seconds=0)
         with suppress(Abandoned):
             return isinstance(await send(robots.request_for(address, internal=internal)), Answer)
         return False

@@ -93,7 +93,7 @@ class Recorder:
     """
 
     context: Context
-    access: NetworkAccess
+    network: NetworkAccess
     cadence: Cadence
     pass_started: int
     unwritten: Unwritten
@@ -108,11 +108,11 @@ class Recorder:
             with suppress(StoreError):
                 await asyncio.to_thread(self._write_all)
                 return
-            await asyncio.sleep(0.1 if self.access.stop.is_set() else 1)
+            await asyncio.sleep(0.1 if self.network.stop.is_set() else 1)
         await asyncio.to_thread(self._write_all)
 
     def keep_origins(self) -> None:
-        self.unwritten.origins |= self.access.origins.take_changes()
+        self.unwritten.origins |= self.network.origins.take_changes()
 
     def _write_all(self) -> None:
         probes, origins = self.unwritten.probes, dict(self.unwritten.origins)
@@ -134,7 +134,7 @@ class Recorder:
             if outcome.successor
         }
         with database.write() as connection:
-            blocks = follow_rules(connection, self.access.blocks)
+            blocks = follow_rules(connection, self.network.blocks)
             results = unrecorded(connection, [(job, _under_blocks(job, result, blocks)) for job, result in pairs])
             with_terms = {result.target_id for result in results if result.outcome.terms}
             changes = {target_id: change for target_id, change in changes.items() if target_id in with_terms}

@@ -8,7 +8,7 @@ from catalogue.base.clock import MINUTE
 from catalogue.model.target.reports import CrawlReport
 from catalogue.model.target.targets import ProbeJob
 from catalogue.store.crawl import queue
-from catalogue.store.crawl.status import end, is_ending
+from catalogue.store.crawl.status import end_first_crawl, first_crawl_is_done
 from catalogue.store.db.statements import chunks
 from crawler.net.engine import NetworkAccess, run_spider
 from crawler.net.guard import is_on_the_internet
@@ -33,17 +33,17 @@ class ProbePass:
     def __init__(
         self,
         context: Context,
-        access: NetworkAccess,
+        network: NetworkAccess,
         crawl_started: int,
         shard: int | None = None,
         unwritten: Unwritten | None = None,
     ) -> None:
         """`unwritten` holds what an earlier pass could not record. Nothing is sent until that is written."""
-        self._context, self._access, self._shard = context, access, shard
+        self._context, self._network, self._shard = context, network, shard
         self._started = context.clock()
-        self._watches = {internet: OutageWatch(context, access, internet=internet) for internet in (True, False)}
+        self._watches = {internet: OutageWatch(context, network, internet=internet) for internet in (True, False)}
         cadence = Cadence(context.daily_budget, pass_started=crawl_started)
-        self._recorder = Recorder(context, access, cadence, self._started, unwritten or Unwritten())
+        self._recorder = Recorder(context, network, cadence, self._started, unwritten or Unwritten())
         self._untried: set[int] = set()
         self._outcomes: Counter[str] = Counter()
         self._excused: list[Probe] = []
@@ -60,17 +60,17 @@ class ProbePass:
         first = await context.read(due_targets, due_by, self._started, budget, self._shard)
         target_ids = list(dict.fromkeys(checks + first.target_ids))
         if target_ids:
-            self._recorder.cadence.loads = await context.read(queue.provider_loads, self._started, self._shard)
+            self._recorder.cadence.loads = await context.read(queue.domain_loads, self._started, self._shard)
         if bound := politeness_notice(first, context.host_rate):
             context.progress.bounded(bound)
         for _ in range(_MOST_ROUNDS):
-            if not target_ids or self._access.stop.is_set():
+            if not target_ids or self._network.stop.is_set():
                 break
             await self._run_round(target_ids, due_by)
             due = await context.read(due_targets, self._started, context.clock(), budget, self._shard)
             target_ids = [target_id for target_id in due.target_ids if target_id not in self._untried]
-        if await context.read(is_ending, context.clock(), context.daily_budget):
-            await context.write(end)
+        if await context.read(first_crawl_is_done, context.clock(), context.daily_budget):
+            await context.write(end_first_crawl)
         return CrawlReport(
             probed=self._outcomes.total(),
             outcomes=dict(self._outcomes.most_common()),
@@ -84,7 +84,9 @@ class ProbePass:
         self._untried.update(target_ids)
         context.progress.planned(len(target_ids))
         try:
-            await run_spider(ProbeSpider, access=self._access, jobs=jobs, save=self._save, claims=Claims(context).claim)
+            await run_spider(
+                ProbeSpider, network=self._network, jobs=jobs, save=self._save, claims=Claims(context).claim
+            )
         finally:
             self._recorder.keep_origins()  # a pause may have come after the write that failed
         for watch in self._watches.values():

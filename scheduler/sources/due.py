@@ -15,7 +15,7 @@ from crawler.seeds.loader import Seeds
 # `scheduled` is a look every few seconds, `once` is a crawl from cron or by hand, and `all` takes every seeded source.
 Occasion = Literal["scheduled", "once", "all"]
 
-_SELLERS_A_PASS, _ORIGINS_OF_A_PROVIDER = 200, 50
+_SELLERS_A_PASS, _ORIGINS_OF_A_DOMAIN = 200, 50
 _RETRIES_BY_HAND = 2
 
 
@@ -73,8 +73,8 @@ def due_sellers(connection: Connection, seeded: list[Place], now: int) -> list[P
     origins_of: Counter[str] = Counter()
     due = []
     for origin in stored_sources.listed_sellers(connection):
-        origins_of[origin.provider] += 1
-        is_wanted = origin.url not in named and origins_of[origin.provider] <= _ORIGINS_OF_A_PROVIDER
+        origins_of[origin.domain] += 1
+        is_wanted = origin.url not in named and origins_of[origin.domain] <= _ORIGINS_OF_A_DOMAIN
         if is_wanted and due_times.get(origin.url, 0) <= now:
             due.append(Place(origin, "origin", is_seeded=False))
     return sorted(due, key=lambda place: due_times.get(place.name, 0))[:_SELLERS_A_PASS]

@@ -32,8 +32,8 @@ from scheduler.workers import claimed
 class SourcePass:
     """Hands each due source to its spider, and stores what the spider's pipeline gives back."""
 
-    def __init__(self, context: Context, access: NetworkAccess, seeds: Seeds) -> None:
-        self._context, self._access, self._seeds = context, access, seeds
+    def __init__(self, context: Context, network: NetworkAccess, seeds: Seeds) -> None:
+        self._context, self._network, self._seeds = context, network, seeds
         self._intake = Intake(context.max_provider_targets)
         self._started = context.clock()
         self._seeded: set[str] = set()
@@ -87,7 +87,7 @@ class SourcePass:
     async def _run(self, spider: type[SourceSpider], sources: list[Source]) -> None:
         if sources:
             await run_spider(
-                spider, access=self._access, sources=deque(sources), nominate=self._nominate, finish=self._finish
+                spider, network=self._network, sources=deque(sources), nominate=self._nominate, finish=self._finish
             )
 
     async def _read_saved(self, path: Path, tally: Tally) -> None:
@@ -116,7 +116,7 @@ class SourcePass:
         return counts
 
     async def _finish(self, tally: Tally) -> None:
-        now, origins = self._context.clock(), self._access.origins.take_changes()
+        now, origins = self._context.clock(), self._network.origins.take_changes()
         report, memory, is_seeded = tally.report, tally.memory, tally.report.source in self._seeded
         report.read_at = moment(now)
         tally.watch_yield(now)

@@ -21,7 +21,7 @@ from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record
 from catalogue.store.crawl.rules import LABELLING_KINDS, load_rules, out_of_step, relabel, replace_rules, rules_version
-from catalogue.store.crawl.seeds import keeping_heirs_in_step, keeping_internal_in_step
+from catalogue.store.crawl.seeds import keeping_internal_in_step, keeping_successors_in_step
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.read.filters import EVERYTHING, Filter, count, hosts_of, targets_of_providers, targets_under
 from crawler.net.blocks import KINDS, Blocks
@@ -134,7 +134,7 @@ def _apply(connection: Connection, context: Context, seeds: Seeds, now: int) -> 
     if not changed.isdisjoint(LABELLING_KINDS):
         relabel(connection, EVERYTHING)
     resources = {seed_file: upgraded(guard, named) for seed_file, named in seeds.resources.items()}
-    with keeping_heirs_in_step(connection, now):
+    with keeping_successors_in_step(connection, now):
         stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
         reports = _nominate(connection, Intake(context.max_provider_targets), resources, now)
     stored_sources.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})

@@ -13,8 +13,8 @@ from catalogue.store.crawl import queue
 from catalogue.store.db.tables import observations, targets
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import load_seeds
-from scheduler.access import network_access
 from scheduler.context import Progress
+from scheduler.network import network_access
 from scheduler.probes.run import ProbePass
 from scheduler.sources.run import SourcePass
 from tests.support.hosts import paywall, reply
@@ -27,8 +27,8 @@ def unlocked(world, work, **settings):
     async def run():
         context = replace(world.context, **settings)
         pacer = Pacer(context.host_rate, 8, world.clock)
-        async with network_access(context, pacer, asyncio.Event()) as access:
-            return await work(context, access)
+        async with network_access(context, pacer, asyncio.Event()) as network:
+            return await work(context, network)
 
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, run()).result()
@@ -36,11 +36,11 @@ def unlocked(world, work, **settings):
 
 def nominate(world, listing):
     world.seed(listing)
-    unlocked(world, lambda context, access: SourcePass(context, access, load_seeds(world.seeds)).run("once"))
+    unlocked(world, lambda context, network: SourcePass(context, network, load_seeds(world.seeds)).run("once"))
 
 
 def probe(world, **settings):
-    return unlocked(world, lambda context, access: ProbePass(context, access, world.now).run(), **settings)
+    return unlocked(world, lambda context, network: ProbePass(context, network, world.now).run(), **settings)
 
 
 def observed(world, url):

@@ -24,7 +24,7 @@ from catalogue.store.crawl.rules import (
 from catalogue.store.db.statements import chunks, insert_all, next_revision, update_all
 from catalogue.store.db.tables import targets
 
-# Workers share out targets by shard, and all of one provider's are in the same one.
+# Workers share out targets by shard, and all of one domain's are in the same one.
 SHARDS = 64
 
 _REVISED = (
@@ -35,8 +35,8 @@ _LENT = ("sample", "built_sample", "body_type", "files")
 _READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
 
 
-def shard_of(provider: str) -> int:
-    return zlib.crc32(provider.encode()) % SHARDS
+def shard_of(domain: str) -> int:
+    return zlib.crc32(domain.encode()) % SHARDS
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Intake:
                             revised[row["id"]] = row
                 elif nomination.only_lends:
                     continue
-                elif self._has_room(connection, held, nomination.address.provider, trust):
+                elif self._has_room(connection, held, nomination.address.domain, trust):
                     counts["new"] += 1
                     fresh.append(_new_row(key, nomination, source, trust, now))
                     self._label(fresh[-1], nomination)
@@ -103,12 +103,12 @@ class Intake:
     def _label(self, row: Json, nomination: Nomination) -> None:
         row.update(label_columns(self._labeller, nomination.address, row["method"], row["seed_labels"]))
 
-    def _has_room(self, connection: Connection, held: dict[str, int], provider: str, trust: Trust) -> bool:
-        if provider not in held:
-            held[provider] = connection.scalar(select(func.count()).where(targets.c.provider == provider)) or 0
-        if held[provider] >= self.max_provider_targets and trust is not Trust.SEED:
+    def _has_room(self, connection: Connection, held: dict[str, int], domain: str, trust: Trust) -> bool:
+        if domain not in held:
+            held[domain] = connection.scalar(select(func.count()).where(targets.c.provider == domain)) or 0
+        if held[domain] >= self.max_provider_targets and trust is not Trust.SEED:
             return False
-        held[provider] += 1
+        held[domain] += 1
         return True
 
 
@@ -158,9 +158,9 @@ def _kept_loan(row: Json, source: str) -> Hints:
     return _with_loan(loan, row["hints"], row["source"]) if is_displaced else loan
 
 
-def _with_loan(hints: Hints, offered: Hints, source: str) -> Hints:
+def _with_loan(hints: Hints, from_lender: Hints, source: str) -> Hints:
     """The first source with an example to lend keeps its say."""
-    lent = cast(Hints, {key: value for key, value in offered.items() if key in _LENT})
+    lent = cast(Hints, {key: value for key, value in from_lender.items() if key in _LENT})
     lender = url_key(source)
     has_example = "sample" in lent or "built_sample" in lent
     return hints | Hints(lent=lent, lender=lender) if has_example and hints.get("lender", lender) == lender else hints
@@ -195,8 +195,8 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "mcp_tool": nomination.mcp_tool,
         "origin": address.origin,
         "host": address.host,
-        "provider": address.provider,
-        "shard": shard_of(address.provider),
+        "provider": address.domain,
+        "shard": shard_of(address.domain),
         "tool_id": _tool_id(method, nomination),
         "first_seen": now,
         "source": source,

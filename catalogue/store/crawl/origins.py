@@ -26,7 +26,7 @@ class Sentinel(NamedTuple):
     """An origin that is due for a check, and the route to try. `target_id` is None if it has none left."""
 
     origin: str
-    provider: str
+    domain: str
     target_id: int | None
 
 
@@ -43,8 +43,8 @@ def save_standings(connection: Connection, standings: Mapping[Address, tuple[Ori
     """Each address stands for its origin, and each standing comes with the time of the next check."""
     rows = [
         standing._asdict()
-        | {"origin": place.origin, "host": place.host, "provider": place.provider}
-        | {"shard": shard_of(place.provider), "check_at": check_at}
+        | {"origin": place.origin, "host": place.host, "provider": place.domain}
+        | {"shard": shard_of(place.domain), "check_at": check_at}
         for place, (standing, check_at) in standings.items()
     ]
     upsert(connection, origin_health, rows)
@@ -74,8 +74,8 @@ def due_sentinels(connection: Connection, now: int, shard: int | None) -> list[S
     if shard is not None:
         query = query.where(origin_health.c.shard == shard)
     return [
-        Sentinel(origin, provider, _likeliest_route(connection, origin, host, is_failing=since is not None))
-        for origin, host, provider, since in connection.execute(query.order_by(origin_health.c.check_at)).all()
+        Sentinel(origin, domain, _likeliest_route(connection, origin, host, is_failing=since is not None))
+        for origin, host, domain, since in connection.execute(query.order_by(origin_health.c.check_at)).all()
     ]
 
 
@@ -98,7 +98,7 @@ def set_next_check(connection: Connection, names: Sequence[str], at: int | None)
         connection.execute(update(origin_health).where(origin_health.c.origin.in_(batch)).values(check_at=at))
 
 
-def providers_last_probed(connection: Connection) -> dict[str, int]:
+def domains_last_probed(connection: Connection) -> dict[str, int]:
     query = select(origin_health.c.provider, func.max(origin_health.c.probed_at)).group_by(origin_health.c.provider)
     return dict(connection.execute(query).all())
 

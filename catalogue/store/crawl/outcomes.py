@@ -20,7 +20,7 @@ from catalogue.model.target.targets import Outcome, ProbeJob
 from catalogue.store.crawl.observations import sample_of
 from catalogue.store.crawl.queue import WATCH_MS
 from catalogue.store.crawl.rules import relabel
-from catalogue.store.crawl.status import last_target
+from catalogue.store.crawl.status import last_target_of_first_crawl
 from catalogue.store.crawl.terms import TermsChange, add_events, event_row, terms_changes, write_changes
 from catalogue.store.db.counters import count_outcomes
 from catalogue.store.db.statements import chunks, dialect_insert, insert_all, next_revision, update_all
@@ -85,7 +85,7 @@ def record(
 ) -> None:
     """`results` holds each target at most once. A crawl passes the `changes` that it found before it began to write."""
     changes = compare_terms(connection, results) if changes is None else changes
-    last_of_first_crawl = last_target(connection)
+    last_of_first_crawl = last_target_of_first_crawl(connection)
     for batch in chunks(results):
         revision = next_revision(connection)
         query = select(*targets.c[_READ]).where(targets.c.id.in_([result.target_id for result in batch]))

@@ -21,7 +21,7 @@ _JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hi
 
 
 class Load(NamedTuple):
-    """How many of a provider's targets want each cadence."""
+    """How many of a domain's targets want each cadence."""
 
     plain: int = 0
     watched: int = 0
@@ -43,14 +43,14 @@ def waiting_targets(
 
 
 def probes_today(connection: Connection, now: int) -> dict[str, int]:
-    """By provider."""
+    """By domain."""
     return dict(
         connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
     )
 
 
 def may_be_probed(now: int, daily_budget: int) -> ColumnElement[bool]:
-    """The targets that neither their origin's pause nor their provider's budget holds back."""
+    """The targets that neither their origin's pause nor their domain's budget holds back."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
     spent = select(budgets.c.provider).where(budgets.c.day == now // DAY, budgets.c.spent >= daily_budget)
     return targets.c.origin.not_in(paused) & targets.c.provider.not_in(spent)
@@ -146,12 +146,12 @@ def release_examples(connection: Connection, new_sellers: Sequence[str], withhel
     """
     sells = select(origins).where(origins.c.origin == targets.c.origin, origins.c.sells).exists()
     is_listings = (targets.c.trust < Trust.ORIGIN) | as_text(targets.c.hints).contains('"lender":')
-    waits = sells & (targets.c.reason == ProbeReason.NEEDS_INPUT) & is_listings
+    needs_example = sells & (targets.c.reason == ProbeReason.NEEDS_INPUT) & is_listings
     for names in chunks(new_sellers):
         hosts = [parse_address(name).host for name in names]
-        make_due(connection, waits & targets.c.host.in_(hosts) & targets.c.origin.in_(names), at)
+        make_due(connection, needs_example & targets.c.host.in_(hosts) & targets.c.origin.in_(names), at)
     for batch in chunks(withheld):
-        make_due(connection, waits & targets.c.id.in_(batch), at)
+        make_due(connection, needs_example & targets.c.id.in_(batch), at)
 
 
 def make_due(connection: Connection, which: ColumnElement[bool], at: int) -> int:
@@ -209,11 +209,11 @@ def make_due_after_last_probe(connection: Connection, target_ids: Sequence[int],
         connection.execute(update(targets).where(targets.c.id.in_(batch), targets.c.due_at > soon).values(due_at=soon))
 
 
-def provider_loads(connection: Connection, now: int, shard: int | None) -> dict[str, Load]:
+def domain_loads(connection: Connection, now: int, shard: int | None) -> dict[str, Load]:
     watched = (targets.c.watched_until > now) | as_text(targets.c.labels).contains(
         '"first_party":true', autoescape=True
     )
     query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
     query = query if shard is None else query.where(targets.c.shard == shard)
     found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
-    return {provider: Load(count - hot, hot) for provider, count, hot in found}
+    return {domain: Load(count - hot, hot) for domain, count, hot in found}

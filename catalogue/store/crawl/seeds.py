@@ -1,4 +1,4 @@
-"""What a seed gives its targets and their heirs, and taking it back once the seed is gone."""
+"""What a seed gives its targets and their successors, and taking it back once the seed is gone."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -20,24 +20,24 @@ _IS_INTERNAL = as_text(targets.c.seed_labels).contains('"internal":true', autoes
 
 
 @contextmanager
-def keeping_heirs_in_step(connection: Connection, now: int) -> Iterator[None]:
-    """When the block changes a seed's samples, its heirs lose the old ones, and it is probed to hand on the new."""
+def keeping_successors_in_step(connection: Connection, now: int) -> Iterator[None]:
+    """When the block changes a seed's samples, its successors lose them, and it is probed to hand on the new ones."""
     has_led_on = targets.c.successors.is_not(None) | (targets.c.state == State.RETIRED)
     seeds = connection.execute(_LINEAGE.where(targets.c.trust == Trust.SEED, has_led_on)).all()
     yield
     for seed in seeds:
         if connection.scalar(select(targets.c.hints).filter_by(id=seed.id)) != seed.hints:
-            _disinherit(connection, seed, now)
+            _take_back_samples(connection, seed, now)
 
 
-def _disinherit(connection: Connection, parent: Row[Any], now: int) -> None:
+def _take_back_samples(connection: Connection, parent: Row[Any], now: int) -> None:
     keys = set(parent.successors or ())
     if moved_to := parent.detail.get("moved_to"):
         keys.add(url_key(moved_to))
     inherited = (targets.c.trust == Trust.ORIGIN) & (targets.c.origin == parent.origin) & (targets.c.hops > parent.hops)
-    for heir in connection.execute(_LINEAGE.where(targets.c.url_key.in_(keys), inherited)).all():
-        disown(connection, heir.id)
-        _disinherit(connection, heir, now)
+    for successor in connection.execute(_LINEAGE.where(targets.c.url_key.in_(keys), inherited)).all():
+        disown(connection, successor.id)
+        _take_back_samples(connection, successor, now)
     if keys:
         make_targets_due(connection, [parent.id], now)
 

@@ -80,8 +80,8 @@ def submitted_origins(connection: Connection, due_by: int, limit: int) -> list[A
 
 def listed_sellers(connection: Connection) -> list[Address]:
     """The origins on which a listing has named a route that is admitted, or that waits for an example."""
-    waits = targets.c.reason.in_([ProbeReason.NEEDS_PATH, ProbeReason.NEEDS_INPUT])
-    listed = ((targets.c.state == State.ADMITTED) | waits) & (targets.c.trust == Trust.LISTING)
+    needs_example = targets.c.reason.in_([ProbeReason.NEEDS_PATH, ProbeReason.NEEDS_INPUT])
+    listed = ((targets.c.state == State.ADMITTED) | needs_example) & (targets.c.trust == Trust.LISTING)
     query = select(targets.c.origin, targets.c.host).where(listed).group_by(targets.c.origin, targets.c.host)
     return [
         Address(origin, host, "/", "") for origin, host in connection.execute(query.order_by(func.min(targets.c.id)))

@@ -64,8 +64,8 @@ def own_health(connection: Connection) -> OwnHealth:
     )
 
 
-def last_target(connection: Connection) -> int | None:
-    """The id of the last target that it found. None while it goes on."""
+def last_target_of_first_crawl(connection: Connection) -> int | None:
+    """Its id, or None while the first crawl goes on."""
     return counter(connection, _LAST_TARGET)
 
 
@@ -77,19 +77,19 @@ def note_sources_read(connection: Connection, now: int) -> None:
     set_counter(connection, _SOURCES_READ_AT, now)
 
 
-def is_ending(connection: Connection, now: int, daily_budget: int) -> bool:
+def first_crawl_is_done(connection: Connection, now: int, daily_budget: int) -> bool:
     """Whether all that the sources named has now had a probe, but for what a budget or a pause holds back."""
-    if last_target(connection) is not None or not sources_were_read(connection):
+    if last_target_of_first_crawl(connection) is not None or not sources_were_read(connection):
         return False
     waiting = select(targets.c.id).where(targets.c.state == State.PENDING, may_be_probed(now, daily_budget))
     return bool(connection.scalar(select(select(targets.c.id).exists() & ~waiting.exists())))
 
 
-def end(connection: Connection) -> None:
+def end_first_crawl(connection: Connection) -> None:
     set_counter(connection, _LAST_TARGET, connection.scalar(select(func.max(targets.c.id))) or 0)
 
 
-def waits(connection: Connection, which: Filter, now: int) -> dict[str, Wait]:
+def probe_delays(connection: Connection, which: Filter, now: int) -> dict[str, Wait]:
     """By tool id. A route that went out with its origin is as good as due when that origin is checked."""
     spent = select(budgets.c.spent).where(budgets.c.provider == targets.c.provider, budgets.c.day == now // DAY)
     paused = select(origins.c.paused_until).where(origins.c.origin == targets.c.origin)

@@ -65,6 +65,7 @@ class TargetRow(SQLModel, table=True):
     mcp_tool: str
     origin: str
     host: str = Field(index=True)
+    # The registrable domain, here and in the crawl's other tables. The operator's name for it is `provider_label`.
     provider: str = Field(index=True)
     shard: int
     tool_id: str = Field(index=True)

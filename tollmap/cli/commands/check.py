@@ -106,7 +106,7 @@ def _show_verdicts(catalogue: "Catalogue", pasted: "Pasted", page: "Verdicts") -
             "No source has nominated it, or its provider is at its cap of targets."
             " Try it with `tollmap check URL`, then list it or add it to the seeds."
         )
-        provider = pasted.address.provider
+        provider = pasted.address.domain
         if others := catalogue.count(targets_of_providers([provider])):
             console.print(f"We know {others:,} other routes of its provider: tollmap why {provider}")
 

@@ -74,7 +74,7 @@ class SubmissionQueue:
         except UrlError as error:
             raise InputError(f"url: {error}") from None
         now = self._catalogue.clock()
-        self._charge(f"client {client}", f"provider {address.provider}")
+        self._charge(f"client {client}", f"provider {address.domain}")
         asked = Pasted.of(self.upgraded(address), submission.method)
         with self._catalogue.database.write() as connection:
             queue.forget_robots(connection, asked.address.origin)
@@ -88,7 +88,7 @@ class SubmissionQueue:
         here = match.targets & wanted
         if match.how != "case" or is_exact or not target_ids(connection, here, limit=1):
             if not Intake(self._cap).add_if_new(connection, Nomination(asked.address, asked.method), SUBMITTED, now):
-                raise OnlyTheOperator(f"{asked.address.provider} already has as many targets as this catalogue keeps.")
+                raise OnlyTheOperator(f"{asked.address.domain} already has as many targets as this catalogue keeps.")
             here = targets_with_url(asked.address.url) & wanted
         found = list(verdicts.verdicts(connection, here))
         if all(is_in_operators_hands(verdict.reason, verdict.next_probe_at) for verdict in found):

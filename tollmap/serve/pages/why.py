@@ -143,7 +143,7 @@ def _about_the_route(site: Site, pasted: Pasted, need: str, page: int) -> Json:
 
 def _routes_near(site: Site, pasted: Pasted, page: int) -> Json:
     """Those on its host or, if there are none, on its provider's other hosts."""
-    for place in (pasted.address.host, pasted.address.provider):
+    for place in (pasted.address.host, pasted.address.domain):
         routes = target_list(site, targets_of_providers([place]), page)
         if routes["pager"].total:
             break

@@ -27,7 +27,7 @@ async def network_access(
     *,
     reread_robots: bool = False,
 ) -> AsyncIterator[NetworkAccess]:
-    """The access ends on `stop` or after `seconds`. Requests that are then out get a short grace."""
+    """It ends on `stop` or after `seconds`. Requests that are then out get a short grace."""
     ended = asyncio.Event()
     origins = Origins(lambda names: context.read(queue.load_origins, names), reread_robots=reread_robots)
 
