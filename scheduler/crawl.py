@@ -8,8 +8,8 @@ from catalogue.model.target.reports import CrawlReport
 from catalogue.search.embedding import shared_embedder
 from catalogue.snapshot.follower import embed_new_texts, refresh_cache
 from catalogue.store.crawl.observations import roll_up
-from catalogue.store.db import counters
 from catalogue.store.db.locks import Lock
+from catalogue.store.read import verdicts
 from crawler.net.pacer import Pacer
 from crawler.seeds.loader import Seeds
 from scheduler.context import Context
@@ -69,7 +69,7 @@ async def _crawl(
     report.sources = [source.without_keys() for source in reports]
     if report.every_source_failed and (hint := proxy_notice(context.guard)):
         report.notices.append(hint)
-    report.catalogue = await context.read(counters.state_counts)
-    report.backlog = await context.read(counters.backlog, context.clock())
+    report.catalogue = await context.read(verdicts.state_counts)
+    report.backlog = await context.read(verdicts.backlog, context.clock())
     report.seconds = round(time.monotonic() - started, 2)
     return report

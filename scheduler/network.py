@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from catalogue.store.crawl import queue
-from catalogue.store.db.database import StoreError
-from crawler.net.blocks import Blocks
+from catalogue.store.crawl.rules import load_rules, rules_version
+from catalogue.store.db.database import Connection, StoreError
+from crawler.net.blocks import KINDS, Blocks
 from crawler.net.engine import NetworkAccess
 from crawler.net.fetcher import Fetcher
 from crawler.net.origins import Origins
 from crawler.net.pacer import Pacer
 from scheduler.context import Context
-from scheduler.sources.seeding import follow_rules
 
 _GRACE_SECONDS = 2
 _BLOCKS_EVERY_SECONDS = 1
@@ -56,3 +56,10 @@ async def network_access(
             stopping.cancel()
             timer.cancel()
             follower.cancel()
+
+
+def follow_rules(connection: Connection, blocks: Blocks) -> Blocks:
+    """Brings the blocks up to date with the store."""
+    if (version := rules_version(connection)) != blocks.version:
+        blocks.replace(load_rules(connection, [*KINDS, "internal"]), version)
+    return blocks

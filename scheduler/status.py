@@ -1,29 +1,23 @@
-"""What a crawler tells its operator: a heartbeat, notices of what held a pass back, and the lines of its log."""
+"""What a crawler tells its operator: a heartbeat, a hint about proxies, and the lines of its log."""
 
 import logging
 import os
 
 from catalogue.base.clock import MINUTE, SECOND
-from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import CrawlReport, SourceReport
 from catalogue.store.crawl.clock import latest_time_written, note_any_return, note_going_back
-from catalogue.store.crawl.status import SEEN_AT, is_scheduled, note_crawler
+from catalogue.store.crawl.status import is_scheduled, note_crawler
 from catalogue.store.db import counters
+from catalogue.store.db.counters import SEEN_AT
 from catalogue.store.db.database import Connection
 from crawler.net.guard import Guard
-from crawler.probe.spider import Probe
 from scheduler.context import Context
-from scheduler.probes.due import Due
 
 log = logging.getLogger(__name__)
 
 _EVERY_MS = 30 * SECOND
 # Workers' clocks may differ by this much.
 _SKEW_MS = 5 * MINUTE
-
-_NOTICEABLE_SECONDS = 10
-# No machine probes much faster than this, so a host that takes less time than all the targets would is no bound.
-_TARGETS_A_SECOND = 500
 
 
 async def beat(context: Context) -> None:
@@ -44,29 +38,10 @@ def _beat(connection: Connection, context: Context, now: int, seen_at: int) -> N
     note_crawler(connection, now, context.daily_budget, is_scheduled=context.is_scheduled)
 
 
-def outage_notice(excused: list[Probe], guard: Guard) -> str | None:
-    if not excused:
-        return None
-    causes = (probe.outcome.message for probe in excused if probe.outcome.reason is ProbeReason.OUR_NETWORK)
-    cause = next(causes, "no host answers")
-    said = f"Our own network seems to be down ({cause}): {len(excused):,} failed probes are held against nobody."
-    return " ".join(filter(None, (said, proxy_notice(guard))))
-
-
 def proxy_notice(guard: Guard) -> str | None:
     if guard.proxy or not (os.environ.get("HTTPS_PROXY") or os.environ.get("https_proxy")):
         return None
     return "HTTPS_PROXY is set, but probes do not use it. If this machine needs a proxy, pass it as --proxy."
-
-
-def politeness_notice(due: Due, host_rate: float) -> str | None:
-    """Names the host whose rate limit decides how long the pass takes, if one does."""
-    for host, count in due.by_host.most_common(1):
-        seconds = count / host_rate
-        if seconds >= max(_NOTICEABLE_SECONDS, len(due.target_ids) / _TARGETS_A_SECOND):
-            length = f"{seconds / 60:,.0f} minutes" if seconds >= 120 else f"{seconds:.0f} seconds"
-            return f"{host} has {count:,} targets due, which take {length} at {host_rate:g} a second (--host-rate)."
-    return None
 
 
 def log_probes(report: CrawlReport, prefix: str = "") -> None:

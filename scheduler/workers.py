@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import procrastinate
@@ -11,9 +11,8 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from catalogue.base.errors import InputError
-from catalogue.model.address import Address
 from catalogue.store.crawl import queue
-from catalogue.store.crawl.intake import shard_of
+from catalogue.store.crawl.intake import shard_lock_name
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.db.engines import POSTGRES_OPTIONS
 from catalogue.store.db.locks import Lock, held_lock_numbers, lock_number
@@ -23,35 +22,13 @@ from scheduler.network import network_access
 from scheduler.probes.due import bring_watched_forward
 from scheduler.probes.recorder import Unwritten
 from scheduler.probes.run import SLICE_SECONDS, ProbePass
-from scheduler.sources.due import Place
 from scheduler.status import log_probes
-
-# On PostgreSQL each lock keeps a connection open.
-_MOST_SHARDS_HELD = 8
-
 
 log = logging.getLogger(__name__)
 
 _TASK = "probe_shard"
 _SHARDS_AT_ONCE = 8
 _LOCK_CHECK_SECONDS = 0.25
-
-
-def shard_lock_name(shard: int) -> str:
-    return f"shard-{shard}"
-
-
-def claimed(database: Database, sellers: list[Place], held: ExitStack) -> list[Place]:
-    """The sellers whose shards could be locked, until `held` closes. The others stay due."""
-    by_shard: dict[int, list[Place]] = {}
-    for seller in sellers:
-        assert isinstance(seller.where, Address)
-        by_shard.setdefault(shard_of(seller.where.domain), []).append(seller)
-    taken: list[list[Place]] = []
-    for shard, its_sellers in by_shard.items():
-        if len(taken) < _MOST_SHARDS_HELD and held.enter_context(Lock(database, shard_lock_name(shard))).take():
-            taken.append(its_sellers)
-    return [seller for its_sellers in taken for seller in its_sellers]
 
 
 def queue_app(database: Database) -> procrastinate.App:

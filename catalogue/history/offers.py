@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from catalogue.base.jsontext import Json
 from catalogue.history.events import Difference, EventKind
@@ -33,7 +34,15 @@ def offer_differences(old: list[Json], new: list[Json], earlier: Sequence[Earlie
         yield Difference(EventKind.OPTIONS, "; ".join(notes), old, new)
 
 
-def stated_option(option: Option) -> Json:
+def load_earlier_offers(stored: list[Any] | None) -> tuple[EarlierOffer, ...]:
+    return tuple(EarlierOffer(until, tuple(map(Option.of, accepts))) for until, accepts in stored or ())
+
+
+def dump_earlier_offers(offers: list[EarlierOffer]) -> list[Any]:
+    return [[offer.until, list(map(_stated_option, offer.options))] for offer in offers]
+
+
+def _stated_option(option: Option) -> Json:
     """As a 402 would state it, with only what cautions and events compare."""
     return {
         "scheme": option.scheme,
@@ -60,10 +69,10 @@ def _last_prices(before: _OptionsByWay, after: _OptionsByWay, earlier: Sequence[
     prices = dict(before)
     if not _cheapest_by_network(before) and (offer := last_in_dollars(earlier)):
         prices |= _by_way(
-            [stated_option(option) for option in offer.options if stablecoin(option.network, option.asset)]
+            [_stated_option(option) for option in offer.options if stablecoin(option.network, option.asset)]
         )
     for offer in reversed(earlier):
-        for way, options in _by_way(list(map(stated_option, offer.options))).items():
+        for way, options in _by_way(list(map(_stated_option, offer.options))).items():
             if way in after and not stablecoin(*way[:2]):
                 prices.setdefault(way, options)
     return prices

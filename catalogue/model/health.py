@@ -64,6 +64,10 @@ class Health(Reply):
     unpaid_only: bool = Field(description="No paid call was observed, so any health gate was passed on probes alone.")
 
 
+def health_sample(at: int, ok: bool, latency_ms: int | None) -> HealthSample:
+    return HealthSample(at, (latency_ms or 0) if ok else None)
+
+
 def pack(samples: Iterable[HealthSample]) -> bytes:
     numbers = []
     for at, latency_ms in samples:

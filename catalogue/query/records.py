@@ -183,12 +183,12 @@ class Records:
         """`within` narrows the counts of targets and the backlog, and leaves out the origins that it wholly stops."""
         now = self.clock()
         with self.database.read() as connection:
-            counts, backlog = counters.state_counts(connection, within), counters.backlog(connection, now, within)
+            counts, backlog = verdicts.state_counts(connection, within), verdicts.backlog(connection, now, within)
             reports = [_public_report(one.report) for one in sources.load_sources(connection).values() if one.report]
             if within is not EVERYTHING:
                 reports = [report for report in reports if not _is_left_out(connection, report, within)]
             crawler = own_health(connection)
-            condition = condition_of(vitals(connection, now), crawler, counters.backlog(connection, now), reports, now)
+            condition = condition_of(vitals(connection, now), crawler, verdicts.backlog(connection, now), reports, now)
             return Stats(
                 condition=condition,
                 capabilities=sum(counts.get(State.ADMITTED, {}).values()),
@@ -205,7 +205,7 @@ class Records:
         now = self.clock()
         with self.database.read() as connection:
             held = probe_delays(connection, targets_with_tool_ids([verdict.tool_id for verdict in found]), now)
-            crawler, backlog = own_health(connection), counters.backlog(connection, now)
+            crawler, backlog = own_health(connection), verdicts.backlog(connection, now)
         return {
             one.tool_id: prospect_of_target(one.reason, held.get(one.tool_id, Wait(now)), crawler, backlog, now)
             for one in found

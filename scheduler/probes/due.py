@@ -15,6 +15,10 @@ from scheduler.context import Context
 _OVERDRAFT, _LEAST_OVERDRAFT = 0.1, 100
 _CHECK_AGAIN_MS = 5 * MINUTE
 
+_NOTICEABLE_SECONDS = 10
+# No machine probes much faster than this, so a host that takes less time than all the targets would is no bound.
+_TARGETS_A_SECOND = 500
+
 
 class Due(NamedTuple):
     """`over_budget` counts due targets whose domain has had its probes for the day, and `by_host` all the rest."""
@@ -51,6 +55,16 @@ def due_targets(
                 rounds.append([])
             rounds[position].append(target_id)
     return Due(list(chain.from_iterable(rounds)), over_budget, by_host)
+
+
+def politeness_notice(due: Due, host_rate: float) -> str | None:
+    """Names the host whose rate limit decides how long the pass takes, if one does."""
+    for host, count in due.by_host.most_common(1):
+        seconds = count / host_rate
+        if seconds >= max(_NOTICEABLE_SECONDS, len(due.target_ids) / _TARGETS_A_SECOND):
+            length = f"{seconds / 60:,.0f} minutes" if seconds >= 120 else f"{seconds:.0f} seconds"
+            return f"{host} has {count:,} targets due, which take {length} at {host_rate:g} a second (--host-rate)."
+    return None
 
 
 async def origin_checks(context: Context, now: int, shard: int | None) -> list[int]:

@@ -13,10 +13,11 @@ from catalogue.store.crawl.status import down_since, set_down_since
 from catalogue.store.db.database import Connection
 from crawler.net import robots
 from crawler.net.engine import NetworkAccess
-from crawler.net.guard import is_on_the_internet
+from crawler.net.guard import Guard, is_on_the_internet
 from crawler.net.messages import Abandoned, Answer
 from crawler.probe.spider import Probe
 from scheduler.context import Context
+from scheduler.status import proxy_notice
 
 # So many hosts that were answering do not fall silent together, unless the fault is ours.
 _SILENT_HOSTS = 3
@@ -116,3 +117,12 @@ class OutageWatch:
         with suppress(Abandoned):
             return isinstance(await send(robots.request_for(address, internal=internal)), Answer)
         return False
+
+
+def outage_notice(excused: list[Probe], guard: Guard) -> str | None:
+    if not excused:
+        return None
+    causes = (probe.outcome.message for probe in excused if probe.outcome.reason is ProbeReason.OUR_NETWORK)
+    cause = next(causes, "no host answers")
+    said = f"Our own network seems to be down ({cause}): {len(excused):,} failed probes are held against nobody."
+    return " ".join(filter(None, (said, proxy_notice(guard))))

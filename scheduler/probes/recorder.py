@@ -24,7 +24,7 @@ from crawler.probe.http import PROBER_VERSION
 from crawler.probe.spider import Probe
 from scheduler.cadence import ORIGIN_DOWN_MS, Cadence, next_origin_check
 from scheduler.context import Context
-from scheduler.sources.seeding import follow_rules
+from scheduler.network import follow_rules
 
 # If the result is never recorded, as after a kill, the target is not asked again for this long.
 _CLAIM_MS = DAY

@@ -15,10 +15,10 @@ from crawler.net.guard import is_on_the_internet
 from crawler.probe.spider import Probe, ProbeSpider
 from scheduler.cadence import Cadence
 from scheduler.context import Context
-from scheduler.probes.due import bring_watched_forward, due_targets, origin_checks
-from scheduler.probes.outage import OutageWatch
+from scheduler.probes.due import bring_watched_forward, due_targets, origin_checks, politeness_notice
+from scheduler.probes.outage import OutageWatch, outage_notice
 from scheduler.probes.recorder import Claims, Recorder, Unwritten
-from scheduler.status import beat, outage_notice, politeness_notice
+from scheduler.status import beat
 
 # On a schedule, a long backlog is planned afresh this often, so that a watched target never waits behind it.
 SLICE_SECONDS = 60

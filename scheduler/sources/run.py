@@ -12,9 +12,10 @@ from catalogue.model.target.reports import SourceReport
 from catalogue.model.target.targets import Nomination, Trust
 from catalogue.store.crawl import queue
 from catalogue.store.crawl import sources as stored_sources
-from catalogue.store.crawl.intake import Intake
+from catalogue.store.crawl.intake import Intake, shard_lock_name, shard_of
 from catalogue.store.crawl.status import note_sources_read, sources_were_read
-from catalogue.store.db.database import Connection
+from catalogue.store.db.database import Connection, Database
+from catalogue.store.db.locks import Lock
 from crawler.net.engine import NetworkAccess, run_spider
 from crawler.seeds.loader import Seeds
 from crawler.sources import saved_listings
@@ -26,7 +27,9 @@ from scheduler.probes.recorder import store_what_can_be
 from scheduler.sources.due import Occasion, Place, due_sellers, due_submissions, is_due, seeded_places
 from scheduler.sources.seeding import upgraded
 from scheduler.status import beat
-from scheduler.workers import claimed
+
+# On PostgreSQL each lock keeps a connection open.
+_MOST_SHARDS_HELD = 8
 
 
 class SourcePass:
@@ -51,7 +54,7 @@ class SourcePass:
             sellers = list(dict.fromkeys(sellers + await context.read(due_sellers, places, now)))
         with ExitStack() as locks:
             if beside_workers:
-                sellers = await asyncio.to_thread(claimed, context.database, sellers, locks)
+                sellers = await asyncio.to_thread(_under_shard_locks, context.database, sellers, locks)
             return await self._read_due(places, sellers, occasion)
 
     async def _read_due(self, places: list[Place], sellers: list[Place], occasion: Occasion) -> list[SourceReport]:
@@ -129,3 +132,16 @@ class SourcePass:
             stored_sources.save_source(connection, state, now, is_seeded=is_seeded)
 
         await self._context.write(save)
+
+
+def _under_shard_locks(database: Database, sellers: list[Place], held: ExitStack) -> list[Place]:
+    """The sellers whose shards could be locked, until `held` closes. The others stay due."""
+    by_shard: dict[int, list[Place]] = {}
+    for seller in sellers:
+        assert isinstance(seller.where, Address)
+        by_shard.setdefault(shard_of(seller.where.domain), []).append(seller)
+    taken: list[list[Place]] = []
+    for shard, its_sellers in by_shard.items():
+        if len(taken) < _MOST_SHARDS_HELD and held.enter_context(Lock(database, shard_lock_name(shard))).take():
+            taken.append(its_sellers)
+    return [seller for its_sellers in taken for seller in its_sellers]

@@ -20,16 +20,17 @@ from catalogue.store.crawl import seeds as stored_seeds
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.intake import Intake
 from catalogue.store.crawl.outcomes import Result, record
-from catalogue.store.crawl.rules import LABELLING_KINDS, load_rules, out_of_step, relabel, replace_rules, rules_version
+from catalogue.store.crawl.rules import LABELLING_KINDS, load_rules, out_of_step, relabel, replace_rules
 from catalogue.store.crawl.seeds import keeping_internal_in_step, keeping_successors_in_step
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.read.filters import EVERYTHING, Filter, count, hosts_of, targets_of_providers, targets_under
-from crawler.net.blocks import KINDS, Blocks
+from crawler.net.blocks import Blocks
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.cadence import Cadence
 from scheduler.context import Context
+from scheduler.network import follow_rules
 from scheduler.sources.due import seeded_places
 
 log = logging.getLogger(__name__)
@@ -43,13 +44,6 @@ class Effect(NamedTuple):
 
     blocked: int
     freed: int
-
-
-def follow_rules(connection: Connection, blocks: Blocks) -> Blocks:
-    """Brings the blocks up to date with the store."""
-    if (version := rules_version(connection)) != blocks.version:
-        blocks.replace(load_rules(connection, [*KINDS, "internal"]), version)
-    return blocks
 
 
 def apply_blocks(connection: Connection, which: Filter, now: int) -> Effect:

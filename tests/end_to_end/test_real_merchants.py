@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import select
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store.db import counters
 from catalogue.store.db.tables import observations
+from catalogue.store.read import verdicts
 from crawler.check.route import case_for, check
 from crawler.net.guard import Guard
 from crawler.probe.http import PROBER_VERSION
@@ -280,7 +280,7 @@ def test_the_queue_is_oldest_first_and_fair_and_its_age_is_published(world):
     with world.database.read() as connection:
         due = due_targets(connection, world.now, world.now, 10_000).target_ids
         assert due[:61] == [1, *range(101, 160), 2]
-        assert counters.backlog(connection, world.now).age_seconds // 60 == 10
+        assert verdicts.backlog(connection, world.now).age_seconds // 60 == 10
 
 
 def test_a_flooding_provider_is_capped_and_its_counters_are_never_read(world, hosts):

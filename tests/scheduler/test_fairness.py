@@ -5,7 +5,7 @@ import json
 import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store.db.backup import back_up
+from catalogue.store.backup import back_up
 from scheduler.context import Progress
 from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import paywall, reply

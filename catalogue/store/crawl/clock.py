@@ -3,38 +3,24 @@
 Times in the future do not say whether the clock was ahead then or is behind now, so neither is assumed.
 """
 
-from typing import NamedTuple
-
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, select, update
 
 from catalogue.base.clock import DAY, SKEW
 from catalogue.store.crawl.queue import WATCH_MS
-from catalogue.store.crawl.status import CLOCK_WENT_BACK_AT, SEEN_AT
-from catalogue.store.db.counters import counter, set_counter
+from catalogue.store.db.counters import CLOCK_WENT_BACK_AT, counter, set_counter
 from catalogue.store.db.statements import next_revision
 from catalogue.store.db.tables import counters, origin_health, origins, sources, targets
+from catalogue.store.read.lapses import IS_LAPSE, LAPSE, WAS_AHEAD_UNTIL, WENT_BACK_FROM, Lapse
 
-_WENT_BACK_FROM = "clock_went_back_from"
-_WAS_AHEAD_UNTIL = "clock_was_ahead_until"
-_LAPSE = "clock_lapse:"
-_IS_LAPSE = counters.c.name.startswith(_LAPSE)
 _LAPSES_KEPT = 20
 # A clock that goes on for longer than this from where it fell back to is taken to be right.
 _LONGEST_LAPSE_MS = DAY
 
 
-class Lapse(NamedTuple):
-    """The clock fell back, showed the times from `first` to `last`, and then jumped forward again to `ended_at`."""
-
-    first: int
-    last: int
-    ended_at: int
-
-
 def note_going_back(connection: Connection, now: int, ran_to: int) -> None:
     """Whatever was probed, read or put off between now and `ran_to`, the latest time that the clock showed, is due."""
     set_counter(connection, CLOCK_WENT_BACK_AT, now)
-    set_counter(connection, _WENT_BACK_FROM, ran_to)
+    set_counter(connection, WENT_BACK_FROM, ran_to)
     was_put_off = targets.c.due_at.between(now, ran_to + SKEW) | (targets.c.due_at > now + 40 * DAY)
     was_probed_ahead = (targets.c.probed_at > now) & targets.c.due_at.is_not(None)
     connection.execute(update(targets).where(was_put_off | was_probed_ahead).values(due_at=now))
@@ -48,7 +34,7 @@ def note_going_back(connection: Connection, now: int, ran_to: int) -> None:
 
 def note_any_return(connection: Connection, now: int, ran_to: int) -> None:
     """A clock that soon jumps forward as far as it fell was behind, so what it dated is newer than it looks."""
-    fell_from, fell_to = counter(connection, _WENT_BACK_FROM), counter(connection, CLOCK_WENT_BACK_AT)
+    fell_from, fell_to = counter(connection, WENT_BACK_FROM), counter(connection, CLOCK_WENT_BACK_AT)
     if not fell_from or fell_to is None:
         return
     has_returned = now - ran_to >= fell_from - fell_to - SKEW and now >= fell_from
@@ -57,39 +43,18 @@ def note_any_return(connection: Connection, now: int, ran_to: int) -> None:
     if not has_returned or ran_to - fell_to > _LONGEST_LAPSE_MS:
         return
     lapse = Lapse(fell_to - SKEW, ran_to + SKEW, now)
-    oldest = select(counters.c.name).where(_IS_LAPSE).order_by(counters.c.value.desc()).offset(_LAPSES_KEPT)
+    oldest = select(counters.c.name).where(IS_LAPSE).order_by(counters.c.value.desc()).offset(_LAPSES_KEPT)
     connection.execute(delete(counters).where(counters.c.name.in_(connection.scalars(oldest).all())))
-    set_counter(connection, f"{_LAPSE}{lapse.first}:{lapse.last}", lapse.ended_at)
-    set_counter(connection, _WENT_BACK_FROM, 0)
+    set_counter(connection, f"{LAPSE}{lapse.first}:{lapse.last}", lapse.ended_at)
+    set_counter(connection, WENT_BACK_FROM, 0)
     was_dated = targets.c.probed_at.between(lapse.first, lapse.last) | targets.c.deliveries.is_not(None)
     connection.execute(update(targets).where(was_dated).values(revision=next_revision(connection)))
 
 
 def _note_was_ahead(connection: Connection, until: int) -> None:
-    set_counter(connection, _WAS_AHEAD_UNTIL, until + SKEW)
-    set_counter(connection, _WENT_BACK_FROM, 0)
+    set_counter(connection, WAS_AHEAD_UNTIL, until + SKEW)
+    set_counter(connection, WENT_BACK_FROM, 0)
     connection.execute(update(targets).values(revision=next_revision(connection)))
-
-
-def load_overshoot(connection: Connection) -> Lapse | None:
-    """The dates still to come that a clock gave while it was ahead. What bears one happened before it fell back."""
-    until, seen_at = counter(connection, _WAS_AHEAD_UNTIL), counter(connection, SEEN_AT) or 0
-    if not until or until <= seen_at + SKEW or counter(connection, _WENT_BACK_FROM):
-        return None
-    return Lapse(seen_at + SKEW, until, counter(connection, CLOCK_WENT_BACK_AT) or seen_at)
-
-
-def load_lapses(connection: Connection) -> list[Lapse]:
-    found = []
-    for name, ended_at in connection.execute(select(counters).where(_IS_LAPSE)):
-        first, last = name.removeprefix(_LAPSE).split(":")
-        found.append(Lapse(int(first), int(last), ended_at))
-    return found
-
-
-def at_the_latest(at: int, lapses: list[Lapse]) -> int:
-    """The latest that something with this date can have happened. Every wait that follows a change counts from it."""
-    return max([at, *(lapse.ended_at for lapse in lapses if lapse.first <= at <= lapse.last)])
 
 
 def latest_time_written(connection: Connection) -> int:

@@ -39,6 +39,10 @@ def shard_of(domain: str) -> int:
     return zlib.crc32(domain.encode()) % SHARDS
 
 
+def shard_lock_name(shard: int) -> str:
+    return f"shard-{shard}"
+
+
 @dataclass
 class Intake:
     """Nominates for one source at a time."""

@@ -1,4 +1,4 @@
-"""Observations over time: reading their samples, and rolling old ones up so that the database stops growing."""
+"""Rolling old observations up, so that the database stops growing."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,8 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import Column, ColumnElement, Connection, delete, func, select
 
 from catalogue.base.clock import DAY
-from catalogue.model.health import HealthSample, pack, unpack
-from catalogue.model.target.targets import SampleKind
+from catalogue.model.health import HealthSample, health_sample, pack
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.database import Database
 from catalogue.store.db.statements import upsert
@@ -20,18 +19,6 @@ _HISTORY_KEPT = 100
 _SCATTERED_DAYS_KEPT = 30
 _ROLLED_UP_TO = "rolled_up_to_day"
 _TARGETS_AT_ONCE = 500
-
-
-def samples_of(connection: Connection, target_id: int, kind: SampleKind) -> list[HealthSample]:
-    rolled = connection.scalars(select(rollups.c.samples).filter_by(target_id=target_id, kind=kind))
-    query = select(*observations.c["at", "ok", "latency_ms"]).filter_by(target_id=target_id, kind=kind)
-    raw = connection.execute(query.where(observations.c.ok.is_not(None)).order_by(observations.c.id))
-    samples = unpack(b"".join(rolled)) + [sample_of(*row) for row in raw]
-    return sorted(samples, key=lambda sample: sample.at)
-
-
-def sample_of(at: int, ok: bool, latency_ms: int | None) -> HealthSample:
-    return HealthSample(at, (latency_ms or 0) if ok else None)
 
 
 def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> None:
@@ -103,7 +90,7 @@ def _roll_up(
     old = observations.c.target_id.between(first_id, last_id) & is_old
     days: dict[tuple[int, str, int], list[HealthSample]] = defaultdict(list)
     for row in connection.execute(select(observations).where(old, observations.c.ok.is_not(None)).order_by("id")):
-        days[row.target_id, row.kind, row.at // DAY].append(sample_of(row.at, row.ok, row.latency_ms))
+        days[row.target_id, row.kind, row.at // DAY].append(health_sample(row.at, row.ok, row.latency_ms))
     here = rollups.c.target_id.between(first_id, last_id)
     earlier = connection.execute(select(rollups).where(here, rollups.c.day.in_({day for _, _, day in days})))
     packed = {(row.target_id, row.kind, row.day): row.samples for row in earlier}

@@ -12,12 +12,11 @@ from catalogue.history.events import Difference, EventKind
 from catalogue.history.offers import listing_of
 from catalogue.model.address import stored_address, tool_id, url_key
 from catalogue.model.cautions import Deliveries
-from catalogue.model.health import HealthSample, with_sample
+from catalogue.model.health import HealthSample, health_sample, with_sample
 from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.target.lifecycle import Standing, advance, counts_for_health
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.targets import Outcome, ProbeJob
-from catalogue.store.crawl.observations import sample_of
 from catalogue.store.crawl.queue import WATCH_MS
 from catalogue.store.crawl.rules import relabel
 from catalogue.store.crawl.status import last_target_of_first_crawl
@@ -116,7 +115,7 @@ def record(
                 spent[row.provider, at // DAY] += 1
                 seen.append(_observation(target_id, at, outcome, before, prober_version))
                 if (ok := seen[-1]["ok"]) is not None:
-                    verdict["recent_probe"] = with_sample(row.recent_probe, sample_of(at, ok, outcome.latency_ms))
+                    verdict["recent_probe"] = with_sample(row.recent_probe, health_sample(at, ok, outcome.latency_ms))
             watched = verdict["watched_until"] > at or bool(row.labels.get("first_party"))
             due_at = cadence(Probed(row.provider, watched, after, outcome, at))
             # A block is no probe, so one that was under way is still recorded, and with it any request that ran.

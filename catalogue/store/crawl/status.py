@@ -9,12 +9,10 @@ from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import OwnHealth
 from catalogue.store.crawl.origins import last_answer_at, last_probe_at
 from catalogue.store.crawl.queue import may_be_probed
-from catalogue.store.db.counters import counter, set_counter
+from catalogue.store.db.counters import CLOCK_WENT_BACK_AT, SEEN_AT, counter, set_counter
 from catalogue.store.db.tables import budgets, origin_health, origins, targets
 from catalogue.store.read.filters import Filter, targets_due
 
-SEEN_AT = "crawler_seen_at"
-CLOCK_WENT_BACK_AT = "clock_went_back_at"
 _IS_SCHEDULED = "crawler_is_scheduled"
 _DAILY_BUDGET = "crawler_daily_budget"
 _DOWN_SINCE = {True: "internet_down_since", False: "private_network_down_since"}

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, func, select
 from catalogue.base.clock import DAY, system_clock
 from catalogue.base.jsontext import Json, dump
 from catalogue.history.events import Difference, EventKind, Schemas, schema_changes, text_changes
-from catalogue.history.offers import offer_differences, stated_option
+from catalogue.history.offers import dump_earlier_offers, load_earlier_offers, offer_differences
 from catalogue.model.cautions import EarlierOffer, with_earlier_offer
 from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField, Option, Terms, renewed_fields, steady_part
 from catalogue.model.target.targets import Outcome
@@ -25,14 +25,6 @@ _IDS_A_MILLISECOND = 1_000
 
 _CHANGES_IN_A_SUMMARY = 5
 _BREAKS_KEPT = 1_000
-
-
-def load_earlier_offers(stored: list[Any] | None) -> tuple[EarlierOffer, ...]:
-    return tuple(EarlierOffer(until, tuple(map(Option.of, accepts))) for until, accepts in stored or ())
-
-
-def dump_earlier_offers(offers: list[EarlierOffer]) -> list[Any]:
-    return [[offer.until, list(map(stated_option, offer.options))] for offer in offers]
 
 
 def event_row(target_id: int, at: int, difference: Difference) -> Json:

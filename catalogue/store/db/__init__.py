@@ -1,1 +1,1 @@
-"""The database itself: opening it, its tables and migrations, locks and copies."""
+"""The database itself: opening it, its tables and migrations, locks and counters."""

@@ -8,6 +8,7 @@ from sys import intern
 from sqlalchemy import ColumnElement, Connection, case, exists, select
 
 from catalogue.base.jsontext import Json, as_object, dump, load
+from catalogue.history.offers import load_earlier_offers
 from catalogue.model.call.request import InputLayout
 from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries
@@ -15,9 +16,8 @@ from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField, Option,
 from catalogue.model.target.reasons import State
 from catalogue.model.target.targets import Labels, side_effects_of
 from catalogue.model.target.verdicts import Provenance
-from catalogue.store.crawl.clock import Lapse, at_the_latest, load_lapses, load_overshoot
-from catalogue.store.crawl.terms import load_earlier_offers
 from catalogue.store.db.tables import as_text, targets, terms
+from catalogue.store.read.lapses import Lapse, at_the_latest, load_lapses, load_overshoot
 
 _TARGET = (
     *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "worked"),

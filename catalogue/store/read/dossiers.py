@@ -8,12 +8,12 @@ from catalogue.base.clock import is_future, moment, moment_or_none
 from catalogue.history.dossier import EVENTS_KEPT, Dossier, SchemaVersion, days_of, time_watched, uptimes
 from catalogue.history.events import Event, EventKind
 from catalogue.history.summary import Counted
-from catalogue.model.health import WINDOW_MS, health_of
+from catalogue.model.health import WINDOW_MS, HealthSample, health_of, health_sample, unpack
+from catalogue.model.target.targets import SampleKind
 from catalogue.model.target.verdicts import Provenance
-from catalogue.store.crawl.clock import at_the_latest, load_lapses
-from catalogue.store.crawl.observations import samples_of
-from catalogue.store.db.tables import as_text, events, schema_versions, targets, terms
+from catalogue.store.db.tables import as_text, events, observations, rollups, schema_versions, targets, terms
 from catalogue.store.read.filters import PROVIDER_NAME
+from catalogue.store.read.lapses import at_the_latest, load_lapses
 from catalogue.store.read.verdicts import verdicts
 
 
@@ -52,7 +52,7 @@ def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
     row = connection.execute(
         select(*columns).select_from(targets.outerjoin(terms)).where(targets.c.id == target_id)
     ).one()
-    probes, paid = samples_of(connection, target_id, "probe"), samples_of(connection, target_id, "paid")
+    probes, paid = _samples(connection, target_id, "probe"), _samples(connection, target_id, "paid")
     lapses = load_lapses(connection)
     breaks = sum(at_the_latest(at, lapses) >= now - WINDOW_MS for at in row.breaking_at or [])
     stable_since = row.schema_since and at_the_latest(row.schema_since, lapses)
@@ -82,3 +82,11 @@ def _versions(connection: Connection, target_id: int) -> list[SchemaVersion]:
         )
         for row in reversed(connection.execute(query.limit(EVENTS_KEPT)).all())
     ]
+
+
+def _samples(connection: Connection, target_id: int, kind: SampleKind) -> list[HealthSample]:
+    rolled = connection.scalars(select(rollups.c.samples).filter_by(target_id=target_id, kind=kind))
+    query = select(*observations.c["at", "ok", "latency_ms"]).filter_by(target_id=target_id, kind=kind)
+    raw = connection.execute(query.where(observations.c.ok.is_not(None)).order_by(observations.c.id))
+    samples = unpack(b"".join(rolled)) + [health_sample(*row) for row in raw]
+    return sorted(samples, key=lambda sample: sample.at)

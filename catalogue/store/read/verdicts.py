@@ -1,4 +1,4 @@
-"""Reading verdicts back, and their totals for each provider."""
+"""Reading verdicts back, and their totals: for each provider, by state, and of those that are due."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from catalogue.base.redaction import without_queries
 from catalogue.model.address import concrete, stored_address
 from catalogue.model.health import health_of
 from catalogue.model.target.reasons import ProbeReason, State
-from catalogue.model.target.reports import Provider
+from catalogue.model.target.reports import Backlog, Provider
 from catalogue.model.target.verdicts import (
     LabelledVerdict,
     Provenance,
@@ -21,7 +21,7 @@ from catalogue.model.target.verdicts import (
     shown_warnings,
 )
 from catalogue.store.db.tables import targets, terms
-from catalogue.store.read.filters import PROVIDER_NAME, Filter
+from catalogue.store.read.filters import EVERYTHING, PROVIDER_NAME, Filter, targets_due
 
 _TERMS = (
     "accepts",
@@ -119,3 +119,20 @@ def providers_where(connection: Connection, which: Filter) -> list[Provider]:
         )
         for name, count, live, first, last in sorted(map(tuple, rows))
     ]
+
+
+def backlog(connection: Connection, now: int, which: Filter = EVERYTHING) -> Backlog:
+    count, oldest = connection.execute(
+        select(func.count(), func.min(targets.c.due_at)).where(targets_due(now), which)
+    ).one()
+    return Backlog(due=count, age_seconds=0 if oldest is None else (now - oldest) // 1000)
+
+
+def state_counts(connection: Connection, which: Filter = EVERYTHING) -> dict[str, dict[str, int]]:
+    """Targets by state, then by reason, the commonest first."""
+    counts: dict[str, dict[str, int]] = {}
+    query = select(targets.c.state, targets.c.reason, func.count()).where(which)
+    query = query.group_by(targets.c.state, targets.c.reason)
+    for state, reason, count in connection.execute(query.order_by(func.count().desc(), targets.c.reason)):
+        counts.setdefault(state, {})[reason] = count
+    return {state.value: counts[state] for state in State if state in counts}

@@ -19,7 +19,7 @@ from catalogue.search.arrays import InternTable
 from catalogue.search.embedding import shared_embedder
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store.db.backup import back_up
+from catalogue.store.backup import back_up
 from catalogue.store.db.database import Database
 from catalogue.store.read import capabilities
 from tests.support import markets

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 
-from catalogue.store.db.backup import back_up
+from catalogue.store.backup import back_up
 from catalogue.store.db.database import StoreError
 from tests.support.commands import wait_for
 from tests.support.hosts import reply

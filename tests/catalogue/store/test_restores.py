@@ -9,7 +9,7 @@ import pytest
 from catalogue.intent.intent import parse_intent
 from catalogue.query.catalogue import Catalogue
 from catalogue.snapshot import follower
-from catalogue.store.db.backup import back_up
+from catalogue.store.backup import back_up
 from catalogue.store.db.database import StoreError
 from scheduler.schedule import Jobs
 from scheduler.sources.seeding import block

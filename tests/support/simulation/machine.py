@@ -7,7 +7,7 @@ from unittest.mock import patch
 from sqlalchemy import delete, func, select
 from sqlmodel import SQLModel
 
-from catalogue.store.db.backup import back_up, copy
+from catalogue.store.backup import back_up, copy
 from catalogue.store.db.database import Database, StoreError
 from catalogue.store.db.tables import counters, targets
 from scheduler.context import Context

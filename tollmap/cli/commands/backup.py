@@ -20,7 +20,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write a consistent copy to a SQLite file, even while a crawl runs."""
-    from catalogue.store.db.backup import back_up
+    from catalogue.store.backup import back_up
 
     if ":/" in str(file)[2:]:
         raise InputError("A backup is a file. To copy into a database, use `tollmap copy-to`.")
@@ -36,7 +36,7 @@ def copy_to(
     as_json: AsJson = False,
 ) -> None:
     """Copy the catalogue, with all of its history, into another database, and verify it by counts."""
-    from catalogue.store.db.backup import copy
+    from catalogue.store.backup import copy
     from catalogue.store.db.database import Database
 
     source = database(settings)
