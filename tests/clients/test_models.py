@@ -7,13 +7,14 @@ from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
 from catalogue.model.plan import Resolution
 from catalogue.query.records import Changes, Verdicts
-from clients.generate import MODELS, models_source, openapi_document
-from tollmap_client import models
+from clients.generate import sources
+from tollmap_client import constraints, models
 from tollmap_client.wire import wire_name
 
 
 def test_the_committed_models_are_current():
-    assert MODELS.read_text(encoding="utf-8") == models_source(openapi_document()), "run `make docs`"
+    generated = sources()
+    assert {path: path.read_text(encoding="utf-8") for path in generated} == generated, "run `make docs`"
 
 
 def names_in(model, by_alias):
@@ -29,5 +30,5 @@ def test_every_field_has_the_name_that_the_server_gives_it(by_alias):
 
 
 def test_every_constraint_has_the_keyword_and_the_key_that_the_server_gives_it():
-    keys = {name: wire_name(name) for name in models.Constraints.__annotations__}
+    keys = {name: wire_name(name) for name in constraints.Constraints.__annotations__}
     assert keys == {name: field.alias for name, field in Constraints.model_fields.items()}

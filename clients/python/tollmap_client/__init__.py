@@ -4,6 +4,7 @@
 """
 
 from tollmap_client.clients import AsyncClient, Client
+from tollmap_client.constraints import Constraints
 from tollmap_client.errors import (
     BadReply,
     InputError,
@@ -14,7 +15,7 @@ from tollmap_client.errors import (
     Unauthorized,
     Unreachable,
 )
-from tollmap_client.models import Candidate, Changes, Constraints, Dossier, Plan, Verdict
+from tollmap_client.models import Candidate, Changes, Dossier, Plan, Verdict
 
 __all__ = [
     "AsyncClient",

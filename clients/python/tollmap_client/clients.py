@@ -6,7 +6,8 @@ from typing import Any, Self, TypeVar, Unpack, cast
 import httpx
 
 from tollmap_client import queries
-from tollmap_client.models import Changes, Constraints, Dossier, Plan, Verdict
+from tollmap_client.constraints import Constraints
+from tollmap_client.models import Changes, Dossier, Plan, Verdict
 from tollmap_client.server import Server
 
 T = TypeVar("T")
