@@ -103,7 +103,9 @@ def test_an_event_that_is_never_taken_is_named_in_the_log(world, host, deliver, 
     host.on("/hook", reply(400))
     for _ in range(40):
         deliver(DAY)
-    assert all(f"never took event {event.id}" in caplog.text for event in world.catalogue.changes().changes)
+    events = world.catalogue.changes().changes
+    assert events
+    assert all(f"never took event {event.id}" in caplog.text for event in events)
 
 
 def test_a_wait_that_a_wrong_clock_left_is_not_kept(host, deliver):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 from eth_abi import encode
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from buyer.errors import BuyError, BuyErrorCode
@@ -129,13 +129,32 @@ def test_a_predicate_counts_arguments_not_words():
     assert function.words(data) == {2: int(SHOP, 16)}
 
 
-@given(
-    st.sampled_from([PAY, "f(bytes[],uint8)", "f((string,bool)[2])", "f()"]), st.lists(st.integers(0, 4), max_size=9)
-)
-def test_any_calldata_is_read_or_refused(signature, words):
+ARRAY, PAIRS = "f(bytes[],uint8)", "f((string,bool)[2])"
+# Two offsets, and then twice an offset, false and an empty string. Each number counts words of 32 bytes.
+TWO_EMPTY_PAIRS = [1, 2, 5, 2, 0, 0, 2, 0, 0]
+
+
+def arguments_encoded_as(signature, words):
+    """The one-word arguments, for the few lists of small words that an encoder would write."""
+    match words:
+        case [first, second, third] if signature == PAY:
+            return {0: 32 * first, 1: 32 * second, 2: 32 * third}
+        case [2, number, 0] if signature == ARRAY:
+            return {1: 32 * number}
+    return {} if (signature, words) in (("f()", []), (PAIRS, TWO_EMPTY_PAIRS)) else None
+
+
+@given(st.sampled_from([PAY, ARRAY, PAIRS, "f()"]), st.lists(st.integers(0, 5), max_size=9))
+@example(PAY, [1, 2, 3])
+@example(PAY, [1, 2, 3, 0])
+@example(ARRAY, [2, 4, 0])
+@example(ARRAY, [3, 4, 0, 0])
+@example(PAIRS, TWO_EMPTY_PAIRS)
+@example("f()", [])
+def test_calldata_is_read_only_if_an_encoder_would_write_it(signature, words):
     function = SolidityFunction.of(signature)
     found = function.words(function.selector + b"".join((32 * word).to_bytes(32) for word in words))
-    assert found is None or found == {index: 32 * words[index] for index in found}
+    assert found == arguments_encoded_as(signature, words)
 
 
 @given(st.lists(st.integers(0, 2**256 - 1), max_size=8), st.integers(0, 10**12))

@@ -31,6 +31,7 @@ def test_prices_name_only_assets_that_we_know():
 
 
 def test_stablecoins_agree_with_the_official_sdk():
+    assert DEFAULT_ASSETS
     for network, assets in DEFAULT_ASSETS.items():
         for asset in assets:
             assert stablecoin(network, asset["asset"]) == (asset["symbol"], asset["decimals"])

@@ -129,6 +129,7 @@ def test_a_damaged_challenge_is_refused_or_gives_usable_terms(document):
     except NotAdmitted as refused:
         assert refused.message.isprintable()
         return
+    assert terms.accepts
     for stated in terms.accepts:
         assert Option.of(stated).amount >= 0
         assert len(requirements_hash(stated)) == 64
