@@ -8,6 +8,9 @@ import psycopg
 import pytest
 from sqlalchemy import select
 
+from buyer.client.purchases import Purchase
+from buyer.journal import Journal
+from buyer.service.forwards import Forward
 from catalogue.base.clock import HOUR
 from catalogue.store.crawl.intake import shard_of
 from catalogue.store.db.tables import targets
@@ -18,19 +21,59 @@ from tests.support.world import World
 
 pytestmark = pytest.mark.storage
 
+RELEASED = ROOT / "tests/released"
+every_format = pytest.mark.parametrize("stored_format", sorted(folder.name for folder in RELEASED.iterdir()))
+# Each purchase's key says how it was left.
+STATES = {
+    "0001": {"paid": "collected", "open": "collected"},
+    "0002": {"collected": "collected", "uncollected": "answered", "open-and-failed": "collected"},
+    "0003": {
+        "reserved": "reserved",
+        "abandoned": "abandoned",
+        "signed": "signed",
+        "service-away": "signed",
+        "job": "working",
+        "uncollected": "answered",
+        "collected": "collected",
+        "open-and-failed": "collected",
+        "upto": "collected",
+    },
+}
+
 
 @pytest.fixture
-def shown(location):
-    """Fills the database as format 0001 left it, and gives what that release printed."""
+def stored_format():
+    """The oldest, for a test that names no other."""
+    return "0001"
+
+
+@pytest.fixture
+def shown(location, stored_format):
+    """Fills the database as a release left it, and gives what that release printed."""
     kind = "postgresql" if location.startswith("postgresql") else "sqlite"
-    dump = (ROOT / f"tests/released/0001/{kind}.sql").read_text()
+    dump = (RELEASED / stored_format / f"{kind}.sql").read_text()
     if kind == "sqlite":
         with closing(sqlite3.connect(location)) as connection:
             connection.executescript(dump)
     else:
         with psycopg.connect(location) as connection:
             connection.execute(dump)
-    return json.loads((ROOT / f"tests/released/0001/{kind}.json").read_text())
+    return json.loads((RELEASED / stored_format / f"{kind}.json").read_text())
+
+
+@pytest.fixture
+def world_then(location, shown, tmp_path):
+    """That database, opened an hour after it was written."""
+    world = World(tmp_path, location)
+    world.now = shown["now"] + HOUR
+    yield world
+    world.database.close()
+
+
+@pytest.fixture
+def environment(location, shown, tmp_path):
+    (profile := tmp_path / "profile.json").write_text(json.dumps(shown["profile"]))
+    return {"TOLLMAP_DB": location, "TOLLMAP_PROFILE": str(profile)}
 
 
 def without_additions(now, then):
@@ -42,9 +85,8 @@ def without_additions(now, then):
     return now
 
 
-def test_the_catalogue_ledger_and_mandates_read_as_they_did(location, shown, tmp_path):
-    (profile := tmp_path / "profile.json").write_text(json.dumps(shown["profile"]))
-    environment = {"TOLLMAP_DB": location, "TOLLMAP_PROFILE": str(profile)}
+@every_format
+def test_the_catalogue_ledger_and_mandates_read_as_they_did(shown, environment):
     exported = [json.loads(line) for line in tollmap("export", env=environment).stdout.splitlines()]
     for verdict in (*exported, *shown["export"]):  # advice is not stored, and may be reworded
         for advised in (verdict, *verdict["warnings"]):
@@ -59,17 +101,38 @@ def test_the_catalogue_ledger_and_mandates_read_as_they_did(location, shown, tmp
         assert now == then
 
 
-def test_history_and_the_last_days_alerts_carry_over(location, shown, tmp_path):
-    world = World(tmp_path, location)
-    world.now = shown["now"] + HOUR
-    events = [event.model_dump(mode="json") for event in world.catalogue.changes().changes]
+@every_format
+def test_each_purchase_has_the_state_that_its_flags_meant(world_then, stored_format):
+    purchases = Journal(world_then.database, Purchase, world_then.clock).find()
+    assert {purchase.key: purchase.state for purchase in purchases} == STATES[stored_format]
+
+
+@pytest.mark.parametrize("stored_format", ["0003"])
+def test_a_pending_job_keeps_its_ticket(world_then):
+    job = Journal(world_then.database, Purchase, world_then.clock).by_key("default", "job")
+    forward = Journal(world_then.database, Forward, world_then.clock).find(id=job.quote_id)[0]
+    assert (job.error, job.payment.state) == ("DELIVERY_PENDING", "paid")
+    assert forward.job.url.endswith("/jobs/7")
+
+
+@pytest.mark.parametrize("stored_format", ["0003"])
+def test_an_upto_purchase_verifies_as_it_was_saved_and_as_it_is_shown_now(shown, environment, tmp_path):
+    again = json.loads(tollmap("operations", "upto", env=environment).stdout)
+    for purchase in (shown["saved"], again):
+        assert (purchase["route"]["maxCost"], purchase["payment"]["charged"]) == ("10000", "4000")
+        (file := tmp_path / "purchase.json").write_text(json.dumps(purchase))
+        assert tollmap_json("verify", file, env=environment)["valid"]
+
+
+@every_format
+def test_history_and_the_last_days_alerts_carry_over(world_then, shown):
+    events = [event.model_dump(mode="json") for event in world_then.catalogue.changes().changes]
     assert without_additions(events, shown["changes"]) == shown["changes"]
-    plans = [world.resolve(need) for need in ("currency exchange rates", "stock quotes")]
+    plans = [world_then.resolve(need) for need in ("currency exchange rates", "stock quotes")]
     assert [[caution.code for caution in plan.selected.cautions] for plan in plans] == [
         ["PAYEE_CHANGED"],
         ["PRICE_JUMPED"],
     ]
-    world.database.close()
 
 
 def test_a_platforms_tenant_becomes_a_provider_and_keeps_its_tool_id(location, shown, tmp_path):
