@@ -17,9 +17,9 @@ import httpx
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
 from catalogue.model.target.reasons import ProbeReason
-from catalogue.model.target.targets import Nomination, Outcome, Trust
+from catalogue.model.target.targets import Nomination, Outcome, Probe, Trust
 from catalogue.store.crawl.intake import Intake
-from catalogue.store.crawl.outcomes import Result, record
+from catalogue.store.crawl.queue import load_jobs
 from catalogue.store.db.database import Database
 from catalogue.store.db.tables import targets
 from crawler.admission.admit import admit
@@ -28,6 +28,7 @@ from crawler.seeds.loader import Seeds
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl
+from scheduler.probes.verdicts import record
 
 USDC_ON_BASE = {
     "scheme": "exact",
@@ -55,12 +56,12 @@ def stock(db, challenges, now):
     with database.write() as connection:
         Intake().nominate(connection, [Nomination(a, "GET") for a in addresses], "benchmark", Trust.LISTING, now)
         ids = connection.scalars(targets.select().order_by(targets.c.id)).all()
-        results = []
-        for target_id, address, challenge in zip(ids, addresses, challenges, strict=True):
+        probes = []
+        for job, address, challenge in zip(load_jobs(connection, ids), addresses, challenges, strict=True):
             terms, _ = admit(challenge, "GET", address, {})
             steps = [{"method": "GET", "url": address.url, "status": 402}]
-            results.append(Result(target_id, now, Outcome(ProbeReason.VALID, terms=terms, steps=steps, latency_ms=80)))
-        record(connection, results, Cadence(), 1)
+            probes.append(Probe(job, now, Outcome(ProbeReason.VALID, terms=terms, steps=steps, latency_ms=80)))
+        record(connection, probes, Cadence())
     return database
 
 

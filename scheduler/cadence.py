@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, MINUTE, SECOND, back_off
-from catalogue.model.target.lifecycle import OriginStanding
+from catalogue.model.target.lifecycle import OriginStanding, Standing
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import SourceReport
-from catalogue.store.crawl.outcomes import Probed
+from catalogue.model.target.targets import Probe
 from catalogue.store.crawl.queue import Load
 
 HEALTHY_EVERY_MS = HOUR
@@ -42,20 +42,21 @@ class Cadence:
     loads: Mapping[str, Load] = field(default_factory=dict)
     pass_started: int | None = None
 
-    def __call__(self, probed: Probed) -> int | None:
-        reason, standing = probed.outcome.reason, probed.standing
+    def next_due(self, probe: Probe, standing: Standing, domain: str, *, watched: bool) -> int | None:
+        """`standing` is the one that the probe has led to."""
+        reason = probe.outcome.reason
         if reason is ProbeReason.RAN:
             return None
         if reason is ProbeReason.VALID:
-            interval = self._healthy_interval(self.loads.get(probed.provider, Load()), probed.watched)
-            return max((self.pass_started or probed.at) + int(interval * _EARLY), probed.at + interval // 2)
+            interval = self._healthy_interval(self.loads.get(domain, Load()), watched)
+            return max((self.pass_started or probe.at) + int(interval * _EARLY), probe.at + interval // 2)
         first, longest = _retry_range(standing.state, reason, was_selling=standing.observed_at is not None)
         interval = back_off(standing.misses, first, longest)
         jittered = int(interval * random.uniform(1 - _JITTER, 1 + _JITTER))
-        return probed.at + max(jittered, probed.outcome.retry_after_ms or 0)
+        return probe.at + max(jittered, probe.outcome.retry_after_ms or 0)
 
     def _healthy_interval(self, load: Load, watched: bool) -> int:
-        """A provider with too many targets has them all slowed evenly, so that its budget lasts the day."""
+        """A domain with too many targets has them all slowed evenly, so that its budget lasts the day."""
         plain_wants, watched_wants = load.plain * DAY // HEALTHY_EVERY_MS, load.watched * DAY // WATCHED_EVERY_MS
         watched_gets = min(watched_wants, max(self.daily_budget - plain_wants, self.daily_budget // 2))
         plain = max(HEALTHY_EVERY_MS, load.plain * DAY // max(1, self.daily_budget - watched_gets))

@@ -10,6 +10,7 @@ from pydantic import Field
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.model.payment.terms import Terms
+from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.schemas.changes import Change, Side, compare
 
 
@@ -67,6 +68,10 @@ class Schemas(NamedTuple):
 
     input: Json | None = None
     output: Json | None = None
+
+
+def state_change(before: State, after: State, reason: ProbeReason) -> Difference:
+    return Difference(EventKind.STATE, f"{before} → {after} ({reason})", before, after)
 
 
 def text_changes(old: Terms, new: Terms) -> Iterator[Difference]:

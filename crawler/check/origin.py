@@ -12,16 +12,15 @@ from catalogue.base.clock import system_clock
 from catalogue.base.wire import Reply
 from catalogue.model.address import Address, is_loopback
 from catalogue.model.target.reasons import ProbeReason, State
-from catalogue.model.target.reports import SourceReport
-from catalogue.model.target.targets import Nomination, Outcome, ProbeJob, Trust
+from catalogue.model.target.targets import Nomination, Outcome, Probe, ProbeJob, Trust
 from catalogue.model.target.verdicts import Verdict
 from crawler.check.route import Case, checking_access, verdict_of
 from crawler.net.engine import NetworkAccess, run_spider
 from crawler.net.guard import Guard
 from crawler.net.pacer import Pacer
-from crawler.probe.spider import Probe, ProbeSpider
-from crawler.sources.spiders import ManifestSpider, Source
-from crawler.sources.tally import Nominations, Tally
+from crawler.probe.spider import ProbeSpider
+from crawler.sources.reading import Nominations, Source, SourceReading
+from crawler.sources.spiders import ManifestSpider
 
 _REQUESTS_A_SECOND = 2
 _REQUESTS_A_SECOND_ON_LOOPBACK = 200
@@ -68,9 +67,9 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
     origin = case.job.address
     rate = _REQUESTS_A_SECOND_ON_LOOPBACK if is_loopback(origin.host) else _REQUESTS_A_SECOND
     async with checking_access(case, guard, timeout_seconds, Pacer(rate, _AT_ONCE, system_clock)) as network:
-        tally, nominations = await _read_manifests(origin, network)
-        report = tally.report
-        problems = _problems(tally)
+        reading, nominations = await _read_manifests(origin, network)
+        report = reading.report
+        problems = _problems(reading)
         if len(nominations) > limits.CHECKED_ROUTES:
             problems.append(
                 f"Only the first {limits.CHECKED_ROUTES:,} of its {len(nominations):,} routes were checked."
@@ -86,7 +85,7 @@ async def check_origin(case: Case, guard: Guard, timeout_seconds: float) -> Orig
             root = await _probe([replace(case.job, method="GET")], network, guard)
             if verdicts := [one for one in root if any(step.status == 402 for step in one.steps)]:
                 problems = []
-    verdicts += [_unprobed(route, why, guard) for route, why in tally.unprobed[: limits.CHECKED_ROUTES]]
+    verdicts += [_unprobed(route, why, guard) for route, why in reading.unprobed[: limits.CHECKED_ROUTES]]
     return OriginCheck(origin=origin.origin, problems=problems, verdicts=verdicts)
 
 
@@ -95,33 +94,33 @@ def _unprobed(route: Nomination, why: str, guard: Guard) -> Verdict:
     return verdict_of(_job(route, guard), Outcome(reason, message)).model_copy(update={"fix": fix})
 
 
-async def _read_manifests(origin: Address, network: NetworkAccess) -> tuple[Tally, list[Nomination]]:
-    tally, found = Tally(SourceReport(source=origin.url, kind="origin"), {}), list[Nomination]()
+async def _read_manifests(origin: Address, network: NetworkAccess) -> tuple[SourceReading, list[Nomination]]:
+    reading, found = SourceReading(Source(origin, "origin"), {}), list[Nomination]()
 
     async def nominate(batch: Nominations) -> Counter[str]:
         routes = [nomination for nomination in batch.nominations if not nomination.only_lends]
         found.extend(routes)
         return Counter(new=len(routes))
 
-    async def finish(_: Tally) -> None:
+    async def finish(_: SourceReading) -> None:
         pass
 
     await run_spider(
         ManifestSpider,
         network=network,
-        sources=deque([Source(origin, tally)]),
+        readings=deque([reading]),
         nominate=nominate,
         finish=finish,
         is_stand_in=is_loopback(origin.host),
     )
-    return tally, found
+    return reading, found
 
 
-def _problems(tally: Tally) -> list[str]:
-    report = tally.report
+def _problems(reading: SourceReading) -> list[str]:
+    report = reading.report
     problems = [
         f"{count:,} of its manifests' entries {_SKIPPED.get(why, f'cannot be read ({why})')}."
-        + "".join(f" Not asked: {place[:200]!a}." for place in tally.skipped_places[why][:_PLACES_NAMED])
+        + "".join(f" Not asked: {place[:200]!a}." for place in reading.skipped_places[why][:_PLACES_NAMED])
         for why, count in report.skipped.items()
         if why != "free" and why not in _UNPROBED
     ]
@@ -177,7 +176,7 @@ async def _outcomes(jobs: list[ProbeJob], network: NetworkAccess) -> list[Outcom
         yield [replace(job, target_id=number) for number, job in enumerate(jobs)]
 
     async def save(probes: list[Probe]) -> None:
-        ended.update((probe.job.target_id, probe.outcome) for probe in probes)
+        ended.update((probe.target_id, probe.outcome) for probe in probes)
 
     await run_spider(ProbeSpider, network=network, jobs=batches(), save=save, claims=lambda _: asyncio.sleep(0))
     paused = Outcome(ProbeReason.RATE_LIMITED, "its host asked us to wait, so it was not asked")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from ipaddress import ip_address
 from itertools import chain
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from catalogue.base.clock import moment, system_clock
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import JsonError, parse_strict
+from catalogue.history.terms import terms_by_name
 from catalogue.model.address import concrete, ip_literal, is_loopback, split_address, tool_id
 from catalogue.model.target.pasted import Pasted, read_pasted
 from catalogue.model.target.reasons import ProbeReason
@@ -144,7 +145,6 @@ def verdict_of(job: ProbeJob, outcome: Outcome) -> Verdict:
         moment(system_clock()),
         outcome.reason is ProbeReason.VALID,
     )
-    term_names = [field.name for field in fields(outcome.terms)] if outcome.terms else []
     return Verdict(
         url=job.address.url,
         method=method,
@@ -159,6 +159,6 @@ def verdict_of(job: ProbeJob, outcome: Outcome) -> Verdict:
         quoted_for=quoted_input(dict(outcome.worked or {})),
         probed_at=now,
         observed_at=now if valid else None,
-        **{name: getattr(outcome.terms, name) for name in term_names},
+        **(terms_by_name(outcome.terms) if outcome.terms else {}),
         **outcome.detail,
     )

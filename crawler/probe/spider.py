@@ -1,15 +1,11 @@
-"""The spider that probes targets, in a lane for each host, and the pipeline that saves its results in batches."""
+"""The spider that probes targets, in a lane for each host, and saves the results in batches."""
 
 import asyncio
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, cast
+from typing import Any
 
-from scrapy.crawler import Crawler
-
-from catalogue.model.target.targets import Outcome, ProbeJob
+from catalogue.model.target.targets import Probe, ProbeJob
 from catalogue.store.db.database import StoreError
 from crawler.net.messages import Abandoned
 from crawler.net.pacer import IN_FLIGHT_PER_HOST
@@ -17,35 +13,14 @@ from crawler.probe.visit import VisitingSpider
 
 _WAITING_JOBS = 10_000
 _VISITS_PER_REQUEST = 4
-_GATHERING_SECONDS = 0.05
-
-
-_FLUSH_SECONDS = 0.25
+_SAVE_EVERY_SECONDS = 0.25
 _MOST_UNSAVED = 4_000
 
 
-class Probe(NamedTuple):
-    """A job, and how and when it ended."""
-
-    job: ProbeJob
-    at: int
-    outcome: Outcome
-
-
-@dataclass
-class Probes:
-    """The spider's item: the probes that ended since the last one."""
-
-    probes: list[Probe]
-
-
 class ProbeSpider(VisitingSpider):
-    """Probes `jobs`, which come in batches. The pipeline hands the results to `save`, and may clear `may_go_on`."""
+    """Probes `jobs`, which come in batches. It holds back while too many results are waiting for `save`."""
 
     name = "probes"
-    custom_settings: dict[Any, Any] = VisitingSpider.custom_settings | {
-        "ITEM_PIPELINES": {"crawler.probe.spider.ProbePipeline": 100}
-    }
 
     jobs: AsyncIterator[list[ProbeJob]]
     save: Callable[[list[Probe]], Awaitable[None]]
@@ -53,32 +28,39 @@ class ProbeSpider(VisitingSpider):
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.may_go_on = asyncio.Event()
-        self.may_go_on.set()
+        self._may_go_on = asyncio.Event()
+        self._may_go_on.set()
         self._lanes: dict[str, deque[ProbeJob]] = {}
         self._workers: Counter[str] = Counter()
         self._waiting = 0
-        self._ended: list[Probe] = []
+        self._unsaved: list[Probe] = []
         # With every host's visit begun at once, none would finish before a short crawl ends.
         self._visits = asyncio.Semaphore(_VISITS_PER_REQUEST * self.network.pacer.concurrency)
 
-    async def start(self) -> AsyncIterator[Probes]:
+    async def start(self) -> AsyncIterator[None]:
+        """It yields no items, since Scrapy's work for each would slow the crawl, and the store wants batches anyway."""
         probing = asyncio.create_task(self._probe_all())
-        while not probing.done():
-            await asyncio.wait([probing], timeout=_GATHERING_SECONDS)
-            if self._ended:
-                yield self._take_ended()
-        yield self._take_ended()
+        is_last = False
+        while not is_last:
+            await asyncio.wait([probing], timeout=_SAVE_EVERY_SECONDS)
+            is_last = probing.done()
+            await self._save_ended()
         if error := probing.exception():
             self.fail(error)
-        await self.items_handled()
+        return
+        yield  # Scrapy wants a generator
 
     async def claim(self, job: ProbeJob) -> None:
         await self.claims(job.target_id)
 
-    def _take_ended(self) -> Probes:
-        ended, self._ended = self._ended, []
-        return Probes(ended)
+    async def _save_ended(self) -> None:
+        """A failure stops the spider. The probes that end after it still go to `save`, which may keep them."""
+        batch, self._unsaved = self._unsaved, []
+        try:
+            await self.save(batch)
+        except Exception as error:
+            self.fail(error)
+        self._may_go_on.set()
 
     async def _probe_all(self) -> None:
         stop = self.network.stop
@@ -102,7 +84,7 @@ class ProbeSpider(VisitingSpider):
         while lane and not self.network.stop.is_set():
             job = lane.popleft()
             self._waiting -= 1
-            await self.may_go_on.wait()
+            await self._may_go_on.wait()
             async with self._visits:
                 await self._probe(job)
         self._workers[host] -= 1
@@ -112,48 +94,10 @@ class ProbeSpider(VisitingSpider):
         try:
             if not self.network.stop.is_set():
                 outcome = await self.visit(job)
-                self._ended.append(Probe(job, self.network.clock(), outcome))
+                self._unsaved.append(Probe(job, self.network.clock(), outcome))
+                if len(self._unsaved) > _MOST_UNSAVED:
+                    self._may_go_on.clear()
         except Abandoned:
             pass
         except StoreError as error:
             self.fail(error)
-
-
-class ProbePipeline:
-    """Saves probes in batches, and holds the spider back while too many are waiting for the store."""
-
-    def __init__(self, spider: ProbeSpider) -> None:
-        self._spider = spider
-        self._unsaved: list[Probe] = []
-        self._is_closing = asyncio.Event()
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast(ProbeSpider, crawler.spider))
-
-    async def open_spider(self) -> None:
-        self._saving = asyncio.create_task(self._keep_saving())
-
-    def process_item(self, item: Probes) -> Probes:
-        self._unsaved += item.probes
-        if len(self._unsaved) > _MOST_UNSAVED:
-            self._spider.may_go_on.clear()
-        return item
-
-    async def close_spider(self) -> None:
-        self._is_closing.set()
-        await self._saving
-
-    async def _keep_saving(self) -> None:
-        """A failure stops the spider. The probes that end after it are still offered to `save`, which may keep them."""
-        is_last = False
-        while not is_last:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_closing.wait(), _FLUSH_SECONDS)
-            is_last = self._is_closing.is_set()
-            batch, self._unsaved = self._unsaved, []
-            try:
-                await self._spider.save(batch)
-            except Exception as error:
-                self._spider.fail(error)
-            self._spider.may_go_on.set()

@@ -6,7 +6,7 @@ from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, parse_records
 from catalogue.model.target.reasons import ProbeReason
 from crawler.net.messages import Answer, NoAnswer
-from crawler.sources.tally import SourceFailed
+from crawler.sources.reading import SourceFailed
 
 _BY_STATUS = {404: ProbeReason.NOT_FOUND, 410: ProbeReason.NOT_FOUND, 429: ProbeReason.RATE_LIMITED}
 

@@ -13,14 +13,13 @@ from yarl import URL
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
-from catalogue.model.address import Address
 from catalogue.model.target.reasons import ProbeReason
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
 from crawler.net.messages import Answer, FetchRequest
 from crawler.net.pacer import HostPaused
 from crawler.sources.documents import Moved, Paywalled
 from crawler.sources.listing_items import envelope
-from crawler.sources.tally import SourceFailed, Tally
+from crawler.sources.reading import SourceFailed, SourceReading
 
 # Together they outlast a limit that is counted by the minute.
 _WAITS_MS = tuple(seconds * SECOND for seconds in (2, 4, 8, 16, 32))
@@ -79,23 +78,24 @@ def stated_count(value: Any) -> int | None:
 class ListingPager:
     """Where one pass over a listing has got to.
 
-    A pass that was cut short left its place in the tally's memory. The next one reads from there to the end, and then
+    A pass that was cut short left its place in the reading's memory. The next one reads from there to the end, and then
     from the start up to there.
     """
 
-    def __init__(self, address: Address, tally: Tally, now: int) -> None:
-        self.address, self.tally, self._now = address, tally, now
+    def __init__(self, reading: SourceReading, now: int) -> None:
+        address = reading.source.address
+        self.address, self.reading, self._now = address, reading, now
         self.is_done = False
-        self._report = tally.report
+        self._report = reading.report
         self._deadline = time.monotonic() + limits.LISTING_SECONDS
         self._pages = self._items_over_cap = 0
-        self._is_held_small = now < tally.memory.get("small_pages_until", 0) <= now + DAY
+        self._is_held_small = now < reading.memory.get("small_pages_until", 0) <= now + DAY
         self._size = _USUAL_PAGE if self._is_held_small else _LARGE_PAGE
         self._stored = (0, 0)
         self._snaps_offsets = False
         # A listing may hold one resource twice, so its rows are counted apart from its distinct items.
         self._rows_at: dict[int, int] = {}
-        self._resumed_at: int = tally.memory.get("offset", 0)
+        self._resumed_at: int = reading.memory.get("offset", 0)
         self._offset = self._resumed_at
         self._until: int | None = None
         self._furthest = -1
@@ -132,15 +132,15 @@ class ListingPager:
             self._size = _USUAL_PAGE
         else:
             # A page that has now failed twice may always fail, and must not keep us from the pages before it.
-            if self._offset == self.tally.memory.pop("failed_at", None):
-                self.tally.memory.pop("offset", None)
+            if self._offset == self.reading.memory.pop("failed_at", None):
+                self.reading.memory.pop("offset", None)
             else:
-                self.tally.memory["failed_at"] = self._offset
+                self.reading.memory["failed_at"] = self._offset
             raise failure
 
     def break_off(self, failure: SourceFailed) -> None:
         """Ends the pass and keeps its place. It raises the failure, unless this pass has finished what others began."""
-        self.tally.is_one_of_several = bool(self._pages)
+        self.reading.is_one_of_several = bool(self._pages)
         if self._until is None:
             raise failure
         self.is_done = True
@@ -175,7 +175,7 @@ class ListingPager:
             self._furthest, self._stale_pages = -1, 0
             return
         self.is_done = True
-        self.tally.memory.pop("offset", None)
+        self.reading.memory.pop("offset", None)
         report = self._report
         rows = min(sum(self._rows_at.values()), report.total or limits.LISTING_ITEMS)
         report.duplicates = max(0, rows - report.fetched)
@@ -190,13 +190,13 @@ class ListingPager:
     def _step_on(self, page: ListingPage, fresh: int) -> None:
         """The first stale page is asked for again, in case a cache sent it. Later ones are stepped over."""
         if self._stale_pages >= _STALE_PAGES_TO_STOP:
-            self.tally.memory.pop("offset", None)
+            self.reading.memory.pop("offset", None)
             raise SourceFailed("repeated_pages", "the listing keeps sending the same page, or none")
         if self._stale_pages == 0 or (fresh and self._stale_pages > 1):
             self._offset = max(page.offset + self._step(page), self._offset + 1)
         elif self._stale_pages > 1:
             self._offset += self._step(page)
-        self.tally.memory["offset"] = self._offset
+        self.reading.memory["offset"] = self._offset
         if self._until is not None and self._offset >= self._until:
             self._end_stretch()
 
@@ -215,9 +215,9 @@ class ListingPager:
 
     def _count(self, page: ListingPage, fresh: int) -> None:
         self._pages += 1
-        self.tally.memory.pop("failed_at", None)
+        self.reading.memory.pop("failed_at", None)
         if self._size == _USUAL_PAGE and not self._is_held_small:
-            self.tally.memory["small_pages_until"] = self._now + DAY
+            self.reading.memory["small_pages_until"] = self._now + DAY
         if fresh:
             self._rows_at[page.offset] = len(page.items)
         usable, over_cap = self._stored
@@ -236,5 +236,5 @@ class ListingPager:
         }
         for limit, is_passed in passed.items():
             if is_passed:
-                self.tally.memory.pop("offset", None)
+                self.reading.memory.pop("offset", None)
                 raise SourceFailed("listing_too_long", f"the listing went on past {limit}")

@@ -13,8 +13,8 @@ from crawler.sanitise import clean_text
 from crawler.sources.listing_items import METHODS, own_address, without_origin
 from crawler.sources.mentions import Claim, Mention
 from crawler.sources.prices import price_of
+from crawler.sources.reading import SourceFailed
 from crawler.sources.stated_inputs import input_hints
-from crawler.sources.tally import SourceFailed
 
 _X402_KEY = re.compile(r"x-payment(-info)?$|x-x?402")
 _PRICE_KEY = re.compile(r"pric|402|pay|paid", re.IGNORECASE)

@@ -15,7 +15,7 @@ from crawler.sources import openapi, well_known
 from crawler.sources.documents import Malformed, Moved, Paywalled
 from crawler.sources.listing_items import Unusable, first_text, own_address, without_origin
 from crawler.sources.mentions import Claim, Mention, Mentions
-from crawler.sources.tally import ITEMS_AT_ONCE, Nominations, SourceFailed, Tally
+from crawler.sources.reading import ITEMS_AT_ONCE, Nominations, SourceFailed, SourceReading
 
 _OPENAPI, _WELL_KNOWN, _WELL_KNOWN_JSON = "/openapi.json", "/.well-known/x402", "/.well-known/x402.json"
 _LINKS_TO_OPENAPI = (("openapi",), ("openapi_url",), ("openapiUrl",), ("links", "openapi"), ("discovery", "openapi"))
@@ -29,10 +29,10 @@ class Manifests:
     A development server `is_stand_in` for the public one, so a URL on any other origin is taken as a path on it.
     """
 
-    def __init__(self, origin: Address, tally: Tally, now: int, *, is_stand_in: bool = False) -> None:
+    def __init__(self, reading: SourceReading, now: int, *, is_stand_in: bool = False) -> None:
         self._is_stand_in = is_stand_in
-        self.origin, self.tally, self._now = origin, tally, now
-        self._missing: dict[str, list[int]] = tally.memory.setdefault("missing", {})
+        self.origin, self.reading, self._now = reading.source.address, reading, now
+        self._missing: dict[str, list[int]] = reading.memory.setdefault("missing", {})
         self._documents: dict[str, Any] = {}
         self._failure: SourceFailed | None = None
         self._places = self._places_in_order()
@@ -84,8 +84,8 @@ class Manifests:
         # OpenAPI goes first, since its schemas are the fullest.
         yield from self._note(operations, partial(self._operation_mention, described), mentions)
         yield from self._note(entries, partial(well_known.entry_mention, document=listed, origin=self.origin), mentions)
-        yield from self.tally.take(mentions.of_sales(), mentions.nomination)
-        names_none = not self.tally.report.fetched
+        yield from self.reading.take(mentions.of_sales(), mentions.nomination)
+        names_none = not self.reading.report.fetched
         yield from self._lend(mentions)
         if self._failure:
             raise self._failure
@@ -105,16 +105,16 @@ class Manifests:
 
     def _note(self, items: list[Any], read: Callable[[Any], Mention | None], into: Mentions) -> Iterator[Nominations]:
         for number, item in enumerate(items, 1):
-            if mention := self.tally.attempt(item, read):
+            if mention := self.reading.attempt(item, read):
                 into.add(mention)
             if number % ITEMS_AT_ONCE == 0:
-                yield Nominations(self.tally, [])  # other work gets its turn while a long document is read
+                yield Nominations(self.reading, [])  # other work gets its turn while a long document is read
 
     def _lend(self, mentions: Mentions) -> Iterator[Nominations]:
         described = list(islice(mentions.only_described(), ITEMS_AT_ONCE))
-        found = (self.tally.attempt(one, lambda one: one.read(one.method)) for one in described)
+        found = (self.reading.attempt(one, lambda one: one.read(one.method)) for one in described)
         if lent := [replace(nomination, only_lends=True) for nomination in found if nomination and nomination.hints]:
-            yield Nominations(self.tally, lent)
+            yield Nominations(self.reading, lent)
 
     @property
     def _listed(self) -> Any:

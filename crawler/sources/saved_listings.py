@@ -10,7 +10,7 @@ from catalogue.base import limits
 from catalogue.base.jsontext import JsonError, parse_records
 from crawler.sources.listing_items import envelope
 from crawler.sources.listings import stated_count
-from crawler.sources.tally import Nominations, SourceFailed, Tally
+from crawler.sources.reading import Nominations, SourceFailed, SourceReading
 
 _LINES_AT_ONCE = 500
 
@@ -28,29 +28,29 @@ def saved_text(path: Path) -> str:
     return text
 
 
-def nominations_in(text: str, tally: Tally) -> Iterator[Nominations]:
+def nominations_in(text: str, reading: SourceReading) -> Iterator[Nominations]:
     """The text is JSON Lines if one of its first lines is a whole object, and no earlier one opens a larger value."""
     lines = [line.strip().removesuffix(",") for line in text.split("\n") if line.strip()]
     first = next((line for line in lines[:3] if line.startswith(("{", "["))), "")
     if len(lines) > 1 and first.startswith("{") and first.endswith("}"):
         for start in range(0, len(lines), _LINES_AT_ONCE):
             batch = lines[start : start + _LINES_AT_ONCE]
-            yield from tally.take([item for line in batch for item in _line_items(line, tally)])
+            yield from reading.take([item for line in batch for item in _line_items(line, reading)])
         return
     try:
         document = parse_records(text)
     except JsonError as error:
         raise SourceFailed("not_json", f"is neither JSON nor JSON Lines: {error}") from None
     items, pagination = envelope(document) or ([document], {})
-    tally.report.total = stated_count(pagination.get("total"))
-    yield from tally.take(items)
+    reading.report.total = stated_count(pagination.get("total"))
+    yield from reading.take(items)
 
 
-def _line_items(line: str, tally: Tally) -> list[Any]:
+def _line_items(line: str, reading: SourceReading) -> list[Any]:
     try:
         document = parse_records(line)
     except JsonError:
-        tally.skip("not_json")
+        reading.skip("not_json")
         return []
     items, _ = envelope(document) or ([document], {})
     return items

@@ -5,7 +5,7 @@ import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self, cast
 
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 from catalogue.base import limits
 from catalogue.model.address import Address
 from catalogue.model.target.reasons import ProbeReason
+from catalogue.model.target.targets import Trust
 from catalogue.model.target.verdicts import public_source
 from catalogue.store.db.database import StoreError
 from crawler.net.engine import Fetched, GuardedRequest, GuardedSpider
@@ -22,7 +23,7 @@ from crawler.net.pacer import HostPaused
 from crawler.sources.documents import document_in
 from crawler.sources.listings import ListingPager, PaidLimitMiddleware
 from crawler.sources.origins import Manifests
-from crawler.sources.tally import Finished, Nominations, SourceFailed, Tally
+from crawler.sources.reading import Finished, Nominations, SourceFailed, SourceReading
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +33,16 @@ _PIPELINE = {"ITEM_PIPELINES": {"crawler.sources.spiders.NominationPipeline": 10
 SpiderOutput = Iterator[GuardedRequest | Nominations | Finished]
 
 
-class Source(NamedTuple):
-    place: Address
-    tally: Tally
-
-
 class SourceSpider(GuardedSpider):
-    """Reads a few of `sources` at a time. The pipeline hands its items to `nominate` and `finish`."""
+    """Does a few of `readings` at a time. The pipeline hands its items to `nominate` and `finish`."""
 
     pause_seconds = 120
 
-    sources: deque[Source]
+    readings: deque[SourceReading]
     nominate: Callable[[Nominations], Awaitable[Counter[str]]]
-    finish: Callable[[Tally], Awaitable[None]]
+    finish: Callable[[SourceReading], Awaitable[None]]
 
-    def read(self, source: Source) -> SpiderOutput:
+    def read(self, reading: SourceReading) -> SpiderOutput:
         """The first output for a source."""
         raise NotImplementedError
 
@@ -56,17 +52,17 @@ class SourceSpider(GuardedSpider):
                 yield output
         await self.items_handled()
 
-    def contained(self, tally: Tally, work: SpiderOutput) -> SpiderOutput:
+    def contained(self, reading: SourceReading, work: SpiderOutput) -> SpiderOutput:
         """All of `work`. If that leaves no request out, the source is finished and the next one begins."""
-        if not (yield from self._until_finished(tally, work)):
+        if not (yield from self._until_finished(reading, work)):
             yield from self._next_source()
 
-    def permitted(self, fetch: FetchRequest, address: Address, tally: Tally) -> FetchRequest:
-        return replace(fetch, internal=self.network.blocks.internal.vouch_for(tally.report.source, address))
+    def permitted(self, fetch: FetchRequest, address: Address, reading: SourceReading) -> FetchRequest:
+        return replace(fetch, internal=self.network.blocks.internal.vouch_for(reading.report.source, address))
 
     def on_error(self, failure: Failure) -> SpiderOutput:
         (progress,) = failure.request.cb_kwargs.values()  # type: ignore[attr-defined]
-        return self.contained(progress.tally, self.recover(progress, cast(BaseException, failure.value)))
+        return self.contained(progress.reading, self.recover(progress, cast(BaseException, failure.value)))
 
     def recover(self, progress: Any, error: BaseException) -> SpiderOutput:
         """The output that follows a request which was not sent. By default its source ends there."""
@@ -74,12 +70,12 @@ class SourceSpider(GuardedSpider):
         raise error
 
     def _next_source(self) -> SpiderOutput:
-        while self.sources:
-            source = self.sources.popleft()
-            if (yield from self._until_finished(source.tally, self.read(source))):
+        while self.readings:
+            reading = self.readings.popleft()
+            if (yield from self._until_finished(reading, self.read(reading))):
                 return
 
-    def _until_finished(self, tally: Tally, work: SpiderOutput) -> Generator[Any, None, bool]:
+    def _until_finished(self, reading: SourceReading, work: SpiderOutput) -> Generator[Any, None, bool]:
         """Returns whether the source goes on. Whatever stops it costs that source alone."""
         goes_on = False
         try:
@@ -87,22 +83,22 @@ class SourceSpider(GuardedSpider):
                 goes_on = isinstance(output, GuardedRequest)
                 yield output
         except SourceFailed as failure:
-            tally.fail(failure.reason, failure.message)
+            reading.fail(failure.reason, failure.message)
         except Refused as refusal:
-            tally.fail(refusal.outcome.reason, "the operator blocks it")
+            reading.fail(refusal.outcome.reason, "the operator blocks it")
         except HostPaused as pause:
-            tally.fail(ProbeReason.RATE_LIMITED, "it asked us to come back later")
-            tally.memory["not_before"] = pause.until
+            reading.fail(ProbeReason.RATE_LIMITED, "it asked us to come back later")
+            reading.memory["not_before"] = pause.until
         except Abandoned:
-            tally.fail("stopped", "the pass ended first; the next one goes on from here")
-            tally.report.status = "partial"
+            reading.fail("stopped", "the pass ended first; the next one goes on from here")
+            reading.report.status = "partial"
         except StoreError:
             raise
         except Exception:
-            log.exception("Reading %s failed", public_source(tally.report.source))
-            tally.fail(ProbeReason.OUR_FAULT, "tollmap failed on it; the log has the details")
+            log.exception("Reading %s failed", public_source(reading.report.source))
+            reading.fail(ProbeReason.OUR_FAULT, "tollmap failed on it; the log has the details")
         if not goes_on:
-            yield Finished(tally)
+            yield Finished(reading)
         return goes_on
 
 
@@ -114,16 +110,16 @@ class ListingSpider(SourceSpider):
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RetryMiddleware: 200, PaidLimitMiddleware: 300}
     }
 
-    def read(self, source: Source) -> SpiderOutput:
-        yield self._request(ListingPager(source.place, source.tally, self.network.clock()))
+    def read(self, reading: SourceReading) -> SpiderOutput:
+        yield self._request(ListingPager(reading, self.network.clock()))
 
     def parse_page(self, response: Fetched, pager: ListingPager) -> SpiderOutput:
-        return self.contained(pager.tally, self._read_page(response, pager))
+        return self.contained(pager.reading, self._read_page(response, pager))
 
     def recover(self, progress: ListingPager, error: BaseException) -> SpiderOutput:
         if not isinstance(error, HostPaused):
             raise error
-        progress.tally.memory["not_before"] = error.until
+        progress.reading.memory["not_before"] = error.until
         progress.break_off(SourceFailed(ProbeReason.RATE_LIMITED, "it asked us to come back later"))
         yield from ()
 
@@ -133,14 +129,14 @@ class ListingSpider(SourceSpider):
         except SourceFailed as failure:
             pager.take_failure(failure)
         else:
-            fetched = pager.tally.report.fetched
-            yield from pager.tally.take(page.items)
-            pager.take_page(page, fresh=pager.tally.report.fetched - fetched)
+            fetched = pager.reading.report.fetched
+            yield from pager.reading.take(page.items)
+            pager.take_page(page, fresh=pager.reading.report.fetched - fetched)
         if not pager.is_done:
             yield self._request(pager)
 
     def _request(self, pager: ListingPager) -> GuardedRequest:
-        fetch = self.permitted(pager.request(), pager.address, pager.tally)
+        fetch = self.permitted(pager.request(), pager.address, pager.reading)
         return GuardedRequest(
             fetch, pager.address, callback=self.parse_page, errback=self.on_error, cb_kwargs={"pager": pager}
         )
@@ -155,15 +151,13 @@ class ManifestSpider(SourceSpider):
         "DOWNLOADER_MIDDLEWARES": {BlocksMiddleware: 100, RobotsMiddleware: 200}
     }
 
-    def read(self, source: Source) -> SpiderOutput:
-        if outcome := self.network.blocks.of_request(source.place):
+    def read(self, reading: SourceReading) -> SpiderOutput:
+        if outcome := self.network.blocks.of_request(reading.source.address):
             raise Refused(outcome)
-        yield from self._go_on(
-            Manifests(source.place, source.tally, self.network.clock(), is_stand_in=self.is_stand_in)
-        )
+        yield from self._go_on(Manifests(reading, self.network.clock(), is_stand_in=self.is_stand_in))
 
     def parse_manifest(self, response: Fetched, manifests: Manifests) -> SpiderOutput:
-        return self.contained(manifests.tally, self._read_manifest(response, manifests))
+        return self.contained(manifests.reading, self._read_manifest(response, manifests))
 
     def recover(self, progress: Manifests, error: BaseException) -> SpiderOutput:
         if not isinstance(error, Refused):
@@ -183,10 +177,17 @@ class ManifestSpider(SourceSpider):
             yield from manifests.nominations()
             return
         fetch = FetchRequest("GET", address.url, max_body_bytes=limits.MANIFEST_BYTES)
-        fetch = self.permitted(fetch, address, manifests.tally)
+        fetch = self.permitted(fetch, address, manifests.reading)
         yield GuardedRequest(
             fetch, address, callback=self.parse_manifest, errback=self.on_error, cb_kwargs={"manifests": manifests}
         )
+
+
+# For each kind of source: the spider that reads it, and how far its nominations are trusted.
+SOURCE_KINDS: dict[str, tuple[type[SourceSpider], Trust]] = {
+    "listing": (ListingSpider, Trust.LISTING),
+    "origin": (ManifestSpider, Trust.ORIGIN),
+}
 
 
 class NominationPipeline:
@@ -206,9 +207,9 @@ class NominationPipeline:
                 return item
             try:
                 if isinstance(item, Finished):
-                    await self._spider.finish(item.tally)
+                    await self._spider.finish(item.reading)
                 else:
-                    item.tally.count_stored(await self._spider.nominate(item))
+                    item.reading.count_stored(await self._spider.nominate(item))
             except Exception as error:
                 self._spider.fail(error)
         return item

@@ -5,7 +5,7 @@ from catalogue.model.address import Address
 from catalogue.model.payment.money import canonical_network, is_network_id
 from crawler.net.messages import FetchRequest, Send
 from crawler.sources.documents import document_in
-from crawler.sources.tally import SourceFailed
+from crawler.sources.reading import SourceFailed
 
 _KINDS_KEPT = 500
 _SCHEME_CHARS = 64

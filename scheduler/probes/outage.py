@@ -6,6 +6,7 @@ from contextlib import suppress
 from catalogue.base.clock import SECOND
 from catalogue.model.address import Address, parse_address
 from catalogue.model.target.reasons import ProbeReason
+from catalogue.model.target.targets import Probe
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.origins import last_answer_at, last_to_answer
 from catalogue.store.crawl.seeds import internal_origins
@@ -15,7 +16,6 @@ from crawler.net import robots
 from crawler.net.engine import NetworkAccess
 from crawler.net.guard import Guard, is_on_the_internet
 from crawler.net.messages import Abandoned, Answer
-from crawler.probe.spider import Probe
 from scheduler.context import Context
 from scheduler.status import proxy_notice
 

@@ -8,33 +8,27 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from catalogue.base.clock import DAY, HOUR
-from catalogue.model.address import Address
-from catalogue.model.target.lifecycle import advance_origin
+from catalogue.base.clock import DAY
 from catalogue.model.target.reasons import ProbeReason
-from catalogue.model.target.targets import Nomination, OriginState, Outcome, ProbeJob
+from catalogue.model.target.targets import Nomination, OriginState, Outcome, Probe
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
-from catalogue.store.crawl.origins import bring_routes_back, load_standings, save_standings, take_routes_out
-from catalogue.store.crawl.outcomes import Result, compare_terms, record, unrecorded
+from catalogue.store.crawl.outcomes import unrecorded
 from catalogue.store.db.database import Connection, StoreError
 from crawler.net.blocks import Blocks
 from crawler.net.engine import NetworkAccess
-from crawler.probe.http import PROBER_VERSION
-from crawler.probe.spider import Probe
-from scheduler.cadence import ORIGIN_DOWN_MS, Cadence, next_origin_check
+from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.network import follow_rules
+from scheduler.probes.verdicts import compare_terms, record, record_origin_health
 
 # If the result is never recorded, as after a kill, the target is not asked again for this long.
 _CLAIM_MS = DAY
+_WRITE_TRIES = 30
 
 log = logging.getLogger(__name__)
 
 Record = TypeVar("Record")
-
-
-_WRITE_TRIES = 30
 
 
 class Claims:
@@ -125,9 +119,8 @@ class Recorder:
     def _write(self, origins: dict[str, OriginState], probes: list[Probe]) -> None:
         """All that merchants control is compared and looked up first, so that no other writer waits on it."""
         database, guard = self.context.database, self.context.guard
-        pairs = [(job, Result(job.target_id, at, outcome)) for job, at, outcome in probes]
         with database.read() as connection:
-            changes = compare_terms(connection, [result for _, result in pairs])
+            compared = compare_terms(connection, probes)
         successors = {
             job.target_id: replace(outcome.successor, address=guard.upgraded(outcome.successor.address))
             for job, _, outcome in probes
@@ -135,46 +128,27 @@ class Recorder:
         }
         with database.write() as connection:
             blocks = follow_rules(connection, self.network.blocks)
-            results = unrecorded(connection, [(job, _under_blocks(job, result, blocks)) for job, result in pairs])
-            with_terms = {result.target_id for result in results if result.outcome.terms}
-            changes = {target_id: change for target_id, change in changes.items() if target_id in with_terms}
-            record(connection, results, self.cadence, PROBER_VERSION, changes)
-            recorded = {result.target_id for result in results}
-            self._judge_origins(connection, [probe for probe in probes if probe.job.target_id in recorded])
+            fresh = unrecorded(connection, probes)
+            recorded = [_under_blocks(probe, blocks) for probe in fresh]
+            record(connection, recorded, self.cadence, compared)
+            record_origin_health(connection, fresh)
             new_sellers = queue.save_origins(connection, origins)
-            withheld = [result.target_id for result in results if result.outcome.example_withheld]
+            withheld = [probe.target_id for probe in recorded if probe.outcome.example_withheld]
             queue.release_examples(connection, new_sellers, withheld, self.pass_started)
-            self._nominate(connection, results, successors)
+            self._nominate(connection, recorded, successors)
 
-    def _judge_origins(self, connection: Connection, probes: list[Probe]) -> None:
-        asked = [probe for probe in probes if probe.outcome.steps]
-        places: dict[str, Address] = {probe.job.address.origin: probe.job.address for probe in asked}
-        before = load_standings(connection, list(places))
-        after = dict(before)
-        for job, at, outcome in asked:
-            after[job.address.origin] = advance_origin(after[job.address.origin], job, outcome, at)
-        for name, place in places.items():
-            was, now = before[name], after[name]
-            had_long_failed = was.failing_since is not None and now.probed_at - was.failing_since > HOUR
-            if now.is_down and not was.is_down:
-                take_routes_out(connection, place, now.probed_at, now.probed_at + ORIGIN_DOWN_MS)
-            elif (was.is_down and not now.is_down) or (had_long_failed and now.failing_since is None):
-                bring_routes_back(connection, place, now.probed_at)
-        checks = {place: (after[name], next_origin_check(after[name])) for name, place in places.items()}
-        save_standings(connection, checks)
-
-    def _nominate(self, connection: Connection, results: list[Result], successors: dict[int, Nomination]) -> None:
+    def _nominate(self, connection: Connection, probes: list[Probe], successors: dict[int, Nomination]) -> None:
         intake = Intake(self.context.max_provider_targets)
-        for target_id, _, outcome in results:
-            if outcome.successor and (nomination := successors.get(target_id)):
+        for job, _, outcome in probes:
+            if outcome.successor and (nomination := successors.get(job.target_id)):
                 source = outcome.steps[-1]["url"]
                 intake.nominate(connection, [nomination], source, outcome.successor_trust, self.pass_started)
 
 
-def _under_blocks(job: ProbeJob, result: Result, blocks: Blocks) -> Result:
+def _under_blocks(probe: Probe, blocks: Blocks) -> Probe:
     """A block may have come while the probe was out. A request that ran must still be known to have run."""
-    blocked = blocks.of_target(job.address)
-    return result._replace(outcome=blocked) if blocked and result.outcome.reason is not ProbeReason.RAN else result
+    blocked = blocks.of_target(probe.job.address)
+    return probe._replace(outcome=blocked) if blocked and probe.outcome.reason is not ProbeReason.RAN else probe
 
 
 def _bare(probe: Probe) -> Probe:

@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from catalogue.base import limits
 from catalogue.base.clock import MINUTE
 from catalogue.model.target.reports import CrawlReport
-from catalogue.model.target.targets import ProbeJob
+from catalogue.model.target.targets import Probe, ProbeJob
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.status import end_first_crawl, first_crawl_is_done
 from catalogue.store.db.statements import chunks
 from crawler.net.engine import NetworkAccess, run_spider
 from crawler.net.guard import is_on_the_internet
-from crawler.probe.spider import Probe, ProbeSpider
+from crawler.probe.spider import ProbeSpider
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.probes.due import bring_watched_forward, due_targets, origin_checks, politeness_notice
@@ -94,9 +94,7 @@ class ProbePass:
             excused, watch.excused = watch.excused, []
             if excused:
                 self._excused += excused
-                await context.write(
-                    queue.postpone, [probe.job.target_id for probe in excused], context.clock() + MINUTE
-                )
+                await context.write(queue.postpone, [probe.target_id for probe in excused], context.clock() + MINUTE)
 
     async def _jobs(self, target_ids: list[int], due_by: int | None) -> AsyncIterator[list[ProbeJob]]:
         for batch in chunks(target_ids, _JOBS_PER_READ):
@@ -108,7 +106,7 @@ class ProbePass:
         released = []
         for probe in probes:
             self._context.progress.probed()
-            self._untried.discard(probe.job.target_id)
+            self._untried.discard(probe.target_id)
             released += self._watches[is_on_the_internet(probe.job.address)].see(probe)
         await self._record(released)
 

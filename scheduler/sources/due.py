@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from catalogue.base.clock import DAY
 from catalogue.model.address import Address
@@ -11,6 +11,7 @@ from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.db.database import Connection
 from crawler.net.guard import Guard
 from crawler.seeds.loader import Seeds
+from crawler.sources.reading import Source
 
 # `scheduled` is a look every few seconds, `once` is a crawl from cron or by hand, and `all` takes every seeded source.
 Occasion = Literal["scheduled", "once", "all"]
@@ -19,30 +20,18 @@ _SELLERS_A_PASS, _ORIGINS_OF_A_DOMAIN = 200, 50
 _RETRIES_BY_HAND = 2
 
 
-class Place(NamedTuple):
-    """Where a source is, and which kind it is."""
-
-    where: Address | Path
-    kind: Literal["listing", "origin"]
-    is_seeded: bool = True
-
-    @property
-    def name(self) -> str:
-        return str(self.where) if isinstance(self.where, Path) else self.where.url
-
-
-def seeded_places(seeds: Seeds, guard: Guard) -> list[Place]:
+def seeded_sources(seeds: Seeds, guard: Guard) -> list[Source]:
     """It may look hosts up, so keep it off the event loop."""
 
-    def dialled(place: Address) -> Address:
-        return place if place.url in seeds.internal.names else guard.upgraded(place)
+    def dialled(address: Address) -> Address:
+        return address if address.url in seeds.internal.names else guard.upgraded(address)
 
-    listings = [place if isinstance(place, Path) else dialled(place) for place in seeds.listings]
-    origins = [Place(dialled(origin), "origin") for origin in seeds.origins]
-    return [Place(listing, "listing") for listing in listings] + origins
+    listings = [where if isinstance(where, Path) else dialled(where) for where in seeds.listings]
+    origins = [Source(dialled(origin), "origin") for origin in seeds.origins]
+    return [Source(listing, "listing") for listing in listings] + origins
 
 
-def is_due(place: Place, state: stored_sources.SourceState, occasion: Occasion, now: int) -> bool:
+def is_due(source: Source, state: stored_sources.StoredSource, occasion: Occasion, now: int) -> bool:
     """A source's own Retry-After always holds. A crawl by hand also takes what its operator may just have mended."""
     memory = state.memory or {}
     if now < memory.get("not_before", 0) <= now + DAY:
@@ -51,8 +40,8 @@ def is_due(place: Place, state: stored_sources.SourceState, occasion: Occasion, 
         return True
     if occasion == "scheduled" or state.report is None:
         return False
-    if isinstance(place.where, Path):
-        return place.where.exists() and place.where.stat().st_mtime_ns != memory.get("saved_at")
+    if isinstance(source.where, Path):
+        return source.where.exists() and source.where.stat().st_mtime_ns != memory.get("saved_at")
     is_settings = state.report.reason in (
         ProbeReason.UNSAFE_ADDRESS,
         ProbeReason.OPERATOR_BLOCK,
@@ -61,20 +50,20 @@ def is_due(place: Place, state: stored_sources.SourceState, occasion: Occasion, 
     return is_settings or (state.report.status != "complete" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
 
 
-def due_submissions(connection: Connection, seeded: list[Place], now: int) -> list[Place]:
-    named = {place.name for place in seeded}
+def due_submissions(connection: Connection, seeded: list[Source], now: int) -> list[Source]:
+    named = {source.name for source in seeded}
     origins = stored_sources.submitted_origins(connection, now, _SELLERS_A_PASS)
-    return [Place(origin, "origin", is_seeded=False) for origin in origins if origin.url not in named]
+    return [Source(origin, "origin") for origin in origins if origin.url not in named]
 
 
-def due_sellers(connection: Connection, seeded: list[Place], now: int) -> list[Place]:
+def due_sellers(connection: Connection, seeded: list[Source], now: int) -> list[Source]:
     """Origins that a listing has shown to sell, whose own manifests may name more routes."""
-    due_times, named = stored_sources.source_due_times(connection), {place.name for place in seeded}
+    due_times, named = stored_sources.source_due_times(connection), {source.name for source in seeded}
     origins_of: Counter[str] = Counter()
     due = []
     for origin in stored_sources.listed_sellers(connection):
         origins_of[origin.domain] += 1
         is_wanted = origin.url not in named and origins_of[origin.domain] <= _ORIGINS_OF_A_DOMAIN
         if is_wanted and due_times.get(origin.url, 0) <= now:
-            due.append(Place(origin, "origin", is_seeded=False))
-    return sorted(due, key=lambda place: due_times.get(place.name, 0))[:_SELLERS_A_PASS]
+            due.append(Source(origin, "origin"))
+    return sorted(due, key=lambda source: due_times.get(source.name, 0))[:_SELLERS_A_PASS]

@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from catalogue.base.clock import DAY, moment
-from catalogue.model.address import Address
 from catalogue.model.target.reports import SourceReport
-from catalogue.model.target.targets import Nomination, Trust
+from catalogue.model.target.targets import Nomination
 from catalogue.store.crawl import queue
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.intake import Intake, shard_lock_name, shard_of
@@ -19,12 +18,12 @@ from catalogue.store.db.locks import Lock
 from crawler.net.engine import NetworkAccess, run_spider
 from crawler.seeds.loader import Seeds
 from crawler.sources import saved_listings
-from crawler.sources.spiders import ListingSpider, ManifestSpider, Source, SourceSpider
-from crawler.sources.tally import Nominations, SourceFailed, Tally
+from crawler.sources.reading import Nominations, Source, SourceFailed, SourceReading
+from crawler.sources.spiders import SOURCE_KINDS
 from scheduler.cadence import next_source_read
 from scheduler.context import Context
 from scheduler.probes.recorder import store_what_can_be
-from scheduler.sources.due import Occasion, Place, due_sellers, due_submissions, is_due, seeded_places
+from scheduler.sources.due import Occasion, due_sellers, due_submissions, is_due, seeded_sources
 from scheduler.sources.seeding import upgraded
 from scheduler.status import beat
 
@@ -47,26 +46,26 @@ class SourcePass:
         """Reports on the seeded sources. A scheduled pass leaves out those that were not due."""
         context, now = self._context, self._started
         await beat(context)
-        places = await asyncio.to_thread(seeded_places, self._seeds, context.guard)
-        self._seeded = {place.name for place in places}
-        sellers = await context.read(due_submissions, places, now)
+        seeded = await asyncio.to_thread(seeded_sources, self._seeds, context.guard)
+        self._seeded = {source.name for source in seeded}
+        sellers = await context.read(due_submissions, seeded, now)
         if with_sellers:
-            sellers = list(dict.fromkeys(sellers + await context.read(due_sellers, places, now)))
+            sellers = list(dict.fromkeys(sellers + await context.read(due_sellers, seeded, now)))
         with ExitStack() as locks:
             if beside_workers:
                 sellers = await asyncio.to_thread(_under_shard_locks, context.database, sellers, locks)
-            return await self._read_due(places, sellers, occasion)
+            return await self._read_due(seeded, sellers, occasion)
 
-    async def _read_due(self, places: list[Place], sellers: list[Place], occasion: Occasion) -> list[SourceReport]:
+    async def _read_due(self, seeded: list[Source], sellers: list[Source], occasion: Occasion) -> list[SourceReport]:
         context, now = self._context, self._started
         known = await context.read(stored_sources.load_sources, unseeded_too=bool(sellers))
         reports: list[SourceReport] = []
-        due: list[tuple[Address | Path, Tally]] = []
-        for place in places + sellers:
-            state = known.get(place.name, stored_sources.SourceState())
-            if is_due(place, state, occasion, now):
-                due.append((place.where, Tally(SourceReport(source=place.name, kind=place.kind), state.memory or {})))
-                reports.append(due[-1][1].report)
+        due: list[SourceReading] = []
+        for source in seeded + sellers:
+            state = known.get(source.name, stored_sources.StoredSource())
+            if is_due(source, state, occasion, now):
+                due.append(SourceReading(source, state.memory or {}))
+                reports.append(due[-1].report)
             elif state.report and occasion != "scheduled":
                 waiting = {"waits_until": moment(state.due_at), "new": 0, "alarm": None}
                 reports.append(state.report.model_copy(update=waiting))
@@ -77,35 +76,33 @@ class SourcePass:
             await context.write(note_sources_read, now)
         return [report for report in reports if report.source in self._seeded]
 
-    async def _read(self, due: list[tuple[Address | Path, Tally]]) -> None:
-        for place, tally in due:
-            if isinstance(place, Path):
-                await self._read_saved(place, tally)
-        online = [Source(place, tally) for place, tally in due if isinstance(place, Address)]
+    async def _read(self, due: list[SourceReading]) -> None:
+        online: dict[str, deque[SourceReading]] = {}
+        for reading in due:
+            if isinstance(reading.source.where, Path):
+                await self._read_saved(reading.source.where, reading)
+            else:
+                online.setdefault(reading.source.kind, deque()).append(reading)
+        run = partial(run_spider, network=self._network, nominate=self._nominate, finish=self._finish)
         await asyncio.gather(
-            self._run(ListingSpider, [source for source in online if source.tally.report.kind == "listing"]),
-            self._run(ManifestSpider, [source for source in online if source.tally.report.kind == "origin"]),
+            *(run(spider, readings=online[kind]) for kind, (spider, _) in SOURCE_KINDS.items() if kind in online)
         )
 
-    async def _run(self, spider: type[SourceSpider], sources: list[Source]) -> None:
-        if sources:
-            await run_spider(
-                spider, network=self._network, sources=deque(sources), nominate=self._nominate, finish=self._finish
-            )
-
-    async def _read_saved(self, path: Path, tally: Tally) -> None:
+    async def _read_saved(self, path: Path, reading: SourceReading) -> None:
         """A file needs no request, and so no spider."""
-        tally.memory["saved_at"] = path.stat().st_mtime_ns if path.exists() else None
+        reading.memory["saved_at"] = path.stat().st_mtime_ns if path.exists() else None
         try:
-            for batch in saved_listings.nominations_in(await asyncio.to_thread(saved_listings.saved_text, path), tally):
-                tally.count_stored(await self._nominate(batch))
+            for batch in saved_listings.nominations_in(
+                await asyncio.to_thread(saved_listings.saved_text, path), reading
+            ):
+                reading.count_stored(await self._nominate(batch))
         except SourceFailed as failure:
-            tally.fail(failure.reason, failure.message)
-        await self._finish(tally)
+            reading.fail(failure.reason, failure.message)
+        await self._finish(reading)
 
     async def _nominate(self, batch: Nominations) -> Counter[str]:
-        context, report = self._context, batch.tally.report
-        trust = Trust.ORIGIN if report.kind == "origin" else Trust.LISTING
+        context, report = self._context, batch.reading.report
+        _, trust = SOURCE_KINDS[report.kind]
         context.progress.listed(len(batch.nominations))
         counts: Counter[str] = Counter()
 
@@ -118,14 +115,14 @@ class SourcePass:
         counts["unstorable"] = len(await asyncio.to_thread(store_what_can_be, batch.nominations, store))
         return counts
 
-    async def _finish(self, tally: Tally) -> None:
+    async def _finish(self, reading: SourceReading) -> None:
         now, origins = self._context.clock(), self._network.origins.take_changes()
-        report, memory, is_seeded = tally.report, tally.memory, tally.report.source in self._seeded
+        report, memory, is_seeded = reading.report, reading.memory, reading.report.source in self._seeded
         report.read_at = moment(now)
-        tally.watch_yield(now)
+        reading.watch_yield(now)
         memory["failures"] = 0 if report.status == "complete" else memory.get("failures", 0) + 1
         due_at = next_source_read(report, memory["failures"], self._started, now, is_seeded=is_seeded)
-        state = stored_sources.SourceState(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
+        state = stored_sources.StoredSource(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
 
         def save(connection: Connection) -> None:
             queue.save_origins(connection, origins)
@@ -134,13 +131,12 @@ class SourcePass:
         await self._context.write(save)
 
 
-def _under_shard_locks(database: Database, sellers: list[Place], held: ExitStack) -> list[Place]:
+def _under_shard_locks(database: Database, sellers: list[Source], held: ExitStack) -> list[Source]:
     """The sellers whose shards could be locked, until `held` closes. The others stay due."""
-    by_shard: dict[int, list[Place]] = {}
+    by_shard: dict[int, list[Source]] = {}
     for seller in sellers:
-        assert isinstance(seller.where, Address)
-        by_shard.setdefault(shard_of(seller.where.domain), []).append(seller)
-    taken: list[list[Place]] = []
+        by_shard.setdefault(shard_of(seller.address.domain), []).append(seller)
+    taken: list[list[Source]] = []
     for shard, its_sellers in by_shard.items():
         if len(taken) < _MOST_SHARDS_HELD and held.enter_context(Lock(database, shard_lock_name(shard))).take():
             taken.append(its_sellers)

@@ -14,24 +14,23 @@ from catalogue.model.address import Address, parse_address
 from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import SourceReport
 from catalogue.model.target.rules import BY_COMMAND, Rule, host_of
-from catalogue.model.target.targets import Nomination, Trust
+from catalogue.model.target.targets import Nomination, Probe, Trust
 from catalogue.store.crawl import queue
 from catalogue.store.crawl import seeds as stored_seeds
 from catalogue.store.crawl import sources as stored_sources
 from catalogue.store.crawl.intake import Intake
-from catalogue.store.crawl.outcomes import Result, record
 from catalogue.store.crawl.rules import LABELLING_KINDS, load_rules, out_of_step, relabel, replace_rules
 from catalogue.store.crawl.seeds import keeping_internal_in_step, keeping_successors_in_step
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.read.filters import EVERYTHING, Filter, count, hosts_of, targets_of_providers, targets_under
 from crawler.net.blocks import Blocks
 from crawler.net.guard import Guard
-from crawler.probe.http import PROBER_VERSION
 from crawler.seeds.loader import Seeds, load_seeds
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.network import follow_rules
-from scheduler.sources.due import seeded_places
+from scheduler.probes.verdicts import record
+from scheduler.sources.due import seeded_sources
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +49,9 @@ def apply_blocks(connection: Connection, which: Filter, now: int) -> Effect:
     """Gives a verdict to each target that is now blocked, and makes due those that no longer are."""
     blocks = follow_rules(connection, Blocks())
     covered, freed = out_of_step(connection, blocks.of_target, which)
-    outcomes = {target_id: blocks.of_target(address) for target_id, address in covered.items()}
-    results = [Result(target_id, now, outcome) for target_id, outcome in outcomes.items() if outcome]
-    record(connection, results, Cadence(), PROBER_VERSION)
+    jobs = queue.load_jobs(connection, covered)
+    probes = [Probe(job, now, outcome) for job in jobs if (outcome := blocks.of_target(job.address))]
+    record(connection, probes, Cadence())
     queue.make_targets_due(connection, freed, now)
     return Effect(len(covered), len(freed))
 
@@ -107,7 +106,7 @@ def _note_mistake(database: Database, report: SourceReport, now: int) -> None:
     with database.read() as connection:
         noted = stored_sources.load_sources(connection).get(report.source)
     if not (noted and noted.report and noted.report.message == report.message):
-        state = stored_sources.SourceState(report.model_copy(update={"read_at": moment(now)}), {}, now)
+        state = stored_sources.StoredSource(report.model_copy(update={"read_at": moment(now)}), {}, now)
         with database.write() as connection:
             stored_sources.save_source(connection, state, now, is_seeded=True)
 
@@ -131,7 +130,7 @@ def _apply(connection: Connection, context: Context, seeds: Seeds, now: int) -> 
     with keeping_successors_in_step(connection, now):
         stored_seeds.unseed(connection, [seed for named in resources.values() for seed in named], seeds.supersede)
         reports = _nominate(connection, Intake(context.max_provider_targets), resources, now)
-    stored_sources.mark_seeded_sources(connection, {place.name for place in seeded_places(seeds, guard)})
+    stored_sources.mark_seeded_sources(connection, {source.name for source in seeded_sources(seeds, guard)})
     apply_blocks(connection, EVERYTHING, now)
     if guard.unsafe_allowed:
         queue.make_due_by_reason(connection, ProbeReason.UNSAFE_ADDRESS, now)

@@ -12,7 +12,7 @@ from catalogue.store.db.tables import targets
 from crawler.inputs import sample_of
 from crawler.net.messages import Answer
 from crawler.sources.documents import document_in
-from crawler.sources.tally import SourceFailed
+from crawler.sources.reading import SourceFailed
 from tests.support.offers import bazaar, challenge, fields
 
 CONSTANTS = [{"const": number} for number in range(1_500)]

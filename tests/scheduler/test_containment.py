@@ -7,9 +7,10 @@ import pytest
 
 from catalogue.base import limits
 from catalogue.base.clock import DAY, HOUR, MINUTE
-from catalogue.store.crawl import intake, outcomes, terms
+from catalogue.history import terms
+from catalogue.history.terms import EVENTS_A_DAY
+from catalogue.store.crawl import intake, outcomes
 from catalogue.store.crawl.observations import roll_up
-from catalogue.store.crawl.terms import EVENTS_A_DAY
 from catalogue.store.db.database import Database, StoreError
 from tests.support.hosts import paywall, reply
 from tests.support.offers import DOMAIN, bazaar, fields, option

@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from catalogue.base.clock import DAY, HOUR, MINUTE, moment
+from catalogue.model.address import parse_address
 from catalogue.model.target.lifecycle import Standing
 from catalogue.model.target.reasons import ProbeReason, State
-from catalogue.model.target.targets import Outcome
-from catalogue.store.crawl.outcomes import Probed
+from catalogue.model.target.targets import Outcome, Probe, ProbeJob
 from catalogue.store.crawl.queue import Load
 from scheduler.cadence import Cadence
 from scheduler.probes.due import bring_watched_forward
@@ -58,7 +58,8 @@ def test_a_failing_target_backs_off_with_jitter_until_it_retires(world):
 @pytest.mark.parametrize("load", [Load(62_000, 0), Load(62_000, 3), Load(300, 200), Load(10, 10)])
 def test_the_cadence_fits_a_providers_budget(load):
     cadence, standing = Cadence(10_000, {"p": load}), Standing(State.ADMITTED)
-    plain, watched = (cadence(Probed("p", flag, standing, Outcome(ProbeReason.VALID), 0)) for flag in (False, True))
+    probe = Probe(ProbeJob(parse_address(URL)), 0, Outcome(ProbeReason.VALID))
+    plain, watched = (cadence.next_due(probe, standing, "p", watched=flag) for flag in (False, True))
     assert load.plain * DAY / plain + load.watched * DAY / watched <= 10_000 / 0.97
     assert watched < plain
 

@@ -9,10 +9,10 @@ from catalogue.base.clock import DAY, HOUR, system_clock
 from catalogue.intent.intent import parse_intent
 from catalogue.model.address import parse_address
 from catalogue.model.target.reasons import ProbeReason
-from catalogue.model.target.targets import Nomination, Outcome, Trust
+from catalogue.model.target.targets import Nomination, Outcome, Probe, ProbeJob, Trust
 from catalogue.query.catalogue import Catalogue
 from catalogue.store.crawl.intake import Intake
-from catalogue.store.crawl.outcomes import Result, record, record_paid
+from catalogue.store.crawl.outcomes import record_paid
 from catalogue.store.db.database import Database
 from catalogue.store.db.tables import targets
 from catalogue.store.read.filters import targets_at
@@ -22,6 +22,7 @@ from crawler.seeds.loader import load_seeds
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.crawl import crawl
+from scheduler.probes.verdicts import record
 from tests.support.offers import challenge
 from tollmap.serve.daemon import Serving
 
@@ -87,7 +88,8 @@ class World:
             nomination = Nomination(parse_address(url), method, labels=labels or {})
             Intake().nominate(connection, [nomination], "test", Trust.SEED if labels else Trust.LISTING, self.now)
             (target,) = connection.execute(targets.select().where(targets_at(url), targets.c.method == method))
-            record(connection, [Result(target.id, self.now, outcome)], Cadence(), 1)
+            job = ProbeJob(nomination.address, target_id=target.id)
+            record(connection, [Probe(job, self.now, outcome)], Cadence())
 
     def fail(self, url, reason=ProbeReason.TIMEOUT):
         self.observe(url, Outcome(reason))

@@ -7,15 +7,14 @@ from catalogue.base.clock import DAY, HOUR
 from catalogue.model.address import parse_address
 from catalogue.model.payment.terms import Terms
 from catalogue.model.target.reasons import ProbeReason, State
-from catalogue.model.target.targets import Nomination, Outcome, StoredExchange, Trust
+from catalogue.model.target.targets import Nomination, Outcome, Probe, StoredExchange, Trust
 from catalogue.model.target.verdicts import Verdict
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.intake import Intake
-from catalogue.store.crawl.outcomes import Result, record
 from catalogue.store.db import counters
 from catalogue.store.db.database import Database
-from crawler.probe.http import PROBER_VERSION
 from scheduler.cadence import Cadence
+from scheduler.probes.verdicts import record
 
 _DAYS = 30
 _EVERY_MS = 4 * HOUR
@@ -29,15 +28,15 @@ def simulate(database: Database, today: list[Verdict], now: int) -> None:
         counters.set_counter(connection, counters.SIMULATED, 1)
         nominations = [Nomination(parse_address(verdict.url), verdict.method) for verdict in admitted]
         Intake().nominate(connection, nominations, "simulated", Trust.UNCLAIMED, began)
-        ids = [queue.jobs_at(connection, verdict.url)[0].target_id for verdict in admitted]
+        jobs = [queue.jobs_at(connection, verdict.url)[0] for verdict in admitted]
         for at in range(began, now, _EVERY_MS):
             days_ago = (now - at) / DAY
             outcomes = [_outcome(verdict, number, days_ago, random) for number, verdict in enumerate(admitted)]
-            results = [
-                Result(target, at - 60_000 * (target % 60), outcome)
-                for target, outcome in zip(ids, outcomes, strict=True)
+            probes = [
+                Probe(job, at - 60_000 * (job.target_id % 60), outcome)
+                for job, outcome in zip(jobs, outcomes, strict=True)
             ]
-            record(connection, results, Cadence(), PROBER_VERSION)
+            record(connection, probes, Cadence())
 
 
 def _outcome(verdict: Verdict, number: int, days_ago: float, random: Random) -> Outcome:

@@ -1,17 +1,22 @@
 """How probes move a target between states, and a whole origin between answering and down."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from catalogue.base.clock import DAY, MINUTE
+from catalogue.base.clock import DAY, HOUR, MINUTE
+from catalogue.model.address import Address
 from catalogue.model.target.reasons import ProbeReason, State
-from catalogue.model.target.targets import Outcome, ProbeJob
+from catalogue.model.target.targets import Labels, Probe, Sample, StoredWarning
 
 FAILURES_TO_LEAVE = 3
 UNCONFIRMED_MS_TO_LEAVE = DAY
 FAILING_MS_TO_RETIRE = 14 * DAY
+# How long a target stays of interest after it changes, or after a plan returns it.
+WATCH_MS = HOUR
 
 FAILURES_TO_BE_DOWN = 3
 FAILING_MS_TO_BE_DOWN = 12 * MINUTE
+_LONG_FAILING_MS = HOUR
 
 
 class Standing(NamedTuple):
@@ -25,6 +30,33 @@ class Standing(NamedTuple):
     failures: int = 0
     failing_since: int | None = None
     observed_at: int | None = None
+
+
+@dataclass(slots=True)
+class StoredTarget:
+    """A target, with all that a probe's verdict reads or changes."""
+
+    id: int
+    address: Address
+    standing: Standing
+    domain: str
+    mcp_tool: str
+    labels: Labels
+    method: str
+    method_known: bool
+    tool_id: str
+    warnings: list[StoredWarning]
+    worked: Sample | None
+    digest: str
+    successors: list[str] | None
+    valid_answers: int | None
+    recent_probe: bytes
+    watched_until: int
+    probed_at: int | None
+    due_at: int | None
+
+    def is_watched(self, now: int) -> bool:
+        return self.watched_until > now or bool(self.labels.get("first_party"))
 
 
 def advance(before: Standing, reason: ProbeReason, now: int) -> Standing:
@@ -63,8 +95,9 @@ class OriginStanding(NamedTuple):
     is_down: bool = False
 
 
-def advance_origin(before: OriginStanding, job: ProbeJob, outcome: Outcome, now: int) -> OriginStanding:
+def advance_origin(before: OriginStanding, probe: Probe) -> OriginStanding:
     """A route that is missing counts as failing, since that is how a deleted deployment answers."""
+    job, now, outcome = probe
     answered = any("status" in step for step in outcome.steps)
     after = before._replace(probed_at=now, answered_at=now if answered else before.answered_at)
     if outcome.reason is ProbeReason.VALID:
@@ -78,3 +111,9 @@ def advance_origin(before: OriginStanding, job: ProbeJob, outcome: Outcome, now:
     failures = before.failures + 1
     is_down = before.is_down or (failures >= FAILURES_TO_BE_DOWN and now - since >= FAILING_MS_TO_BE_DOWN)
     return after._replace(failures=failures, failing_since=since, is_down=is_down)
+
+
+def has_come_back(before: OriginStanding, after: OriginStanding) -> bool:
+    """Whether it answers again after it was down, or after it had long been failing."""
+    had_long_failed = before.failing_since is not None and after.probed_at - before.failing_since > _LONG_FAILING_MS
+    return (before.is_down and not after.is_down) or (had_long_failed and after.failing_since is None)

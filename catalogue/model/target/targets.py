@@ -1,8 +1,8 @@
-"""What the crawler and the store hand each other: nominations, jobs and outcomes."""
+"""What the crawler and the store hand each other: nominations, jobs and probes."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import Address
@@ -182,6 +182,18 @@ class Outcome:
         moved_to = self.successor.address.url if self.successor else None
         parts = {"message": self.message, "field": self.field_at_fault, "steps": self.steps, "moved_to": moved_to}
         return {key: value for key, value in parts.items() if value}
+
+
+class Probe(NamedTuple):
+    """A job, and when and how it ended. It goes as it is from the spider to the store."""
+
+    job: ProbeJob
+    at: int
+    outcome: Outcome
+
+    @property
+    def target_id(self) -> int:
+        return self.job.target_id
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ Times in the future do not say whether the clock was ahead then or is behind now
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, select, update
 
 from catalogue.base.clock import DAY, SKEW
-from catalogue.store.crawl.queue import WATCH_MS
+from catalogue.model.target.lifecycle import WATCH_MS
 from catalogue.store.db.counters import CLOCK_WENT_BACK_AT, counter, set_counter
 from catalogue.store.db.statements import next_revision
 from catalogue.store.db.tables import counters, origin_health, origins, sources, targets

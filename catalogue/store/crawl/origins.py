@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
-from catalogue.history.events import Difference, EventKind
+from catalogue.history.events import state_change
 from catalogue.model.address import Address
 from catalogue.model.target.lifecycle import OriginStanding
 from catalogue.model.target.reasons import ProbeReason, State
@@ -43,25 +43,27 @@ def save_standings(connection: Connection, standings: Mapping[Address, tuple[Ori
     """Each address stands for its origin, and each standing comes with the time of the next check."""
     rows = [
         standing._asdict()
-        | {"origin": place.origin, "host": place.host, "provider": place.domain}
-        | {"shard": shard_of(place.domain), "check_at": check_at}
-        for place, (standing, check_at) in standings.items()
+        | {"origin": address.origin, "host": address.host, "provider": address.domain}
+        | {"shard": shard_of(address.domain), "check_at": check_at}
+        for address, (standing, check_at) in standings.items()
     ]
     upsert(connection, origin_health, rows)
 
 
-def take_routes_out(connection: Connection, place: Address, at: int, due_at: int) -> None:
+def take_routes_out(connection: Connection, address: Address, at: int, due_at: int) -> None:
     detail = {"message": "several probes of this origin in a row have failed, so all of its routes are out"}
-    changes = {"reason": ProbeReason.ORIGIN_DOWN.value, "detail": detail, "due_at": due_at}
-    _change_state(connection, targets_on(place), State.ADMITTED, State.UNREACHABLE, changes, at)
+    changes = {"detail": detail, "due_at": due_at}
+    _change_state(
+        connection, targets_on(address), State.ADMITTED, State.UNREACHABLE, ProbeReason.ORIGIN_DOWN, changes, at
+    )
 
 
-def bring_routes_back(connection: Connection, place: Address, at: int) -> None:
+def bring_routes_back(connection: Connection, address: Address, at: int) -> None:
     """Those that went out with their origin are admitted again, and they and any that failed alone are due now."""
-    taken_out = targets_on(place) & (targets.c.reason == ProbeReason.ORIGIN_DOWN)
-    changes = {"reason": ProbeReason.VALID.value, "detail": {}, "due_at": at, "failures": 0, "failing_since": None}
-    _change_state(connection, taken_out, State.UNREACHABLE, State.ADMITTED, changes, at)
-    failed = targets_on(place) & (_FAILED_ALONE | _RETIRED) & targets.c.observed_at.is_not(None)
+    taken_out = targets_on(address) & (targets.c.reason == ProbeReason.ORIGIN_DOWN)
+    changes = {"detail": {}, "due_at": at, "failures": 0, "failing_since": None}
+    _change_state(connection, taken_out, State.UNREACHABLE, State.ADMITTED, ProbeReason.VALID, changes, at)
+    failed = targets_on(address) & (_FAILED_ALONE | _RETIRED) & targets.c.observed_at.is_not(None)
     connection.execute(update(targets).where(failed, targets.c.due_at > at).values(due_at=at))
 
 
@@ -125,13 +127,14 @@ def _change_state(
     which: ColumnElement[bool],
     before: State,
     after: State,
+    reason: ProbeReason,
     changes: Mapping[str, object],
     at: int,
 ) -> None:
     which &= targets.c.state == before
     first = connection.scalars(select(targets.c.id).where(which).order_by("id").limit(_EVENTS_FOR_AN_ORIGIN)).all()
     if first:
-        difference = Difference(EventKind.STATE, f"{before} → {after} ({changes['reason']})", before, after)
+        difference = state_change(before, after, reason)
         add_events(connection, [event_row(target_id, at, difference) for target_id in first])
-        values = {**changes, "state": after.value, "revision": next_revision(connection)}
+        values = {**changes, "state": after.value, "reason": reason.value, "revision": next_revision(connection)}
         connection.execute(update(targets).where(which).values(values))

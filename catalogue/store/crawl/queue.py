@@ -6,16 +6,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
-from catalogue.base.clock import DAY, HOUR
+from catalogue.base.clock import DAY
 from catalogue.model.address import parse_address, stored_address, url_key
+from catalogue.model.target.lifecycle import WATCH_MS
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.targets import OriginState, ProbeJob, Trust
 from catalogue.store.crawl.origins import is_due_for_check
 from catalogue.store.db.statements import chunks, upsert
 from catalogue.store.db.tables import as_text, budgets, origin_health, origins, targets, terms
-
-# How long a target stays of interest after it changes, or after a plan returns it.
-WATCH_MS = HOUR
 
 _JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hints", "trust", "worked", "digest")
 

@@ -53,9 +53,9 @@ def _of_kind(some: list[Rule], kind: str) -> list[Rule]:
 
 def out_of_step(
     connection: Connection, is_blocked: Callable[[Address], object], which: ColumnElement[bool]
-) -> tuple[dict[int, Address], list[int]]:
+) -> tuple[list[int], list[int]]:
     """Among `which`, the targets that are now to be blocked, and those that no longer are."""
-    covered: dict[int, Address] = {}
+    covered: list[int] = []
     freed: list[int] = []
     query = select(*targets.c["id", "url", "origin", "host", "reason"]).where(which, targets.c.due_at.is_not(None))
     for target_id, url, origin, host, reason in connection.execute(query):
@@ -64,7 +64,7 @@ def out_of_step(
             if not is_blocked(address):
                 freed.append(target_id)
         elif is_blocked(address):
-            covered[target_id] = address
+            covered.append(target_id)
     return covered, freed
 
 

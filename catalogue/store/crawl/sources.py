@@ -19,32 +19,32 @@ from catalogue.store.db.tables import as_text, sources, targets
 _READ_EVERY_MS = 15 * MINUTE
 
 
-class SourceState(NamedTuple):
-    """`memory` is whatever the source's reader wants back on its next pass."""
+class StoredSource(NamedTuple):
+    """What is kept of a source between readings. `memory` is whatever its reader wants back next time."""
 
     report: SourceReport | None = None
     memory: Json | None = None
     due_at: int = 0
 
 
-def load_sources(connection: Connection, *, unseeded_too: bool = False) -> dict[str, SourceState]:
+def load_sources(connection: Connection, *, unseeded_too: bool = False) -> dict[str, StoredSource]:
     query = select(sources) if unseeded_too else select(sources).where(sources.c.is_unseeded.is_not(True))
     return {
-        row.name: SourceState(SourceReport.model_validate_json(row.report), row.memory, row.due_at)
+        row.name: StoredSource(SourceReport.model_validate_json(row.report), row.memory, row.due_at)
         for row in connection.execute(query.order_by(sources.c.name))
     }
 
 
-def load_source(connection: Connection, name: str) -> SourceState:
+def load_source(connection: Connection, name: str) -> StoredSource:
     row = connection.execute(select(sources).filter_by(key=_key(name))).first()
-    return SourceState(SourceReport.model_validate_json(row.report), row.memory, row.due_at) if row else SourceState()
+    return StoredSource(SourceReport.model_validate_json(row.report), row.memory, row.due_at) if row else StoredSource()
 
 
 def source_due_times(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(select(sources.c.name, sources.c.due_at)).all())
 
 
-def save_source(connection: Connection, state: SourceState, now: int, *, is_seeded: bool) -> None:
+def save_source(connection: Connection, state: StoredSource, now: int, *, is_seeded: bool) -> None:
     """A submitted origin goes on being read until a pass finds nothing there."""
     assert state.report
     name = state.report.source
@@ -65,7 +65,7 @@ def submit_origin(connection: Connection, origin: Address, now: int, least_gap_m
     known = load_source(connection, origin.url)
     if known.report is None:
         save_source(
-            connection, SourceState(SourceReport(source=origin.url, kind="origin"), {}, now), now, is_seeded=False
+            connection, StoredSource(SourceReport(source=origin.url, kind="origin"), {}, now), now, is_seeded=False
         )
     memory = {name: value for name, value in (known.memory or {}).items() if name != "missing"}
     read_at = ms_of(known.report.read_at) if known.report and known.report.read_at else 0

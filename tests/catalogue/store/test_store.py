@@ -16,14 +16,15 @@ from sqlmodel import SQLModel
 from catalogue.model.payment.money import UINT256_MAX
 from catalogue.model.payment.terms import Terms
 from catalogue.model.target.reasons import ProbeReason
-from catalogue.model.target.targets import Outcome
+from catalogue.model.target.targets import Outcome, Probe
 from catalogue.search.documents import document_of
 from catalogue.search.model_files import ENCODER, WEIGHTS
 from catalogue.store.crawl import queue
-from catalogue.store.crawl.outcomes import Result, record, unrecorded
+from catalogue.store.crawl.outcomes import unrecorded
 from catalogue.store.db.database import SCHEMA_VERSION, Database, StoreError
 from catalogue.store.db.tables import VERSION_TABLE
 from scheduler.cadence import Cadence
+from scheduler.probes.verdicts import record
 from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import free_port, paywall
 from tests.support.offers import DOMAIN, OTHER_TOKEN, option
@@ -105,12 +106,9 @@ def test_repeated_work_records_nothing_twice(world):
     world.stock("https://a.example/x")
     with world.database.write() as connection:
         (job,) = queue.jobs_at(connection, "https://a.example/x")
-        probe = (
-            job,
-            Result(job.target_id, world.now + 1, Outcome(ProbeReason.TIMEOUT, steps=[{"method": "GET", "url": "x"}])),
-        )
+        probe = Probe(job, world.now + 1, Outcome(ProbeReason.TIMEOUT, steps=[{"method": "GET", "url": "x"}]))
         for _ in range(2):
-            record(connection, unrecorded(connection, [probe]), Cadence(), 1)
+            record(connection, unrecorded(connection, [probe]), Cadence())
     assert world.dossier("https://a.example/x").health.probe.samples == 2
 
 

@@ -1,13 +1,15 @@
-"""Counting one pass over one source, and turning its items into nominations."""
+"""A source, and one reading of it, which counts its items and turns them into nominations."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
+from catalogue.model.address import Address
 from catalogue.model.target.reports import SourceReport
 from catalogue.model.target.targets import Nomination
 from catalogue.model.target.verdicts import public_source
@@ -21,6 +23,23 @@ ITEMS_AT_ONCE = 500
 _Read = TypeVar("_Read")
 
 
+class Source(NamedTuple):
+    """A listing, at a URL or saved in a file, or an origin with manifests."""
+
+    where: Address | Path
+    kind: Literal["listing", "origin"]
+
+    @property
+    def name(self) -> str:
+        return str(self.where) if isinstance(self.where, Path) else self.where.url
+
+    @property
+    def address(self) -> Address:
+        """Only for one that is not a file."""
+        assert isinstance(self.where, Address)
+        return self.where
+
+
 class SourceFailed(Exception):
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
@@ -31,7 +50,7 @@ class SourceFailed(Exception):
 class Nominations:
     """A spider's item: some of what a source names."""
 
-    tally: "Tally"
+    reading: "SourceReading"
     nominations: list[Nomination]
 
 
@@ -39,18 +58,19 @@ class Nominations:
 class Finished:
     """A spider's item: the pass over a source has ended, well or not."""
 
-    tally: "Tally"
+    reading: "SourceReading"
 
 
-class Tally:
+class SourceReading:
     """One pass over one source. Every item is counted in `report`, and `memory` is kept for the next pass.
 
     `unprobed` has the routes that look paid and were not nominated, each with why. A pass `is_one_of_several` if
     the source takes more than one to read.
     """
 
-    def __init__(self, report: SourceReport, memory: Json) -> None:
-        self.report, self.memory = report, memory
+    def __init__(self, source: Source, memory: Json) -> None:
+        self.source, self.memory = source, memory
+        self.report = SourceReport(source=source.name, kind=source.kind)
         self.unprobed: list[tuple[Nomination, str]] = []
         self.skipped_places: dict[str, list[str]] = defaultdict(list)
         self.is_one_of_several = False
