@@ -3,7 +3,7 @@ BIN := .venv/bin
 # How many processes run the tests. With JOBS=0 they run in pytest's own, as a debugger needs.
 JOBS ?= 2
 
-.PHONY: run demo test test-fast lint docs constraints install chain playground
+.PHONY: run demo test test-fast lint docs constraints install install-dev chain playground
 
 run: install
 	$(BIN)/tollmap run $(ARGS)
@@ -11,20 +11,20 @@ run: install
 demo: install
 	$(BIN)/tollmap demo $(ARGS)
 
-test: install .venv/schemathesis/installed chain
+test: install-dev .venv/schemathesis/installed chain
 	$(BIN)/pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 # Needs no Node.js, PostgreSQL, browser or schemathesis.
-test-fast: install
+test-fast: install-dev
 	$(BIN)/pytest -n $(JOBS) --dist worksteal -m 'not slow' $(ARGS)
 
-lint: install
+lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: install
+docs: install-dev
 	$(BIN)/python -m docs.generate
 	$(BIN)/python -m clients.generate
 
@@ -38,9 +38,14 @@ constraints:
 	mv .venv/pins/constraints.txt constraints.txt
 
 install: .venv/installed
+install-dev: .venv/installed-dev
 
-.venv/installed: pyproject.toml clients/python/pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed clients/python/pyproject.toml
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]' --editable clients/python
 	touch $@
 
@@ -50,7 +55,7 @@ install: .venv/installed
 	.venv/schemathesis/bin/pip install --quiet schemathesis==4.32.5
 	touch $@
 
-playground: install chain
+playground: install-dev chain
 	$(BIN)/python -m tests.chain.playground "$$(mktemp -d)"
 
 # Without Node.js the tests that need a local chain are skipped.
