@@ -18,7 +18,7 @@ from benchmarks.common import USDC_ON_BASE, crawl_listing, intent, read_needs, r
 from catalogue.base.clock import system_clock
 from catalogue.query.catalogue import Catalogue
 from catalogue.resolve.resolver import Resolver
-from catalogue.search.vocabulary import SENTENCE_SIZE
+from catalogue.search.encoder import SENTENCE_SIZE
 from catalogue.search.words import content_words
 from catalogue.store.db.database import Database
 

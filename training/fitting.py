@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from catalogue.search.vocabulary import Vocabulary
+from catalogue.search.encoder import Vocabulary
 from training.lessons import Lesson
 from training.neighbours import RIGHT, UNKNOWN, WRONG
 from training.network import Comparer, Encoder, gists

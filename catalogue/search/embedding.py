@@ -5,7 +5,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
-from importlib.metadata import distribution
 from os import cpu_count
 from pathlib import Path
 from typing import Any
@@ -17,10 +16,9 @@ from tokenizers import Tokenizer
 
 from catalogue.base.clock import back_off
 from catalogue.base.forks import on_fork
-from catalogue.search.encoder import Encoder
+from catalogue.search.encoder import SENTENCE_SIZE, Encoder
 from catalogue.search.judge import Judge
-from catalogue.search.model_files import MODEL, WEIGHTS
-from catalogue.search.vocabulary import SENTENCE_SIZE
+from catalogue.search.model_files import MODEL, STATIC_TABLE, STATIC_TOKENIZER, WEIGHTS
 
 log = logging.getLogger(__name__)
 
@@ -41,18 +39,20 @@ def _unit(vector: NDArray[Any]) -> Floats:
 
 
 class StaticModel:
-    """WordLlama's weights, read from its package. Importing it would reconfigure logging and need older tokenizers."""
+    """WordLlama's word vectors, as `training/static.py` packs them. They are in the package, so they always load.
+
+    Each number is one of 16 levels around zero. A vector's first half is in the high bits of its bytes.
+    """
 
     def __init__(self) -> None:
-        package = Path(str(distribution("wordllama").locate_file("wordllama")))
-        self._tokenizer = Tokenizer.from_file(package / "tokenizers/l2_supercat_tokenizer_config.json").compile()
-        self._table = load_file(package / "weights/l2_supercat_256.safetensors")["embedding.weight"]
+        self._tokenizer = Tokenizer.from_file(WEIGHTS / STATIC_TOKENIZER).compile()
+        self._table = load_file(WEIGHTS / STATIC_TABLE)
 
     def embed(self, text: str) -> Floats:
-        return _unit(self._rows(text).sum(axis=0))
-
-    def _rows(self, text: str) -> Floats:
-        return np.asarray(self._table[self._tokenizer.encode(text, add_special_tokens=False).ids], np.float32)
+        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        packed = self._table["levels"][ids]
+        levels = np.hstack([packed >> 4, packed & 15]) - np.float32(7.5)
+        return _unit((levels * self._table["steps"][ids]).sum(axis=0))
 
 
 class Embedder:

@@ -1,17 +1,54 @@
 """The sentence model: all-MiniLM-L6-v2, trained further on needs and APIs. Both stages of ranking read with it."""
 
+import zlib
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from catalogue.search.judged import judged_need
-from catalogue.search.model_files import ENCODER, session
-from catalogue.search.vocabulary import Vocabulary
+from catalogue.search.model_files import ENCODER, MODEL, MODEL_FILES, REVISION, locate, read_tensor, session
+
+SENTENCE_SIZE = 384
+NEED_TOKENS, TEXT_TOKENS = 64, 88
 
 _NEEDS_KEPT = 32
+
+# The base model's word table, which is stored as bytes, and what turns a byte into a number.
+_TABLE_NAME = "embeddings.word_embeddings.weight_quantized"
+_TABLE_CHECKSUM = 0x3F9679FD
+_SCALE, _ZERO = 0.0082305884, 128
+
+
+class Vocabulary:
+    """The base model's tokens and their vectors. Training leaves them as they are, so the package omits them."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        weights, tokens = (locate(name, folder) for name in MODEL_FILES)
+        self._table = _read_table(weights)
+        tokenizer = Tokenizer.from_file(tokens)
+        tokenizer.padding = None
+        tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+
+    def need_tokens(self, need: str) -> list[int]:
+        """A long need keeps its start and its end, where the request usually is."""
+        ids: list[int] = self._tokenizer.encode(need).ids
+        half = NEED_TOKENS // 2
+        return ids if len(ids) <= NEED_TOKENS else ids[:half] + ids[-half:]
+
+    def text_tokens(self, text: str) -> list[int]:
+        *ids, end = self._tokenizer.encode(text).ids
+        return [*ids[: TEXT_TOKENS - 1], end]
+
+    def knows(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
+
+    def vectors(self, ids: list[int] | NDArray[np.int64]) -> NDArray[np.float32]:
+        return (self._table[ids].astype(np.float32) - np.float32(_ZERO)) * np.float32(_SCALE)
 
 
 class Reading(NamedTuple):
@@ -44,3 +81,10 @@ class Encoder:
 
     def _read(self, ids: list[int]) -> Reading:
         return Reading(ids, self._session.run(None, {"words": self.vocabulary.vectors(ids)})[0])
+
+
+def _read_table(model: Path) -> NDArray[np.uint8]:
+    table = read_tensor(model, _TABLE_NAME)
+    if zlib.crc32(table) != _TABLE_CHECKSUM:
+        raise ValueError(f"{model} is not {MODEL} at revision {REVISION}")
+    return np.frombuffer(table, np.uint8).reshape(-1, SENTENCE_SIZE)

@@ -9,8 +9,8 @@ import simsimd
 from catalogue.model.capability import Document
 from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, InternTable, Mask, among, renumbering
 from catalogue.search.embedding import SCALE, STATIC_SIZE, STATIC_WEIGHT, Floats, Vector
+from catalogue.search.encoder import SENTENCE_SIZE
 from catalogue.search.lexicon import Lexicon
-from catalogue.search.vocabulary import SENTENCE_SIZE
 
 _LEXICAL_SHARE = 0.08
 

@@ -11,6 +11,17 @@ MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 
 WEIGHTS = Path(__file__).with_name("weights")
 ENCODER, COMPARER, CALIBRATION = "encoder.onnx", "comparer.onnx", "calibration.json"
+STATIC_TABLE, STATIC_TOKENIZER = "wordllama.safetensors", "wordllama-tokenizer.json"
+
+# The part of onnx.proto that leads to a model's weights. The `onnx` package has it all, but is slow to import.
+_ONNX_MESSAGES = {
+    "Model": [{"name": "graph", "number": 7, "type_name": "Graph"}],
+    "Graph": [{"name": "initializer", "number": 5, "type_name": "Tensor", "label": "LABEL_REPEATED"}],
+    "Tensor": [
+        {"name": "name", "number": 8, "type": "TYPE_STRING"},
+        {"name": "raw_data", "number": 9, "type": "TYPE_BYTES"},
+    ],
+}
 
 _HUB_SECONDS = 5
 _SECONDS_BEFORE_ASKING_AGAIN = 1
@@ -43,6 +54,17 @@ def _download(name: str) -> Path:
     # A download retries at length, and logs each try. This asks once, and raises if the hub is away.
     get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), token=False, timeout=_HUB_SECONDS)
     return Path(hf_hub_download(MODEL, name, revision=REVISION, token=False))
+
+
+def read_tensor(path: Path, name: str) -> bytes:
+    """The bytes of one of an ONNX model's weights, or none if it has none of that name."""
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+    from google.protobuf.message_factory import GetMessages
+
+    messages = [{"name": message, "field": fields} for message, fields in _ONNX_MESSAGES.items()]
+    model_type = GetMessages([FileDescriptorProto(name="onnx.proto", message_type=messages)])["Model"]
+    tensors = model_type.FromString(path.read_bytes()).graph.initializer
+    return next((tensor.raw_data for tensor in tensors if tensor.name == name), b"")
 
 
 def session(path: Path) -> Any:

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-# SQLAlchemy loads the driver by name, and the static model's weights are read as files.
-USED_WITHOUT_IMPORT = {"psycopg", "wordllama"}
+# SQLAlchemy loads the driver by name.
+USED_WITHOUT_IMPORT = {"psycopg"}
 
 providers = cache(packages_distributions)
 
