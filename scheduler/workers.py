@@ -1,4 +1,4 @@
-"""Several machines: shards of providers are queued on Procrastinate, and a worker probes one under its lock."""
+"""Several machines: shards of domains are queued on Procrastinate, and a worker probes one under its lock."""
 
 import asyncio
 import logging

@@ -125,35 +125,37 @@ def last_in_dollars(offers: Sequence[EarlierOffer]) -> EarlierOffer | None:
 
 
 def change_cautions(
-    route: Option, offered: Sequence[Option], earlier: Sequence[EarlierOffer], now: int
+    chosen: Option, offered: Sequence[Option], earlier: Sequence[EarlierOffer], now: int
 ) -> Iterator[Caution]:
     """Compares one of the options now offered with all that was offered in the last day."""
     recent = [offer for offer in earlier if _still_holds(offer, now)]
     for offer in recent:
-        if was := _replaced_payees(route, offered, offer.options):
-            message = f"Until {_when(offer.until)} it paid {', '.join(was[:3])}, and now it pays {route.pay_to}."
-            if _is_added(route, offered, offer):
-                message = f"{_new_since(route, offer)} It pays {route.pay_to}, and not {', '.join(was[:3])} as before."
+        if was := _replaced_payees(chosen, offered, offer.options):
+            message = f"Until {_when(offer.until)} it paid {', '.join(was[:3])}, and now it pays {chosen.pay_to}."
+            if _is_added(chosen, offered, offer):
+                message = (
+                    f"{_new_since(chosen, offer)} It pays {chosen.pay_to}, and not {', '.join(was[:3])} as before."
+                )
             yield Caution(code=CautionCode.PAYEE_CHANGED, message=message)
             break
     for offer in recent:
-        if cheaper := _price_before_jump(route, offer.options):
-            message = f"Until {_when(offer.until)} it cost {cheaper.price}, and now it costs {route.price}."
+        if cheaper := _price_before_jump(chosen, offer.options):
+            message = f"Until {_when(offer.until)} it cost {cheaper.price}, and now it costs {chosen.price}."
             if cheaper in offered:
-                message = f"{_new_since(route, offer)} It costs {route.price}, where another costs {cheaper.price}."
+                message = f"{_new_since(chosen, offer)} It costs {chosen.price}, where another costs {cheaper.price}."
             yield Caution(code=CautionCode.PRICE_JUMPED, message=message)
             break
 
 
-def _is_added(route: Option, offered: Sequence[Option], earlier: EarlierOffer) -> bool:
+def _is_added(chosen: Option, offered: Sequence[Option], earlier: EarlierOffer) -> bool:
     """Whether it is on a new network, beside an option that is as it was."""
-    return all(option.network != route.network for option in earlier.options) and any(
+    return all(option.network != chosen.network for option in earlier.options) and any(
         option in offered for option in earlier.options
     )
 
 
-def _new_since(route: Option, earlier: EarlierOffer) -> str:
-    return f"This option on {network_name(route.network)} is new since {_when(earlier.until)}."
+def _new_since(chosen: Option, earlier: EarlierOffer) -> str:
+    return f"This option on {network_name(chosen.network)} is new since {_when(earlier.until)}."
 
 
 def delivery_caution(deliveries: Deliveries, now: int) -> Caution | None:
@@ -185,25 +187,25 @@ def _still_holds(offer: EarlierOffer, now: int) -> bool:
     return offer.until > now - CHANGE_HOLDS_MS
 
 
-def _replaced_payees(route: Option, offered: Sequence[Option], before: Sequence[Option]) -> list[str]:
+def _replaced_payees(chosen: Option, offered: Sequence[Option], before: Sequence[Option]) -> list[str]:
     """A first option on another kind of chain needs a new address, which is no change while an old payee remains."""
-    same_network = {option.pay_to for option in before if option.network == route.network}
-    same_kind = {option.pay_to for option in before if _kind_of_chain(option) == _kind_of_chain(route)}
+    same_network = {option.pay_to for option in before if option.network == chosen.network}
+    same_kind = {option.pay_to for option in before if _kind_of_chain(option) == _kind_of_chain(chosen)}
     if known := same_network or same_kind:
-        return [] if route.pay_to in known else sorted(known)
+        return [] if chosen.pay_to in known else sorted(known)
     everyone = {option.pay_to for option in before}
     return [] if everyone & {option.pay_to for option in offered} else sorted(everyone)
 
 
-def _price_before_jump(route: Option, before: Sequence[Option]) -> Option | None:
+def _price_before_jump(chosen: Option, before: Sequence[Option]) -> Option | None:
     """Prices compare within one token, or else in dollars, so that a change of scheme or network hides no jump."""
-    comparable = [option for option in before if (option.network, option.asset) == (route.network, route.asset)]
-    if not comparable and stablecoin(route.network, route.asset):
+    comparable = [option for option in before if (option.network, option.asset) == (chosen.network, chosen.asset)]
+    if not comparable and stablecoin(chosen.network, chosen.asset):
         comparable = [option for option in before if stablecoin(option.network, option.asset)]
-    way = route.scheme, route.needs_gateway
+    way = chosen.scheme, chosen.needs_gateway
     same_scheme = [option for option in comparable if (option.scheme, option.needs_gateway) == way]
     cheapest = min(same_scheme or comparable, key=lambda option: option.value, default=None)
-    return cheapest if cheapest and is_price_jump(cheapest, route) else None
+    return cheapest if cheapest and is_price_jump(cheapest, chosen) else None
 
 
 def _kind_of_chain(option: Option) -> str:

@@ -31,23 +31,23 @@ def seeded_sources(seeds: Seeds, guard: Guard) -> list[Source]:
     return [Source(listing, "listing") for listing in listings] + origins
 
 
-def is_due(source: Source, state: stored_sources.StoredSource, occasion: Occasion, now: int) -> bool:
+def is_due(source: Source, stored: stored_sources.StoredSource, occasion: Occasion, now: int) -> bool:
     """A source's own Retry-After always holds. A crawl by hand also takes what its operator may just have mended."""
-    memory = state.memory or {}
+    memory = stored.memory or {}
     if now < memory.get("not_before", 0) <= now + DAY:
         return False
-    if state.due_at <= now or occasion == "all":
+    if stored.due_at <= now or occasion == "all":
         return True
-    if occasion == "scheduled" or state.report is None:
+    if occasion == "scheduled" or stored.report is None:
         return False
     if isinstance(source.where, Path):
         return source.where.exists() and source.where.stat().st_mtime_ns != memory.get("saved_at")
-    is_settings = state.report.reason in (
+    is_settings = stored.report.reason in (
         ProbeReason.UNSAFE_ADDRESS,
         ProbeReason.OPERATOR_BLOCK,
         ProbeReason.OUR_NETWORK,
     )
-    return is_settings or (state.report.status != "complete" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
+    return is_settings or (stored.report.status != "complete" and memory.get("failures", 0) <= _RETRIES_BY_HAND)
 
 
 def due_submissions(connection: Connection, seeded: list[Source], now: int) -> list[Source]:

@@ -62,13 +62,13 @@ class SourcePass:
         reports: list[SourceReport] = []
         due: list[SourceReading] = []
         for source in seeded + sellers:
-            state = known.get(source.name, stored_sources.StoredSource())
-            if is_due(source, state, occasion, now):
-                due.append(SourceReading(source, state.memory or {}))
+            stored = known.get(source.name, stored_sources.StoredSource())
+            if is_due(source, stored, occasion, now):
+                due.append(SourceReading(source, stored.memory or {}))
                 reports.append(due[-1].report)
-            elif state.report and occasion != "scheduled":
-                waiting = {"waits_until": moment(state.due_at), "new": 0, "alarm": None}
-                reports.append(state.report.model_copy(update=waiting))
+            elif stored.report and occasion != "scheduled":
+                waiting = {"waits_until": moment(stored.due_at), "new": 0, "alarm": None}
+                reports.append(stored.report.model_copy(update=waiting))
         if due:
             await self._read(due)
         were_all_read = all(report.reason != "stopped" for report in reports)
@@ -92,9 +92,8 @@ class SourcePass:
         """A file needs no request, and so no spider."""
         reading.memory["saved_at"] = path.stat().st_mtime_ns if path.exists() else None
         try:
-            for batch in saved_listings.nominations_in(
-                await asyncio.to_thread(saved_listings.saved_text, path), reading
-            ):
+            text = await asyncio.to_thread(saved_listings.saved_text, path)
+            for batch in saved_listings.nominations_in(text, reading):
                 reading.count_stored(await self._nominate(batch))
         except SourceFailed as failure:
             reading.fail(failure.reason, failure.message)
@@ -109,8 +108,8 @@ class SourcePass:
         def store(nominations: list[Nomination]) -> None:
             dialled = upgraded(context.guard, nominations, partial(self._seeds.internal.vouch_for, report.source))
             with context.database.write() as connection:
-                stored = self._intake.nominate(connection, dialled, report.source, trust, context.clock())
-            counts.update(stored)
+                counted = self._intake.nominate(connection, dialled, report.source, trust, context.clock())
+            counts.update(counted)
 
         counts["unstorable"] = len(await asyncio.to_thread(store_what_can_be, batch.nominations, store))
         return counts
@@ -122,11 +121,11 @@ class SourcePass:
         reading.watch_yield(now)
         memory["failures"] = 0 if report.status == "complete" else memory.get("failures", 0) + 1
         due_at = next_source_read(report, memory["failures"], self._started, now, is_seeded=is_seeded)
-        state = stored_sources.StoredSource(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
+        stored = stored_sources.StoredSource(report, memory, max(due_at, min(memory.get("not_before", 0), now + DAY)))
 
         def save(connection: Connection) -> None:
             queue.save_origins(connection, origins)
-            stored_sources.save_source(connection, state, now, is_seeded=is_seeded)
+            stored_sources.save_source(connection, stored, now, is_seeded=is_seeded)
 
         await self._context.write(save)
 
