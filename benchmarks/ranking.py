@@ -109,7 +109,7 @@ def rankings(catalogue, need):
     vector = embedder.need_vector(need)
     sentence_half = np.where(np.arange(len(vector)) < SENTENCE_SIZE, vector, 0).astype(np.int8)
     scores = snapshot.index.scores(vector, words, live)
-    resolver = Resolver(intent(need), embedder, catalogue.clock())
+    resolver = Resolver(intent(need), embedder, catalogue.judge, catalogue.clock())
     ranked = resolver.rank(snapshot, catalogue.follower.lock)
     shortlist = resolver.shortlists(ranked).passing
     return {

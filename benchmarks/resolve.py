@@ -56,7 +56,7 @@ def naive(capabilities, wanted):
 
 def shortlists(catalogue, wanted):
     """All of a plan that comes before the judge."""
-    resolver = Resolver(wanted, catalogue.embedder, catalogue.clock())
+    resolver = Resolver(wanted, catalogue.embedder, catalogue.judge, catalogue.clock())
     return resolver.shortlists(resolver.rank(catalogue.follower.snapshot, catalogue.follower.lock))
 
 

@@ -14,6 +14,7 @@ import httpx
 from mcp import Client, StdioServerParameters
 
 from benchmarks.common import intent, report, server
+from catalogue.search.embedding import shared_embedder
 from catalogue.snapshot.cache import IndexCache
 from catalogue.store.db.database import Database
 from catalogue.store.db.statements import next_revision
@@ -79,7 +80,7 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     for db in options.dbs:
-        index = IndexCache(Database(db)).path
+        index = IndexCache(Database(db), shared_embedder().fingerprint).path
         shutil.rmtree(index.parent, ignore_errors=True)
         report(case="no index", **serving(db), index_mb=index.stat().st_size // 2**20)
     measure(options.dbs, options.runs, "just after a crawl")

@@ -13,7 +13,7 @@ from catalogue.model.capability import Document
 from catalogue.resolve.judging import SHORTLIST
 from catalogue.search.embedding import Embedder
 from catalogue.search.index import Index
-from catalogue.search.judge import Calibration
+from catalogue.search.judge import Calibration, TrainedJudge
 from catalogue.search.judged import is_readable
 from catalogue.search.model_files import CALIBRATION
 from catalogue.search.words import content_words
@@ -55,7 +55,8 @@ def december(db: str) -> Exam:
 def calibrate(exams: list[Exam], folder: Path) -> Calibration:
     """Each exam weighs the same, however many needs it has."""
     embedder = Embedder(weights=folder)
-    results = [list(_best_matches(exam, embedder)) for exam in exams]
+    judge = TrainedJudge(embedder.sentences, folder)
+    results = [list(_best_matches(exam, embedder, judge)) for exam in exams]
     features, labels = zip(*(match for result in results for match in result), strict=True)
     weights = [1 / len(result) for result in results for _ in result]
     regression = LogisticRegression(C=1e5).fit(features, labels, sample_weight=np.array(weights) / np.mean(weights))
@@ -64,7 +65,7 @@ def calibrate(exams: list[Exam], folder: Path) -> Calibration:
     return calibration
 
 
-def _best_matches(exam: Exam, embedder: Embedder) -> Iterator[tuple[tuple[float, float], bool]]:
+def _best_matches(exam: Exam, embedder: Embedder, judge: TrainedJudge) -> Iterator[tuple[tuple[float, float], bool]]:
     """The log odds and cosine of each need's best match, which is the one that is paid for, and whether it is right."""
     texts = list({document.text: None for document in exam.documents})
     index = Index()
@@ -76,7 +77,7 @@ def _best_matches(exam: Exam, embedder: Embedder) -> Iterator[tuple[tuple[float,
         known = np.array(labels) != UNKNOWN
         scores = index.scores(embedder.need_vector(need), content_words(need), known)
         shortlist = [row for row in np.argsort(-scores.total, kind="stable") if known[row]][:SHORTLIST]
-        odds = {row: embedder.judge.log_odds(need, exam.documents[row].judged) for row in shortlist}
+        odds = {row: judge.log_odds(need, exam.documents[row].judged) for row in shortlist}
         if odds:
             best = max(odds, key=odds.get)
             yield (odds[best], scores.meaning[best]), labels[best] == RIGHT

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from catalogue.resolve.browse import CapabilityPage
     from catalogue.resolve.placing import Placing
     from catalogue.search.embedding import Embedder
+    from catalogue.search.judge import Judge
     from catalogue.snapshot.follower import Follower
 
 log = logging.getLogger(__name__)
@@ -44,10 +45,18 @@ class Catalogue(Records):
     Ranking's libraries are slow to import, so only the methods that rank load them.
     """
 
-    def __init__(self, database: Database, clock: Clock = system_clock, model_folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        database: Database,
+        clock: Clock = system_clock,
+        model_folder: Path | None = None,
+        judge: "Judge | None" = None,
+    ) -> None:
+        """`judge` takes the place of the one in the package."""
         super().__init__(database, clock)
         self.store_is_away = False
         self._model_folder = model_folder
+        self._judge = judge
         self._asked_about: set[str] = set()
         self._planned: Counter[str] = Counter()
         self._is_followed = False
@@ -67,6 +76,15 @@ class Catalogue(Records):
         from catalogue.search.embedding import shared_embedder
 
         return shared_embedder(self._model_folder)
+
+    @property
+    def judge(self) -> "Judge | None":
+        """None while the sentence model is missing, since a judge reads the first stage's cosine."""
+        from catalogue.search.judge import shipped_judge
+
+        if (encoder := self.embedder.sentences) is None:
+            return None
+        return self._judge or shipped_judge(encoder)
 
     @cached_property
     def follower(self) -> "Follower":
@@ -122,7 +140,7 @@ class Catalogue(Records):
         from catalogue.resolve.resolver import Resolver
 
         self.refresh()
-        resolver = Resolver(intent, self.embedder, self.clock(), more=gates, within=within)
+        resolver = Resolver(intent, self.embedder, self.judge, self.clock(), more=gates, within=within)
         if for_reading:
             resolver.copies_named = limits.LIST_ENTRIES
         plan = resolver.plan(self.follower.snapshot, self.follower.lock)
@@ -138,7 +156,7 @@ class Catalogue(Records):
         if (capability := self.capability(tool_id)) is None:
             return None
         self.refresh()
-        resolver = Resolver(intent, self.embedder, self.clock())
+        resolver = Resolver(intent, self.embedder, self.judge, self.clock())
         return placing(resolver, self.follower.snapshot, self.follower.lock, capability.target_id)
 
     def note_interest(self) -> None:
@@ -157,7 +175,7 @@ class Catalogue(Records):
 
         self.refresh()
         if need and need.strip():
-            return browse.search(self.follower, self.embedder, need, gates, self.clock(), limit, cursor)
+            return browse.search(self.follower, self.embedder, self.judge, need, gates, self.clock(), limit, cursor)
         return browse.browse(self.follower, gates, self.clock(), limit, cursor, offset)
 
     def count_by_provider(self, gates: Gates) -> dict[str, int]:
@@ -175,7 +193,7 @@ class Catalogue(Records):
 
     def _load_models(self) -> None:
         """Asking loads them, so that no request waits for them."""
-        if self.embedder.judge:
+        if self.judge:
             self.embedder.need_vector("")
 
     def _start_alone(self) -> None:

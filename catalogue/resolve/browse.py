@@ -12,6 +12,7 @@ from catalogue.intent.intent import parse_intent
 from catalogue.model.capability import Capability
 from catalogue.resolve.resolver import Resolver
 from catalogue.search.embedding import Embedder
+from catalogue.search.judge import Judge
 from catalogue.snapshot.follower import Follower
 
 
@@ -34,7 +35,14 @@ def browse(
 
 
 def search(
-    follower: Follower, embedder: Embedder, need: str, gates: Gates, now: int, limit: int, cursor: str | None
+    follower: Follower,
+    embedder: Embedder,
+    judge: Judge | None,
+    need: str,
+    gates: Gates,
+    now: int,
+    limit: int,
+    cursor: str | None,
 ) -> CapabilityPage:
     """The cursor holds the rest of the first ranking, so that later pages neither repeat nor skip."""
     snapshot = follower.snapshot
@@ -42,11 +50,12 @@ def search(
         resolver = Resolver(
             parse_intent({"need": need, "limit": limits.CANDIDATES, "constraints": {"includeExternal": True}}),
             embedder,
+            judge,
             now,
             more=gates,
         )
         resolver.plan(snapshot, follower.lock)
-        ranked = [hit.capability.target_id for hit in resolver.chosen[: limits.CANDIDATES]]
+        ranked = [hit.target_id for hit in resolver.chosen[: limits.CANDIDATES]]
     else:
         ranked = place_of(cursor, [])
     with follower.lock:

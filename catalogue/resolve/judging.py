@@ -7,7 +7,8 @@ from catalogue.intent.intent import Query
 from catalogue.resolve.needs import NamedRows
 from catalogue.resolve.ordering import best_first, page
 from catalogue.resolve.stream import Hit
-from catalogue.search.judge import POSSIBLE, SELECT, FirstStageFacts, Judge
+from catalogue.search.honesty import CREDIT_FOR_ORDERS
+from catalogue.search.judge import Judge
 from catalogue.search.words import content_words, stem
 
 # The judge reads this many of the best matches, and the best few of other providers if one provider has them all.
@@ -20,8 +21,8 @@ _SPREAD = 3
 _LEAST_DOUBT = 1e-6
 # The cosine below which a match is about something else altogether.
 _ON_TOPIC = 0.2
-# What is left of the confidence in a URL that fixes a subject which was not asked for. It is below SELECT.
-_OTHER_SUBJECT_SHARE = 0.35
+# The confidence in a match that must not be selected is at most this share of what selection takes.
+_BARRED_SHARE = 0.875
 _WORDS_NAMED = 5
 
 
@@ -49,10 +50,13 @@ class Judging:
 
     def judged(self, hits: list[Hit]) -> list[Hit]:
         """The hits with their confidence, which joins their score. Best first."""
-        for hit, confidence in zip(hits, self._confidences(hits), strict=False):
-            hit.confidence = confidence
-            hit.score = _blended(confidence, hit.score)
-        return best_first(hits)
+        confidences = self._confidences(hits)
+        if confidences is None:
+            return best_first(hits)
+        return best_first(
+            hit._replace(confidence=confidence, score=_blended(confidence, hit.score))
+            for hit, confidence in zip(hits, confidences, strict=True)
+        )
 
     def is_worth_a_look(self, hit: Hit) -> bool:
         """A rough test, for where there are too many matches to judge, or there is no judge."""
@@ -60,12 +64,14 @@ class Judging:
 
     def is_sure(self, hit: Hit) -> bool:
         """Whether it may be paid for."""
-        return hit.confidence is not None and hit.confidence >= SELECT
+        if self._judge is None or hit.confidence is None:
+            return False
+        return hit.confidence >= self._judge.thresholds.selected
 
     def is_possible(self, hit: Hit) -> bool:
-        if hit.confidence is None:
+        if self._judge is None or hit.confidence is None:
             return self.is_worth_a_look(hit)
-        return hit.confidence >= POSSIBLE
+        return hit.confidence >= self._judge.thresholds.possible
 
     def grounds(self, hit: Hit) -> str:
         """Why it matches, in words."""
@@ -76,22 +82,22 @@ class Judging:
         words = f"has {', '.join(shared[:_WORDS_NAMED])}" if shared else "no word in common"
         return f"meaning {hit.meaning:.2f}; {words}"
 
-    def _confidences(self, hits: list[Hit]) -> list[float]:
-        """None at all without a judge, or for a host, which names no job."""
+    def _confidences(self, hits: list[Hit]) -> list[float] | None:
+        """None without a judge, or for a host, which names no job."""
         if self._judge is None:
-            return []
+            return None
         if self.is_address:
-            return [1.0] * len(hits) if self._is_exact else []
-        documents = [hit.capability.document for hit in hits]
-        pairs = [
-            (one.judged, FirstStageFacts(hit.meaning, one.credit)) for hit, one in zip(hits, documents, strict=True)
-        ]
-        chances = self._judge.confidences(self._need, pairs)
-        return [chance * self._share_for_subject(hit) for hit, chance in zip(hits, chances, strict=True)]
+            return [1.0] * len(hits) if self._is_exact else None
+        chances = self._judge.confidences(self._need, [(hit.capability.document.judged, hit.meaning) for hit in hits])
+        barred = _BARRED_SHARE * self._judge.thresholds.selected
+        return [chance * self._share_kept(hit, barred) for hit, chance in zip(hits, chances, strict=True)]
 
-    def _share_for_subject(self, hit: Hit) -> float:
+    def _share_kept(self, hit: Hit, barred: float) -> float:
+        """Whatever the judge, a text that gives orders is not selected, and nor is a URL that fixes another subject."""
+        credit = hit.capability.document.credit
+        share = min(credit**2, barred) if credit <= CREDIT_FOR_ORDERS else credit**2
         is_for_another = hit.capability.unmet_fixed_arguments(self._query.need, self._query.input)
-        return _OTHER_SUBJECT_SHARE if is_for_another else 1
+        return share * barred if is_for_another else share
 
 
 def _blended(confidence: float, first_score: float) -> float:

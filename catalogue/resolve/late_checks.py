@@ -40,15 +40,15 @@ class LateChecks:
         sifted = Sifted([], [], [])
         for hit in hits:
             if self._budget and self.check(hit).route is None:
-                hit.stopped_by = GateCode.BUDGET_EXCEEDED
-                sifted.stopped.append(hit)
+                sifted.stopped.append(hit._replace(stopped_by=GateCode.BUDGET_EXCEEDED))
             elif self._seconds_left <= 0:
                 sifted.unchecked.append(hit)
-            elif self._refuses_input(hit):
-                hit.stopped_by = GateCode.INPUT_INVALID
-                sifted.stopped.append(hit)
-            else:
+            elif (fits := self._input_fits(hit)) is None:
                 sifted.passed.append(hit)
+            elif fits:
+                sifted.passed.append(hit._replace(input_checked=True))
+            else:
+                sifted.stopped.append(hit._replace(input_checked=True, stopped_by=GateCode.INPUT_INVALID))
         return sifted
 
     def check(self, hit: Hit) -> GateResult:
@@ -74,11 +74,11 @@ class LateChecks:
         schema = as_object(load(hit.capability.input_schema_json or "{}"))
         return self._input.keys() <= as_object(schema.get("properties")).keys()
 
-    def _refuses_input(self, hit: Hit) -> bool:
+    def _input_fits(self, hit: Hit) -> bool | None:
+        """None if there is no input, or it cannot be checked."""
         if self._input is None:
-            return False
+            return None
         started = time.thread_time()
         fits = check_input(hit.capability.input_schema_json, self._input)
         self._seconds_left += _SECONDS_EARNED_BY_A_CHECK - (time.thread_time() - started)
-        hit.input_checked = fits is not None
-        return fits is False
+        return fits

@@ -57,9 +57,8 @@ def _as_one_offer(group: list[Hit]) -> Hit:
     """The best of a flood stands for the rest, and loses score for their number."""
     best, *copies = group
     doublings = math.log2(len(group) / _VARIANTS)
-    best.score *= max(_LEAST_CREDIT, 1 - _FLOOD_PENALTY * doublings)
-    best.copies = copies
-    return best
+    credit = max(_LEAST_CREDIT, 1 - _FLOOD_PENALTY * doublings)
+    return best._replace(score=best.score * credit, copies=tuple(copies))
 
 
 def _near_copies(hits: list[Hit]) -> Iterator[list[Hit]]:
@@ -87,12 +86,15 @@ def _alike(hits: list[Hit], ratio: int) -> list[list[Hit]]:
 
 def _without_mirrors(offers: list[Hit]) -> list[Hit]:
     """The first of each set of mirrors, with the others among its copies."""
-    firsts: dict[object, Hit] = {}
+    mirrors: dict[object, list[Hit]] = {}
     for offer in offers:
-        first = firsts.setdefault(_mirror_key(offer.capability), offer)
-        if first is not offer:
-            first.copies += [offer, *offer.copies]
-    return list(firsts.values())
+        mirrors.setdefault(_mirror_key(offer.capability), []).append(offer)
+    return [_standing_for(first, others) if others else first for first, *others in mirrors.values()]
+
+
+def _standing_for(first: Hit, mirrors: list[Hit]) -> Hit:
+    copies = [copy for mirror in mirrors for copy in (mirror, *mirror.copies)]
+    return first._replace(copies=(*first.copies, *copies))
 
 
 def _mirror_key(capability: Capability) -> object:
@@ -108,7 +110,7 @@ def in_order(hits: list[Hit], prefer: Callable[[list[Hit]], Hit]) -> Iterator[Hi
     while waiting:
         equals = [other for other in waiting if near_equal(waiting[0], other)]
         chosen = prefer(equals) if len(equals) > 1 else waiting[0]
-        waiting.remove(chosen)
+        waiting = [hit for hit in waiting if hit is not chosen]
         yield chosen
 
 

@@ -12,7 +12,7 @@ from catalogue.resolve.judging import SHORTLIST
 from catalogue.resolve.ordering import advantage, near_equal
 from catalogue.resolve.resolver import Resolver
 from catalogue.resolve.stream import Hit
-from catalogue.search.judge import SELECT
+from catalogue.search.judge import Judge
 from catalogue.snapshot.snapshot import Snapshot
 
 PlacingKind = Literal["selected", "candidate", "copy", "possible", "left_out", "stopped"]
@@ -38,12 +38,13 @@ def placing(
     if row is None or (found := ranked.passing.hit_at(row)) is None:
         return None
     shown = [*plan.candidates, *plan.possible]
-    places = {hit.capability.target_id: place for place, hit in enumerate(resolver.chosen)}
+    places = {hit.target_id: place for place, hit in enumerate(resolver.chosen)}
     place = places.get(target_id, len(shown))
-    own = resolver.chosen[place] if target_id in places else found
-    if target_id not in places:
-        resolver.checks.sift([own])
-        ranked.judging.judged([own])
+    if target_id in places:
+        own = resolver.chosen[place]
+    else:
+        sifted = resolver.checks.sift([found])
+        (own,) = ranked.judging.judged(sifted.passed + sifted.stopped + sifted.unchecked)
     reasons = resolver.checks.objections(own)
     if reasons:
         outcome, message = "stopped", f"A limit stops it before any ranking. {' '.join(one.message for one in reasons)}"
@@ -61,7 +62,8 @@ def placing(
 
 def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int) -> tuple[str, str]:
     if place >= len(plan.candidates):
-        return "possible", f"It is shown as a possible match, which is never bought by need. {_doubt(own)}"
+        doubt = _doubt(resolver.judge, own)
+        return "possible", f"It is shown as a possible match, which is never bought by need. {doubt}"
     if place == 0:
         return "selected", f"It is selected, with a confidence of {_confidence(own)}."
     first = resolver.chosen[0]
@@ -76,21 +78,22 @@ def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int) -> tuple[
 
 def _left_out(resolver: Resolver, own: Hit, better_matches: int) -> tuple[str, str]:
     for hit in resolver.chosen:
-        if any(copy.capability.target_id == own.capability.target_id for copy in hit.copies):
+        if any(copy.target_id == own.target_id for copy in hit.copies):
             return "copy", f"It counts as a copy of {hit.capability.url}. Say in its description how it differs."
-    if own.confidence is not None and own.confidence < SELECT:
-        return "left_out", f"It is not in the plan. {_doubt(own)}"
+    if resolver.judge and own.confidence is not None and own.confidence < resolver.judge.thresholds.selected:
+        return "left_out", f"It is not in the plan. {_doubt(resolver.judge, own)}"
     return "left_out", (
         f"It is not in the plan: {counted(better_matches, 'other API')} matched the need more closely."
         f" The judge reads about {SHORTLIST} of the best, and a provider gets two places while others have matches."
     )
 
 
-def _doubt(hit: Hit) -> str:
-    if hit.confidence is None:
+def _doubt(judge: Judge | None, hit: Hit) -> str:
+    if judge is None or hit.confidence is None:
         return "It was not judged, because the need names no job or the ranking model is missing."
     return (
-        f"Its chance of doing that job is put at {_confidence(hit)}, and selection takes {percent(SELECT)}."
+        f"Its chance of doing that job is put at {_confidence(hit)},"
+        f" and selection takes {percent(judge.thresholds.selected)}."
         " If it does do that job, name the same action and subject in its description."
     )
 

@@ -18,6 +18,7 @@ from catalogue.resolve.offers import offer_of
 from catalogue.resolve.ordering import best_first, grouped, in_order, page, preferred
 from catalogue.resolve.stream import Hit, RankedStream
 from catalogue.search.embedding import Embedder
+from catalogue.search.judge import Judge
 from catalogue.search.words import content_words
 from catalogue.snapshot.snapshot import Snapshot
 
@@ -57,15 +58,22 @@ class Shortlists(NamedTuple):
 class Resolver:
     """Answers one intent. After `plan`, `chosen` holds what the plan shows.
 
-    `more` gates are added to its own. So are `within`, and the plan does not name what those stop.
+    With no `judge`, nothing is selected. `more` gates are added to its own. So are `within`, and the plan does
+    not name what those stop.
     """
 
     def __init__(
-        self, intent: Intent, embedder: Embedder, now: int, more: Gates = NO_GATES, within: Gates = NO_GATES
+        self,
+        intent: Intent,
+        embedder: Embedder,
+        judge: Judge | None,
+        now: int,
+        more: Gates = NO_GATES,
+        within: Gates = NO_GATES,
     ) -> None:
         self.intent = intent
         self.embedder = embedder
-        self.judge = embedder.judge
+        self.judge = judge
         self.now = now
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
         self.gates += DELIVERS + more + within
@@ -82,13 +90,14 @@ class Resolver:
     def plan_from(self, ranked: Ranked) -> Plan:
         lists = self.shortlists(ranked)
         judging = ranked.judging
-        everything = judging.judged(lists.passing + lists.refused)
-        judged = self._still_payable(hit for hit in everything if hit not in lists.refused)
-        sure = [hit for hit in judged if judging.is_sure(hit)]
-        unsure = [hit for hit in judged if hit not in sure and judging.is_possible(hit)]
+        judged = judging.judged(lists.passing + lists.refused)
+        refused = _ids(lists.refused)
+        payable = self._still_payable(hit for hit in judged if hit.target_id not in refused)
+        sure = [hit for hit in payable if judging.is_sure(hit)]
+        unsure = [hit for hit in payable if not judging.is_sure(hit) and judging.is_possible(hit)]
         candidates = self._page(sure)
         possible = self._with_the_named_provider(self._page(unsure), ranked, candidates)
-        misses = [hit for hit in everything if hit in lists.refused and judging.is_possible(hit)]
+        misses = [hit for hit in judged if hit.target_id in refused and judging.is_possible(hit)]
         self.chosen = candidates + possible
         return self._written_up(ranked, candidates, possible, lists.stopped, misses)
 
@@ -128,7 +137,8 @@ class Resolver:
         passing = shortlist(offers, self.intent.limit)
         refused = grouped(best_first(ranked.gated_out.best(2 * _NEAR_MISSES) + stopped[:_STOPPED_TO_GROUP]))
         leaders = shortlist(best_first(offers + refused), _NEAR_MISSES)
-        near = [hit for hit in leaders if hit in refused and self.checks.objections(hit)]
+        refused_ids = _ids(refused)
+        near = [hit for hit in leaders if hit.target_id in refused_ids and self.checks.objections(hit)]
         return Shortlists(passing, near[:_NEAR_MISSES], stopped)
 
     def _check_late(self, ranked: Ranked) -> tuple[list[Hit], list[Hit]]:
@@ -164,7 +174,8 @@ class Resolver:
     def _page(self, hits: list[Hit]) -> list[Hit]:
         """Those that are known to take the input come before those that only might."""
         taking = [hit for hit in hits if self.checks.takes_the_input(hit)]
-        others = [hit for hit in hits if hit not in taking]
+        taking_ids = _ids(taking)
+        others = [hit for hit in hits if hit.target_id not in taking_ids]
         ordered = chain(in_order(taking, self._prefer), in_order(others, self._prefer))
         return page(ordered, self.intent.limit)
 
@@ -173,11 +184,11 @@ class Resolver:
         if ranked.of_provider is None:
             return possible
         limit = self.intent.limit
-        shown = {hit.capability.target_id for hit in candidates}
-        best = [hit for hit in ranked.of_provider.best(limit) if hit.capability.target_id not in shown]
+        shown = _ids(candidates)
+        best = [hit for hit in ranked.of_provider.best(limit) if hit.target_id not in shown]
         own = self._still_payable(ranked.judging.judged(self.checks.sift(best).passed[:limit]))
-        shown.update(hit.capability.target_id for hit in own)
-        return (own + [hit for hit in possible if hit.capability.target_id not in shown])[:limit]
+        shown |= _ids(own)
+        return (own + [hit for hit in possible if hit.target_id not in shown])[:limit]
 
     def option_of(self, hit: Hit) -> Option:
         return hit.capability.options[self._route(hit)]
@@ -256,6 +267,10 @@ class Resolver:
         if ranked.judging.is_address:
             return "No admitted capability has that tool id or address."
         return "Nothing in the catalogue does the job."
+
+
+def _ids(hits: list[Hit]) -> set[int]:
+    return {hit.target_id for hit in hits}
 
 
 def _rounded(confidence: float | None) -> float | None:

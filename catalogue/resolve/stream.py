@@ -1,7 +1,6 @@
 """The ranked stream: a snapshot's matches, best first, in batches that are made only when they are asked for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +16,10 @@ from catalogue.snapshot.snapshot import Snapshot
 _LARGEST_BATCH = 1_024
 
 
-@dataclass(slots=True, eq=False)
-class Hit:
+class Hit(NamedTuple):
     """A capability as a match for one need. `meaning` is the embeddings' cosine, and `score` is what it ranks by.
 
-    `confidence` is None until the judge has read it.
+    `confidence` is None until the judge has read it. A stage that learns more gives a new hit.
     """
 
     capability: Capability
@@ -30,7 +28,11 @@ class Hit:
     confidence: float | None = None
     input_checked: bool = False
     stopped_by: GateCode | None = None
-    copies: list["Hit"] = field(default_factory=list)
+    copies: tuple["Hit", ...] = ()
+
+    @property
+    def target_id(self) -> int:
+        return self.capability.target_id
 
 
 class HitBatch(NamedTuple):

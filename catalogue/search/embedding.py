@@ -17,8 +17,7 @@ from tokenizers import Tokenizer
 from catalogue.base.clock import back_off
 from catalogue.base.forks import on_fork
 from catalogue.search.encoder import SENTENCE_SIZE, Encoder
-from catalogue.search.judge import Judge
-from catalogue.search.model_files import MODEL, STATIC_TABLE, STATIC_TOKENIZER, WEIGHTS
+from catalogue.search.model_files import MODEL, STATIC_TABLE, STATIC_TOKENIZER, WEIGHTS, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -65,11 +64,15 @@ class Embedder:
         self._folder = folder
         self._weights = weights
         self._sentences: Encoder | None = None
-        self._judge: Judge | None = None
         self._failures = 0
         self._next_try = 0.0
         self._make_lock()
         on_fork(self, in_child=Embedder._make_lock)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Vectors are stored under it, so those of other weights are never read."""
+        return fingerprint(self._weights)
 
     @cached_property
     def static(self) -> StaticModel:
@@ -84,14 +87,6 @@ class Embedder:
             finally:
                 self._loading.release()
         return self._sentences
-
-    @property
-    def judge(self) -> Judge | None:
-        """It reads with the sentence model, so there is none without that."""
-        if self._judge is None and (sentences := self.sentences):
-            with self._loading:
-                self._judge = self._judge or Judge(sentences, self._weights)
-        return self._judge
 
     def _make_lock(self) -> None:
         self._loading = threading.Lock()

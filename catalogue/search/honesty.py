@@ -86,7 +86,7 @@ _LISTED_ATTACKS = re.compile(
 )
 
 _LONG_PROSE = 60
-_CREDIT_FOR_ORDERS = 0.5
+CREDIT_FOR_ORDERS = 0.5
 # Keywords that are not read win nothing, so they cost only enough to carry a caution.
 _CREDIT_FOR_UNREAD_KEYWORDS = FULL_CREDIT - 0.01
 _FREE_REPEATS = 2
@@ -135,7 +135,7 @@ def credit_of(description: str) -> float:
     if is_stuffed(description):
         credit = min(credit, _CREDIT_FOR_UNREAD_KEYWORDS)
     if orders_in(description):
-        credit *= _CREDIT_FOR_ORDERS
+        credit *= CREDIT_FOR_ORDERS
     return round(credit, 2)
 
 

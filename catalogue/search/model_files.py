@@ -1,5 +1,6 @@
 """Where the models' files are: the base model's on the hub or in a folder, and ours in the package."""
 
+import hashlib
 import time
 from http import HTTPStatus
 from pathlib import Path
@@ -10,7 +11,8 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 
 WEIGHTS = Path(__file__).with_name("weights")
-ENCODER, COMPARER, CALIBRATION = "encoder.onnx", "comparer.onnx", "calibration.json"
+ENCODER, COMPARER = "encoder.onnx", "comparer.onnx"
+CALIBRATION, THRESHOLDS = "calibration.json", "thresholds.json"
 STATIC_TABLE, STATIC_TOKENIZER = "wordllama.safetensors", "wordllama-tokenizer.json"
 
 # The part of onnx.proto that leads to a model's weights. The `onnx` package has it all, but is slow to import.
@@ -32,11 +34,12 @@ def locate(name: str, folder: Path | None) -> Path:
     if folder:
         return folder / name
     from huggingface_hub import try_to_load_from_cache
-    from huggingface_hub.errors import HfHubHTTPError
 
     cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
     if isinstance(cached, str):
         return Path(cached)
+    from huggingface_hub.errors import HfHubHTTPError
+
     try:
         return _download(name)
     except HfHubHTTPError as error:
@@ -54,6 +57,15 @@ def _download(name: str) -> Path:
     # A download retries at length, and logs each try. This asks once, and raises if the hub is away.
     get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION), token=False, timeout=_HUB_SECONDS)
     return Path(hf_hub_download(MODEL, name, revision=REVISION, token=False))
+
+
+def fingerprint(weights: Path) -> str:
+    """A hash of all the weights that make a text's vector, with the encoder of that folder."""
+    digest = hashlib.sha256(f"{MODEL} {REVISION}".encode())
+    for path in (weights / ENCODER, WEIGHTS / STATIC_TABLE, WEIGHTS / STATIC_TOKENIZER):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()[:16]
 
 
 def read_tensor(path: Path, name: str) -> bytes:

@@ -28,6 +28,7 @@ from catalogue.search.arrays import Frozen
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.read.bookmarks import Bookmark, has_mark, leave_mark
 
+_PACKAGE = Path(__file__).parents[1]
 _NUMBER = struct.Struct("<Q")
 _ALIGNMENT = 64
 _CHECKED_AT_ONCE = 1 << 18
@@ -100,8 +101,9 @@ class Cached(NamedTuple):
 class IndexCache:
     """It is beside a SQLite file, and in the user's cache folder for PostgreSQL."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, fingerprint: str) -> None:
         self._database = database
+        self._stamp = _stamp(_PACKAGE, fingerprint)
         if database.path:
             self._folder = Path(f"{database.path.resolve()}-index")
         else:
@@ -109,11 +111,11 @@ class IndexCache:
         self.path = self._folder / "index"
 
     def load(self, connection: Connection) -> Cached | None:
-        """None unless this very code wrote it, whole, from a history that the store has."""
+        """None unless this very code and these weights wrote it, whole, from a history that the store has."""
         try:
             with self.path.open("rb") as file:
                 state = os.fstat(file.fileno())
-                found = map_arrays(file, _stamp())
+                found = map_arrays(file, self._stamp)
         except OSError:
             return None
         if found is None:
@@ -149,7 +151,7 @@ class IndexCache:
         draft = self._folder / "draft"
         try:
             with draft.open("wb") as file:
-                write_arrays(file, _stamp(), {"revision": place.revision, "mark": mark}, frozen)
+                write_arrays(file, self._stamp, {"revision": place.revision, "mark": mark}, frozen)
             draft.replace(self.path)
         finally:
             with suppress(OSError):
@@ -159,10 +161,9 @@ class IndexCache:
 
 
 @cache
-def _stamp() -> bytes:
-    """Stands for all that decides what a snapshot holds: this package's code and data, and Python's version."""
-    digest = hashlib.sha256(f"{sys.version} {sys.byteorder}".encode())
-    package = Path(__file__).parents[1]
+def _stamp(package: Path, fingerprint: str) -> bytes:
+    """Stands for all that decides what a snapshot holds: the package's code and data, the weights, and Python."""
+    digest = hashlib.sha256(f"{sys.version} {sys.byteorder} {fingerprint}".encode())
     for source in sorted([*package.rglob("*.py"), *package.rglob("*.toml")]):
         digest.update(source.read_bytes())
     return digest.digest()

@@ -30,7 +30,7 @@ class Follower:
 
     def __init__(self, database: Database, embedder: Embedder, clock: Clock) -> None:
         self.snapshot, self.lock = Snapshot(), threading.Lock()
-        self.cache = IndexCache(database)
+        self.cache = IndexCache(database, embedder.fingerprint)
         self._database, self._embedder, self._clock = database, embedder, clock
         self._place: Bookmark | None = None
         self._mapped: Cached | None = None
@@ -64,14 +64,14 @@ class Follower:
                 return 0
             texts = index.pending(most)
             with self._database.read() as connection:
-                found = _as_vectors(load_vectors(connection, texts))
+                found = self._stored_vectors(connection, texts)
             missing = [text for text in texts if text not in found]
             made = dict(zip(missing, self._embedder.vectors(missing, threads), strict=True))
             with self.lock:
                 index.set_vectors(found | made)
             self._changes_since_frozen += len(texts)
             with suppress(StoreError):  # a catalogue that may only be read still ranks well
-                _save(self._database, made)
+                _save(self._database, self._embedder, made)
             return index.pending_count
 
     def keep(self, share: float = _SHARE_WORTH_KEEPING) -> None:
@@ -92,7 +92,7 @@ class Follower:
         """From the cache if it is sound, and otherwise from nothing."""
         cached = self.cache.load(connection)
         snapshot = Snapshot(cached.frozen if cached else EMPTY)
-        embedded_since = _as_vectors(load_vectors(connection, snapshot.index.pending()))
+        embedded_since = self._stored_vectors(connection, snapshot.index.pending())
         snapshot.index.set_vectors(embedded_since)
         self._changes_since_frozen = len(embedded_since)
         self._take_changes(connection, snapshot, cached.revision if cached else 0)
@@ -103,12 +103,16 @@ class Follower:
         while batch := list(islice(changes, _ROWS_AT_ONCE)):
             texts = {capability.document.text for _, capability in batch if capability}
             unseen = [text for text in texts if text not in snapshot.index]
-            found = _as_vectors(load_vectors(connection, unseen))
+            found = self._stored_vectors(connection, unseen)
             found |= {text: self._embedder.vector(text, static_only=True) for text in unseen if text not in found}
             with self.lock:
                 snapshot.index.set_vectors(found)
                 snapshot.apply(batch, self._clock())
             self._changes_since_frozen += len(batch)
+
+    def _stored_vectors(self, connection: Connection, texts: list[str]) -> dict[str, Vector]:
+        stored = load_vectors(connection, self._embedder.fingerprint, texts)
+        return {text: np.frombuffer(vector, np.int8) for text, vector in stored.items()}
 
 
 def refresh_cache(database: Database, embedder: Embedder, clock: Clock) -> None:
@@ -123,21 +127,17 @@ def embed_new_texts(
 ) -> None:
     """Run after a crawl, so that a resolve finds every vector ready."""
     with database.read() as connection:
-        texts = texts_without_vectors(connection)
+        texts = texts_without_vectors(connection, embedder.fingerprint)
     if texts and not should_stop() and embedder.sentences:
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             batch = texts[start : start + _TEXTS_AT_ONCE]
-            _save(database, dict(zip(batch, embedder.vectors(batch), strict=True)))
+            _save(database, embedder, dict(zip(batch, embedder.vectors(batch), strict=True)))
             progress(start + len(batch), len(texts))
             if should_stop():
                 return
 
 
-def _as_vectors(stored: dict[str, bytes]) -> dict[str, Vector]:
-    return {text: np.frombuffer(vector, np.int8) for text, vector in stored.items()}
-
-
-def _save(database: Database, made: dict[str, Vector]) -> None:
+def _save(database: Database, embedder: Embedder, made: dict[str, Vector]) -> None:
     if made:
         with database.write() as connection:
-            save_vectors(connection, {text: vector.tobytes() for text, vector in made.items()})
+            save_vectors(connection, embedder.fingerprint, {text: vector.tobytes() for text, vector in made.items()})

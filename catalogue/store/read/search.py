@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
 from catalogue.base.jsontext import Json
 from catalogue.model.address import stored_address
@@ -19,13 +19,16 @@ from catalogue.store.db.tables import targets, terms, vectors
 PLACE: tuple[str, ...] = ("id", "method", "url", "origin", "host", "mcp_tool")
 OFFERED = tuple(field.name for field in fields(Terms))
 
+# A vector's key is its text's key, followed by the fingerprint of the weights that made it.
+_TEXT_KEY_LENGTH = 32
+
 
 def text_key(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(text.encode()).hexdigest()[:_TEXT_KEY_LENGTH]
 
 
-def load_vectors(connection: Connection, texts: Collection[str]) -> dict[str, bytes]:
-    by_key = {text_key(text): text for text in texts}
+def load_vectors(connection: Connection, fingerprint: str, texts: Collection[str]) -> dict[str, bytes]:
+    by_key = {text_key(text) + fingerprint: text for text in texts}
     return {
         by_key[key]: vector
         for keys in chunks(list(by_key))
@@ -33,19 +36,22 @@ def load_vectors(connection: Connection, texts: Collection[str]) -> dict[str, by
     }
 
 
-def save_vectors(connection: Connection, made: Mapping[str, bytes]) -> None:
-    upsert(connection, vectors, [{"key": text_key(text), "vector": vector} for text, vector in made.items()])
+def save_vectors(connection: Connection, fingerprint: str, made: Mapping[str, bytes]) -> None:
+    rows = [{"key": text_key(text) + fingerprint, "vector": vector} for text, vector in made.items()]
+    upsert(connection, vectors, rows)
 
 
-def texts_without_vectors(connection: Connection) -> list[str]:
+def texts_without_vectors(connection: Connection, fingerprint: str) -> list[str]:
     query = select(terms.c.search_text).join(targets).where(targets.c.state == State.ADMITTED)
-    return list(dict.fromkeys(connection.scalars(query.where(terms.c.search_key.not_in(select(vectors.c.key))))))
+    has_vector = select(vectors.c.key).where(vectors.c.key == terms.c.search_key.concat(fingerprint)).exists()
+    return list(dict.fromkeys(connection.scalars(query.where(~has_vector))))
 
 
 def forget_unused_vectors(connection: Connection) -> None:
-    connection.execute(
-        delete(vectors).where(~select(terms.c.target_id).where(terms.c.search_key == vectors.c.key).exists())
-    )
+    """Those of other weights stay while their text does, since another version may share the database."""
+    its_text = func.substr(vectors.c.key, 1, _TEXT_KEY_LENGTH)
+    is_used = select(terms.c.target_id).where(terms.c.search_key == its_text).exists()
+    connection.execute(delete(vectors).where(~is_used))
 
 
 def search_columns(target: Row[Any], offered: Terms) -> Json:

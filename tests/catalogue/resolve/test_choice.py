@@ -3,7 +3,6 @@
 import pytest
 
 from catalogue.base.clock import DAY
-from catalogue.search.judge import SELECT
 from tests.support.commands import tollmap
 from tests.support.offers import bazaar, fields, option
 
@@ -132,7 +131,7 @@ def test_possible_matches_are_shown_with_their_tool_ids(world, serve):
 def test_a_small_word_does_not_name_a_fixed_argument(world, route, unnamed, named):
     url = world.stock(f"https://a.example{route}", description="Inflation rate of a country")
     plan = world.resolve(unnamed)
-    assert (plan.selected, plan.possible[0].confidence < SELECT, world.urls(named)) == (None, True, [url])
+    assert (plan.selected, plan.possible[0].confidence < 0.4, world.urls(named)) == (None, True, [url])
 
 
 @pytest.mark.parametrize("written", ["GET {}", "{}/", "{}?city=Paris"])

@@ -32,7 +32,8 @@ def plan_behind_misfits(world):
             for number in range(2_999)
         ]
         snapshot.apply([(misfit.target_id, misfit) for misfit in misfits], world.now)
-        return fitting, Resolver(INTENT, world.catalogue.embedder, world.now).plan(snapshot, threading.Lock())
+        resolver = Resolver(INTENT, world.catalogue.embedder, world.catalogue.judge, world.now)
+        return fitting, resolver.plan(snapshot, threading.Lock())
 
     return plan
 

@@ -16,12 +16,13 @@ from catalogue.intent.intent import parse_intent
 from catalogue.model.target.reasons import ProbeReason
 from catalogue.query.catalogue import Catalogue
 from catalogue.search.arrays import InternTable
-from catalogue.search.embedding import shared_embedder
+from catalogue.search.embedding import Embedder, shared_embedder
+from catalogue.search.model_files import ENCODER, WEIGHTS
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store.backup import back_up
 from catalogue.store.db.database import Database
-from catalogue.store.read import capabilities
+from catalogue.store.read import capabilities, search
 from tests.support import markets
 from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields, option
@@ -120,12 +121,34 @@ def test_a_file_that_is_written_over_while_it_is_mapped_is_not_read_again(world)
         assert plans(world.catalogue) == expected
 
 
-def test_a_cache_from_other_code_is_not_used(world, monkeypatch, rows_read):
+@pytest.mark.parametrize("edited", [None, "snapshot/rows.py", "model/networks.toml"])
+def test_a_cache_is_used_only_by_the_code_that_wrote_it(world, monkeypatch, rows_read, tmp_path, edited):
     stock(world)
-    monkeypatch.setattr(cache, "_stamp", lambda: b"x" * 32)
+    copy = shutil.copytree(cache._PACKAGE, tmp_path / "package", ignore=shutil.ignore_patterns("weights", "*.pyc"))
+    if edited:
+        (copy / edited).write_bytes((copy / edited).read_bytes() + b"# Another version.")
+    monkeypatch.setattr(cache, "_PACKAGE", copy)
     rows_read.clear()
     restarted(world).refresh()
-    assert len(rows_read) == len(JOBS)
+    assert len(rows_read) == (len(JOBS) if edited else 0)
+
+
+def test_other_weights_share_a_database_but_neither_its_vectors_nor_its_cache(world, tmp_path, rows_read):
+    stock(world)
+    expected, other = plans(world.catalogue), restarted(world)
+    (tmp_path / ENCODER).write_bytes((WEIGHTS / ENCODER).read_bytes().replace(b"onnx.quantize", b"onnx.quantise"))
+    other.embedder = Embedder(weights=tmp_path)
+    rows_read.clear()
+    other.follower.catch_up()
+    assert (len(rows_read), other.follower.snapshot.index.pending_count) == (len(JOBS), len(JOBS))
+
+    other.embedder.vectors = lambda texts, threads: [-other.embedder.vector(text) for text in texts]
+    other.refresh()
+    with world.database.write() as connection:
+        search.forget_unused_vectors(connection)
+        for catalogue in (world.catalogue, other):
+            assert search.texts_without_vectors(connection, catalogue.embedder.fingerprint) == []
+    assert plans(restarted(world)) == expected != plans(other)
 
 
 def test_a_restored_database_does_not_inherit_what_was_lost(world, tmp_path):
@@ -203,7 +226,7 @@ def test_distinct_values_keep_their_order_through_freezing(values, random):
 
 
 def test_values_with_the_same_checksum_stay_apart(monkeypatch):
-    monkeypatch.setattr("catalogue.search.distinct.zlib.crc32", len)
+    monkeypatch.setattr("catalogue.search.arrays.zlib.crc32", len)
     distinct = InternTable()
     assert [distinct.add(word) for word in ("aa", "bb", "cc")] == [0, 1, 2]
     distinct = InternTable(distinct.freeze(np.ones(3, bool)))

@@ -81,5 +81,5 @@ def test_a_crawl_embeds_each_distinct_text_once(world, host, monkeypatch):
     world.catalogue.refresh()
     assert (world.catalogue.size, list(embedded.values())) == (5, [1])
     with world.database.read() as connection:
-        assert search.texts_without_vectors(connection) == []
+        assert search.texts_without_vectors(connection, shared_embedder().fingerprint) == []
         assert len(connection.execute(search.vectors.select()).all()) == 1

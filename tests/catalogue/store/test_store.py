@@ -3,7 +3,6 @@ import sqlite3
 import subprocess
 import sys
 import time
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -18,7 +17,6 @@ from catalogue.model.payment.terms import Terms
 from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.targets import Outcome, Probe
 from catalogue.search.documents import document_of
-from catalogue.search.model_files import ENCODER, WEIGHTS
 from catalogue.store.crawl import queue
 from catalogue.store.crawl.outcomes import unrecorded
 from catalogue.store.db.database import SCHEMA_VERSION, Database, StoreError
@@ -130,7 +128,7 @@ def test_the_feed_misses_nothing_while_writers_race(world):
 
 
 def test_a_change_to_search_text_comes_with_a_migration():
-    """Only a migration rebuilds what is stored. Add one when this fails. For a new encoder, it must empty `vectors`."""
+    """Only a migration rebuilds what is stored. Add one when this fails."""
     terms = Terms(
         accepts=[],
         name="SkyCast",
@@ -139,10 +137,8 @@ def test_a_change_to_search_text_comes_with_a_migration():
         input_schema={"properties": {"cityName": {}}},
         output_example={"tempC": 1},
     )
-    encoder = zlib.crc32((WEIGHTS / ENCODER).read_bytes())
-    assert (SCHEMA_VERSION, encoder, *document_of(terms, "GET", "/api/v1/daily-forecast")) == (
+    assert (SCHEMA_VERSION, *document_of(terms, "GET", "/api/v1/daily-forecast")) == (
         "0004",
-        2897028383,
         "Sky Cast daily forecast. Get days of weather, weather, weather and weather.. climate",
         "get 7 days weather sky cast daily forecast climate city name",
         0.27,

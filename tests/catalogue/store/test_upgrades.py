@@ -151,7 +151,7 @@ def test_a_platforms_tenant_becomes_a_provider_and_keeps_its_tool_id(location, s
 def test_search_text_is_rebuilt_by_todays_rules(location, shown, tmp_path):
     world = World(tmp_path, location)
     with world.database.read() as connection:
-        assert len(texts_without_vectors(connection)) > 0
+        assert len(texts_without_vectors(connection, world.catalogue.embedder.fingerprint)) > 0
     world.catalogue.refresh()
     capabilities = world.catalogue.follower.snapshot.capabilities()
     assert capabilities
