@@ -1,3 +1,5 @@
+import gc
+import shutil
 from contextlib import ExitStack
 
 import httpx
@@ -5,12 +7,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from catalogue.snapshot import cache
+from catalogue.store.db.database import Database
 from tests.chain.anvil import Anvil
 from tests.chain.rig import Rig
 from tests.chain.subscription import Subscription
 from tests.support.hosts import Hosts
 from tests.support.postgres import Postgres
-from tests.support.speed import is_slow
 from tests.support.world import World
 
 settings.register_profile(
@@ -20,14 +22,19 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: left out of `make test-fast`; most get it from tests/support/speed.py")
+    config.addinivalue_line("markers", "slow: left out of `make test-fast`")
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(items):
+    """A fixture that needs another program makes its test slow."""
     for item in items:
-        if is_slow(item):
+        if {"anvil", "postgres"}.intersection(item.fixturenames):
             item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full garbage collection spends a quarter of a second on the imported modules
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +58,8 @@ def host(hosts):
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("storage") and "location" in metafunc.fixturenames:
-        metafunc.parametrize("location", ["sqlite", "postgresql"], indirect=True)
+        kinds = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
+        metafunc.parametrize("location", kinds, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -68,8 +76,18 @@ def location(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """An empty SQLite catalogue. Copying it is much quicker than running the migrations for each test."""
+    database = Database(str(tmp_path_factory.mktemp("migrated") / "empty.db"), create=True)
+    database.close()
+    return database.path
+
+
 @pytest.fixture
-def world(tmp_path, location):
+def world(tmp_path, location, migrated):
+    if not location.startswith("postgresql"):
+        shutil.copy(migrated, location)
     made = World(tmp_path, location)
     yield made
     made.database.close()

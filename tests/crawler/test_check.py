@@ -41,6 +41,7 @@ def results(site):
     return {f"{one.method} {one.url.removeprefix(site.origin)}": one.reason for one in site.verdicts}
 
 
+@pytest.mark.slow
 def test_every_route_in_both_manifests_is_checked_and_the_home_page_is_not(host, tmp_path):
     host.on("/", reply(200, b"Welcome"))
     host.on("/good", sound("/good"))
@@ -54,6 +55,7 @@ def test_every_route_in_both_manifests_is_checked_and_the_home_page_is_not(host,
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_warning_fails_only_a_strict_check(host):
     host.on(MANIFEST, reply(200, ["/bare"]))
     host.on("/bare", paywall(url=host.url("/bare")))
@@ -62,6 +64,7 @@ def test_a_warning_fails_only_a_strict_check(host):
     assert "no_output_example" in tollmap("check", host.url("/bare"), "--strict", exits=1).stdout
 
 
+@pytest.mark.slow
 def test_the_manuals_ci_step_passes_on_a_sound_development_server(hosts, tmp_path):
     program("curl", "apt-get install curl")
     host = hosts(address="127.0.0.1")

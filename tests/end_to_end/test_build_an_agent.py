@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.chain.playground import playground
 from tests.support.commands import served
 from tests.support.manual import examples
@@ -26,6 +28,7 @@ def without_ports(printed):
     return re.sub(r":\d+/", "/", printed)
 
 
+@pytest.mark.slow
 def test_the_demo_gives_the_plan_the_402_and_the_mcp_answer_that_are_shown(tmp_path):
     start, ask, _, _ = examples(PAGE, "sh")
     call, over_mcp = examples(PAGE, "python")

@@ -41,6 +41,7 @@ def count(world, query):
         return connection.scalar(select(func.count()).select_from(query.subquery()))
 
 
+@pytest.mark.slow
 @pytest.mark.storage
 def test_a_killed_crawl_loses_nothing(world, hosts, tmp_path):
     random, calm = Random(7), World(tmp_path / "calm")

@@ -98,6 +98,7 @@ def test_the_python_examples_run(world, page, monkeypatch, capsys):
     assert on_a_file
 
 
+@pytest.mark.slow
 def test_the_curl_examples_run(world, serve):
     world.stock("https://a.example/forecast")
     base = str(serve().base_url)

@@ -38,6 +38,7 @@ def sites(hosts, tmp_path, monkeypatch):
     return {name: (host, f"https://{name}:{host.port}") for name, host in made.items()}
 
 
+@pytest.mark.slow
 def test_look_up_submission_grouping_and_the_curl_line(world, sites, serve, tmp_path):
     (www, www_origin), (api, api_origin), (one, one_origin), (two, two_origin) = sites.values()
     takes_a_city = bazaar(fields("city", city="string"), slot="body", example={"city": "São Paulo"})

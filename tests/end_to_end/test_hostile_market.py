@@ -4,6 +4,7 @@ import ssl
 import subprocess
 import sys
 
+import pytest
 import trustme
 
 from catalogue.base.clock import system_clock
@@ -53,6 +54,7 @@ def crawl_hostile_market(world, hosts):
     return json.loads(done.stdout), reasons | {hops + "x" * 5: "bad_redirect"}, warnings
 
 
+@pytest.mark.slow
 def test_the_worst_merchants_each_cost_only_themselves(world, hosts):
     report, reasons, warnings = crawl_hostile_market(world, hosts)
     assert {url: world.verdict(url).reason for url in reasons} == reasons

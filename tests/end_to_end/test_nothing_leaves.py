@@ -13,6 +13,8 @@ from tests.chain.merchants import PRICE
 from tests.support.commands import program
 from tests.support.hosts import reply
 
+pytestmark = pytest.mark.slow
+
 SWITCHES = re.compile("TELEMETRY|DO_NOT_TRACK|^HF_|^XDG_|^TOLLMAP_|^CI$|_PROXY$", re.IGNORECASE)
 # ONNX Runtime reads the variable once, as it loads.
 STATE_AT_IMPORT = (

@@ -17,6 +17,8 @@ from scheduler.probes.due import due_targets
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, challenge, fields, option
 
+pytestmark = pytest.mark.slow
+
 
 def checked(world, url, method=None):
     guard = world.context.guard

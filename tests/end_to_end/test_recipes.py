@@ -32,6 +32,7 @@ def python_examples():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", python_examples())
 def test_a_python_program_finds_the_call_that_is_within_its_limit(world, serve, capsys, name):
     world.stock("https://a.example/forecast", extensions=bazaar(fields(city="string")))

@@ -16,6 +16,8 @@ from tests.support.hosts import paywall, reply
 from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.schedule import run_for
 
+pytestmark = pytest.mark.slow
+
 LONGEST = "http://long.example/".ljust(limits.URL_CHARS, "x")
 
 

@@ -13,6 +13,8 @@ from tests.support.offers import OTHER_TOKEN, option
 from tests.support.schedule import run_for
 from tests.support.world import World
 
+pytestmark = pytest.mark.slow
+
 LISTING = "/discovery/resources"
 
 

@@ -20,7 +20,7 @@ from scheduler.sources.run import SourcePass
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 
 def unlocked(world, work, **settings):

@@ -14,7 +14,7 @@ from tests.support.commands import LOCAL, started, tollmap, wait_for
 from tests.support.hosts import paywall
 from tests.support.offers import option
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 URL = "https://a.example/forecast"
 

@@ -10,7 +10,7 @@ from tests.support.commands import LOCAL, tollmap
 from tests.support.hosts import paywall, reply
 from tests.support.offers import option
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 URL = "https://a.example/forecast"
 SECRET = "s" * 16
@@ -37,7 +37,6 @@ def heard(host):
     return "".join(request.json["after"]["amount"] for request in host.log)
 
 
-@pytest.mark.slow
 def test_a_receiver_may_take_more_than_five_seconds(host, deliver):
     async def slow_at_first(request):
         await asyncio.sleep(6 if len(host.log) == 1 else 0)

@@ -2,6 +2,7 @@ import base64
 import hashlib
 import hmac
 
+import pytest
 import standardwebhooks
 
 from tests.support.commands import LOCAL, served, tollmap, wait_for
@@ -11,6 +12,7 @@ from tests.support.offers import option
 SECRET = {"TOLLMAP_WEBHOOK_SECRET": "a long enough secret"}
 
 
+@pytest.mark.slow
 def test_events_are_signed_retried_and_resumed_after_a_restart(world, hosts):
     merchant, receiver = hosts(), hosts()
     url, hook = merchant.on("/x", paywall(option("1"))), receiver.on("/hook?token=private", reply(500))

@@ -10,6 +10,8 @@ from catalogue.base import limits
 from tests.support.whole_path import records, sources
 from tests.support.whole_path.trial import Trial
 
+pytestmark = pytest.mark.slow
+
 OF_RECORDS = [*records.DOCUMENTS, *records.ROUTES]
 
 

@@ -13,7 +13,7 @@ from catalogue.store.db.tables import budgets, events, observations, rollups, sc
 from scheduler.status import beat
 from tests.support.offers import bazaar, fields, option
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 URL = "https://a.example/forecast"
 YEAR = 365 * DAY

@@ -137,6 +137,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.slow
 def test_no_library_is_imported_on_the_loop(world):
     url = world.stock("https://a.example/forecast")
     done = subprocess.run([sys.executable, "-c", WATCH_IMPORTS, world.location], stdout=subprocess.PIPE, check=True)

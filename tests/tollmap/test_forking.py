@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.storage
+pytestmark = [pytest.mark.storage, pytest.mark.slow]
 
 URL, LATER = "https://a.example/forecast", "https://b.example/forecast"
 # A child that hangs is ended by its alarm.

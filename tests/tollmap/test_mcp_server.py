@@ -9,6 +9,8 @@ from catalogue.intent.profile import Profile
 from tests.support.manual import examples
 from tests.support.offers import option, policy
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_the_official_client_resolves_inspects_and_reads_the_policy(world, serve, transport):

@@ -40,6 +40,7 @@ def gist(plan):
     return candidates, plan["rejected"], plan["rejectedCounts"], plan["eligible"], plan["constraints"]
 
 
+@pytest.mark.slow
 def test_with_the_budget_spent_every_surface_gives_the_same_plan(world, serve, profile):
     bound, unbound = serve(profile=load_profile(profile)), serve()
     plan = bound.post("/v1/resolve", json=INTENT).json()["plan"]

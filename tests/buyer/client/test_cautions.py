@@ -49,6 +49,7 @@ def test_a_new_payee_or_a_tenfold_price_carries_a_caution_for_a_day(world, later
     assert codes(world.resolve().selected) == []
 
 
+@pytest.mark.slow
 def test_changed_terms_lose_to_an_equal_rival_and_show_on_every_surface(world, serve):
     world.now = system_clock()
     world.stock(URL, option("10"))

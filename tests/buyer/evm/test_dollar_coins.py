@@ -9,6 +9,8 @@ from catalogue.model.payment.money import is_test_network, network_called, netwo
 from tests.chain.anvil import HERE
 from tests.support.commands import program
 
+pytestmark = pytest.mark.slow
+
 # A few ids were once a test network's too, so an id is one only if all who use it are.
 SCRIPT = """
 import * as chains from "viem/chains";

@@ -88,6 +88,7 @@ def test_input_is_checked_and_an_unchecked_match_comes_second(world):
     assert (plan.selected.url, plan.rejected[0].reasons[0].note) == (unchecked, "input.city is required")
 
 
+@pytest.mark.slow
 def test_a_crowd_that_the_input_does_not_fit_hides_no_match_that_it_does(world):
     wants_a_point = bazaar(fields("lat", lat="number"))
     for name in map("".join, product("bdkmt", "aeiou", "lnprsx")):

@@ -1,5 +1,7 @@
 """The gates that rest on a paid delivery, a declared receipt, or a facilitator's own word."""
 
+import pytest
+
 from catalogue.base.clock import DAY, HOUR
 from tests.support.hosts import paywall, reply
 from tests.support.offers import BASE, SEPOLIA, option, policy
@@ -11,6 +13,7 @@ def under(**rules):
     return {"profile": {"policy": policy(**rules)}}
 
 
+@pytest.mark.slow
 def test_delivered_within_needs_a_recent_paid_delivery(world, serve):
     for name in "abc":
         world.stock(f"https://{name}.example/forecast")

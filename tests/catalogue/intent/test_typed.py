@@ -57,6 +57,7 @@ def test_a_json_intent_stays_strict(constraints):
         parse_intent({"need": "x", "constraints": constraints})
 
 
+@pytest.mark.slow
 def test_the_command_line_and_mcp_take_them(world, serve):
     world.stock("https://a.example/forecast")
     asking = ("resolve", "weather forecast", "--db", world.location)

@@ -70,6 +70,7 @@ def test_backing_off_does_not_flatter_uptime(world):
     assert world.dossier(URL).uptime["probe"]["7d"] == pytest.approx(0.25)
 
 
+@pytest.mark.slow
 def test_thirty_five_days(world):
     """Hourly probes. Down on days 4 and 5, on the morning of day 28, and for 6 hours of the last day."""
     down = {*range(4 * 24, 6 * 24), *range(28 * 24 - 6, 28 * 24 + 6), *range(34 * 24 + 3, 34 * 24 + 9)}
@@ -101,6 +102,7 @@ def test_thirty_five_days(world):
     assert (world.dossier(URL).breaking_changes_30d, world.urls(maxBreakingChanges30d=1)) == (1, [URL])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform != "linux", reason="only Linux says when an answer arrived")
 def test_a_stalled_loop_is_not_the_merchants_latency(host):
     async def fetch():

@@ -81,6 +81,7 @@ def test_our_own_outage_is_held_against_nobody(world, hosts):
     assert "held against nobody" in report.notices[0]
 
 
+@pytest.mark.slow
 def test_hosts_that_fail_last_in_a_pass_are_not_taken_for_an_outage(world, hosts):
     world.crawl(*(hosts().on("/x", paywall()) for _ in range(6)))
     for host in hosts.all[1:]:

@@ -95,11 +95,13 @@ def naming(world, serve, profile):
     return [asked for asked, text in answers if HIDDEN in text or "127.9.9.9" in text]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", PROFILES)
 def test_no_route_page_or_tool_names_what_the_profile_rules_out(market, serve, how):
     assert naming(market, serve, Profile.model_validate(PROFILES[how])) == []
 
 
+@pytest.mark.slow
 def test_with_no_profile_the_same_sweep_finds_the_names(market, serve):
     places = {asked.split()[0] for asked in naming(market, serve, None)}
     assert places >= {"/metrics", "/v1/resolve", "/v1/verdicts", "/v1/changes", "/why", "/overview", "tollmap_explain"}

@@ -44,6 +44,7 @@ def everything_shown(world, client, host):
     return "\n".join(answer.text for answer in replies)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["sells", "refuses", "ran", "redirects", "is a template"])
 def test_a_seeds_sample_is_shown_nowhere(world, host, serve, route):
     answers = {

@@ -109,6 +109,7 @@ def test_a_domain_named_after_a_job_is_not_selected_for_it(named):
     assert named.urls("weather")[0].endswith("/forecast")
 
 
+@pytest.mark.slow
 def test_possible_matches_are_shown_with_their_tool_ids(world, serve):
     url = world.stock("https://a.example/forecast?city=london", description=FORECAST)
     tool_id = world.verdict(url).tool_id

@@ -52,6 +52,7 @@ def test_another_job_a_copy_and_a_fixed_argument_are_told_apart(world):
     assert "counts as a copy of" in placed(world, copies[-1], "tide tables").message
 
 
+@pytest.mark.slow
 def test_the_command(world):
     world.stock(MINE)
     world.stock(RIVAL, option("10"))

@@ -238,6 +238,7 @@ def test_a_near_miss_over_mcp_says_what_to_fix(world):
     assert miss["untrusted"]["fix"] == ["It refuses the input: input.city is required."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body_type", ["json", "form-data", "text"])
 def test_the_curl_line_sends_the_example_and_runs_nothing_else(world, host, tmp_path, body_type):
     said = "@x '$(touch ran)'"

@@ -12,6 +12,8 @@ from catalogue.search.model_files import MODEL_FILES, REVISION, locate
 from tests.support.commands import LOCAL, served, tollmap, tollmap_json, wait_for
 from tests.support.hosts import paywall, reply
 
+pytestmark = pytest.mark.slow
+
 URL = "https://a.example/forecast"
 INTENT = {"need": "weather forecast", "constraints": {"includeExternal": True}}
 CLIENT = """

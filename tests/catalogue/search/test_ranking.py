@@ -101,6 +101,7 @@ def test_a_cheat_is_not_selected_even_when_it_has_no_rival(shop, description, ne
     assert shop.resolve(need).selected is None
 
 
+@pytest.mark.slow
 def test_a_farm_of_near_copies_neither_wins_nor_fills_the_page(shop):
     other = shop.stock(
         "https://met.example/outlook", option("9000"), description="Ten-day weather outlook by postcode."

@@ -1,6 +1,8 @@
 import threading
 from pathlib import Path
 
+import pytest
+
 from catalogue.base.clock import DAY
 from catalogue.store.crawl.observations import roll_up
 from tests.support.commands import tollmap, tollmap_json
@@ -42,6 +44,7 @@ def test_history_and_plans_survive_the_trip_to_postgresql_and_back(world, postgr
         assert copy.catalogue.changes(cursor=expected[2].next_cursor).changes
 
 
+@pytest.mark.slow
 def test_a_backup_is_consistent_while_writing_and_overwrites_nothing(world, tmp_path):
     done, file = threading.Event(), tmp_path / "backup.db"
 

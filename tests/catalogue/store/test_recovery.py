@@ -76,6 +76,7 @@ def test_a_backup_tidies_what_a_killed_one_left_and_spares_one_that_runs(world, 
     assert list(tmp_path.glob(".tollmap-*")) == [running]
 
 
+@pytest.mark.slow
 @pytest.mark.storage
 def test_a_signal_ends_the_wait_for_a_locked_database(world):
     async def job(stop):
@@ -89,6 +90,7 @@ def test_a_signal_ends_the_wait_for_a_locked_database(world):
     world.stock(URL)
 
 
+@pytest.mark.slow
 def test_a_hub_that_is_away_is_asked_twice_and_gives_one_line(host, tmp_path):
     host.on("/*", reply(503, b""))
     hub = {"HF_ENDPOINT": host.url(), "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "0"}

@@ -60,6 +60,7 @@ def test_files_that_are_not_ours_are_left_alone(tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_database_from_a_newer_release_is_left_alone(world):
     with world.database.write() as connection:
         connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
@@ -68,6 +69,7 @@ def test_a_database_from_a_newer_release_is_left_alone(world):
         assert connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) == "9999"
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(tmp_path, host):
     world = World(tmp_path)
     world.crawl(kept := host.on("/x", paywall()))
@@ -85,6 +87,7 @@ def test_a_full_disk_loses_nothing(tmp_path, host):
     assert (world.urls(), world.crawl().sources[0].status) == ([kept], "complete")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("written", "exits"),
     [
@@ -110,6 +113,7 @@ def test_repeated_work_records_nothing_twice(world):
     assert world.dossier("https://a.example/x").health.probe.samples == 2
 
 
+@pytest.mark.slow
 def test_the_feed_misses_nothing_while_writers_race(world):
     urls = [world.stock(f"https://h{number}.example/x", option("0")) for number in range(4)]
     seen, cursor = [], None

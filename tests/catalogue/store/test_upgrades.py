@@ -85,6 +85,7 @@ def without_additions(now, then):
     return now
 
 
+@pytest.mark.slow
 @every_format
 def test_the_catalogue_ledger_and_mandates_read_as_they_did(shown, environment):
     exported = [json.loads(line) for line in tollmap("export", env=environment).stdout.splitlines()]
@@ -115,6 +116,7 @@ def test_a_pending_job_keeps_its_ticket(world_then):
     assert forward.job.url.endswith("/jobs/7")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored_format", ["0003"])
 def test_an_upto_purchase_verifies_as_it_was_saved_and_as_it_is_shown_now(shown, environment, tmp_path):
     again = json.loads(tollmap("operations", "upto", env=environment).stdout)

@@ -15,6 +15,7 @@ def test_http_method_names_the_method(world, hosts):
     assert host.asked == ["POST /x"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("headers", [{"retry_after": 1}, {}])
 def test_a_402_is_waited_out(world, host, headers):
     items, limited = rows(host, 500), reply(402, **headers)

@@ -97,6 +97,7 @@ def test_a_listing_that_ignores_the_offset_ends_as_partial(world, host):
     assert (source.status, source.reason, source.fetched, source.total) == ("partial", "repeated_pages", 100, 5_000)
 
 
+@pytest.mark.slow
 def test_429_and_5xx_are_waited_out(world, host):
     items, troubles = rows(host, 150), {2: reply(429, retry_after=1), 3: reply(502)}
     source = read(

@@ -66,6 +66,7 @@ def test_openapi_gives_methods_examples_and_the_least_valid_input(world, host):
     assert delete.reason == "method_needs_seed"
 
 
+@pytest.mark.slow
 def test_a_missing_manifest_is_asked_for_less_and_less(world, host):
     for _ in range(48):
         report = world.crawl(host.url())

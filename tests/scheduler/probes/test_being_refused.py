@@ -24,6 +24,7 @@ def verdict_after(world, shops, answers):
     return world.catalogue.stats().condition.verdict
 
 
+@pytest.mark.slow
 @pytest.mark.storage
 @pytest.mark.parametrize("refusal", REFUSALS)
 def test_the_overview_says_that_we_are_being_refused(world, hosts, serve, refusal):

@@ -11,6 +11,8 @@ from tests.support.hosts import paywall, reply
 from tests.support.offers import option
 from tests.support.schedule import run_for
 
+pytestmark = pytest.mark.slow
+
 
 def states(world):
     return {state: sum(reasons.values()) for state, reasons in world.catalogue.stats().targets.items()}

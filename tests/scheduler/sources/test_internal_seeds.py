@@ -127,6 +127,7 @@ def test_a_route_that_a_stranger_named_first_is_still_the_internal_origins(world
     assert world.standing(host.url("/forecast")) == ADMITTED
 
 
+@pytest.mark.slow
 def test_robots_txt_is_obeyed_even_after_a_strangers_route_was_refused(world, host):
     host.on("/robots.txt", reply(200, b"User-agent: tollmap\nDisallow: /forecast"))
     world.crawl(toml=saved_listing(world, item(host.url("/admin/flush"))))
@@ -172,6 +173,7 @@ def test_only_a_seed_with_an_address_can_be_internal(world, table):
         load_seeds(world.seeds)
 
 
+@pytest.mark.slow
 def test_the_command_line_needs_no_flag(world, host):
     world.seed(toml=seed("origin", seeded("origin", host)))
     tollmap("crawl", "--seeds", str(world.seeds), "--db", world.location, env={"TOLLMAP_UNSAFE_ALLOW_NETWORK": ""})

@@ -86,6 +86,7 @@ def test_a_running_crawl_stops_probing_what_is_blocked(world, host):
     assert {world.standing(url) for url in urls} == {BLOCKED}
 
 
+@pytest.mark.slow
 def test_a_block_by_command_holds_in_a_running_server_and_outlives_the_seeds(tmp_path, hosts):
     bad, good = hosts(), hosts()
     urls = [host.on("/forecast", paywall()) for host in (bad, good)]
@@ -181,6 +182,7 @@ def test_an_edit_to_the_label_file_takes_effect_on_the_schedule(world, tmp_path)
         assert labels(world, url) == {"category": category}
 
 
+@pytest.mark.slow
 def test_an_edited_export_is_a_label_file(world, tmp_path):
     urls = [world.stock(f"https://a.example/{path}") for path in ("", "api", "files/*")]
     others = [world.stock(f"https://a.example/{path}") for path in ("api?do=erase", "files/erase")]

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from typer.main import get_command
 
 from tests.support.commands import LOCAL, served, tollmap, tollmap_json, wait_for
@@ -10,6 +11,8 @@ from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option, policy
 from tests.support.world import LOOPBACK
 from tollmap.cli import app
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_a_listing_to_a_plan(world, host):

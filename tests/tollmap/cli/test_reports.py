@@ -54,6 +54,7 @@ def test_a_merchants_text_is_never_a_formula(world, delimiter):
     assert any("HYPERLINK" in cell for cell in cells)
 
 
+@pytest.mark.slow
 def test_the_spreadsheet_is_utf8_whatever_the_locale(world):
     world.stock(A, description="Previsão para São Paulo")
     ascii_locale = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
@@ -96,6 +97,7 @@ def test_the_feed_takes_the_same_filters(week, serve):
     assert server.get("/v1/changes/summary?provider=a.example").json()["apis"] == {"priceJump": 1, "price": 1}
 
 
+@pytest.mark.slow
 def test_the_commands(week):
     db = ("--db", week.location)
     assert "1 API changed payee." in tollmap("changes", "--since", "7d", "--summary", *db).stdout

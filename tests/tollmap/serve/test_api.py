@@ -185,6 +185,7 @@ def test_strangers_cannot_submit_by_default(client, headers):
     assert client.post("/v1/submissions", json={"url": "https://a.example/x"}, headers=headers).status_code == 403
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_5xx_and_no_reply_that_breaks_the_document(client, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     call = [

@@ -1,5 +1,6 @@
 """Our listing, as the official SDK and another tollmap read it."""
 
+import pytest
 from x402.extensions.bazaar import ListDiscoveryResourcesParams, SearchDiscoveryResourcesParams, with_bazaar
 from x402.http import FacilitatorConfig, HTTPFacilitatorClientSync
 
@@ -26,6 +27,7 @@ def test_the_official_client_lists_and_searches(world, serve):
         assert [item.resource for item in found.resources] == [forecast]
 
 
+@pytest.mark.slow
 def test_a_second_tollmap_admits_the_same_set(world, host, serve, tmp_path):
     plain = [host.on(f"/{number}", paywall()) for number in range(120)]
     host.on("/city/oslo", paywall(extensions=bazaar(routeTemplate="/city/:name")))

@@ -11,6 +11,8 @@ from tests.support.hosts import paywall, reply
 from tests.support.manual import ROOT
 from tests.support.offers import bazaar, fields, option
 
+pytestmark = pytest.mark.slow
+
 AXE = ROOT / "tests/chain/node_modules/axe-core/axe.min.js"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 NASTY = """"'><x-evil>&lt;b&gt;{{7*7}} $(touch pwned) `touch pwned`; touch pwned"""
