@@ -133,6 +133,7 @@ def test_a_cache_is_used_only_by_the_code_that_wrote_it(world, monkeypatch, rows
     assert len(rows_read) == (len(JOBS) if edited else 0)
 
 
+@pytest.mark.storage
 def test_other_weights_share_a_database_but_neither_its_vectors_nor_its_cache(world, tmp_path, rows_read):
     stock(world)
     expected, other = plans(world.catalogue), restarted(world)
