@@ -172,6 +172,7 @@ STEPS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.lists(STEPS, min_size=10, max_size=60))
 def test_no_sequence_of_runs_and_updates_spends_past_a_limit(steps):

@@ -83,6 +83,7 @@ def test_the_media_type_must_not_contradict_the_declared_one(declared, sent, bod
     assert state_of(body, sent, media_type=declared) == state
 
 
+@pytest.mark.slow
 @given(
     schema=st.dictionaries(st.sampled_from(["type", "properties", "items", "anyOf", "$ref"]), ANY_JSON), value=ANY_JSON
 )

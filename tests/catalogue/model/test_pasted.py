@@ -49,6 +49,7 @@ def test_hosts_and_brackets(text, url):
     assert read_pasted(text).address.url == url
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.sampled_from(["curl ", "-X ", "GET ", "'", '"', "<", ")", "[", "](", "https://", "a.b", "/", "\\", " "])

@@ -190,6 +190,7 @@ def check_soundness(old, new):
             assert now.is_valid(value), value
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(versions)
 def test_a_compatible_change_never_rejects_an_input_that_was_valid(pair):

@@ -52,6 +52,7 @@ def test_a_catalogue_follows_other_contents_in_the_same_file(world, tmp_path, wr
     assert {capability.url for capability in world.catalogue.follower.snapshot.capabilities()} == urls
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 @pytest.mark.parametrize("failure", [ValueError, SystemExit])
 def test_a_server_whose_follower_fails_is_not_ready(world, serve, monkeypatch, failure):

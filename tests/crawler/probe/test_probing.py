@@ -125,6 +125,7 @@ def test_a_provider_gets_its_daily_budget_and_no_more(world, hosts):
     assert world.crawl(daily_budget=4, everything=True).probed == 11
 
 
+@pytest.mark.slow
 def test_max_time_leaves_the_rest_for_the_next_pass(world, host):
     report = world.crawl(*(host.on(f"/{number}", paywall()) for number in range(20)), host_rate=4, max_seconds=1)
     assert report.left_for_later == 20 - report.probed > 0

@@ -51,6 +51,7 @@ def is_dropped(connection):
     return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [None, "", "/v1/resolve", "/mcp"])
 def test_a_client_that_never_finishes_its_request_is_dropped_quietly(serve, monkeypatch, caplog, path):
     monkeypatch.setattr(limits, "CLIENT_SECONDS", 0.3, raising=False)
