@@ -13,9 +13,9 @@ from catalogue.search.embedding import Embedder, Vector
 from catalogue.snapshot.cache import Cached, IndexCache
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store.db.database import Connection, Database, StoreError
+from catalogue.store.db.search import load_vectors, save_vectors, texts_without_vectors
 from catalogue.store.read import capabilities
 from catalogue.store.read.bookmarks import Bookmark, bookmark, continues
-from catalogue.store.read.search import load_vectors, save_vectors, texts_without_vectors
 
 _ROWS_AT_ONCE = 250
 _TEXTS_AT_ONCE = 128

@@ -9,9 +9,9 @@ from catalogue.base.clock import DAY
 from catalogue.model.health import HealthSample, health_sample, pack
 from catalogue.store.db.counters import counter, set_counter
 from catalogue.store.db.database import Database
+from catalogue.store.db.search import forget_unused_vectors
 from catalogue.store.db.statements import upsert
 from catalogue.store.db.tables import budgets, events, observations, rollups, schema_versions, targets
-from catalogue.store.read.search import forget_unused_vectors
 
 # 30 days, and the probe before them that was still standing when they began.
 _ROLLUP_DAYS = 32

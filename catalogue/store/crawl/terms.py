@@ -12,9 +12,9 @@ from catalogue.history.events import Difference, EventKind, Schemas
 from catalogue.history.terms import TERM_NAMES, StoredTerms, TermsChange, terms_by_name
 from catalogue.model.payment.terms import Terms
 from catalogue.model.target.targets import Probe
+from catalogue.store.db.search import TARGET_COLUMNS, search_columns
 from catalogue.store.db.statements import insert_all, upsert
 from catalogue.store.db.tables import events, schema_versions, targets, terms
-from catalogue.store.read.search import PLACE, search_columns
 
 _MOST_DETAIL_CHARS = 16_384
 _SUMMARY_CHARS = 1_000
@@ -62,7 +62,7 @@ def events_lately(connection: Connection, target_id: int, at: int) -> dict[bool,
 
 def rows_for(connection: Connection, changes: Mapping[int, TermsChange]) -> dict[int, TermsRows]:
     """Made apart from their writing, since a merchant's text is read for search here."""
-    found = connection.execute(select(*targets.c[PLACE]).where(targets.c.id.in_(changes)))
+    found = connection.execute(select(*targets.c[TARGET_COLUMNS]).where(targets.c.id.in_(changes)))
     return {target.id: _rows(target, changes[target.id]) for target in found}
 
 

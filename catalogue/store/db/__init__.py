@@ -1,1 +1,1 @@
-"""The database itself: opening it, its tables and migrations, locks and counters."""
+"""The database itself: opening it, its tables and migrations, locks, counters and search columns."""

@@ -21,8 +21,9 @@ from catalogue.search.model_files import ENCODER, WEIGHTS
 from catalogue.snapshot import cache, follower
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store.backup import back_up
+from catalogue.store.db import search
 from catalogue.store.db.database import Database
-from catalogue.store.read import capabilities, search
+from catalogue.store.read import capabilities
 from tests.support import markets
 from tests.support.hosts import paywall
 from tests.support.offers import bazaar, fields, option

@@ -12,7 +12,7 @@ from catalogue.model.target.reasons import ProbeReason
 from catalogue.search.embedding import Embedder, shared_embedder
 from catalogue.snapshot import follower
 from catalogue.snapshot.snapshot import Snapshot
-from catalogue.store.read import search
+from catalogue.store.db import search
 from tests.support import markets, plain
 from tests.support.commands import wait_for
 from tests.support.hosts import paywall

@@ -13,8 +13,8 @@ from buyer.journal import Journal
 from buyer.service.forwards import Forward
 from catalogue.base.clock import HOUR
 from catalogue.store.crawl.intake import shard_of
+from catalogue.store.db.search import texts_without_vectors
 from catalogue.store.db.tables import targets
-from catalogue.store.read.search import texts_without_vectors
 from tests.support.commands import tollmap, tollmap_json
 from tests.support.manual import ROOT
 from tests.support.world import World

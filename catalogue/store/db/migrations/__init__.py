@@ -6,7 +6,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import Connection
 
-from catalogue.store.read.search import rebuild_search_texts
+from catalogue.store.db.search import rebuild_search_texts
 
 
 def upgrade(connection: Connection) -> None:

@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 
 from catalogue.base.jsontext import Json
+from catalogue.history.terms import TERM_NAMES
 from catalogue.model.address import stored_address
 from catalogue.model.payment.terms import Terms
 from catalogue.model.target.reasons import State
@@ -15,9 +15,8 @@ from catalogue.search.documents import document_of
 from catalogue.store.db.statements import chunks, upsert
 from catalogue.store.db.tables import targets, terms, vectors
 
-# What `search_columns` reads of a target, and of its terms.
-PLACE: tuple[str, ...] = ("id", "method", "url", "origin", "host", "mcp_tool")
-OFFERED = tuple(field.name for field in fields(Terms))
+# What `search_columns` reads of a target.
+TARGET_COLUMNS: tuple[str, ...] = ("id", "method", "url", "origin", "host", "mcp_tool")
 
 # A vector's key is its text's key, followed by the fingerprint of the weights that made it.
 _TEXT_KEY_LENGTH = 32
@@ -54,9 +53,9 @@ def forget_unused_vectors(connection: Connection) -> None:
     connection.execute(delete(vectors).where(~is_used))
 
 
-def search_columns(target: Row[Any], offered: Terms) -> Json:
+def search_columns(target: Row[Any], stated: Terms) -> Json:
     path = stored_address(target.url, target.origin, target.host).path
-    document = document_of(offered, target.method, path, target.mcp_tool)
+    document = document_of(stated, target.method, path, target.mcp_tool)
     return {
         "search_text": document.text,
         "search_key": text_key(document.text),
@@ -68,7 +67,7 @@ def search_columns(target: Row[Any], offered: Terms) -> Json:
 
 def rebuild_search_texts(connection: Connection) -> None:
     """Merchants whose terms never change would otherwise be ranked by an older tollmap's reading of them for ever."""
-    stored = select(*targets.c[PLACE], *terms.c[OFFERED]).select_from(targets.join(terms))
+    stored = select(*targets.c[TARGET_COLUMNS], *terms.c[TERM_NAMES]).select_from(targets.join(terms))
     rewrite = update(terms).where(terms.c.target_id == bindparam("id"))
     for ids in chunks(connection.scalars(select(terms.c.target_id)).all()):
         rows = connection.execute(stored.where(targets.c.id.in_(ids))).all()
@@ -76,4 +75,4 @@ def rebuild_search_texts(connection: Connection) -> None:
 
 
 def _terms_in(row: Row[Any]) -> Terms:
-    return Terms(**{name: getattr(row, name) for name in OFFERED})
+    return Terms(**{name: getattr(row, name) for name in TERM_NAMES})
