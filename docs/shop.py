@@ -3,6 +3,7 @@
 import base64
 import json
 import sys
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -59,6 +60,10 @@ class Shop(BaseHTTPRequestHandler):
 
 if __name__ == "__main__":
     port = int(sys.argv[1]) if len(sys.argv) > 1 else 4021
-    with ThreadingHTTPServer(("127.0.0.1", port), Shop) as server:
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), Shop)
+    except OSError as error:
+        sys.exit(f"Cannot listen on port {port}: {error.strerror}. Is the shop already running?")
+    with server, suppress(KeyboardInterrupt):
         print(f"Selling at http://127.0.0.1:{port}", flush=True)
         server.serve_forever()

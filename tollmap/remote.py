@@ -78,7 +78,9 @@ class RemoteCatalogue:
                 return reply.model_validate_json(response.content)
             problem = Problem.model_validate_json(response.content)
         except (httpx.HTTPError, ValidationError) as error:
-            raise TollmapError(f"No usable answer from {self._http.base_url.host}: {type(error).__name__}") from None
+            server = self._http.base_url.netloc.decode()
+            said = f"No usable answer from {server}: {type(error).__name__}. Is a tollmap server running there?"
+            raise TollmapError(said) from None
         if problem.error == "invalid_intent":
             raise InvalidIntent(problem.fields)
         if response.status_code == 401 and not self._is_private:
