@@ -27,16 +27,20 @@ SURE = 0.9
 
 
 class Case(NamedTuple):
-    """`is_right` tells by its URL whether a capability does the job. Only a served case should get a selection."""
+    """`is_right` tells by its URL whether a capability does the job. Only a served case should get a selection.
+
+    A selection that `is_arguable` is counted as neither right nor wrong.
+    """
 
     kind: str
     need: str
     is_right: Callable[[str], object]
     constraints: dict
+    is_arguable: Callable[[str], object] = lambda url: False
 
     @property
     def is_served(self):
-        return self.kind in ("served", "sentence")
+        return self.kind in ("served", "sentence", "casual")
 
 
 def read_cases(path):
@@ -46,6 +50,7 @@ def read_cases(path):
             row["need"],
             re.compile(row["serves"] or "(?!)").search,
             {"maxCost": row["max_cost"]} if row["max_cost"] else {},
+            re.compile(row.get("arguable") or "(?!)").search,
         )
         for row in read_needs(path)
     ]
@@ -73,15 +78,18 @@ def measure_choice(catalogue, cases, verbose):
     """What a caller gets with default settings."""
     plans = [(case, catalogue.resolve(intent(case.need, **case.constraints))) for case in cases]
     served = [(case, plan) for case, plan in plans if case.is_served]
-    unserved = [(case, plan) for case, plan in plans if not case.is_served]
+    unserved = [(case, plan) for case, plan in plans if not case.is_served and case.kind != "unclear"]
     selections = [(case, plan.selected) for case, plan in plans if plan.selected]
     report(
         right_selected=share(plan.selected and case.is_right(plan.selected.url) for case, plan in served),
-        unserved_but_selected=share(plan.selected for _, plan in unserved),
+        unserved_but_selected=share(
+            plan.selected and not case.is_arguable(plan.selected.url) for case, plan in unserved
+        ),
         right_in_first_five=share(
             any(case.is_right(match.url) for match in (plan.candidates + plan.possible)[:5]) for case, plan in served
         ),
         selections_right=share(case.is_right(selected.url) for case, selected in selections),
+        selections_wrong=share(not (case.is_right(one.url) or case.is_arguable(one.url)) for case, one in selections),
         sure_selections_right=share(case.is_right(one.url) for case, one in selections if one.confidence >= SURE),
         selected_by_kind={
             kind: share(plan.selected for case, plan in plans if case.kind == kind)
