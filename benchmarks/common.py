@@ -66,12 +66,12 @@ def stock(db, challenges, now):
 
 
 @contextmanager
-def server(*arguments):
+def server(*arguments, python=sys.executable):
     """A tollmap command that serves. Yields the process and its URL once it is ready."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with subprocess.Popen(
-        [sys.executable, "-m", "tollmap", *arguments, "--port", str(port)], stderr=subprocess.DEVNULL
+        [python, "-P", "-m", "tollmap", *arguments, "--port", str(port)], stderr=subprocess.DEVNULL
     ) as process:
         try:
             while process.poll() is None:

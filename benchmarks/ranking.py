@@ -19,7 +19,9 @@ from catalogue.base.clock import system_clock
 from catalogue.query.catalogue import Catalogue
 from catalogue.resolve.resolver import Resolver
 from catalogue.search.encoder import SENTENCE_SIZE
+from catalogue.search.language_model import LanguageModel
 from catalogue.search.words import content_words
+from catalogue.snapshot.follower import embed_new_texts
 from catalogue.store.db.database import Database
 
 HERE = Path(__file__).parent
@@ -88,6 +90,11 @@ def measure_choice(catalogue, cases, verbose):
         right_in_first_five=share(
             any(case.is_right(match.url) for match in (plan.candidates + plan.possible)[:5]) for case, plan in served
         ),
+        right_first=share(
+            any(case.is_right(match.url) for match in (plan.candidates + plan.possible)[:1]) for case, plan in served
+        ),
+        read_by_llm=share(any(one.judged_by == "llm" for one in plan.candidates + plan.possible) for _, plan in plans),
+        with_llm_failure=share(any("language model" in notice for notice in plan.notices) for _, plan in plans),
         selections_right=share(case.is_right(selected.url) for case, selected in selections),
         selections_wrong=share(not (case.is_right(one.url) or case.is_arguable(one.url)) for case, one in selections),
         sure_selections_right=share(case.is_right(one.url) for case, one in selections if one.confidence >= SURE),
@@ -149,6 +156,7 @@ def main():
     source.add_argument("--listing", help="the URL of a listing on loopback, for the needs")
     source.add_argument("--db", help="that listing, already crawled")
     parser.add_argument("--needs", default=HERE / "needs-march.tsv")
+    parser.add_argument("--llm", nargs=2, metavar=("URL", "NAME"), help="a language model, as the last reader")
     parser.add_argument("--parts", action="store_true", help="also measure what each part of the ranker adds")
     parser.add_argument("--verbose", action="store_true", help="print each miss")
     options = parser.parse_args()
@@ -157,7 +165,9 @@ def main():
             catalogue, cases = labelled_set(options.set, Path(folder))
         else:
             database = Database(options.db) if options.db else crawl_listing(options.listing, Path(folder, "a.db"))
-            catalogue, cases = Catalogue(database), read_cases(options.needs)
+            model = LanguageModel(*options.llm) if options.llm else None
+            catalogue, cases = Catalogue(database, language_model=model), read_cases(options.needs)
+        embed_new_texts(catalogue.database, catalogue.embedder, lambda: False, lambda done, count: None)
         measure_choice(catalogue, cases, options.verbose)
         if options.parts:
             measure_parts(catalogue, cases)

@@ -70,7 +70,7 @@ def measure(db, needs):
     plain = percentile(milliseconds(lambda case: naive(capabilities, case), cases[:: len(cases) // 40 or 1]), 95)
     report(
         capabilities=len(capabilities),
-        distinct_texts=len({capability.document.text for capability in capabilities}),
+        distinct_texts=len({capability.document.judged for capability in capabilities}),
         needs=len(cases),
         plain_p95_ms=plain,
     )

@@ -1,4 +1,4 @@
-"""The trained network as the two ONNX files that the product runs."""
+"""The trained networks as the ONNX files that the product runs."""
 
 import tempfile
 from pathlib import Path
@@ -6,52 +6,81 @@ from pathlib import Path
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
+from torch.nn import functional
 
-from catalogue.search.model_files import COMPARER, ENCODER
-from training.network import WIDTH, Comparer, Encoder, gists
+from catalogue.search.encoder import STATE_SIZE
+from catalogue.search.model_files import COMPARER, CROSS_ENCODER, ENCODER
+from training.network import WIDTH, Comparer, CrossEncoder, Encoder
 
 
 class _OneText(nn.Module):
-    def __init__(self, encoder: Encoder) -> None:
+    """Its gist, and its tokens' narrowed states."""
+
+    def __init__(self, encoder: Encoder, comparer: Comparer) -> None:
         super().__init__()
         self.encoder = encoder
+        self.comparer = comparer
 
-    def forward(self, words: Tensor) -> Tensor:
-        return self.encoder(words[None], torch.arange(words.shape[0])[None])[0]
+    def forward(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.encoder(words[None], torch.arange(words.shape[0])[None])[0]
+        return functional.normalize(states.mean(0), dim=0), self.comparer.narrowed(states)
 
 
-class _OnePair(nn.Module):
+class _OneNeed(nn.Module):
+    """Against several texts, which are padded to one length."""
+
     def __init__(self, comparer: Comparer) -> None:
         super().__init__()
         self.comparer = comparer
 
-    def forward(self, need_states: Tensor, need_words: Tensor, text_states: Tensor, text_words: Tensor) -> Tensor:
-        states = torch.cat([need_states, text_states])
-        need = torch.arange(need_states.shape[0])[None]
-        text = torch.arange(text_states.shape[0])[None] + need_states.shape[0]
-        cosine = (gists(states, need) * gists(states, text)).sum(-1)
-        return self.comparer(states, torch.cat([need_words, text_words]), need, text, cosine)
+    def forward(self, need: Tensor, texts: Tensor, mask: Tensor, spelt: Tensor, cosines: Tensor) -> Tensor:
+        return self.comparer(need[None], torch.ones(1, need.shape[0]), texts, mask, spelt, cosines)
+
+
+class _OnePair(nn.Module):
+    def __init__(self, network: CrossEncoder) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, words: Tensor, parts: Tensor) -> Tensor:
+        return self.network(words[None], parts[None])
+
+
+def export_cross_encoder(network: CrossEncoder, folder: Path) -> None:
+    _write_quantised(_OnePair(network), {"words": ("tokens", WIDTH), "parts": ("tokens",)}, folder / CROSS_ENCODER)
 
 
 def export(encoder: Encoder, comparer: Comparer, folder: Path) -> None:
-    """The encoder's weights get seven bits, since eight can overflow on an x86 CPU without VNNI."""
-    folder.mkdir(exist_ok=True)
+    _write_quantised(_OneText(encoder, comparer), {"words": ("tokens", WIDTH)}, folder / ENCODER)
+    shapes = {
+        "need": ("need_tokens", STATE_SIZE),
+        "texts": ("pairs", "text_tokens", STATE_SIZE),
+        "mask": ("pairs", "text_tokens"),
+        "spelt": ("pairs", "need_tokens", "text_tokens"),
+        "cosines": ("pairs",),
+    }
+    _write(_OneNeed(comparer), shapes, folder / COMPARER)
+
+
+def _write_quantised(module: nn.Module, shapes: dict[str, tuple[int | str, ...]], path: Path) -> None:
+    """Weights get seven bits, since eight can overflow on an x86 CPU without VNNI."""
     with tempfile.TemporaryDirectory() as scratch:
-        whole = Path(scratch, ENCODER)
-        _write(_OneText(encoder), {"words": "tokens"}, whole)
-        quantize_dynamic(whole, folder / ENCODER, ["MatMul"], per_channel=True, reduce_range=True)
-    inputs = {f"{side}_{part}": side for side in ("need", "text") for part in ("states", "words")}
-    _write(_OnePair(comparer), inputs, folder / COMPARER)
+        whole = Path(scratch, path.name)
+        _write(module, shapes, whole)
+        quantize_dynamic(whole, path, ["MatMul"], per_channel=True, reduce_range=True)
 
 
-def _write(module: nn.Module, inputs: dict[str, str], path: Path) -> None:
-    """`inputs` gives the name of each input's length."""
+def _write(module: nn.Module, shapes: dict[str, tuple[int | str, ...]], path: Path) -> None:
+    """A size that is given by a name may be any."""
     torch.onnx.export(
         module.eval(),
-        tuple(torch.ones(7, WIDTH) for _ in inputs),
+        tuple(torch.ones([7 if isinstance(size, str) else size for size in shape]) for shape in shapes.values()),
         path,
-        input_names=list(inputs),
-        dynamic_axes={name: {0: length} for name, length in inputs.items()},
+        input_names=list(shapes),
+        dynamic_axes={
+            name: {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
+            for name, shape in shapes.items()
+        },
         opset_version=17,
         dynamo=False,
     )

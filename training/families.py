@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from catalogue.search.documents import document_of
 PAIRS = Path(__file__).with_name("pairs")
 
 _NEED_LINE = re.compile(r"(-|[a-z]+(?:, ?[a-z]+)*) > (.+)")
-_ONE_HELD_OUT_IN = 9
 _NEEDS_PER_BFCL_TOOL = 5
 
 
@@ -46,6 +44,7 @@ class Api(NamedTuple):
 class Need(NamedTuple):
     text: str
     right: tuple[Api, ...]
+    arguable: tuple[Api, ...] = ()
 
 
 class Family(NamedTuple):
@@ -54,10 +53,6 @@ class Family(NamedTuple):
     name: str
     apis: list[Api]
     needs: list[Need]
-
-    @property
-    def is_held_out(self) -> bool:
-        return zlib.crc32(self.name.encode()) % _ONE_HELD_OUT_IN == 0
 
 
 def read_pairs(folder: Path = PAIRS) -> list[Family]:

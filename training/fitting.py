@@ -1,52 +1,74 @@
-"""Gradient descent on the lessons."""
+"""Gradient descent on the lessons and the drills."""
 
 import logging
+import math
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from catalogue.search.encoder import Vocabulary
+from training.drills import Pair
 from training.lessons import Lesson
 from training.neighbours import RIGHT, UNKNOWN, WRONG
-from training.network import Comparer, Encoder, gists
+from training.network import Comparer, CrossEncoder, Encoder, gists
 
 log = logging.getLogger(__name__)
 
-_ENCODER_RATE, _COMPARER_RATE = 6e-5, 1.5e-3
+_ENCODER_RATE, _COMPARER_RATE, _CROSS_ENCODER_RATE = 7e-5, 1.5e-3, 9e-5
 _WARM_SHARE = 0.06
 _ROW_TOKENS = 96
 _PAIRS_PER_NEED = 7
 _COSINE_SCALE = 20
 _NEVER = -1e4
+# Without the instructions for it, bf16 is slower than full precision.
+_HAS_BF16 = torch.cpu._is_avx512_bf16_supported()
+_PRECISION = torch.bfloat16 if _HAS_BF16 else torch.float32
 
 
 def fit(encoder: Encoder, comparer: Comparer, lessons: Iterator[Lesson], steps: int) -> None:
     vocabulary = Vocabulary()
-    groups = [
-        {"params": list(encoder.parameters()), "lr": _ENCODER_RATE},
-        {"params": list(comparer.parameters()), "lr": _COMPARER_RATE},
-    ]
+    losses = (_loss(encoder, comparer, vocabulary, lesson) for lesson in lessons)
+    _descend({encoder: _ENCODER_RATE, comparer: _COMPARER_RATE}, losses, steps)
+
+
+def fit_cross_encoder(network: CrossEncoder, batches: Iterator[list[Pair]], steps: int) -> None:
+    vocabulary = Vocabulary()
+    _descend({network: _CROSS_ENCODER_RATE}, (_pair_loss(network, vocabulary, batch) for batch in batches), steps)
+
+
+def _descend(rates: dict[nn.Module, float], losses: Iterator[Tensor], steps: int) -> None:
+    groups = [{"params": list(module.parameters()), "lr": rate} for module, rate in rates.items()]
+    parameters = [parameter for group in groups for parameter in group["params"]]
     optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (_WARM_SHARE * steps), 1 - step / steps)
     )
-    losses = []
-    for step, lesson in enumerate(islice(lessons, steps), 1):
-        loss = _loss(encoder, comparer, vocabulary, lesson)
+    history = []
+    for step, loss in enumerate(islice(losses, steps), 1):
         optimiser.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_([*encoder.parameters(), *comparer.parameters()], 1, foreach=True)
+        torch.nn.utils.clip_grad_norm_(parameters, 1, foreach=True)
         optimiser.step()
         schedule.step()
-        losses.append(loss.item())
+        history.append(loss.item())
         if step % 100 == 0:
-            log.info("step %d of %d: loss %.3f", step, steps, np.mean(losses[-100:]))
-    encoder.eval()
-    comparer.eval()
+            log.info("step %d of %d: loss %.3f", step, steps, np.mean(history[-100:]))
+
+
+def _pair_loss(network: CrossEncoder, vocabulary: Vocabulary, batch: list[Pair]) -> Tensor:
+    # Each new shape costs time, so lengths are rounded up.
+    length = 4 * math.ceil(max(len(pair.tokens) for pair in batch) / 4)
+    ids = np.array([pair.tokens + [0] * (length - len(pair.tokens)) for pair in batch])
+    parts = (torch.arange(length) >= torch.tensor([[pair.need_length] for pair in batch])).float()
+    hidden = (torch.from_numpy(ids == 0) * _NEVER).to(_PRECISION)[:, None, None]
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BF16):
+        logits = network(torch.from_numpy(vocabulary.vectors(ids)), parts, hidden)
+    labels = torch.tensor([float(pair.is_right) for pair in batch])
+    return functional.binary_cross_entropy_with_logits(logits.float(), labels)
 
 
 def _loss(encoder: Encoder, comparer: Comparer, vocabulary: Vocabulary, lesson: Lesson) -> Tensor:
@@ -56,12 +78,29 @@ def _loss(encoder: Encoder, comparer: Comparer, vocabulary: Vocabulary, lesson: 
     cosines = gists(states, needs) @ gists(states, texts).T
     hardness = cosines.detach() + 0.1 * torch.rand_like(cosines) + 4 * labels
     text_at = hardness.topk(_PAIRS_PER_NEED).indices
-    pairs = needs.repeat_interleave(_PAIRS_PER_NEED, 0), texts[text_at.flatten()]
-    logits = comparer(states, words, *pairs, cosines.gather(1, text_at).flatten()).view_as(text_at)
+    needs, texts = needs.repeat_interleave(_PAIRS_PER_NEED, 0), texts[text_at.flatten()]
+    narrowed = comparer.narrowed(states)
+    logits = comparer(
+        *_gathered(narrowed, needs),
+        *_gathered(narrowed, texts),
+        _word_cosines(words, needs, texts),
+        cosines.gather(1, text_at).flatten(),
+    ).view_as(text_at)
     chosen = labels.gather(1, text_at)
     binary = functional.binary_cross_entropy_with_logits(logits, (chosen == RIGHT).float(), reduction="none")
     binary = (binary * (chosen != UNKNOWN)).sum(1).mean()
     return 0.5 * binary + _listwise(logits, chosen) + 0.5 * _listwise(_COSINE_SCALE * cosines, labels)
+
+
+def _gathered(states: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
+    """The states at those places, and a mask that is 0 for padding."""
+    return functional.embedding(places.clamp(min=0), states), (places >= 0).float()
+
+
+def _word_cosines(words: Tensor, needs: Tensor, texts: Tensor) -> Tensor:
+    units = functional.normalize(words, dim=-1)
+    used, need_rows = needs.unique(return_inverse=True)
+    return (units[used] @ units.T)[need_rows[:, :, None], texts[:, None, :]]
 
 
 def _listwise(logits: Tensor, labels: Tensor) -> Tensor:
@@ -83,8 +122,8 @@ def encoded(
         owners[place] = owner
     words = torch.from_numpy(vocabulary.vectors(ids))
     owners = torch.from_numpy(owners).view(rows, 1, -1)
-    hidden = ((owners[..., None] != owners[..., None, :]) * _NEVER).bfloat16()
-    with torch.autocast("cpu", torch.bfloat16):
+    hidden = ((owners[..., None] != owners[..., None, :]) * _NEVER).to(_PRECISION)
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BF16):
         states = encoder(words.view(rows, _ROW_TOKENS, -1), torch.from_numpy(positions).view(rows, -1), hidden)
     return states.float().flatten(0, 1), words, _padded(places[: len(needs)]), _padded(places[len(needs) :])
 

@@ -1,5 +1,6 @@
 """Lessons: the needs, listings and labels of one training step."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import cycle, islice
 from random import Random
@@ -10,9 +11,10 @@ import numpy as np
 from catalogue.search.judged import is_readable, judged_need, judged_text
 from training.families import Api, Family
 from training.neighbours import WRONG, Neighbours
-from training.variation import broadened_api, stuffed_api, varied_api, varied_need
+from training.variation import brands_in, broadened_api, stuffed_api, varied_api, varied_need
 
-_FAMILIES, _NEEDS_PER_FAMILY, _QUESTIONS = 2, 14, 3
+_NEEDS_PER_FAMILY, _QUESTIONS, _REAL_QUESTIONS = 14, 1, 16
+_REAL_APIS = 24
 _TOOLS_PER_QUESTION = 3
 _BROADENED_SHARE = 0.05
 _MINED_PER_FAMILY, _NEIGHBOURS = 3, 25
@@ -27,21 +29,22 @@ class Lesson(NamedTuple):
 
 
 class Course:
-    """`questions` are families of one need."""
+    """`questions` are families of one need, and so are the `real` ones, which are about real sellers' APIs."""
 
-    def __init__(self, families: list[Family], questions: list[Family], seed: int) -> None:
+    def __init__(self, families: list[Family], questions: list[Family], real: list[Family], seed: int) -> None:
         self._families = families
         self._questions = questions
+        self._real = real
         self._random = Random(seed)
-        self._neighbours = Neighbours([api for family in families + questions for api in family.apis])
-        self._names = sorted({api.name for family in families for api in family.apis if len(api.name.split()) == 1})
+        self._neighbours = Neighbours([api for family in families + questions + real for api in family.apis])
+        self._names = brands_in(families)
 
     def lessons(self) -> Iterator[Lesson]:
         portions = self._portions()
         questions = cycle(self._random.sample(self._questions, len(self._questions)))
-        while True:
+        for real in self._real_portions():
             asked = [self._trimmed(question) for question in islice(questions, _QUESTIONS)]
-            yield self._lesson(list(islice(portions, _FAMILIES)), asked)
+            yield self._lesson([next(portions)], asked + real)
 
     def _portions(self) -> Iterator[Family]:
         """Each family with a part of its needs, so that every need comes once in a round."""
@@ -54,6 +57,25 @@ class Course:
                 portions += [family._replace(needs=needs[start::count]) for start in range(count)]
             self._random.shuffle(portions)
             yield from portions
+
+    def _real_portions(self) -> Iterator[list[Family]]:
+        """Questions that share their APIs come together, so that few texts are encoded. Each comes once in a round."""
+        asking_about = defaultdict(list)
+        for number, question in enumerate(self._real):
+            for api in question.apis:
+                asking_about[api].append(number)
+        while True:
+            left = dict.fromkeys(self._random.sample(range(len(self._real)), len(self._real)))
+            while left:
+                portion, apis, shared = [], set(), Counter()
+                while left and len(portion) < _REAL_QUESTIONS and len(apis) < _REAL_APIS:
+                    number = next((one for one, _ in shared.most_common() if one in left), next(iter(left)))
+                    del left[number]
+                    portion.append(self._real[number])
+                    fresh = [api for api in self._real[number].apis if api not in apis]
+                    shared.update(other for api in fresh for other in asking_about[api])
+                    apis.update(fresh)
+                yield portion
 
     def _trimmed(self, question: Family) -> Family:
         right = question.needs[0].right

@@ -1,5 +1,8 @@
 """Which APIs are alike, for mining negatives and for doubting labels. It never depends on what was trained."""
 
+from concurrent.futures import ThreadPoolExecutor
+from os import cpu_count
+
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
@@ -30,10 +33,9 @@ class Neighbours:
         """Labels are complete only within the need's family, so a like API from another is left UNKNOWN."""
         likeness = self.likeness[np.ix_(self.rows(need.right or family.apis), self.rows(apis))].max(axis=0)
         doubts = likeness > (_MAY_SERVE if need.right else _MAY_OVERLAP)
-        return [
-            RIGHT if api in need.right else UNKNOWN if doubt and api not in family.apis else WRONG
-            for api, doubt in zip(apis, doubts, strict=True)
-        ]
+        unsure = {api for api, doubt in zip(apis, doubts, strict=True) if doubt and api not in family.apis}
+        unsure.update(need.arguable)
+        return [RIGHT if api in need.right else UNKNOWN if api in unsure else WRONG for api in apis]
 
     def rows(self, apis: list[Api] | tuple[Api, ...]) -> list[int]:
         return [self.row_of[api] for api in apis]
@@ -48,9 +50,11 @@ def _base_vectors(texts: list[str]) -> np.ndarray:
     compiled = tokenizer.compile()
     model = session(weights)
     static = StaticModel()
-    vectors = []
-    for text in texts:
+
+    def vector(text: str) -> np.ndarray:
         ids = np.array([compiled.encode(text).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vectors.append(joined(model.run(None, feed)[0][0].mean(axis=0), static.embed(text)))
-    return np.array(vectors, np.float32)
+        return joined(model.run(None, feed)[0][0].mean(axis=0), static.embed(text))
+
+    with ThreadPoolExecutor(cpu_count()) as threads:
+        return np.array(list(threads.map(vector, texts)), np.float32)

@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from catalogue.search.embedding import LEVEL_STEP, packed
 from catalogue.search.model_files import STATIC_TABLE, STATIC_TOKENIZER, WEIGHTS
-
-# For normally distributed numbers, 16 even levels err least when they are this many standard deviations apart.
-_STEP = 0.335
 
 
 def main() -> None:
@@ -19,10 +17,8 @@ def main() -> None:
     package = parser.parse_args().package
 
     table = load_file(package / "weights/l2_supercat_256.safetensors")["embedding.weight"].astype(np.float32)
-    steps = (_STEP * table.std(axis=1, keepdims=True)).astype(np.float16)
-    levels = np.clip(np.floor(table / steps) + 8, 0, 15).astype(np.uint8)
-    high, low = np.hsplit(levels, 2)
-    save_file({"levels": high << 4 | low, "steps": steps}, WEIGHTS / STATIC_TABLE)
+    steps = (LEVEL_STEP * table.std(axis=1, keepdims=True)).astype(np.float16)
+    save_file({"levels": packed(table / steps), "steps": steps}, WEIGHTS / STATIC_TABLE)
 
     tokenizer = json.loads((package / "tokenizers/l2_supercat_tokenizer_config.json").read_bytes())
     (WEIGHTS / STATIC_TOKENIZER).write_bytes(json.dumps(tokenizer, ensure_ascii=False, separators=(",", ":")).encode())

@@ -7,47 +7,46 @@ from pathlib import Path
 import torch
 
 from catalogue.search.model_files import WEIGHTS
-from training.calibration import calibrate, december, pooled
-from training.export import export
+from training.drills import Drills
+from training.export import export, export_cross_encoder
 from training.families import read_bfcl, read_pairs
-from training.fitting import fit
+from training.fitting import fit, fit_cross_encoder
 from training.lessons import Course
-from training.network import Comparer, Encoder
+from training.network import SENTENCE_BASE, Comparer, CrossEncoder, Encoder, weights_of
+from training.sellers import read_market
 
 log = logging.getLogger("training")
 
 _SEED = 0
-_STEPS = 2_400
-_THREADS = 2
+_STEPS = {"encoder": 4_400, "cross-encoder": 7_000}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("network", choices=_STEPS, help="each takes one core, so run the two side by side")
+    parser.add_argument("--sellers", type=Path, required=True, help="a saved listing that has the real APIs' text")
+    parser.add_argument("--sellers-needs", type=Path, help="more labelled needs for those APIs, to add")
     parser.add_argument("--bfcl", type=Path, help="questions of the Berkeley Function Calling Leaderboard, to add")
-    parser.add_argument("--december", help="a crawl of the development listing, to calibrate on as well")
-    parser.add_argument("--steps", type=int, default=_STEPS)
+    parser.add_argument("--steps", type=int)
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="the folder for the weights")
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.ERROR)
     log.setLevel(logging.INFO)
     torch.manual_seed(_SEED)
-    torch.set_num_threads(_THREADS)
+    torch.set_num_threads(1)
 
-    families = read_pairs()
     questions = read_bfcl(options.bfcl) if options.bfcl else []
-    course = Course(
-        [family for family in families if not family.is_held_out],
-        [question for question in questions if not question.is_held_out],
-        _SEED,
-    )
-    encoder = Encoder()
-    comparer = Comparer()
-    fit(encoder, comparer, course.lessons(), options.steps)
-    export(encoder, comparer, options.out)
-    exams = [pooled([family for family in families if family.is_held_out])]
-    if options.december:
-        exams.append(december(options.december))
-    log.info("%s", calibrate(exams, options.out))
+    data = read_pairs(), questions, read_market(options.sellers, options.sellers_needs).training
+    steps = options.steps or _STEPS[options.network]
+    options.out.mkdir(exist_ok=True)
+    if options.network == "encoder":
+        encoder, comparer = Encoder(weights_of(*SENTENCE_BASE)), Comparer()
+        fit(encoder, comparer, Course(*data, _SEED).lessons(), steps)
+        export(encoder, comparer, options.out)
+    else:
+        network = CrossEncoder()
+        fit_cross_encoder(network, Drills(*data, _SEED).batches(), steps)
+        export_cross_encoder(network, options.out)
 
 
 if __name__ == "__main__":

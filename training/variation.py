@@ -48,8 +48,12 @@ def varied_need(text: str, random: Random) -> str:
     return " ".join(words)
 
 
+def brands_in(families: list[Family]) -> list[str]:
+    """Names that say nothing of the job."""
+    return sorted({api.name for family in families for api in family.apis if len(api.name.split()) == 1})
+
+
 def varied_api(api: Api, names: list[str], random: Random) -> Api:
-    """`names` are brands that say nothing of the job."""
     if random.random() < 0.3:
         api = api._replace(method=random.choice(("GET", "POST")))
     if random.random() < 0.15:
