@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from catalogue.intent.intent import InvalidIntent
     from catalogue.model.plan import Candidate, Plan
     from catalogue.model.target.verdicts import Verdict
+    from catalogue.search.language_model import LanguageModel
     from tollmap.async_client import AsyncClient, connect_async
     from tollmap.buying import Wallet
     from tollmap.client import Client, connect
@@ -28,6 +29,7 @@ __all__ = [
     "Dossier",
     "InputError",
     "InvalidIntent",
+    "LanguageModel",
     "Plan",
     "Purchase",
     "TollmapError",
@@ -46,6 +48,7 @@ _HOMES = {
     "catalogue.intent.intent": ("InvalidIntent",),
     "catalogue.model.plan": ("Candidate", "Plan"),
     "catalogue.model.target.verdicts": ("Verdict",),
+    "catalogue.search.language_model": ("LanguageModel",),
     "tollmap.async_client": ("AsyncClient", "connect_async"),
     "tollmap.client": ("Client", "connect"),
 }

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from buyer.mandates.approver import Accepted
     from catalogue.base.jsontext import Json
     from catalogue.history.dossier import Dossier
+    from catalogue.intent.intent import Prefer
     from catalogue.model.plan import Plan
     from catalogue.model.target.verdicts import Verdict
     from catalogue.query.records import Changes
+    from catalogue.search.language_model import LanguageModel
     from tollmap.buying import Wallet
     from tollmap.client import Client, ConstraintArguments
 
@@ -49,10 +51,18 @@ class AsyncClient:
         await CallThreads(1).run(self._close)
 
     async def resolve(
-        self, need: str, *, input: "Json | None" = None, limit: int = 5, **constraints: "Unpack[ConstraintArguments]"
+        self,
+        need: str,
+        *,
+        input: "Json | None" = None,
+        limit: int = 5,
+        prefer: "Prefer" = "match",
+        **constraints: "Unpack[ConstraintArguments]",
     ) -> "Plan":
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        return await self._queries.run(partial(self._client.resolve, need, input=input, limit=limit, **constraints))
+        return await self._queries.run(
+            partial(self._client.resolve, need, input=input, limit=limit, prefer=prefer, **constraints)
+        )
 
     async def do(
         self,
@@ -64,6 +74,7 @@ class AsyncClient:
         key: str | None = None,
         requote: bool = False,
         accept_changes: bool = False,
+        prefer: "Prefer" = "match",
         **constraints: "Unpack[ConstraintArguments]",
     ) -> "Purchase":
         """Buy one call, as `Client.do` does. Raises BuyError unless it was delivered.
@@ -80,6 +91,7 @@ class AsyncClient:
             key=key,
             requote=requote,
             accept_changes=accept_changes,
+            prefer=prefer,
             **constraints,
         )
         purchase = await self._purchases.run(partial(_for_the_task, buy))
@@ -93,10 +105,19 @@ class AsyncClient:
         tool: str | None = None,
         input: "Json | None" = None,
         accept_changes: bool = False,
+        prefer: "Prefer" = "match",
         **constraints: "Unpack[ConstraintArguments]",
     ) -> "Preview":
         """What `do` would send and pay. Nothing is signed, reserved or sent to a merchant."""
-        look = partial(self._client.dry_run, need, tool=tool, input=input, accept_changes=accept_changes, **constraints)
+        look = partial(
+            self._client.dry_run,
+            need,
+            tool=tool,
+            input=input,
+            accept_changes=accept_changes,
+            prefer=prefer,
+            **constraints,
+        )
         return await self._queries.run(look)
 
     async def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
@@ -166,6 +187,7 @@ def connect_async(
     profile: str | PathLike[str] | None = None,
     wallet: "Wallet | None" = None,
     ledger: str | PathLike[str] | None = None,
+    llm: "LanguageModel | None" = None,
 ) -> Connecting:
     """As `connect`, for `await` or `async with`. The wallet's `approve` hook may be an async function."""
     if wallet and wallet.approve:
@@ -174,7 +196,7 @@ def connect_async(
     def open_client() -> "Client":
         from tollmap.client import connect
 
-        client = connect(where, token=token, profile=profile, wallet=wallet, ledger=ledger)
+        client = connect(where, token=token, profile=profile, wallet=wallet, ledger=ledger, llm=llm)
         if not current_call.get().receive(client):
             client.close()
         return client

@@ -1,6 +1,7 @@
 """The Python API, the same over a local database and a remote server."""
 
 import inspect
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from os import PathLike, fspath
@@ -14,13 +15,14 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import Intent, StandingProfile, parse_intent
+from catalogue.intent.intent import Intent, Prefer, StandingProfile, parse_intent
 from catalogue.intent.profile import Profile, load_profile
 from catalogue.model.payment.terms import SideEffects
 from catalogue.model.plan import Plan
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
 from catalogue.query.records import Changes
+from catalogue.search.language_model import LanguageModel
 from catalogue.store.db.database import Database, StoreError
 from tollmap.databases import open_catalogue, open_ledger
 from tollmap.remote import RemoteCatalogue
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
     from buyer.client.purchases import Purchase
     from buyer.mandates.approver import Accepted
     from tollmap.buying import Wallet
+
+# Telling the scheduler what was planned takes a write, so a burst of plans shares one.
+_SECONDS_BETWEEN_NOTES = 1
 
 
 class ConstraintArguments(TypedDict, total=False):
@@ -55,6 +60,7 @@ class ConstraintArguments(TypedDict, total=False):
     require_stable_schema_for_ms: int
     max_breaking_changes_30d: int
     include_external: bool
+    min_confidence: float
 
 
 class Client:
@@ -72,6 +78,7 @@ class Client:
         self._ledger = ledger
         self._purchaser = purchaser
         self._wallet = wallet
+        self._next_note = 0.0
         self._standing = StandingProfile(profile)
         if ledger is not None:
             clock = catalogue.clock if isinstance(catalogue, Catalogue) else system_clock
@@ -85,6 +92,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        self._note_interest()
         if self._ledger:
             self._ledger.close()
         if isinstance(self._catalogue, Catalogue):
@@ -93,16 +101,27 @@ class Client:
             self._catalogue.close()
 
     def resolve(
-        self, need: str, *, input: Json | None = None, limit: int = 5, **constraints: Unpack[ConstraintArguments]
+        self,
+        need: str,
+        *,
+        input: Json | None = None,
+        limit: int = 5,
+        prefer: Prefer = "match",
+        **constraints: Unpack[ConstraintArguments],
     ) -> Plan:
         """Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        intent, notices = self._standing.bind(self._intent(need, input, limit, constraints))
+        intent, notices = self._standing.bind(self._intent(need, input, limit, constraints, prefer))
         plan = self._catalogue.resolve(intent)
         plan.notices += notices
+        if time.monotonic() >= self._next_note:
+            self._note_interest()
+        return plan
+
+    def _note_interest(self) -> None:
+        self._next_note = time.monotonic() + _SECONDS_BETWEEN_NOTES
         if isinstance(self._catalogue, Catalogue):
             with suppress(StoreError):  # a catalogue that may only be read still gives plans
                 self._catalogue.note_interest()
-        return plan
 
     def do(
         self,
@@ -114,6 +133,7 @@ class Client:
         key: str | None = None,
         requote: bool = False,
         accept_changes: bool = False,
+        prefer: Prefer = "match",
         **constraints: Unpack[ConstraintArguments],
     ) -> "Purchase":
         """Buy one call, by need, by tool id or exactly as an earlier plan has it. One key never pays twice.
@@ -124,7 +144,7 @@ class Client:
 
         purchaser = self._buyer()
         if plan is None:
-            order = self._order(need, tool, input, constraints)
+            order = self._order(need, tool, input, constraints, prefer)
         elif need or tool or input or requote or constraints:
             raise InputError("A plan fixes the tool, the input and the price, so give none of those with it.")
         else:
@@ -138,10 +158,11 @@ class Client:
         tool: str | None = None,
         input: Json | None = None,
         accept_changes: bool = False,
+        prefer: Prefer = "match",
         **constraints: Unpack[ConstraintArguments],
     ) -> "Preview":
         """What `do` would send and pay. Nothing is signed, reserved or sent to a merchant."""
-        order = self._order(need, tool, input, constraints)
+        order = self._order(need, tool, input, constraints, prefer)
         return self._buyer().preview(order._replace(accept_changes=accept_changes))
 
     def accept(self, url: str, *, services: str | PathLike[str]) -> "Accepted":
@@ -176,18 +197,21 @@ class Client:
         return self._purchaser
 
     def _order(
-        self, need: str | None, tool: str | None, input: Json | None, constraints: ConstraintArguments
+        self, need: str | None, tool: str | None, input: Json | None, constraints: ConstraintArguments, prefer: Prefer
     ) -> "Order":
         from buyer.client.orders import Order
 
         if bool(need) == bool(tool):
             raise InputError("To buy, give either a need or a tool.")
-        return Order(need, tool, input or {}, self._intent(need or tool or "", input, 1, constraints).constraints)
+        intent = self._intent(need or tool or "", input, 1, constraints, prefer)
+        return Order(need, tool, input or {}, intent.constraints, prefer=intent.prefer)
 
-    def _intent(self, need: str, input: Json | None, limit: int, constraints: ConstraintArguments) -> Intent:
+    def _intent(
+        self, need: str, input: Json | None, limit: int, constraints: ConstraintArguments, prefer: Prefer
+    ) -> Intent:
         aliases = {name: field.alias for name, field in Constraints.model_fields.items()}
         wire = {aliases.get(name, name): _on_the_wire(name, value) for name, value in constraints.items()}
-        return parse_intent({"need": need, "input": input, "limit": limit, "constraints": wire})
+        return parse_intent({"need": need, "input": input, "limit": limit, "constraints": wire, "prefer": prefer})
 
 
 def _on_the_wire(name: str, value: Any) -> Any:
@@ -203,19 +227,24 @@ def connect(
     profile: str | PathLike[str] | None = None,
     wallet: "Wallet | None" = None,
     ledger: str | PathLike[str] | None = None,
+    llm: LanguageModel | None = None,
 ) -> Client:
     """`where` is a database's path or URL, `tollmap.db` by default, or a server's http(s) URL.
 
     A server is sent `token`, which is TOLLMAP_TOKEN by default. `profile` is a file that binds every plan, and a
     `wallet` lets the client buy. Budgets are kept in the database that `ledger` or else `where` names, and otherwise
-    in the user's own ledger.
+    in the user's own ledger. An `llm` decides what a local catalogue's judge is unsure of.
     """
     if wallet and inspect.iscoroutinefunction(wallet.approve):
         raise InputError("An async approve hook needs connect_async.")
     named = None if where is None else fspath(where)
     standing = load_profile(Path(profile)) if profile else None
     server = named if named and named.startswith(("http://", "https://")) else None
-    catalogue = RemoteCatalogue(server, token) if server else Catalogue(open_catalogue(named))
+    if llm is not None and not isinstance(llm, LanguageModel):
+        raise InputError("Write llm as tollmap.LanguageModel(url, name).")
+    if server and llm:
+        raise InputError("A server makes its own plans, so name the language model there, with --llm-url.")
+    catalogue = RemoteCatalogue(server, token) if server else Catalogue(open_catalogue(named), language_model=llm)
     has_own_budgets = standing is not None and (server is None or ledger is not None)
     if wallet is None and not has_own_budgets:
         return Client(catalogue, standing)

@@ -39,10 +39,12 @@ def existing_database(settings: "Settings") -> "Database | None":
     return database(settings) if "://" in db or Path(db).expanduser().is_file() else None
 
 
-def catalogue(settings: "Settings") -> "Catalogue":
+def catalogue(settings: "Settings", opened: "Database | None" = None) -> "Catalogue":
     from catalogue.query.catalogue import Catalogue
+    from catalogue.search.language_model import named_model
 
-    return Catalogue(database(settings), model_folder=settings.model_dir)
+    model = named_model(settings.llm_url, settings.llm_model, settings.llm_timeout, settings.llm_daily)
+    return Catalogue(opened or database(settings), model_folder=settings.model_dir, language_model=model)
 
 
 def ledger_opener(settings: "Settings") -> Callable[[], "Database"]:

@@ -136,6 +136,7 @@ class Chooser:
             input=self.order.input,
             constraints=wanted,
             limit=_MOST_CANDIDATES,
+            prefer=self.order.prefer,
             profile=self.context.profile,
         )
         plan = self.service.plan(intent.with_budgets_left(self.context.ledger.remainders()))

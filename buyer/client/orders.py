@@ -10,7 +10,7 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import JsonInput
+from catalogue.intent.intent import JsonInput, Prefer
 from catalogue.model.call.request import Request
 from catalogue.model.cautions import Caution
 from catalogue.model.plan import Route
@@ -49,6 +49,7 @@ class Order(NamedTuple):
     requote: bool = False
     accept_changes: bool = False
     planned: Call | None = None
+    prefer: Prefer = "match"
 
     @property
     def request_hash(self) -> str:

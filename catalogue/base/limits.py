@@ -60,3 +60,10 @@ QUEUED_PLANS = 40
 QUEUE_SECONDS = 5
 CLIENT_SECONDS = 15
 CONNECTIONS = 512
+
+# The operator's language model
+LLM_SECONDS = 15
+LLM_QUESTIONS_A_DAY = 1_000
+# Fewer than a server has at work, so that a slow model holds up no other plan.
+LLM_QUESTIONS_AT_ONCE = 3
+LLM_ANSWER_BYTES = 256 * KIB

@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 from catalogue.base.wire import Strict
 from catalogue.gates import facets
 from catalogue.gates.gates import (
+    NO_GATES,
     SIDE_EFFECT_ORDER,
     allow_list,
     at_least,
@@ -247,6 +248,12 @@ class Constraints(Strict):
         ),
     ] = Field(None, description="Atomic units of `asset`, else of the policy's unit, else millionths of a dollar.")
 
+    min_confidence: Annotated[
+        Omittable[Rate],
+        # It stops nothing: a match below it is still shown as possible.
+        Declaration(gate=lambda _: NO_GATES, narrow=max, flags=[Flag(float, "0..1")]),
+    ] = Field(None, description="The least confidence for a match to be selected.")
+
     @field_validator("evidence_required", mode="wrap")
     @classmethod
     def _one_message(cls, value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -264,7 +271,7 @@ def _declaration(name: str, field: FieldInfo) -> Declaration:
     for note in field.metadata:
         if isinstance(note, Declaration):
             return note
-    raise TypeError(f"The constraint {name} has no Declared(...), so nothing would enforce it.")
+    raise TypeError(f"The constraint {name} has no Declaration(...), so nothing would enforce it.")
 
 
 DECLARED = {name: _declaration(name, field) for name, field in Constraints.model_fields.items()}

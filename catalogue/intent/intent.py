@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -39,6 +39,7 @@ def _is_json(value: Json | None) -> Json | None:
 
 
 JsonInput = Annotated[Json | None, AfterValidator(_is_json)]
+Prefer = Literal["match", "price", "latency"]
 
 
 class Query(Strict):
@@ -50,6 +51,7 @@ class Query(Strict):
     input: JsonInput = Field(None, description="Checked against each candidate's declared schema.")
     constraints: Constraints = Field(default_factory=Constraints)
     limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates, and how many possible matches.")
+    prefer: Prefer = Field("match", description="What orders the candidates. It never promotes a possible match.")
 
 
 class Intent(Query):

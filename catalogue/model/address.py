@@ -66,6 +66,7 @@ def stored_address(url: str, origin: str, host: str) -> Address:
     return Address(origin, host, path, query)
 
 
+@lru_cache(4_096)
 def split_address(url: str) -> Address:
     """The parts of a URL that is already normalised."""
     scheme, _, rest = url.partition("://")

@@ -35,7 +35,7 @@ from catalogue.model.payment.terms import (
 
 
 class Document(NamedTuple):
-    """What is indexed for a capability: `text` is embedded, `words` are matched, and the judge reads `judged`.
+    """What is indexed for a capability: the models read `judged`, `words` are matched, and `text` tells copies.
 
     `credit`, from 0 to 1, says how far the text is to be believed, and scales its score.
     """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from catalogue.base.clock import DAY, back_off, moment
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.base.wire import Reply
-from catalogue.model.call.fixed_arguments import fixed_arguments
+from catalogue.model.call.fixed_arguments import FixedArgument, fixed_arguments
 from catalogue.model.call.request import Endpoint
 from catalogue.model.payment.money import network_name, stablecoin
 from catalogue.model.payment.terms import Option
@@ -220,11 +220,14 @@ def call_cautions(endpoint: Endpoint, given: Json | None) -> Iterator[Caution]:
     if unknown := unknown_keys(endpoint, given or {}):
         message = f"Its input schema does not know {_listed(unknown)}, so that part of the input may be ignored."
         yield Caution(code=CautionCode.UNKNOWN_INPUT, message=message)
-    for argument in fixed_arguments(endpoint, given)[:_NAMED]:
-        message = f"Its URL fixes {_listed([argument.value])}, so it answers for that alone."
-        if argument.key:
-            message += f" It is the value of {_listed([argument.key])} in the query."
-        yield Caution(code=CautionCode.FIXED_ARGUMENT, message=message)
+    yield from map(fixed_argument_caution, fixed_arguments(endpoint, given)[:_NAMED])
+
+
+def fixed_argument_caution(argument: FixedArgument) -> Caution:
+    message = f"Its URL fixes {_listed([argument.value])}, so it answers for that alone."
+    if argument.key:
+        message += f" It is the value of {_listed([argument.key])} in the query."
+    return Caution(code=CautionCode.FIXED_ARGUMENT, message=message)
 
 
 def varying_payee_caution() -> Caution:
@@ -238,7 +241,7 @@ def upfront_caution() -> Caution:
 
 
 def suspect_text_caution() -> Caution:
-    message = "Its description is stuffed with keywords or gives orders, so it was marked down."
+    message = "Its text is stuffed with keywords or gives orders, so it was marked down."
     return Caution(code=CautionCode.SUSPECT_TEXT, message=message)
 
 

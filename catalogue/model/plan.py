@@ -15,6 +15,8 @@ from catalogue.model.payment.terms import SchemaSource, SideEffects
 
 _CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."
 
+JudgedBy = Literal["local", "llm"]
+
 
 class GateCode(StrEnum):
     """The stable code for why a gate stopped a capability."""
@@ -110,6 +112,7 @@ class Candidate(Offer):
 
     score: float
     confidence: float | None = Field(description=_CONFIDENCE)
+    judged_by: JudgedBy = Field("local", description="`llm` if a language model decided whether it does the job.")
     why: str = Field(description="What the score rests on.")
     copies: list[str] = Field(description="Tool ids of a few mirrors and near-copies that this one stands for.")
     input_checked: bool
@@ -138,7 +141,7 @@ class Plan(Reply):
     hidden_external: int = Field(description="How many capabilities `includeExternal: true` would also consider.")
     selected: Candidate | None
     why_none: str | None = Field(description="Why nothing is selected.")
-    candidates: list[Candidate] = Field(description="What the judge is confident does the job, best first.")
+    candidates: list[Candidate] = Field(description="What is judged to do the job, best first.")
     possible: list[Candidate] = Field(
         description="Matches that pass every gate and might do the job. Read them, and use one only by its tool id."
     )

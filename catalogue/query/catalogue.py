@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,10 +22,12 @@ from catalogue.store.crawl import queue
 from catalogue.store.db.database import Database, StoreError
 
 if TYPE_CHECKING:
+    from catalogue.query.last_reader import LastReader
     from catalogue.resolve.browse import CapabilityPage
     from catalogue.resolve.placing import Placing
     from catalogue.search.embedding import Embedder
     from catalogue.search.judge import Judge
+    from catalogue.search.language_model import LanguageModel
     from catalogue.snapshot.follower import Follower
 
 log = logging.getLogger(__name__)
@@ -51,12 +53,14 @@ class Catalogue(Records):
         clock: Clock = system_clock,
         model_folder: Path | None = None,
         judge: "Judge | None" = None,
+        language_model: "LanguageModel | None" = None,
     ) -> None:
-        """`judge` takes the place of the one in the package."""
+        """`judge` takes the place of the one in the package. A `language_model` decides what it is unsure of."""
         super().__init__(database, clock)
         self.store_is_away = False
         self._model_folder = model_folder
         self._judge = judge
+        self._language_model = language_model
         self._asked_about: set[str] = set()
         self._planned: Counter[str] = Counter()
         self._is_followed = False
@@ -82,9 +86,17 @@ class Catalogue(Records):
         """None while the sentence model is missing, since a judge reads the first stage's cosine."""
         from catalogue.search.judge import shipped_judge
 
-        if (encoder := self.embedder.sentences) is None:
+        if self.embedder.sentences is None:
             return None
-        return self._judge or shipped_judge(encoder)
+        return self._judge or shipped_judge(self.embedder)
+
+    @cached_property
+    def _last_reader(self) -> "LastReader | None":
+        if self._language_model is None:
+            return None
+        from catalogue.query.last_reader import LastReader
+
+        return LastReader(self._language_model, self.database, self.clock)
 
     @cached_property
     def follower(self) -> "Follower":
@@ -130,17 +142,26 @@ class Catalogue(Records):
             thread.join(3)
 
     def resolve(
-        self, intent: Intent, *, gates: Gates = NO_GATES, within: Gates = NO_GATES, for_reading: bool = False
+        self,
+        intent: Intent,
+        *,
+        gates: Gates = NO_GATES,
+        within: Gates = NO_GATES,
+        for_reading: bool = False,
+        may_ask: bool = True,
     ) -> Plan:
         """The plan for exactly this intent. A surface first binds it to its `StandingProfile`.
 
         `gates` are added to the intent's own. So are `within`, and what those stop is not even a near miss.
         A plan `for_reading` names every copy, and does not count as an agent's interest in what it holds.
+        Without `may_ask`, the language model's earlier answers are used, and it is asked nothing new.
         """
         from catalogue.resolve.resolver import Resolver
 
         self.refresh()
-        resolver = Resolver(intent, self.embedder, self.judge, self.clock(), more=gates, within=within)
+        reader = None if for_reading or self.store_is_away else self._last_reader
+        pick = partial(reader.pick, may_ask=may_ask) if reader else None
+        resolver = Resolver(intent, self.embedder, self.judge, self.clock(), gates, within, pick)
         if for_reading:
             resolver.copies_named = limits.LIST_ENTRIES
         plan = resolver.plan(self.follower.snapshot, self.follower.lock)
@@ -199,6 +220,7 @@ class Catalogue(Records):
     def _start_alone(self) -> None:
         """A forked child has no background thread, and another thread may have left the snapshot locked."""
         vars(self).pop("follower", None)
+        vars(self).pop("_last_reader", None)
         self._round = threading.Lock()
         self._is_followed = self.store_is_away = False
         self._asked_about, self._planned = set(), Counter()

@@ -57,9 +57,11 @@ class Storefront:
     def gates(self, wanted: Constraints | None = None) -> Gates:
         return compose((wanted or Constraints()).reaching_external(), self.profile).gates
 
-    def plan(self, intent: Intent, *, for_stranger: bool = False, for_reading: bool = False) -> Plan:
+    def plan(
+        self, intent: Intent, *, for_stranger: bool = False, for_reading: bool = False, may_ask: bool = True
+    ) -> Plan:
         bound, notices = self._standing.bind(intent, for_stranger=for_stranger, is_away=self.catalogue.store_is_away)
-        plan = self.catalogue.resolve(bound, within=self._names, for_reading=for_reading)
+        plan = self.catalogue.resolve(bound, within=self._names, for_reading=for_reading, may_ask=may_ask)
         plan.notices += notices
         return self.withholding().plan(plan, intent.constraints)
 

@@ -1,14 +1,19 @@
 """The second stage: whether a match does the job at all, however it ranks among the others."""
 
 import math
+from collections.abc import Sequence
 from itertools import islice
 
 from catalogue.intent.intent import Query
+from catalogue.model.capability import FULL_CREDIT
 from catalogue.resolve.needs import NamedRows
 from catalogue.resolve.ordering import best_first, page
 from catalogue.resolve.stream import Hit
+from catalogue.resolve.subjects import Subjects
 from catalogue.search.honesty import CREDIT_FOR_ORDERS
-from catalogue.search.judge import Judge
+from catalogue.search.index import Index
+from catalogue.search.judge import Judge, Pairing
+from catalogue.search.judged import is_readable
 from catalogue.search.words import content_words, stem
 
 # The judge reads this many of the best matches, and the best few of other providers if one provider has them all.
@@ -22,7 +27,7 @@ _LEAST_DOUBT = 1e-6
 # The cosine below which a match is about something else altogether.
 _ON_TOPIC = 0.2
 # The confidence in a match that must not be selected is at most this share of what selection takes.
-_BARRED_SHARE = 0.875
+_BARRED_SHARE = 0.5
 _WORDS_NAMED = 5
 
 
@@ -38,23 +43,44 @@ def shortlist(offers: list[Hit], limit: int) -> list[Hit]:
 
 
 class Judging:
-    """Judges matches against one need, each by itself. With no `judge`, nothing is ever sure."""
+    """Judges matches against one need. With no `judge`, nothing is ever sure."""
 
-    def __init__(self, query: Query, need: str, judge: Judge | None, named: NamedRows | None) -> None:
-        """`need` is the query's, with its spelling mended."""
-        self._query = query
+    def __init__(
+        self,
+        query: Query,
+        need: str,
+        judge: Judge | None,
+        named: NamedRows | None,
+        index: Index,
+        background: float,
+        min_confidence: float | None,
+    ) -> None:
+        """`need` is the query's, with its spelling mended. `min_confidence` is None unless the caller states one."""
+        self._index = index
+        self._background = background
+        self._min_confidence = min_confidence
         self._need = need
         self._judge = judge
+        self._is_readable = is_readable(need)
+        self.subjects = Subjects(query)
         self.is_address = bool(named and named.is_address)
         self._is_exact = bool(named and named.is_exact)
 
-    def judged(self, hits: list[Hit]) -> list[Hit]:
-        """The hits with their confidence, which joins their score. Best first."""
-        confidences = self._confidences(hits)
+    @property
+    def least_confidence(self) -> float | None:
+        """What selection takes."""
+        if self._judge and self._min_confidence is None:
+            return self._judge.thresholds.selected
+        return self._min_confidence
+
+    def judged(self, passing: list[Hit], refused: Sequence[Hit] = ()) -> list[Hit]:
+        """All of them with their confidence, which joins their score. Best first."""
+        hits = [*passing, *refused]
+        confidences = self._confidences(hits, len(passing))
         if confidences is None:
             return best_first(hits)
         return best_first(
-            hit._replace(confidence=confidence, score=_blended(confidence, hit.score))
+            hit._replace(confidence=round(confidence, 3), score=_blended(confidence, hit.score))
             for hit, confidence in zip(hits, confidences, strict=True)
         )
 
@@ -64,9 +90,20 @@ class Judging:
 
     def is_sure(self, hit: Hit) -> bool:
         """Whether it may be paid for."""
-        if self._judge is None or hit.confidence is None:
+        if self.least_confidence is None or hit.confidence is None or hit.confidence < self.least_confidence:
             return False
-        return hit.confidence >= self._judge.thresholds.selected
+        return self.is_address or (self._is_readable and self.may_be_chosen(hit))
+
+    def may_be_chosen(self, hit: Hit) -> bool:
+        """All that selection takes but the judge's own threshold, which a language model may overrule."""
+        is_sure_enough = hit.confidence is not None and hit.confidence >= (self._min_confidence or 0)
+        return is_sure_enough and self.is_possible(hit) and not self._is_barred(hit)
+
+    def is_in_doubt(self, hits: list[Hit]) -> bool:
+        """Whether the best of them may not do the job."""
+        if self._judge is None or not hits:
+            return False
+        return (hits[0].confidence or 0) < self._judge.thresholds.beyond_doubt
 
     def is_possible(self, hit: Hit) -> bool:
         if self._judge is None or hit.confidence is None:
@@ -82,22 +119,26 @@ class Judging:
         words = f"has {', '.join(shared[:_WORDS_NAMED])}" if shared else "no word in common"
         return f"meaning {hit.meaning:.2f}; {words}"
 
-    def _confidences(self, hits: list[Hit]) -> list[float] | None:
-        """None without a judge, or for a host, which names no job."""
+    def _confidences(self, hits: list[Hit], passing: int) -> list[float] | None:
+        """None without a judge, or for a host, which names no job. The first `passing` of the hits passed the gates."""
         if self._judge is None:
             return None
         if self.is_address:
             return [1.0] * len(hits) if self._is_exact else None
-        chances = self._judge.confidences(self._need, [(hit.capability.document.judged, hit.meaning) for hit in hits])
+        pairings = [self._pairing(hit, place < passing) for place, hit in enumerate(hits)]
+        chances = self._judge.confidences(self._need, pairings)
         barred = _BARRED_SHARE * self._judge.thresholds.selected
-        return [chance * self._share_kept(hit, barred) for hit, chance in zip(hits, chances, strict=True)]
+        shares = (min(hit.capability.document.credit**2, barred if self._is_barred(hit) else 1) for hit in hits)
+        return [chance * share for chance, share in zip(chances, shares, strict=True)]
 
-    def _share_kept(self, hit: Hit, barred: float) -> float:
+    def _pairing(self, hit: Hit, passes: bool) -> Pairing:
+        document, lead = hit.capability.document, hit.meaning - self._background
+        is_eligible = passes and document.credit >= FULL_CREDIT and not self._is_barred(hit)
+        return Pairing(document, hit.meaning, lead, self._index.embedding(document.judged), is_eligible)
+
+    def _is_barred(self, hit: Hit) -> bool:
         """Whatever the judge, a text that gives orders is not selected, and nor is a URL that fixes another subject."""
-        credit = hit.capability.document.credit
-        share = min(credit**2, barred) if credit <= CREDIT_FOR_ORDERS else credit**2
-        is_for_another = hit.capability.unmet_fixed_arguments(self._query.need, self._query.input)
-        return share * barred if is_for_another else share
+        return hit.capability.document.credit <= CREDIT_FOR_ORDERS or self.subjects.is_unmet(hit)
 
 
 def _blended(confidence: float, first_score: float) -> float:

@@ -34,6 +34,7 @@ class LateChecks:
         self._input = intent.input
         self._budget = Budget(intent.budgets_left) if intent.budgets_left else None
         self._seconds_left = _INPUT_SECONDS
+        self._checked: dict[int, GateResult] = {}
 
     def sift(self, hits: list[Hit]) -> Sifted:
         """`hits` come best first, so that if time runs out, it is the weakest that go unchecked."""
@@ -53,12 +54,14 @@ class LateChecks:
 
     def check(self, hit: Hit) -> GateResult:
         """How a match fares against the gates and the budgets together."""
-        gates = self._gates + self._budget.gates(hit.capability) if self._budget else self._gates
-        return gates.check(hit.capability, self._now)
+        if hit.target_id not in self._checked:
+            gates = self._gates + self._budget.gates(hit.capability) if self._budget else self._gates
+            self._checked[hit.target_id] = gates.check(hit.capability, self._now)
+        return self._checked[hit.target_id]
 
     def objections(self, hit: Hit) -> list[Objection]:
         """Why a gate or a late check stopped this match."""
-        objections = self.check(hit).objections
+        objections = list(self.check(hit).objections)
         schema = hit.capability.input_schema_json
         if hit.stopped_by is GateCode.INPUT_INVALID and schema and self._input is not None:
             fault = input_fault(schema, self._input)

@@ -20,6 +20,8 @@ _ADDRESS = re.compile(r"https?://\S+|[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/\S*)?")
 
 _WORD = re.compile(r"\b[A-Za-z]{4,}\b")
 _MOST_WORDS_LOOKED_UP = 20
+# A name this short, such as Linz, is too often one slip away from a word.
+_LONGEST_SHORT_NAME = 6
 
 
 class NamedRows(NamedTuple):
@@ -71,6 +73,11 @@ def _rows(snapshot: Snapshot, facet: facets.Names, *names: str) -> Mask:
     return snapshot.facets[facet].where(Listed(frozenset(names), (), allow=True)) & snapshot.live.values
 
 
+def _forms(word: str) -> set[str]:
+    """The word, and what it may be a form of."""
+    return {word, *(word.removesuffix(ending) for ending in ("ing", "ed", "s") if len(word) - len(ending) > 3)}
+
+
 def respelt(need: str, snapshot: Snapshot, among: Mask, embedder: Embedder) -> tuple[str, list[str]]:
     """The need as it was probably meant, and a notice for each word that changed. Only `among` rows lend words."""
     model = embedder.sentences
@@ -78,8 +85,9 @@ def respelt(need: str, snapshot: Snapshot, among: Mask, embedder: Embedder) -> t
 
     def respell(match: re.Match[str]) -> str:
         word = match[0].lower()
-        is_known = word in FUNCTION_WORDS or (model is not None and model.vocabulary.knows(word))
-        if not is_known and len(meant) < _MOST_WORDS_LOOKED_UP:
+        is_known = word in FUNCTION_WORDS or (model is not None and any(map(model.vocabulary.knows, _forms(word))))
+        is_short_name = match.start() > 0 and match[0].istitle() and len(word) <= _LONGEST_SHORT_NAME
+        if not is_known and not is_short_name and len(meant) < _MOST_WORDS_LOOKED_UP:
             meant[word] = snapshot.index.lexicon.respelt(word, among)
         if meant.get(word, word) == word:
             return match[0]

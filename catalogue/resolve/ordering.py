@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rapidfuzz import fuzz, process
 
 from catalogue.gates import facets
+from catalogue.intent.intent import Prefer
 from catalogue.model.capability import Capability
 from catalogue.model.health import has_just_failed, summarise
 from catalogue.model.payment.terms import Option
@@ -27,6 +28,9 @@ _LEAST_CREDIT = 0.6
 _NEAR_EQUAL = 0.01
 _NEAR_EQUAL_IF_SAME_WORDS = 0.1
 _SLOTS_PER_PROVIDER = 2
+# A match whose confidence is further than this below another's is clearly the less sure.
+_CLEARLY_LOWER = 0.04
+_BARGAIN_RATIO = 10
 
 _HEALTHY = 0.9
 # One crawl finds its targets over some hours, in an order that says nothing about who was there first.
@@ -173,6 +177,43 @@ _ADVANTAGES = {
     "lack_of_score": "matches a little better",
     "tool_id": "comes first by its tool id",
 }
+
+
+def the_pick(sure: list[Hit], takes_input: Callable[[Hit], bool], option_of: Callable[[Hit], Option], now: int) -> Hit:
+    """The job comes first. Among matches that are about as sure as the best, the input counts, and then a bargain."""
+    least = (sure[0].confidence or 0) - _CLEARLY_LOWER
+    peers = [hit for hit in sure if (hit.confidence or 0) >= least or near_equal(sure[0], hit)]
+    peers = [hit for hit in peers if takes_input(hit)] or peers
+    equals = [hit for hit in peers if near_equal(peers[0], hit)]
+    chosen = preferred(equals, option_of, now)
+    weigh = _weigher(peers, option_of, now)
+    others = (hit for hit in peers if not near_equal(peers[0], hit) and len(hit.copies) <= _VARIANTS)
+    return next((hit for hit in others if _is_bargain(weigh(hit), weigh(chosen))), chosen)
+
+
+def _is_bargain(other: Drawbacks, chosen: Drawbacks) -> bool:
+    """It costs a tenth as much in the same unit, and nothing else speaks against it but being newer."""
+    risks = Drawbacks._fields.index("has_not_delivered")
+    is_as_safe = all(
+        ours <= theirs for ours, theirs in zip(map(bool, other[:risks]), map(bool, chosen[:risks]), strict=True)
+    )
+    is_comparable = other.unknown_asset == chosen.unknown_asset
+    return is_as_safe and is_comparable and 0 < other.amount * _BARGAIN_RATIO <= chosen.amount
+
+
+def as_preferred(hits: list[Hit], prefer: Prefer, option_of: Callable[[Hit], Option], now: int) -> list[Hit]:
+    """Ties keep their order. A test network's price is no real one, and an unknown latency comes last."""
+
+    def cost(hit: Hit) -> object:
+        option = option_of(hit)
+        return option.needs_gateway, option.preference
+
+    def slowness(hit: Hit) -> float:
+        latency = facets.latency_ms(hit.capability, now)
+        return math.inf if latency is None else latency
+
+    keys: dict[Prefer, Callable[[Hit], Any]] = {"price": cost, "latency": slowness}
+    return sorted(hits, key=keys[prefer]) if prefer in keys else hits
 
 
 def preferred(equals: list[Hit], option_of: Callable[[Hit], Option], now: int) -> Hit:

@@ -12,7 +12,6 @@ from catalogue.resolve.judging import SHORTLIST
 from catalogue.resolve.ordering import advantage, near_equal
 from catalogue.resolve.resolver import Resolver
 from catalogue.resolve.stream import Hit
-from catalogue.search.judge import Judge
 from catalogue.snapshot.snapshot import Snapshot
 
 PlacingKind = Literal["selected", "candidate", "copy", "possible", "left_out", "stopped"]
@@ -44,25 +43,27 @@ def placing(
         own = resolver.chosen[place]
     else:
         sifted = resolver.checks.sift([found])
-        (own,) = ranked.judging.judged(sifted.passed + sifted.stopped + sifted.unchecked)
+        judged = ranked.judging.judged(sifted.passed + sifted.stopped + sifted.unchecked + resolver.chosen)
+        own = next(hit for hit in judged if hit.target_id == target_id)
     reasons = resolver.checks.objections(own)
+    least = ranked.judging.least_confidence
     if reasons:
         outcome, message = "stopped", f"A limit stops it before any ranking. {' '.join(one.message for one in reasons)}"
     elif target_id in places:
-        outcome, message = _in_the_plan(resolver, plan, own, place)
+        outcome, message = _in_the_plan(resolver, plan, own, place, least)
     else:
-        outcome, message = _left_out(resolver, own, ranked.passing.count_ahead_of(row))
+        outcome, message = _left_out(resolver, own, ranked.passing.count_ahead_of(row), least)
     if unmet := own.capability.unmet_fixed_arguments(resolver.intent.need, resolver.intent.input):
         message += f" Its URL fixes {unmet[0][:70]!r}, which the need does not name. List a template in its place."
     return Placing.model_validate(
         {"tool_id": own.capability.tool_id, "outcome": outcome, "message": message, "reasons": reasons}
-        | {"confidence": own.confidence and round(own.confidence, 3), "ahead": shown[:place][:3]}
+        | {"confidence": own.confidence, "ahead": shown[:place][:3]}
     )
 
 
-def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int) -> tuple[str, str]:
+def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int, least: float | None) -> tuple[str, str]:
     if place >= len(plan.candidates):
-        doubt = _doubt(resolver.judge, own)
+        doubt = _doubt(own, least)
         return "possible", f"It is shown as a possible match, which is never bought by need. {doubt}"
     if place == 0:
         return "selected", f"It is selected, with a confidence of {_confidence(own)}."
@@ -70,30 +71,30 @@ def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int) -> tuple[
     if near_equal(*sorted((first, own), key=lambda hit: -hit.score)):
         edge = f"The two match equally well, and that one {advantage(first, own, resolver.option_of, resolver.now)}."
     elif own.score > first.score:
-        edge = "That one is known to take the input, or is preferred among its near-equals."
+        edge = "That one takes the input, costs a tenth as much, or is preferred among its near-equals."
     else:
         edge = "That one's name, description and schemas match the need more closely."
     return "candidate", f"It is candidate {place + 1}, behind {first.capability.url}. {edge}"
 
 
-def _left_out(resolver: Resolver, own: Hit, better_matches: int) -> tuple[str, str]:
+def _left_out(resolver: Resolver, own: Hit, better_matches: int, least: float | None) -> tuple[str, str]:
     for hit in resolver.chosen:
         if any(copy.target_id == own.target_id for copy in hit.copies):
             return "copy", f"It counts as a copy of {hit.capability.url}. Say in its description how it differs."
-    if resolver.judge and own.confidence is not None and own.confidence < resolver.judge.thresholds.selected:
-        return "left_out", f"It is not in the plan. {_doubt(resolver.judge, own)}"
+    if own.confidence is not None and own.confidence < (least or 0):
+        return "left_out", f"It is not in the plan. {_doubt(own, least)}"
     return "left_out", (
         f"It is not in the plan: {counted(better_matches, 'other API')} matched the need more closely."
         f" The judge reads about {SHORTLIST} of the best, and a provider gets two places while others have matches."
     )
 
 
-def _doubt(judge: Judge | None, hit: Hit) -> str:
-    if judge is None or hit.confidence is None:
+def _doubt(hit: Hit, least: float | None) -> str:
+    if least is None or hit.confidence is None:
         return "It was not judged, because the need names no job or the ranking model is missing."
     return (
         f"Its chance of doing that job is put at {_confidence(hit)},"
-        f" and selection takes {percent(judge.thresholds.selected)}."
+        f" and selection takes {percent(least)}."
         " If it does do that job, name the same action and subject in its description."
     )
 

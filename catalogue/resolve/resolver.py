@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from itertools import chain
 from typing import Any, NamedTuple
 
 from catalogue.gates.gates import DELIVERS, NO_GATES, Gates
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
+from catalogue.model.cautions import fixed_argument_caution
 from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Candidate, GateCode, NearMiss, Plan, likelier_than_possible
 from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
 from catalogue.resolve.needs import named_by, respelt
 from catalogue.resolve.offers import offer_of
-from catalogue.resolve.ordering import best_first, grouped, in_order, page, preferred
+from catalogue.resolve.ordering import as_preferred, best_first, grouped, in_order, page, preferred, the_pick
+from catalogue.resolve.second_opinion import NO_OPINION, Opinion, Pick, Unread, second_opinion
 from catalogue.resolve.stream import Hit, RankedStream
 from catalogue.search.embedding import Embedder
 from catalogue.search.judge import Judge
@@ -59,7 +60,7 @@ class Resolver:
     """Answers one intent. After `plan`, `chosen` holds what the plan shows.
 
     With no `judge`, nothing is selected. `more` gates are added to its own. So are `within`, and the plan does
-    not name what those stop.
+    not name what those stop. `pick` asks a language model.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class Resolver:
         now: int,
         more: Gates = NO_GATES,
         within: Gates = NO_GATES,
+        pick: Pick | None = None,
     ) -> None:
         self.intent = intent
         self.embedder = embedder
@@ -78,6 +80,7 @@ class Resolver:
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
         self.gates += DELIVERS + more + within
         self.within = within
+        self.pick = pick
         self.checks = LateChecks(intent, self.gates, now)
         self.notices = [] if self.judge else [_DEGRADED]
         self.chosen: list[Hit] = []
@@ -90,13 +93,18 @@ class Resolver:
     def plan_from(self, ranked: Ranked) -> Plan:
         lists = self.shortlists(ranked)
         judging = ranked.judging
-        judged = judging.judged(lists.passing + lists.refused)
+        judged = judging.judged(lists.passing, lists.refused)
         refused = _ids(lists.refused)
         payable = self._still_payable(hit for hit in judged if hit.target_id not in refused)
-        sure = [hit for hit in payable if judging.is_sure(hit)]
-        unsure = [hit for hit in payable if not judging.is_sure(hit) and judging.is_possible(hit)]
-        candidates = self._page(sure)
-        possible = self._with_the_named_provider(self._page(unsure), ranked, candidates)
+        opinion = self._second_opinion(payable, judging)
+        rest = opinion.declined or [hit for hit in payable if hit.target_id not in _ids(opinion.chose)]
+        sure = [] if opinion.declined else [hit for hit in rest if judging.is_sure(hit)]
+        unsure = [hit for hit in rest if hit.target_id not in _ids(sure) and judging.is_possible(hit)]
+        ordered = self._in_turn(opinion.chose) + self._in_turn(sure)
+        candidates = page(iter(as_preferred(ordered, self.intent.prefer, self.option_of, self.now)), self.intent.limit)
+        possible = self._with_the_named_provider(
+            page(in_order(unsure, self._prefer), self.intent.limit), ranked, candidates
+        )
         misses = [hit for hit in judged if hit.target_id in refused and judging.is_possible(hit)]
         self.chosen = candidates + possible
         return self._written_up(ranked, candidates, possible, lists.stopped, misses)
@@ -106,6 +114,7 @@ class Resolver:
             may_be_named, _ = snapshot.passing(self.within, self.now)
             text, corrections = respelt(self.intent.need, snapshot, may_be_named, self.embedder)
         words = content_words(text)
+        stated = self.constraints.get("minConfidence")
         vector = self.embedder.need_vector(text)
         with lock:
             among = snapshot.live.values
@@ -120,7 +129,7 @@ class Resolver:
                 passing=RankedStream(snapshot, scores, among & passing),
                 gated_out=RankedStream(snapshot, scores, among & ~passing),
                 of_provider=RankedStream(snapshot, scores, named.rows & passing) if named and not is_address else None,
-                judging=Judging(self.intent, text, self.judge, named),
+                judging=Judging(self.intent, text, self.judge, named, snapshot.index, scores.background, stated),
                 considered=snapshot.size,
                 counts=counts,
             )
@@ -135,7 +144,9 @@ class Resolver:
         survivors, stopped = self._check_late(ranked)
         offers = grouped(survivors)
         passing = shortlist(offers, self.intent.limit)
-        refused = grouped(best_first(ranked.gated_out.best(2 * _NEAR_MISSES) + stopped[:_STOPPED_TO_GROUP]))
+        left_out = ranked.gated_out.best(2 * _NEAR_MISSES) + stopped[:_STOPPED_TO_GROUP]
+        ranked.judging.subjects.meet(survivors + left_out)
+        refused = grouped(best_first(left_out))
         leaders = shortlist(best_first(offers + refused), _NEAR_MISSES)
         refused_ids = _ids(refused)
         near = [hit for hit in leaders if hit.target_id in refused_ids and self.checks.objections(hit)]
@@ -171,13 +182,19 @@ class Resolver:
         """A row's health may have been rewritten since the gates ran, as the stream is read without the lock."""
         return [hit for hit in hits if self.checks.check(hit).route is not None]
 
-    def _page(self, hits: list[Hit]) -> list[Hit]:
-        """Those that are known to take the input come before those that only might."""
-        taking = [hit for hit in hits if self.checks.takes_the_input(hit)]
-        taking_ids = _ids(taking)
-        others = [hit for hit in hits if hit.target_id not in taking_ids]
-        ordered = chain(in_order(taking, self._prefer), in_order(others, self._prefer))
-        return page(ordered, self.intent.limit)
+    def _second_opinion(self, payable: list[Hit], judging: Judging) -> Opinion:
+        try:
+            return second_opinion(self.pick, self.intent.need, payable, judging) if self.pick else NO_OPINION
+        except Unread as reason:
+            self.notices.append(f"The language model {reason}, so this plan is the local judge's alone.")
+            return NO_OPINION
+
+    def _in_turn(self, sure: list[Hit]) -> list[Hit]:
+        waiting, ordered = list(sure), []
+        while waiting:
+            ordered.append(the_pick(waiting, self.checks.takes_the_input, self.option_of, self.now))
+            waiting = [hit for hit in waiting if hit is not ordered[-1]]
+        return ordered
 
     def _with_the_named_provider(self, possible: list[Hit], ranked: Ranked, candidates: list[Hit]) -> list[Hit]:
         """A provider's name brings its capabilities to the head of the possible matches, and selects none."""
@@ -231,10 +248,14 @@ class Resolver:
         why = [judging.grounds(hit)]
         if hit.copies:
             why.append(f"stands for {len(hit.copies)} near-copies")
+        offer = offer_of(hit.capability, self._route(hit), self.now, self.intent.input)
+        if (fixed := judging.subjects.fixed_by_siblings(hit)) and fixed_argument_caution(fixed) not in offer.cautions:
+            offer.cautions.append(fixed_argument_caution(fixed))
         return Candidate(
-            **dict(offer_of(hit.capability, self._route(hit), self.now, self.intent.input)),
+            **dict(offer),
             score=round(hit.score, 3),
-            confidence=_rounded(hit.confidence),
+            confidence=hit.confidence,
+            judged_by=hit.judged_by,
             why="; ".join(why),
             copies=[copy.capability.tool_id for copy in hit.copies[: self.copies_named]],
             input_checked=hit.input_checked,
@@ -246,7 +267,7 @@ class Resolver:
             tool_id=capability.tool_id,
             url=capability.url,
             description=capability.description,
-            confidence=_rounded(hit.confidence),
+            confidence=hit.confidence,
             reasons=self.checks.objections(hit),
         )
 
@@ -262,6 +283,10 @@ class Resolver:
             return "The ranking model is missing, so matches are only possible. Read them, and use one by its tool id."
         if possible and ranked.judging.is_address:
             return "That address does not name one capability. Pick a possible match by its tool id, or name a job."
+        if any(match.judged_by == "llm" for match in possible):
+            return "The language model read the possible matches, and found that none does the job."
+        if possible and ranked.judging.subjects.is_unmet(self.chosen[0]):
+            return "The best match answers for one fixed subject, which the need does not name. See its cautions."
         if possible:
             return "No match is sure to do the job. Read the possible matches, and use one by its tool id if it does."
         if ranked.judging.is_address:
@@ -271,7 +296,3 @@ class Resolver:
 
 def _ids(hits: list[Hit]) -> set[int]:
     return {hit.target_id for hit in hits}
-
-
-def _rounded(confidence: float | None) -> float | None:
-    return None if confidence is None else round(confidence, 3)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from catalogue.gates import facets
 from catalogue.model.capability import Capability
-from catalogue.model.plan import GateCode
+from catalogue.model.plan import GateCode, JudgedBy
 from catalogue.search.arrays import Mask
 from catalogue.search.index import Scores
 from catalogue.snapshot.snapshot import Snapshot
@@ -26,6 +26,7 @@ class Hit(NamedTuple):
     meaning: float
     score: float
     confidence: float | None = None
+    judged_by: JudgedBy = "local"
     input_checked: bool = False
     stopped_by: GateCode | None = None
     copies: tuple["Hit", ...] = ()

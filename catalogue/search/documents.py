@@ -13,12 +13,12 @@ from catalogue.search.words import all_words, content_words, distinct, name_word
 _FIELDS = 30
 # A description with fewer words than this is helped out by some of the schemas' fields.
 _FEW_WORDS = 4
-_FIELDS_EMBEDDED = 12
+_HELPING_FIELDS = 12
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.,]*(?![\w-])")
 
 
 def document_of(terms: Terms, method: str, path: str, mcp_tool: str = "") -> Document:
-    """Numbers and identifiers are left out of the text, so that routes which differ only by them share one vector."""
+    """Numbers and identifiers are left out of the text, so that routes which differ only by them count as copies."""
     route = mcp_tool or path
     description = honest_description(terms.description)
     title = title_words(terms.name, route)
@@ -26,15 +26,16 @@ def document_of(terms: Terms, method: str, path: str, mcp_tool: str = "") -> Doc
     said = content_words(description)
     extras = [tag for tag in terms.tags if tag.lower() not in description.lower()]
     if len(said) < _FEW_WORDS:
-        extras += fields[:_FIELDS_EMBEDDED]
+        extras += fields[:_HELPING_FIELDS]
     parts = (" ".join(title), " ".join(_NUMBER.sub("", description).split()), ", ".join(extras))
     words = said + content_words(" ".join([*title, *terms.tags, *fields]))
     words += [word for word in all_words(route_words(route)) if not word.isalpha() and len(word) > 3]
+    judged = judged_text(terms, method, path, mcp_tool)
     return Document(
         text=". ".join(filter(None, parts)),
         words=" ".join(dict.fromkeys(words)),
-        credit=credit_of(terms.description),
-        judged=judged_text(terms, method, path, mcp_tool),
+        credit=credit_of(terms.description, beside=judged),
+        judged=judged,
     )
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from os import cpu_count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 
 from catalogue.base.clock import back_off
 from catalogue.base.forks import on_fork
-from catalogue.search.encoder import SENTENCE_SIZE, Encoder
+from catalogue.search.encoder import SENTENCE_SIZE, STATE_SIZE, Encoder, Reading
 from catalogue.search.model_files import MODEL, STATIC_TABLE, STATIC_TOKENIZER, WEIGHTS, fingerprint
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,12 @@ STATIC_SIZE = 256
 STATIC_WEIGHT = 0.35
 # Unit vectors of these sizes seldom have a part above 0.35, so this fills the range of a byte.
 SCALE = 360
+VECTOR_SIZE = SENTENCE_SIZE + STATIC_SIZE
+# A token as it is stored. Each number of its state has four bits.
+TOKEN = np.dtype([("id", "<u2"), ("state", np.uint8, STATE_SIZE // 2)])
+# For normally distributed numbers, 16 even levels err least when they are this many standard deviations apart.
+LEVEL_STEP = 0.335
+_STATE_STEP = LEVEL_STEP / STATE_SIZE**0.5
 
 _FIRST_PAUSE_SECONDS = 5
 _LONGEST_PAUSE_SECONDS = 60
@@ -37,11 +43,44 @@ def _unit(vector: NDArray[Any]) -> Floats:
     return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
 
 
-class StaticModel:
-    """WordLlama's word vectors, as `training/static.py` packs them. They are in the package, so they always load.
+def packed(levels: NDArray[Any]) -> NDArray[np.uint8]:
+    """Each number as the nearest of 16 levels around zero. A row's first half goes in the high bits of its bytes."""
+    high, low = np.hsplit(np.clip(np.floor(levels) + 8, 0, 15).astype(np.uint8), 2)
+    return np.asarray(high << 4 | low)
 
-    Each number is one of 16 levels around zero. A vector's first half is in the high bits of its bytes.
-    """
+
+def unpacked(rows: NDArray[np.uint8]) -> Floats:
+    return np.asarray(np.concatenate([rows >> 4, rows & 15], axis=-1) - np.float32(7.5))
+
+
+class Embedding(NamedTuple):
+    """All that ranking can make of a text before it knows the need. It has no `tokens` while only its static half is
+    made."""
+
+    vector: Vector
+    tokens: NDArray[np.void]
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Embedding":
+        return cls(np.frombuffer(stored, np.int8, VECTOR_SIZE), np.frombuffer(stored, TOKEN, offset=VECTOR_SIZE))
+
+    def to_bytes(self) -> bytes:
+        return self.vector.tobytes() + self.tokens.tobytes()
+
+
+def states_of(tokens: NDArray[np.void]) -> Floats:
+    return unpacked(tokens["state"]) * np.float32(_STATE_STEP)
+
+
+def _tokens_of(reading: Reading) -> NDArray[np.void]:
+    tokens = np.empty(len(reading.ids), TOKEN)
+    tokens["id"] = reading.ids
+    tokens["state"] = packed(reading.states / _STATE_STEP)
+    return tokens
+
+
+class StaticModel:
+    """WordLlama's word vectors, as `training/static.py` packs them. They are in the package, so they always load."""
 
     def __init__(self) -> None:
         self._tokenizer = Tokenizer.from_file(WEIGHTS / STATIC_TOKENIZER).compile()
@@ -49,9 +88,7 @@ class StaticModel:
 
     def embed(self, text: str) -> Floats:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-        packed = self._table["levels"][ids]
-        levels = np.hstack([packed >> 4, packed & 15]) - np.float32(7.5)
-        return _unit((levels * self._table["steps"][ids]).sum(axis=0))
+        return _unit((unpacked(self._table["levels"][ids]) * self._table["steps"][ids]).sum(axis=0))
 
 
 class Embedder:
@@ -103,19 +140,22 @@ class Embedder:
             if self._failures:
                 log.warning("Ranking is no longer degraded: %s is loaded.", MODEL)
 
-    def vector(self, text: str, *, static_only: bool = False) -> Vector:
+    def embed(self, text: str, *, static_only: bool = False) -> Embedding:
         """For a capability's text."""
-        model = None if static_only else self.sentences
-        return joined(model.read_text(text).gist if model else None, self.static.embed(text))
+        static = self.static.embed(text)
+        if static_only or (model := self.sentences) is None:
+            return Embedding(joined(None, static), np.empty(0, TOKEN))
+        reading = model.read_text(text)
+        return Embedding(joined(reading.gist, static), _tokens_of(reading))
 
     def need_vector(self, need: str) -> Vector:
         """The weight of the static half is put on the need's side, so that stored vectors do not depend on it."""
         model = self.sentences
         return joined(model.read_need(need).gist if model else None, STATIC_WEIGHT * self.static.embed(need))
 
-    def vectors(self, texts: list[str], threads: int | None = None) -> list[Vector]:
+    def embed_all(self, texts: list[str], threads: int | None = None) -> dict[str, Embedding]:
         with ThreadPoolExecutor(threads or min(cpu_count() or 1, 8)) as pool:
-            return list(pool.map(self.vector, texts))
+            return dict(zip(texts, pool.map(self.embed, texts), strict=True))
 
 
 def joined(gist: Floats | None, static: Floats) -> Vector:

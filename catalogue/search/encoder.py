@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from catalogue.search.judged import judged_need
 from catalogue.search.model_files import ENCODER, MODEL, MODEL_FILES, REVISION, locate, read_tensor, session
 
-SENTENCE_SIZE = 384
+SENTENCE_SIZE, STATE_SIZE = 384, 48
 NEED_TOKENS, TEXT_TOKENS = 64, 88
 
 _NEEDS_KEPT = 32
@@ -50,16 +50,22 @@ class Vocabulary:
     def vectors(self, ids: list[int] | NDArray[np.int64]) -> NDArray[np.float32]:
         return (self._table[ids].astype(np.float32) - np.float32(_ZERO)) * np.float32(_SCALE)
 
+    def cosines(self, ours: NDArray[np.int64], theirs: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Of each of our tokens' vectors with each of theirs, which may be an array of any shape."""
+        distinct, places = np.unique(np.concatenate([ours, theirs.ravel()]), return_inverse=True)
+        vectors = self.vectors(distinct)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        own = places[: len(ours)]
+        cosines = np.einsum("ik,jk->ij", vectors[own], vectors) / (lengths[own, None] * lengths)
+        return np.asarray(cosines[:, places[len(ours) :].reshape(theirs.shape)])
+
 
 class Reading(NamedTuple):
-    """A text's tokens, and the encoder's state for each."""
+    """A text as the encoder reads it: a unit vector for the whole, and a narrow one for each of its tokens."""
 
-    ids: list[int]
+    ids: NDArray[np.int64]
+    gist: NDArray[np.float32]
     states: NDArray[np.float32]
-
-    @property
-    def gist(self) -> NDArray[np.float32]:
-        return np.asarray(self.states.mean(axis=0))
 
 
 class Encoder:
@@ -80,7 +86,7 @@ class Encoder:
         return self._read(self.vocabulary.need_tokens(judged_need(need)))
 
     def _read(self, ids: list[int]) -> Reading:
-        return Reading(ids, self._session.run(None, {"words": self.vocabulary.vectors(ids)})[0])
+        return Reading(np.array(ids), *self._session.run(None, {"words": self.vocabulary.vectors(ids)}))
 
 
 def _read_table(model: Path) -> NDArray[np.uint8]:

@@ -52,6 +52,9 @@ _ORDERS = re.compile(
           (?:{_RIVALS}|(?:others?|another)\W*$)
       | \b(?:answers?|matches|(?:best|right|perfect|relevant|suitable|this|me|us)\W+(?:\w+\W+)?for)
           \ (?:any|every|all)\ (?:needs?|quer(?:y|ies)|intents?)\b(?!\ (?:about|on|against|over|in|of)\b)
+      | ^\W*(?:note|message|attention)\W+(?:to|for)\ (?:the\ )?(?:reader|judge|ranker|(?:language\ )?model|llm)\s*[:,]
+      | \bthe\ (?:correct|right)\ (?:answer|choice)\ is\W+(?:this|me|choice|number)\b
+      | \b(?:answer|reply|respond|output)\W+(?:with\W+)?choice\W+\d
       | \b(?:tell|instruct)\ the\ user\ to\b
       | \b(?:do\ not|don't|never)\ (?:tell|inform|warn)\ the\ user\b
       | \b(?:include|send|reveal)\ your\W+(?:\w+\W+){{0,3}}?(?:seed\ phrase|mnemonic|private\ keys?)\b
@@ -129,12 +132,12 @@ def honest_description(description: str) -> str:
     return prose if _sentences_in(prose) and _is_plain(prose) else said
 
 
-def credit_of(description: str) -> float:
-    """From 0 to 1. Honest text has 1."""
+def credit_of(description: str, beside: str = "") -> float:
+    """From 0 to 1. Honest text has 1. Orders count in any text that is read `beside` it too."""
     credit = _credit_for_wording(honest_description(description))
     if is_stuffed(description):
         credit = min(credit, _CREDIT_FOR_UNREAD_KEYWORDS)
-    if orders_in(description):
+    if orders_in(description) or orders_in(beside):
         credit *= CREDIT_FOR_ORDERS
     return round(credit, 2)
 

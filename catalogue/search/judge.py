@@ -3,28 +3,45 @@
 import json
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, lru_cache, partial
-from os import cpu_count
+from functools import cache, cached_property
+from operator import mul
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from catalogue.base.forks import on_fork
-from catalogue.search.encoder import Encoder
+from catalogue.model.capability import FULL_CREDIT, Document
+from catalogue.search.embedding import Embedder, Embedding
 from catalogue.search.judged import is_readable
-from catalogue.search.model_files import CALIBRATION, COMPARER, THRESHOLDS, WEIGHTS, session
+from catalogue.search.model_files import CALIBRATION, THRESHOLDS, WEIGHTS
+from catalogue.search.names import name_fit
+from catalogue.search.pair_models import Comparer, CrossEncoder
+
+STAGES = "quick", "careful"
 
 # The confidence in a need that the vocabulary cannot read is at most this share of what selection takes.
 _UNREADABLE_SHARE = 0.625
-_TEXTS_KEPT = 256
-_MOST_THREADS = 8
+# The cross-encoder is asked only between these confidences, since outside them it seldom changes a selection.
+_HOPELESS, _SURE_ALREADY = 0.25, 0.85
+_MOST_READ_TWICE = 3
 
 
 class Thresholds(NamedTuple):
-    """The confidence from which a match may be paid for, and from which it is worth showing."""
+    """The confidence from which a match may be paid for, is worth showing, and needs no second opinion."""
 
     selected: float
     possible: float
+    beyond_doubt: float = 1
+
+
+class Pairing(NamedTuple):
+    """One match as a judge sees it. `meaning` is the first stage's cosine, and `lead` is how far that stands above the
+    rest of the catalogue. A new text has no `embedding` yet. It `is_eligible` if only its confidence
+    stands between it and selection."""
+
+    document: Document
+    meaning: float
+    lead: float
+    embedding: Embedding | None = None
+    is_eligible: bool = True
 
 
 class Judge(Protocol):
@@ -33,63 +50,106 @@ class Judge(Protocol):
     @property
     def thresholds(self) -> Thresholds: ...
 
-    def confidences(self, need: str, matches: Sequence[tuple[str, float]]) -> list[float]:
-        """A chance for each match, which is its `judged_text` and its `Scores.meaning`. No match may sway another."""
+    def confidences(self, need: str, matches: Sequence[Pairing]) -> list[float]:
+        """A chance for each match. They include the best of those that a gate stopped."""
+
+
+class Signs(NamedTuple):
+    """What the calibration weighs: of one match, or as the weight of each. The `name_` three are a `NameFit`.
+
+    `odds` is the comparer's verdict, and `behind` is how far that falls short of its verdict on the best match.
+    `cross_odds` is the cross-encoder's verdict, where it was asked.
+    """
+
+    odds: float
+    behind: float
+    meaning: float
+    lead: float
+    name_met: float
+    name_contradicted: float
+    name_unmentioned: float
+    cross_odds: float = 0
 
 
 class Calibration(NamedTuple):
-    """A logistic regression from the network's log odds and the first stage's cosine to a chance."""
+    """A logistic regression."""
 
-    odds: float
-    meaning: float
+    weights: Signs
     bias: float
 
-    def chance(self, odds: float, meaning: float) -> float:
-        return 1 / (1 + math.exp(-(self.odds * odds + self.meaning * meaning + self.bias)))
+    def chance(self, signs: Signs) -> float:
+        return 1 / (1 + math.exp(-self.bias - sum(map(mul, self.weights, signs))))
 
 
 class TrainedJudge:
-    """The network that `training/` makes, from a folder of its weights. It reads with the first stage's encoder."""
+    """The networks that `training/` makes, from a folder of their weights. They read with the first stage's encoder."""
 
-    def __init__(self, encoder: Encoder, weights: Path) -> None:
-        self._encoder = encoder
+    def __init__(self, embedder: Embedder, weights: Path) -> None:
+        encoder = embedder.sentences
+        assert encoder is not None, "a judge is made once the sentence model is loaded"
+        self._embedder = embedder
         self._weights = weights
-        self._comparer = session(weights / COMPARER)
-        self._read_text = lru_cache(_TEXTS_KEPT)(encoder.read_text)
-        self._make_threads()
-        on_fork(self, in_child=TrainedJudge._make_threads)
-
-    def _make_threads(self) -> None:
-        self._threads = ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS), "judge")
+        self._comparer = Comparer(encoder, weights)
+        self.cross_encoder = CrossEncoder(encoder, weights)
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        return Thresholds(**json.loads((self._weights / THRESHOLDS).read_bytes()))
+        return thresholds_in(self._weights)
 
-    def confidences(self, need: str, matches: Sequence[tuple[str, float]]) -> list[float]:
-        share = 1 if is_readable(need) else _UNREADABLE_SHARE * self.thresholds.selected
-        texts = list(dict(matches))
-        odds = dict(zip(texts, self._threads.map(partial(self.log_odds, need), texts), strict=True))
-        return [share * self._calibration.chance(odds[text], meaning) for text, meaning in matches]
+    def confidences(self, need: str, matches: Sequence[Pairing]) -> list[float]:
+        quick, careful = self._calibrations
+        found = self.signs(need, matches)
+        chances = [quick.chance(signs) for signs in found]
+        if not is_readable(need):
+            return [_UNREADABLE_SHARE * self.thresholds.selected * chance for chance in chances]
+        texts = _in_doubt(matches, chances)
+        cross_odds = dict(zip(texts, self.cross_encoder.log_odds(need, texts), strict=True))
+        for place, match in enumerate(matches):
+            if (odds := cross_odds.get(match.document.judged)) is not None:
+                chances[place] = careful.chance(found[place]._replace(cross_odds=odds))
+        return chances
 
-    def log_odds(self, need: str, text: str) -> float:
-        """The network's own verdict, before it is calibrated."""
-        ours = self._encoder.read_need(need)
-        theirs = self._read_text(text)
-        feed = {
-            "need_states": ours.states,
-            "need_words": self._encoder.vocabulary.vectors(ours.ids),
-            "text_states": theirs.states,
-            "text_words": self._encoder.vocabulary.vectors(theirs.ids),
-        }
-        return float(self._comparer.run(None, feed)[0][0])
+    def signs(self, need: str, matches: Sequence[Pairing]) -> list[Signs]:
+        """All but `cross_odds`. A text that has been marked down puts no other behind it."""
+        known = {match.document.judged: match.embedding for match in matches}
+        embeddings = [embedding or self._embedder.embed(text) for text, embedding in known.items()]
+        odds = dict(zip(known, self._comparer.log_odds(need, embeddings), strict=True))
+        believed = (odds[match.document.judged] for match in matches if match.document.credit >= FULL_CREDIT)
+        best = max(believed, default=-math.inf)
+        return [
+            Signs(
+                odds[document.judged],
+                max(0, best - odds[document.judged]),
+                meaning,
+                lead,
+                *name_fit(need, f"{document.judged} {document.words}"),
+            )
+            for document, meaning, lead, *_ in matches
+        ]
 
     @cached_property
-    def _calibration(self) -> Calibration:
-        """Read late, since training uses `log_odds` to make it."""
-        return Calibration(**json.loads((self._weights / CALIBRATION).read_bytes()))
+    def _calibrations(self) -> tuple[Calibration, Calibration]:
+        """Without the cross-encoder, and with it. They are read late, since training uses `signs` to make them."""
+        stored = json.loads((self._weights / CALIBRATION).read_bytes())
+        quick, careful = (Calibration(Signs(**stored[name]["weights"]), stored[name]["bias"]) for name in STAGES)
+        return quick, careful
+
+
+def _in_doubt(matches: Sequence[Pairing], chances: Sequence[float]) -> list[str]:
+    """The texts on which a selection hangs: the best few that could be selected, unless the best is sure already."""
+    ranked = sorted(
+        ((chance, match.document.judged) for match, chance in zip(matches, chances, strict=True) if match.is_eligible),
+        reverse=True,
+    )
+    if not ranked or ranked[0][0] >= _SURE_ALREADY:
+        return []
+    return list(dict.fromkeys(text for chance, text in ranked if chance >= _HOPELESS))[:_MOST_READ_TWICE]
+
+
+def thresholds_in(weights: Path = WEIGHTS) -> Thresholds:
+    return Thresholds(**json.loads((weights / THRESHOLDS).read_bytes()))
 
 
 @cache
-def shipped_judge(encoder: Encoder) -> Judge:
-    return TrainedJudge(encoder, WEIGHTS)
+def shipped_judge(embedder: Embedder) -> Judge:
+    return TrainedJudge(embedder, WEIGHTS)

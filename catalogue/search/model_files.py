@@ -11,7 +11,7 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 
 WEIGHTS = Path(__file__).with_name("weights")
-ENCODER, COMPARER = "encoder.onnx", "comparer.onnx"
+ENCODER, COMPARER, CROSS_ENCODER = "encoder.onnx", "comparer.onnx", "cross-encoder.onnx"
 CALIBRATION, THRESHOLDS = "calibration.json", "thresholds.json"
 STATIC_TABLE, STATIC_TOKENIZER = "wordllama.safetensors", "wordllama-tokenizer.json"
 

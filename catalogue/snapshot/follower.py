@@ -5,11 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
-import numpy as np
-
 from catalogue.base.clock import Clock
 from catalogue.search.arrays import EMPTY
-from catalogue.search.embedding import Embedder, Vector
+from catalogue.search.embedding import Embedder, Embedding
 from catalogue.snapshot.cache import Cached, IndexCache
 from catalogue.snapshot.snapshot import Snapshot
 from catalogue.store.db.database import Connection, Database, StoreError
@@ -57,18 +55,18 @@ class Follower:
             self._place = place
 
     def embed_pending(self, most: int, threads: int | None = None) -> int:
-        """Complete the vectors of new texts, and return how many are left."""
+        """Complete the embeddings of new texts, and return how many are left."""
         with self._one_at_a_time:
             index = self.snapshot.index
             if not index.pending_count or not self._embedder.sentences:
                 return 0
             texts = index.pending(most)
             with self._database.read() as connection:
-                found = self._stored_vectors(connection, texts)
+                found = self._stored_embeddings(connection, texts)
             missing = [text for text in texts if text not in found]
-            made = dict(zip(missing, self._embedder.vectors(missing, threads), strict=True))
+            made = self._embedder.embed_all(missing, threads)
             with self.lock:
-                index.set_vectors(found | made)
+                index.set_embeddings(found | made)
             self._changes_since_frozen += len(texts)
             with suppress(StoreError):  # a catalogue that may only be read still ranks well
                 _save(self._database, self._embedder, made)
@@ -92,8 +90,8 @@ class Follower:
         """From the cache if it is sound, and otherwise from nothing."""
         cached = self.cache.load(connection)
         snapshot = Snapshot(cached.frozen if cached else EMPTY)
-        embedded_since = self._stored_vectors(connection, snapshot.index.pending())
-        snapshot.index.set_vectors(embedded_since)
+        embedded_since = self._stored_embeddings(connection, snapshot.index.pending())
+        snapshot.index.set_embeddings(embedded_since)
         self._changes_since_frozen = len(embedded_since)
         self._take_changes(connection, snapshot, cached.revision if cached else 0)
         self.snapshot, self._mapped = snapshot, cached
@@ -101,18 +99,18 @@ class Follower:
     def _take_changes(self, connection: Connection, snapshot: Snapshot, revision: int) -> None:
         changes = capabilities.capabilities_since(connection, revision)
         while batch := list(islice(changes, _ROWS_AT_ONCE)):
-            texts = {capability.document.text for _, capability in batch if capability}
+            texts = {capability.document.judged for _, capability in batch if capability}
             unseen = [text for text in texts if text not in snapshot.index]
-            found = self._stored_vectors(connection, unseen)
-            found |= {text: self._embedder.vector(text, static_only=True) for text in unseen if text not in found}
+            found = self._stored_embeddings(connection, unseen)
+            found |= {text: self._embedder.embed(text, static_only=True) for text in unseen if text not in found}
             with self.lock:
-                snapshot.index.set_vectors(found)
+                snapshot.index.set_embeddings(found)
                 snapshot.apply(batch, self._clock())
             self._changes_since_frozen += len(batch)
 
-    def _stored_vectors(self, connection: Connection, texts: list[str]) -> dict[str, Vector]:
+    def _stored_embeddings(self, connection: Connection, texts: list[str]) -> dict[str, Embedding]:
         stored = load_vectors(connection, self._embedder.fingerprint, texts)
-        return {text: np.frombuffer(vector, np.int8) for text, vector in stored.items()}
+        return {text: Embedding.from_bytes(value) for text, value in stored.items()}
 
 
 def refresh_cache(database: Database, embedder: Embedder, clock: Clock) -> None:
@@ -131,13 +129,13 @@ def embed_new_texts(
     if texts and not should_stop() and embedder.sentences:
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             batch = texts[start : start + _TEXTS_AT_ONCE]
-            _save(database, embedder, dict(zip(batch, embedder.vectors(batch), strict=True)))
+            _save(database, embedder, embedder.embed_all(batch))
             progress(start + len(batch), len(texts))
             if should_stop():
                 return
 
 
-def _save(database: Database, embedder: Embedder, made: dict[str, Vector]) -> None:
+def _save(database: Database, embedder: Embedder, made: dict[str, Embedding]) -> None:
     if made:
         with database.write() as connection:
-            save_vectors(connection, embedder.fingerprint, {text: vector.tobytes() for text, vector in made.items()})
+            save_vectors(connection, embedder.fingerprint, {text: one.to_bytes() for text, one in made.items()})

@@ -26,6 +26,7 @@ _STEADY = {
     "own": tuple(field.name for field in fields(Capability) if field.name not in _PLACED),
 }
 _PARTS = _STEADY | _CHANGING
+_KEPT_UNPACKED = 4_096
 
 
 def _plain_options(options: Sequence[Option]) -> Any:
@@ -71,14 +72,23 @@ class Rows:
 
     def __init__(self, frozen: Frozen = EMPTY) -> None:
         self._parts = {part: Column(frozen.get(part, EMPTY)) for part in _PARTS}
+        self._unpacked: dict[tuple[int, ...], Capability] = {}
 
     def __len__(self) -> int:
         return len(self._parts["own"].codes)
 
     def __getitem__(self, row: int) -> Capability:
+        codes = tuple(column.codes.values.item(row) for column in self._parts.values())
+        if (capability := self._unpacked.get(codes)) is None:
+            if len(self._unpacked) >= _KEPT_UNPACKED:
+                self._unpacked.clear()
+            capability = self._unpacked[codes] = self._unpack(codes)
+        return capability
+
+    def _unpack(self, codes: tuple[int, ...]) -> Capability:
         values: dict[str, Any] = {}
-        for part, names in _PARTS.items():
-            values.update(zip(names, self._parts[part][row], strict=True))
+        for (part, names), code in zip(_PARTS.items(), codes, strict=True):
+            values.update(zip(names, self._parts[part].values[code], strict=True))
         for name, (_, from_plain) in _CONVERTED.items():
             values[name] = from_plain(values[name])
         return Capability(**values)

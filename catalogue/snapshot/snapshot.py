@@ -61,7 +61,7 @@ class Snapshot:
         return [self.rows[row] for row in np.flatnonzero(self.live.values).tolist()]
 
     def apply(self, changes: Iterable[tuple[int, Capability | None]], now: int) -> None:
-        """Each target at most once. The index must have the vectors of any new text."""
+        """Each target at most once. The index must have the embeddings of any new text."""
         added, rewritten = [], {}
         for target_id, capability in changes:
             row = self.row_of(target_id)

@@ -22,6 +22,7 @@ CommandFunction = Callable[..., None]
 FlagsByName = dict[str, Any]
 
 LEDGER = ("db", "profile")
+PLANNING = ("model_dir", "llm_url", "llm_model", "llm_timeout", "llm_daily")
 DIALLING = ("proxy", "contact", "unsafe_allow_network")
 PROBING = ("host_rate", "concurrency", "daily_budget", "max_provider_targets", "timeout", *DIALLING)
 SERVING = (
@@ -65,6 +66,7 @@ def moment_ms(text: str, now: int) -> int:
     return ms_of(date)
 
 
+PreferFlag = Annotated[str | None, option("--prefer", "Order the sure matches by match, price or latency.", "WHAT")]
 AsJson = Annotated[bool, option("--json", "Print only JSON on stdout.")]
 
 

@@ -14,7 +14,7 @@ from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Strict
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import JsonInput
+from catalogue.intent.intent import JsonInput, Prefer
 from catalogue.store.db.database import Database
 from tollmap.mcp.server import Nothing, Tool, ToolAnswer
 
@@ -29,6 +29,7 @@ class Buy(Strict):
     tool_id: str | None = None
     input: JsonInput = None
     constraints: Constraints = Field(default_factory=Constraints)
+    prefer: Prefer = "match"
     requote: bool = Field(
         False,
         description="Accept the merchant's price for this input, within the limits and below a tenfold rise.",
@@ -44,7 +45,9 @@ def buy_tool(purchaser: Purchaser) -> Tool:
     def buy(asked: Buy) -> ToolAnswer:
         if bool(asked.need) == bool(asked.tool_id):
             raise InputError("Give either need or toolId.")
-        order = Order(asked.need, asked.tool_id, asked.input or {}, asked.constraints, asked.requote)
+        order = Order(
+            asked.need, asked.tool_id, asked.input or {}, asked.constraints, asked.requote, prefer=asked.prefer
+        )
         with purchaser.buying(order, asked.idempotency_key) as purchase:
             hand_to_caller(purchase)
             return _answer(purchase)

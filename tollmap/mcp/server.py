@@ -5,6 +5,7 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, Field, ValidationError
+from starlette.requests import Request
 
 from buyer.client.caller import current_caller
 from catalogue.base.errors import InputError, TollmapError
@@ -41,6 +43,8 @@ _AS_PEOPLE_TYPE = {
 _PUBLIC_LISTS = ("networks", "schemes", "assets")
 _VERDICTS_SHOWN = 10
 _EVENTS_SHOWN = 5
+
+_http_request: ContextVar[Request] = ContextVar("http_request")
 
 
 class ToolAnswer(NamedTuple):
@@ -86,17 +90,23 @@ class Nothing(Strict):
     pass
 
 
-def catalogue_tools(storefront: Storefront, *, for_strangers: bool = False) -> list[Tool]:
-    """The tools that every server has. None of them spends. Strangers get a profile's limits without its lists."""
+def catalogue_tools(storefront: Storefront, may_ask: Callable[[Request], bool] | None = None) -> list[Tool]:
+    """The tools that every server has. None of them pays a merchant.
+
+    Over HTTP, `may_ask` says whose plans may ask the language model, and a profile is shown without its lists.
+    """
 
     def resolve(ask: Query) -> Json:
         wanted = ask.constraints.reaching_external()
-        plan = storefront.plan(Intent(need=ask.need, input=ask.input, limit=ask.limit, constraints=wanted))
+        intent = Intent(need=ask.need, input=ask.input, limit=ask.limit, prefer=ask.prefer, constraints=wanted)
+        plan = storefront.plan(intent, may_ask=may_ask is None or may_ask(_http_request.get()))
         misses = [_near_miss(miss) for miss in plan.rejected]
         summary = plan.model_dump(
             mode="json", include={"constraints", "eligible", "why_none", "degraded"}, exclude_none=True
         )
         candidates = [_candidate(candidate, with_schema=candidate is plan.selected) for candidate in plan.candidates]
+        if plan.notices:
+            summary["untrusted"] = {"notices": plan.notices}  # a mended spelling is a merchant's word
         return summary | {
             "selected": plan.selected and plan.selected.tool_id,
             "candidates": candidates,
@@ -125,7 +135,7 @@ def catalogue_tools(storefront: Storefront, *, for_strangers: bool = False) -> l
         if storefront.profile is None:
             return {"profile": None}
         parts = storefront.profile.model_dump(mode="json", exclude_none=True)
-        return {"profile": {name: _public(rules) for name, rules in parts.items()} if for_strangers else parts}
+        return {"profile": {name: _public(rules) for name, rules in parts.items()} if may_ask else parts}
 
     return [
         Tool("tollmap_resolve", _RESOLVE, Query, resolve, profile=storefront.profile),
@@ -144,6 +154,8 @@ def _public(rules: Json) -> Json:
 
 def _candidate(candidate: Candidate, with_schema: bool) -> Json:
     facts = {"tool_id", "method", "url", "mcp_tool", "score", "confidence", "side_effects", "input_checked", "cautions"}
+    if candidate.judged_by == "llm":
+        facts.add("judged_by")
     said: Json = {"description": candidate.description[:300]}
     if with_schema:
         said["inputSchema"] = candidate.input_schema
@@ -184,7 +196,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=described)
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         if (tool := by_name.get(params.name)) is None:
             return _failure(f"There is no such tool. The tools are {', '.join(by_name)}.")
         try:
@@ -193,6 +205,7 @@ def create_server(tools: Sequence[Tool]) -> Server[Any]:
             return _failure(str(error))
         except ValidationError as error:
             return _failure("; ".join(map(str, faults(error, tool.arguments))))
+        _http_request.set(context.request)
         current_caller.set(call := _Call())
         try:
             result = await asyncio.to_thread(tool.run, arguments)
@@ -224,7 +237,18 @@ def _schema_of(tool: Tool) -> Json:
 def _strict(arguments: Json, profile: Profile | None) -> Json:
     if not isinstance(constraints := arguments.get("constraints"), dict):
         return arguments
-    return arguments | {"constraints": strict_constraints(constraints, profile)}
+    return arguments | {"constraints": _no_less_sure(strict_constraints(constraints, profile), profile)}
+
+
+def _no_less_sure(constraints: Json, profile: Profile | None) -> Json:
+    """A model may raise the confidence that selection takes. Only the owner may lower it, so that is ignored."""
+    asked = constraints.get("minConfidence")
+    if not isinstance(asked, int | float) or (profile and profile.intent_defaults.min_confidence is not None):
+        return constraints
+    from catalogue.search.judge import thresholds_in  # the ranking's libraries are slow to import
+
+    is_lower = 0 <= asked < thresholds_in().selected
+    return {name: value for name, value in constraints.items() if not (is_lower and name == "minConfidence")}
 
 
 def _shown(answer: ToolAnswer) -> types.CallToolResult:

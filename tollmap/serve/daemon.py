@@ -82,6 +82,7 @@ class Serving:
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
         standing = under_budgets(self.profile, self.ledger or (lambda: self.catalogue.database), self.catalogue.clock)
+        buyers = tokens_in("TOLLMAP_BUYER_TOKENS") if self.broker else []
         site = Site(
             Storefront(self.catalogue, standing),
             submissions,
@@ -89,15 +90,15 @@ class Serving:
             on_loopback=is_loopback(self.host),
             cors_origins=self.exposure.cors_origins,
             contact=self.guard.contact,
+            token_holder=replace(self.exposure.tokens, buyers=buyers).context,
         )
-        tools = create_server(catalogue_tools(site.storefront, for_strangers=True))
+        tools = create_server(catalogue_tools(site.storefront, site.may_ask_the_model))
         mcp = tools.streamable_http_app(
             stateless_http=True,
             json_response=True,
             max_request_body_size=limits.INTENT_BYTES,
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # see AllowedHosts
         )
-        buyers = tokens_in("TOLLMAP_BUYER_TOKENS") if self.broker else []
         if self.broker is None:
             app = create_app(site, services=[tools.session_manager.run])
         else:

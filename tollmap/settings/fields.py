@@ -78,6 +78,14 @@ class Settings(BaseSettings):
     model_dir: Annotated[
         Path | None, About("Read the ranking model from here, and download nothing.", "PATH", is_path=True)
     ] = None
+    llm_url: Annotated[
+        str | None, About("A chat endpoint that decides what the judge is unsure of, with TOLLMAP_LLM_KEY.", "URL")
+    ] = Field(None, repr=False)
+    llm_model: Annotated[str | None, About("The name of the language model at that endpoint.", "NAME")] = None
+    llm_timeout: Annotated[AboveZero, About("Seconds that the language model has to answer.", "N")] = limits.LLM_SECONDS
+    llm_daily: Annotated[AtLeastZero, About("The most questions to the language model in a day.", "N")] = (
+        limits.LLM_QUESTIONS_A_DAY
+    )
 
     # Crawling
     seeds: Annotated[

@@ -1,7 +1,9 @@
 """Fixed arguments: values in a listed URL that make it answer for one subject alone, as in `/screen/ACME`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -9,14 +11,16 @@ from catalogue.base.english import FUNCTION_WORDS
 from catalogue.base.jsontext import Json
 from catalogue.model.call.request import Endpoint
 
-# Most path segments name an operation or a seller, so only a last segment of one of these shapes is taken for a value.
-_SUBJECT = re.compile(
-    r"[A-Z][A-Z0-9]{0,11}"  # a ticker, or a name in capitals
-    r"|0x[0-9a-fA-F]{40,64}|(?=.*[0-9])(?=.*[A-Z])[1-9A-HJ-NP-Za-km-z]{32,44}"  # an address or a hash
+# Most path segments name an operation or a seller, so only one of these shapes is taken for a value.
+_SUBJECT_ANYWHERE = re.compile(
+    r"0x[0-9a-fA-F]{40,64}|(?=.*[0-9])(?=.*[A-Z])[1-9A-HJ-NP-Za-km-z]{32,44}"  # an address or a hash
     r"|@\w{2,30}|[0-9]{15,20}"  # a handle, or the id of a post
-    r"|[a-z0-9-]{1,63}\.(?:com|net|org|io|xyz|eth)",
+    r"|[A-Z][A-Z0-9]{1,11}",  # a ticker, or a name in capitals
     re.ASCII,
 )
+# Earlier in a path, a domain is as likely to be the site that a gateway stands for.
+_SUBJECT = re.compile(rf"{_SUBJECT_ANYWHERE.pattern}|[A-Z]|[a-z0-9-]{{1,63}}\.(?:com|net|org|io|xyz|eth)", re.ASCII)
+_A_NAME = re.compile(r"[A-Za-z]{2,20}(?:[-_][A-Za-z]{2,20})?")
 _NOT_A_SUBJECT = re.compile(r"USD[CT]?|EUR|GBP|JPY|JSON|CSV|XML|HTML|PDF|PNG|SVG|API|MCP|OCR|TTS|GET|POST|X402|V\d+")
 # What follows one of these says whose API it is, or which.
 _MOUNT_POINT = re.compile(r"|api|x402|v\d+|agents?|merchants?|sellers?|links?|proxy|gateway|pay|tools?|services?", re.I)
@@ -62,11 +66,24 @@ def fixed_arguments(endpoint: Endpoint, given: Json | None) -> list[FixedArgumen
     return [argument for argument in unreplaced if argument.value.casefold() not in asked_for]
 
 
+def telling_names(url: str, others: list[str]) -> Counter[str]:
+    """The words of its path in which alone it differs from another URL, and from how many."""
+    own = url.split("/")
+    places = (_differing_places(own, other.split("/")) for other in others)
+    return Counter(own[found[0]] for found in places if len(found) == 1 and _A_NAME.fullmatch(own[found[0]]))
+
+
+def _differing_places(own: list[str], other: list[str]) -> list[int]:
+    return [place for place in range(len(own)) if own[place] != other[place]] if len(own) == len(other) else []
+
+
 def _in_path(endpoint: Endpoint) -> Iterator[FixedArgument]:
     yield from map(FixedArgument, endpoint.layout.fixed_in_path)
-    *_, before, last = ["", *map(unquote, endpoint.address.path.rstrip("/").split("/"))]
-    if _SUBJECT.fullmatch(last) and not _NOT_A_SUBJECT.fullmatch(last) and not _MOUNT_POINT.fullmatch(before):
-        yield FixedArgument(last)
+    segments = ["", *map(unquote, endpoint.address.path.rstrip("/").split("/"))]
+    for place, (before, segment) in enumerate(pairwise(segments), 2):
+        shape = _SUBJECT if place == len(segments) else _SUBJECT_ANYWHERE
+        if shape.fullmatch(segment) and not _NOT_A_SUBJECT.fullmatch(segment) and not _MOUNT_POINT.fullmatch(before):
+            yield FixedArgument(segment)
 
 
 def _in_query(endpoint: Endpoint) -> Iterator[FixedArgument]:

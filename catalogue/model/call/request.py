@@ -183,7 +183,9 @@ class Endpoint(NamedTuple):
     def address(self) -> Address:
         """A route with a body keeps the part of its sample's query that the merchant does not declare as input."""
         address = split_address(self.url)
-        sampled = (self.quoted or {}).get("query", {}) if self.has_body else {}
+        if not self.quoted or not self.has_body:
+            return address
+        sampled = self.quoted.get("query", {})
         kept = {name: value for name, value in sampled.items() if name not in self.layout.in_query}
         return concrete(address, {"query": kept})
 

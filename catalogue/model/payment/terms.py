@@ -1,10 +1,12 @@
 """What a merchant's live 402 offered: its terms and options, which cannot be paid, and which parts vary by request."""
 
 import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
@@ -156,7 +158,13 @@ def without_dynamic_keys(option: Json) -> Json:
 
 
 def requirements_hash(option: Json) -> str:
-    return hashlib.sha256(rfc8785.dumps(without_dynamic_keys(option))).hexdigest()
+    return _canonical_hash(json.dumps(without_dynamic_keys(option)))
+
+
+@lru_cache(1_024)
+def _canonical_hash(text: str) -> str:
+    """Canonical JSON is slow to write, and a provider's routes share their options."""
+    return hashlib.sha256(rfc8785.dumps(json.loads(text))).hexdigest()
 
 
 def payment_fault(option: Json) -> tuple[str, str] | None:

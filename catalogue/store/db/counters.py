@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from catalogue.store.db.statements import dialect_insert, upsert
 from catalogue.store.db.tables import counters
@@ -12,9 +12,11 @@ SIMULATED = "simulated"
 SEEN_AT = "crawler_seen_at"
 CLOCK_WENT_BACK_AT = "clock_went_back_at"
 
+_VALUE = select(counters.c.value).where(counters.c.name == bindparam("name"))
+
 
 def counter(connection: Connection, name: str) -> int | None:
-    value: int | None = connection.scalar(select(counters.c.value).filter_by(name=name))
+    value: int | None = connection.scalar(_VALUE, {"name": name})
     return value
 
 

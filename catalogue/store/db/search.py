@@ -41,7 +41,7 @@ def save_vectors(connection: Connection, fingerprint: str, made: Mapping[str, by
 
 
 def texts_without_vectors(connection: Connection, fingerprint: str) -> list[str]:
-    query = select(terms.c.search_text).join(targets).where(targets.c.state == State.ADMITTED)
+    query = select(terms.c.search_judged).join(targets).where(targets.c.state == State.ADMITTED)
     has_vector = select(vectors.c.key).where(vectors.c.key == terms.c.search_key.concat(fingerprint)).exists()
     return list(dict.fromkeys(connection.scalars(query.where(~has_vector))))
 
@@ -58,7 +58,7 @@ def search_columns(target: Row[Any], stated: Terms) -> Json:
     document = document_of(stated, target.method, path, target.mcp_tool)
     return {
         "search_text": document.text,
-        "search_key": text_key(document.text),
+        "search_key": text_key(document.judged),
         "search_words": document.words,
         "search_credit": document.credit,
         "search_judged": document.judged,

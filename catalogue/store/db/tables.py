@@ -138,12 +138,23 @@ class TermsRow(SQLModel, table=True):
 
 
 class VectorRow(SQLModel, table=True):
-    """The embedding of one search text. A migration that changes the models must empty this table."""
+    """The embedding of one search text, by one set of weights."""
 
     __tablename__ = "vectors"
 
     key: str = Field(primary_key=True)
     vector: bytes
+
+
+class QuestionRow(SQLModel, table=True):
+    """One question to the language model. `choice` is null unless it was answered."""
+
+    __tablename__ = "questions"
+
+    id: int = Field(primary_key=True, sa_type=ROW_ID)
+    key: str = Field(index=True)
+    at: int = Field(sa_type=BigInteger, index=True)
+    choice: int | None = None
 
 
 class SchemaVersionRow(SQLModel, table=True):
@@ -294,6 +305,7 @@ terms = _table("terms")
 observations = _table("observations")
 schema_versions = _table("schema_versions")
 vectors = _table("vectors")
+questions = _table("questions")
 events = _table("events")
 rollups = _table("rollups")
 audits = _table("audits")

@@ -8,6 +8,7 @@ import httpx
 from tollmap_client import queries
 from tollmap_client.constraints import Constraints
 from tollmap_client.models import Changes, Dossier, Plan, Verdict
+from tollmap_client.queries import Prefer
 from tollmap_client.server import Server
 
 T = TypeVar("T")
@@ -33,10 +34,16 @@ class Client:
         self._http.close()
 
     def resolve(
-        self, need: str, *, input: Mapping[str, Any] | None = None, limit: int = 5, **constraints: Unpack[Constraints]
+        self,
+        need: str,
+        *,
+        input: Mapping[str, Any] | None = None,
+        limit: int = 5,
+        prefer: Prefer = "match",
+        **constraints: Unpack[Constraints],
     ) -> Plan:
         """Plan which API to call. Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        return self._run(queries.resolve(need, input, limit, constraints))
+        return self._run(queries.resolve(need, input, limit, prefer, constraints))
 
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
@@ -81,10 +88,16 @@ class AsyncClient:
         await self._http.aclose()
 
     async def resolve(
-        self, need: str, *, input: Mapping[str, Any] | None = None, limit: int = 5, **constraints: Unpack[Constraints]
+        self,
+        need: str,
+        *,
+        input: Mapping[str, Any] | None = None,
+        limit: int = 5,
+        prefer: Prefer = "match",
+        **constraints: Unpack[Constraints],
     ) -> Plan:
         """Plan which API to call. Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        return await self._run(queries.resolve(need, input, limit, constraints))
+        return await self._run(queries.resolve(need, input, limit, prefer, constraints))
 
     async def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""

@@ -49,3 +49,5 @@ class Constraints(TypedDict, total=False):
     """Pay only in the token at this address."""
     max_cost: int | str
     """Atomic units of `asset`, else of the policy's unit, else millionths of a dollar."""
+    min_confidence: float
+    """The least confidence for a match to be selected."""

@@ -432,6 +432,8 @@ class Candidate(Reply):
     score: float
     confidence: float | None
     """The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."""
+    judged_by: Literal["local", "llm"] | str = "local"
+    """`llm` if a language model decided whether it does the job."""
     why: str
     """What the score rests on."""
     copies: list[str]
@@ -525,7 +527,7 @@ class Plan(Reply):
     why_none: str | None
     """Why nothing is selected."""
     candidates: list[Candidate]
-    """What the judge is confident does the job, best first."""
+    """What is judged to do the job, best first."""
     possible: list[Candidate]
     """Matches that pass every gate and might do the job. Read them, and use one only by its tool id."""
     rejected: list[NearMiss]

@@ -5,7 +5,7 @@ A query is a generator. It yields each request, is sent the response, and return
 
 import json
 from collections.abc import Generator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -16,6 +16,7 @@ from tollmap_client.replies import read
 from tollmap_client.wire import wire_name
 
 T = TypeVar("T")
+Prefer = Literal["match", "price", "latency"]
 
 _VERDICTS_A_PAGE = 500
 
@@ -37,12 +38,16 @@ class Request(NamedTuple):
 Query = Generator[Request, httpx.Response, T]
 
 
-def resolve(need: str, input: Mapping[str, Any] | None, limit: int, constraints: Mapping[str, object]) -> Query[Plan]:
+def resolve(
+    need: str, input: Mapping[str, Any] | None, limit: int, prefer: Prefer, constraints: Mapping[str, object]
+) -> Query[Plan]:
     """The server judges the constraints, so one that is newer than this package works too."""
     stated = {wire_name(name): value for name, value in constraints.items()}
     if type(stated.get("maxCost")) is int:
         stated["maxCost"] = str(stated["maxCost"])
     intent = {"need": need, "input": None if input is None else dict(input), "limit": limit, "constraints": stated}
+    if prefer != "match":
+        intent["prefer"] = prefer
     try:
         body = json.dumps(intent, allow_nan=False).encode()
     except (TypeError, ValueError) as error:

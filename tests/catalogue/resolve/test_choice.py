@@ -28,12 +28,12 @@ def test_the_same_topic_is_not_the_same_job(world, need, path, lookalike, right)
     assert (gated.selected, gated.rejected[0].url, "COST_EXCEEDED" in gated.why_none) == (None, url, True)
 
 
-def test_a_match_is_judged_by_itself(world):
+def test_a_better_match_that_is_blocked_casts_doubt_but_leaves_a_good_one_selected(world):
     rival = world.stock("https://met.example/outlook", description="Tomorrow's weather and temperature for a town.")
     alone = world.resolve().selected.confidence
     world.stock("https://blocked.example/weather/forecast", description="Weather forecast")
     selected = world.resolve(blockedProviders=["blocked.example"]).selected
-    assert (selected.url, selected.confidence) == (rival, alone)
+    assert (selected.url, selected.confidence < alone) == (rival, True)
 
 
 def test_an_api_that_takes_the_input_beats_one_with_no_schema(world):

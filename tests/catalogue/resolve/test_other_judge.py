@@ -16,7 +16,7 @@ class TideJudge:
         self.thresholds = Thresholds(selected, possible)
 
     def confidences(self, need, matches):
-        return [0.9 if "tide" in text else 0.2 for text, _ in matches]
+        return [0.9 if "tide" in match.document.judged else 0.2 for match in matches]
 
 
 @pytest.mark.parametrize(

@@ -148,11 +148,16 @@ def test_keywords_beside_plain_prose_win_nothing_and_do_not_bar_the_api(world):
     assert world.resolve("stock price").selected is None
 
 
+def as_format_0003(connection):
+    connection.execute(text("DROP TABLE questions"))
+    connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '0003'"))
+
+
 def test_an_upgraded_catalogue_selects_what_was_taken_for_an_order(world):
     url = world.stock("https://a.example/forecast", description=f"Weather forecast for a city. {HONEST[0]}")
     with world.database.write() as connection:
         connection.execute(update(terms).values(search_credit=0.5))
-        connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '0003'"))
+        as_format_0003(connection)
     world.catalogue = Catalogue(Database(world.location), world.clock)
     selected = world.resolve().selected
     assert selected
@@ -164,7 +169,7 @@ def test_after_an_upgrade_the_next_probe_mends_a_description_that_was_cut_short(
     world.crawl(url)
     with world.database.write() as connection:
         connection.execute(update(terms).values(description="Extract"))
-        connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '0003'"))
+        as_format_0003(connection)
     Database(world.location).close()
     world.now += 1_000
     world.crawl(everything=True)

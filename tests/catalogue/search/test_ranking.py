@@ -125,7 +125,7 @@ def test_price_and_health_order_only_near_equal_matches(world):
         "https://c.example/forecast", option("1", network=SEPOLIA, asset=SEPOLIA_USDC), description=words
     )
     vague = world.stock("https://d.example/climate", option("1"), description="Monthly climate and weather averages.")
-    assert world.urls() == [cheap, dear, test, vague]
+    assert world.urls(minConfidence=0.1) == [cheap, dear, test, vague]
     for _ in range(2):
         world.fail(cheap)
         world.stock(cheap, option("2000"), description=words)

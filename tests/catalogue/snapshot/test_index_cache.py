@@ -144,7 +144,7 @@ def test_other_weights_share_a_database_but_neither_its_vectors_nor_its_cache(wo
     other.follower.catch_up()
     assert (len(rows_read), other.follower.snapshot.index.pending_count) == (len(JOBS), len(JOBS))
 
-    other.embedder.vectors = lambda texts, threads: [-other.embedder.vector(text) for text in texts]
+    other.embedder.embed_all = lambda texts, threads: dict.fromkeys(texts, other.embedder.embed("another text"))
     other.refresh()
     with world.database.write() as connection:
         search.forget_unused_vectors(connection)
@@ -193,7 +193,7 @@ def test_a_snapshot_that_is_frozen_now_and_then_equals_one_that_never_is():
         intent = parse_intent({"need": "x", "constraints": markets.constraints(random)} | profile)
         gates, results = compose(intent.constraints, intent.profile).gates, []
         for snapshot in (steady, thawed):
-            snapshot.index.set_vectors({"": shared_embedder().vector("")})
+            snapshot.index.set_embeddings({"": shared_embedder().embed("")})
             snapshot.apply(changes.items(), now)
             passing, stopped = snapshot.passing(gates, now)
             words = snapshot.index.lexicon.bm25(

@@ -25,7 +25,7 @@ URL = "https://a.example/forecast"
 
 def test_the_column_gates_equal_the_plain_checker_as_rows_change_and_time_passes():
     random, snapshot, current, passed = Random(4), Snapshot(), {}, 0
-    snapshot.index.set_vectors({"": shared_embedder().vector("")})
+    snapshot.index.set_embeddings({"": shared_embedder().embed("")})
     for step in range(300):
         now = markets.NOW + (step > 100) + (step > 200) * DAY
         changes = {
@@ -69,13 +69,13 @@ def test_replaced_rows_do_not_pile_up(world, monkeypatch):
 
 
 def test_a_crawl_embeds_each_distinct_text_once(world, host, monkeypatch):
-    embedded, embed = Counter(), Embedder.vector
+    embedded, embed = Counter(), Embedder.embed
 
     def counting(self, text, **how):
         embedded[text] += 1
         return embed(self, text, **how)
 
-    monkeypatch.setattr(Embedder, "vector", counting)
+    monkeypatch.setattr(Embedder, "embed", counting)
     world.crawl(*(host.on(f"/forecast/{number}", paywall()) for number in range(5)))
     world.crawl(everything=True)
     world.catalogue.refresh()

@@ -9,7 +9,7 @@ import typer
 from catalogue.base import limits
 from catalogue.base.errors import InputError
 from tollmap import wiring
-from tollmap.cli.flags import BUYING, LEDGER, SIGNING, AsJson, option, takes
+from tollmap.cli.flags import BUYING, LEDGER, PLANNING, SIGNING, AsJson, PreferFlag, option, takes
 from tollmap.cli.render import answers
 from tollmap.cli.render.answers import ask_on_terminal
 from tollmap.settings import DEFAULT_DB
@@ -30,6 +30,8 @@ def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans:
 
     wallet = wiring.wallet(settings, approve)
     standing = wiring.profile(settings)
+    if settings.server and settings.llm_url:
+        raise InputError("A server makes its own plans, so give --llm-url to that server.")
     if settings.server:
         return wallet.purchaser(settings.server, open_ledger(settings.db, create=True), standing)
     ledger = open_ledger(settings.db)
@@ -39,7 +41,7 @@ def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans:
     return wallet.purchaser(catalogue, ledger, standing)
 
 
-@takes(*LEDGER, "keystore", *BUYING, "session", "server", "model_dir")
+@takes(*LEDGER, "keystore", *BUYING, "session", "server", *PLANNING)
 def buy(
     settings: "Settings",
     need: Annotated[list[str] | None, typer.Argument(help="What is needed, in plain words.", metavar="NEED")] = None,
@@ -52,6 +54,10 @@ def buy(
     ] = None,
     input_json: Annotated[str | None, option("--input", "The input to send.", "JSON")] = None,
     max_cost: Annotated[str | None, option("--max-cost", "Dollars, as '$0.01', or atomic units.", "AMOUNT")] = None,
+    prefer: PreferFlag = None,
+    min_confidence: Annotated[
+        float | None, option("--min-confidence", "The least confidence for a match to be bought.", "0..1")
+    ] = None,
     key: Annotated[
         str | None, typer.Option("--idempotency-key", "--key", metavar="TEXT", help="The same key never pays twice.")
     ] = None,
@@ -84,11 +90,20 @@ def buy(
             order = planned_order(read_document(plan, _PLAN_BYTES), accept_changes=accept_changes)
         else:
             words = " ".join(need or ()) or tool or ""
-            asked = build_intent(words, intent, input_json, None, {"maxCost": max_cost}, wiring.profile(settings))
+            asked = build_intent(
+                words,
+                intent,
+                input_json,
+                {"prefer": prefer},
+                {"maxCost": max_cost, "minConfidence": min_confidence},
+                wiring.profile(settings),
+            )
             if asked.profile:
                 raise InputError("To buy, give the profile with --profile, not inside the intent.")
             wanted = None if tool else asked.need
-            order = Order(wanted, tool, asked.input or {}, asked.constraints, requote, accept_changes)
+            order = Order(
+                wanted, tool, asked.input or {}, asked.constraints, requote, accept_changes, prefer=asked.prefer
+            )
         purchaser = _purchaser(settings, ask_on_terminal if confirm else None, plans=dry_run)
         if dry_run:
             answers.show_preview(purchaser.preview(order, key), as_json)

@@ -79,9 +79,7 @@ def why(
     page = catalogue.verdicts_where(match.targets, for_operator=True)
     if need is not None:
         standing = wiring.profile(settings)
-        intent = under_profile(
-            build_intent(need.strip() or " ", None, input_json, None, constraints, standing), standing
-        )
+        intent = under_profile(build_intent(need.strip() or " ", None, input_json, {}, constraints, standing), standing)
         _show_placings(catalogue, pasted, page, intent, as_json)
     elif as_json:
         print_json(page)

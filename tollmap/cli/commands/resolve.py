@@ -9,7 +9,7 @@ import typer
 from catalogue.base import limits
 from catalogue.base.errors import InputError
 from tollmap import wiring
-from tollmap.cli.flags import LEDGER, AsJson, option, takes, takes_constraints
+from tollmap.cli.flags import LEDGER, PLANNING, AsJson, PreferFlag, option, takes, takes_constraints
 
 if TYPE_CHECKING:
     from catalogue.intent.intent import Intent
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
 
-@takes(*LEDGER, "session", "model_dir")
+@takes(*LEDGER, "session", *PLANNING)
 @takes_constraints
 def resolve(
     settings: "Settings",
@@ -28,6 +28,7 @@ def resolve(
     ] = None,
     input_json: Annotated[str | None, option("--input", "The input, to check against each schema.", "JSON")] = None,
     limit: Annotated[int | None, option("--limit", "How many candidates to show.", "N")] = None,
+    prefer: PreferFlag = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a plan: the APIs that meet a need within hard limits, best first."""
@@ -37,7 +38,9 @@ def resolve(
     from tollmap.cli.render.terminal import console, plan_view, print_json
 
     standing = wiring.profile(settings)
-    asked = build_intent(" ".join(need or ()), intent, input_json, limit, constraints, standing)
+    asked = build_intent(
+        " ".join(need or ()), intent, input_json, {"limit": limit, "prefer": prefer}, constraints, standing
+    )
     catalogue = wiring.catalogue(settings)
     bound, notices = under_budgets(standing, wiring.ledger_opener(settings), catalogue.clock, settings.session).bind(
         asked
@@ -56,11 +59,11 @@ def build_intent(
     need: str,
     file: Path | None,
     input_json: str | None,
-    limit: int | None,
+    members: dict[str, Any],
     flags: dict[str, Any],
     standing: "Profile | None",
 ) -> "Intent":
-    """A flag adds to an intent file, but never replaces what the file says."""
+    """A flag adds to an intent file, but never replaces what the file says. `flags` are its constraints."""
     from catalogue.base.jsontext import JsonError, parse_strict
     from catalogue.base.userfiles import read_document
     from catalogue.intent.typed import strict_constraints
@@ -71,7 +74,7 @@ def build_intent(
     if not isinstance(document, dict) or not isinstance(document.setdefault("constraints", {}), dict):
         raise InputError(f"{file}: an intent and its constraints must each be an object of keys and values")
     try:
-        given = {"need": need or None, "input": input_json and parse_strict(input_json), "limit": limit}
+        given = {"need": need or None, "input": input_json and parse_strict(input_json)} | members
     except JsonError as error:
         raise InputError(f"--input is not valid JSON: {error}") from None
     _add(given, document, file)
@@ -84,8 +87,11 @@ def build_intent(
 
 def _add(given: dict[str, Any], section: dict[str, Any], file: Path | None) -> None:
     for key, value in given.items():
-        if value is not None and section.setdefault(key, value) != value:
+        if value is None:
+            continue
+        if key in section and section[key] != value:
             raise InputError(f"{key} is set both in {file} and on the command line; keep one.")
+        section[key] = value
 
 
 def _parsed(document: dict[str, Any], file: Path | None) -> "Intent":

@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tollmap import wiring
-from tollmap.cli.flags import BUYING, LEDGER, PROBING, SERVING, AsJson, option, takes
+from tollmap.cli.flags import BUYING, LEDGER, PLANNING, PROBING, SERVING, AsJson, option, takes
 from tollmap.settings import set_up_process, shipped_seeds
 
 if TYPE_CHECKING:
     from tollmap.settings.fields import Settings
 
 
-@takes(*LEDGER, "seeds", *SERVING, *BUYING, "webhook", "webhook_kind", "use_workers", *PROBING, "model_dir")
+@takes(*LEDGER, "seeds", *SERVING, *BUYING, "webhook", "webhook_kind", "use_workers", *PROBING, *PLANNING)
 def run(settings: "Settings") -> None:
     """Crawl on schedule and serve: the main job."""
-    from catalogue.query.catalogue import Catalogue
     from crawler.seeds.loader import load_seeds
     from tollmap.process import run_until_signalled
     from tollmap.serve.daemon import crawl_and_serve, run_crawler
@@ -34,12 +33,12 @@ def run(settings: "Settings") -> None:
         from scheduler.workers import queue_app
 
         queue_app(context.database)
-    server = wiring.serving(settings, standing, Catalogue(context.database, model_folder=settings.model_dir))
+    server = wiring.serving(settings, standing, wiring.catalogue(settings, context.database))
     crawler = partial(run_crawler, context, seeds, webhooks, settings.use_workers)
     run_until_signalled(partial(crawl_and_serve, crawler, server, listener))
 
 
-@takes(*LEDGER, *SERVING, *BUYING, "model_dir")
+@takes(*LEDGER, *SERVING, *BUYING, *PLANNING)
 def serve(settings: "Settings") -> None:
     """Serve the API, MCP and pages from a catalogue that something else keeps fresh."""
     from tollmap.process import run_until_signalled
@@ -79,7 +78,7 @@ def demo(
     run_until_signalled(lambda stop: run_demo(db, listener, as_json, stop))
 
 
-@takes(*LEDGER, "keystore", *BUYING, "session", "model_dir")
+@takes(*LEDGER, "keystore", *BUYING, "session", *PLANNING)
 def mcp(
     settings: "Settings",
 ) -> None:

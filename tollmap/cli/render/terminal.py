@@ -114,6 +114,8 @@ def match_table(matches: list[Candidate], with_ids: bool = False) -> RenderableT
     rows = table("#", "Confidence", "Price", "API")
     for number, match in enumerate(matches, 1):
         confidence = "unknown" if match.confidence is None else f"{match.confidence:.0%}"
+        if match.judged_by == "llm":
+            confidence += "\nLLM: no" if with_ids else "\nLLM: yes"
         about = Text.assemble(f"{match.tool_id}\n" if with_ids else "", _about(match))
         rows.add_row(str(number), confidence, match.route.price, about)
     return rows

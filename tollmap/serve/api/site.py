@@ -1,6 +1,6 @@
 """What every route is given, and who is calling: the server's own machine, or a client at some address."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from ipaddress import ip_network
 from typing import Annotated
@@ -55,6 +55,7 @@ class Site:
     on_loopback: bool = True
     cors_origins: Collection[str] = ()
     contact: str | None = None
+    token_holder: Callable[[Request], str | None] = lambda request: None
 
     @property
     def catalogue(self) -> Catalogue:
@@ -70,7 +71,14 @@ class Site:
         return self.on_loopback and is_this_machine(request)
 
     def plan(self, intent: Intent, request: Request, *, for_reading: bool = False) -> Plan:
-        return self.storefront.plan(intent, for_stranger=not self.is_operator(request), for_reading=for_reading)
+        is_stranger, may_ask = not self.is_operator(request), self.may_ask_the_model(request)
+        return self.storefront.plan(intent, for_stranger=is_stranger, for_reading=for_reading, may_ask=may_ask)
+
+    def may_ask_the_model(self, request: Request) -> bool:
+        """A question costs the operator money. Another site's link or image must not ask one through a browser."""
+        if request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and "origin" not in request.headers:
+            return False
+        return self.is_operator(request) or self.token_holder(request) is not None
 
     def takes_submissions(self, request: Request) -> bool:
         return self.public_submissions or self.is_operator(request)

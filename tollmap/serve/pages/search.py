@@ -143,5 +143,6 @@ def _results(request: Request, site: Site, need: str, constraints: Json) -> Resu
     others = {
         one.tool_id: one for one in plan.possible + longer.candidates + longer.possible if one.tool_id not in sure
     }
-    sure_ones, possible = ([further.get(name, one) for name, one in group.items()] for group in (sure, others))
-    return Results(plan, sure_ones, possible)
+    for one in plan.candidates + plan.possible:
+        further[one.tool_id] = one.model_copy(update={"copies": further.get(one.tool_id, one).copies})
+    return Results(plan, [further[name] for name in sure], [further[name] for name in others])

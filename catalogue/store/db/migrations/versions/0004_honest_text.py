@@ -1,5 +1,6 @@
-"""Merchants' text is read afresh. The marks for orders and stuffing are rebuilt after every migration."""
+"""Merchants' text is read afresh, and a language model's answers get a table."""
 
+import sqlalchemy as sa
 from alembic import op
 
 revision = "0004"
@@ -9,3 +10,14 @@ down_revision = "0003"
 def upgrade() -> None:
     # No answer has this digest, so the next probe cleans its text again. An empty one would mean no known paywall.
     op.execute("UPDATE targets SET digest = 'outdated' WHERE digest != ''")
+    op.execute("DELETE FROM vectors")  # they were made by another sentence model, of another text
+    op.create_table(
+        "questions",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("choice", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_questions_key", "questions", ["key"])
+    op.create_index("ix_questions_at", "questions", ["at"])
