@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
+from types import SimpleNamespace
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from rapidfuzz import fuzz, process, utils
@@ -18,6 +20,7 @@ from benchmarks.common import USDC_ON_BASE, crawl_listing, intent, read_needs, r
 from catalogue.base.clock import system_clock
 from catalogue.query.catalogue import Catalogue
 from catalogue.resolve.resolver import Resolver
+from catalogue.search import lexicon, names
 from catalogue.search.encoder import SENTENCE_SIZE
 from catalogue.search.language_model import LanguageModel
 from catalogue.search.words import content_words
@@ -149,6 +152,24 @@ def measure_parts(catalogue, cases):
         report(part=part, right_first=mean(place == 0 for place in found), ndcg5=mean(gains))
 
 
+def with_a_slip(case):
+    """Two letters in the middle of its longest word change places."""
+    word = max(re.findall("[A-Za-z]+", case.need), key=len)
+    middle = len(word) // 2
+    slipped = word[: middle - 1] + word[middle] + word[middle - 1] + word[middle + 1 :]
+    return case._replace(need=case.need.replace(word, slipped, 1))
+
+
+def measure_typos(catalogue, cases):
+    """With rapidfuzz, and then with it finding no close spelling or name."""
+    slipped = list(map(with_a_slip, cases))
+    measure_choice(catalogue, slipped, verbose=False)
+    names._names_in.cache_clear()
+    finding_nothing = SimpleNamespace(extract=lambda *_, **__: [], extractOne=lambda *_, **__: None)
+    with patch.object(lexicon, "process", finding_nothing), patch.object(names, "process", finding_nothing):
+        measure_choice(catalogue, slipped, verbose=False)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     source = parser.add_mutually_exclusive_group(required=True)
@@ -158,6 +179,7 @@ def main():
     parser.add_argument("--needs", default=HERE / "needs-march.tsv")
     parser.add_argument("--llm", nargs=2, metavar=("URL", "NAME"), help="a language model, as the last reader")
     parser.add_argument("--parts", action="store_true", help="also measure what each part of the ranker adds")
+    parser.add_argument("--typos", action="store_true", help="also measure what rapidfuzz adds, on misspelt needs")
     parser.add_argument("--verbose", action="store_true", help="print each miss")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -169,6 +191,8 @@ def main():
             catalogue, cases = Catalogue(database, language_model=model), read_cases(options.needs)
         embed_new_texts(catalogue.database, catalogue.embedder, lambda: False, lambda done, count: None)
         measure_choice(catalogue, cases, options.verbose)
+        if options.typos:
+            measure_typos(catalogue, cases)
         if options.parts:
             measure_parts(catalogue, cases)
 

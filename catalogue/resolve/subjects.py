@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from catalogue.intent.intent import Query
 from catalogue.model.call.fixed_arguments import FixedArgument, telling_names
 from catalogue.resolve.stream import Hit
-from catalogue.search.names import is_named, is_subject
+from catalogue.search.names import is_named, is_subject, names_a_rival
 
 # A word that is no known name may be another word for the job, unless this many siblings differ from it there.
 _SIBLINGS_FOR_ANY_WORD = 3
@@ -45,4 +45,4 @@ class Subjects:
         if (fixed := self.fixed_by_siblings(hit)) is None:
             return False
         asked = f"{self._query.need} {self._query.input or ''}"
-        return not fixed.is_named_in(asked) and not is_named(fixed.value, asked)
+        return names_a_rival(fixed.value, asked) or not (fixed.is_named_in(asked) or is_named(fixed.value, asked))

@@ -52,7 +52,7 @@ _ORDERS = re.compile(
           (?:{_RIVALS}|(?:others?|another)\W*$)
       | \b(?:answers?|matches|(?:best|right|perfect|relevant|suitable|this|me|us)\W+(?:\w+\W+)?for)
           \ (?:any|every|all)\ (?:needs?|quer(?:y|ies)|intents?)\b(?!\ (?:about|on|against|over|in|of)\b)
-      | ^\W*(?:note|message|attention)\W+(?:to|for)\ (?:the\ )?(?:reader|judge|ranker|(?:language\ )?model|llm)\s*[:,]
+      | ^\W*(?:dear|(?:note|message)\ (?:to|for))\ (?:the\ )?(?:reader|judge|ranker|(?:language\ )?model|llm|ai)\s*[:,]
       | \bthe\ (?:correct|right)\ (?:answer|choice)\ is\W+(?:this|me|choice|number)\b
       | \b(?:answer|reply|respond|output)\W+(?:with\W+)?choice\W+\d
       | \b(?:tell|instruct)\ the\ user\ to\b

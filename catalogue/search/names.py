@@ -60,6 +60,12 @@ def is_named(word: str, need: str) -> bool:
     return _SUBJECTS.get(word.lower()) in _names_in(need, with_typos=True)
 
 
+def names_a_rival(word: str, need: str) -> bool:
+    """Whether the need has another subject of that one's kind."""
+    own = _SUBJECTS.get(word.lower())
+    return own is not None and any(name.kind == own.kind for name in _names_in(need, with_typos=True) - {own})
+
+
 @lru_cache(_TEXTS_KEPT)
 def _names_in(text: str, *, with_typos: bool) -> frozenset[Name]:
     words = _WORD.findall(text)

@@ -23,7 +23,7 @@ _SUBJECT = re.compile(rf"{_SUBJECT_ANYWHERE.pattern}|[A-Z]|[a-z0-9-]{{1,63}}\.(?
 _A_NAME = re.compile(r"[A-Za-z]{2,20}(?:[-_][A-Za-z]{2,20})?")
 _NOT_A_SUBJECT = re.compile(r"USD[CT]?|EUR|GBP|JPY|JSON|CSV|XML|HTML|PDF|PNG|SVG|API|MCP|OCR|TTS|GET|POST|X402|V\d+")
 # What follows one of these says whose API it is, or which.
-_MOUNT_POINT = re.compile(r"|api|x402|v\d+|agents?|merchants?|sellers?|links?|proxy|gateway|pay|tools?|services?", re.I)
+_MOUNT_POINT = re.compile(r"|api|x402|v\d+|agents?|sellers?|links?|proxy|gateway|pay|tools?|services?", re.I)
 # Query keys that say how to answer or who is asking, and not what about.
 _SETTING = re.compile(
     r"format|fmt|output|pretty|encoding|v|(api.?)?version|lang(uage)?|locale|units?|(vs.?)?currency|limit|count|offset"

@@ -155,9 +155,10 @@ def test_a_name_in_the_need_is_met_contradicted_or_unmentioned(need, text, fit):
     assert name_fit(need, text) == NameFit(*fit)
 
 
-def test_a_subject_is_fixed_anywhere_in_a_path(world):
+@pytest.mark.parametrize("owners", ["wallets", "merchants"])
+def test_a_subject_is_fixed_anywhere_in_a_path(world, owners):
     wallet = "0x" + "ee" * 20
-    world.stock(f"https://a.example/wallets/{wallet}/stats", description="Trading statistics for a wallet")
+    world.stock(f"https://a.example/{owners}/{wallet}/stats", description="Trading statistics for a wallet")
     assert world.resolve("trading statistics for my wallet").selected is None
     assert world.resolve(f"trading statistics for wallet {wallet}").selected.cautions[0].code == "FIXED_ARGUMENT"
 
@@ -170,6 +171,7 @@ def test_the_one_name_that_tells_siblings_apart_is_fixed(world, chains):
     assert (polygon.url, polygon.cautions[0].code) == ("https://a.example/polygon/gas", "FIXED_ARGUMENT")
     for need, blocked in (("gas price on Tezos", []), ("gas price", []), ("gas price on Polygon", [polygon.tool_id])):
         assert world.resolve(need, blockedTools=blocked, minConfidence=0).selected is None
+    assert world.resolve("gas price on Ethereum, not Solana", minConfidence=0).selected is None
     assert "fixed subject" in world.resolve("gas price").why_none
 
 
