@@ -104,6 +104,10 @@ class Index:
         by_text = dots / (weights * SCALE**2)
         meaning = by_text[self.text_of_row.values]
         total = (1 - _LEXICAL_SHARE) * meaning + _LEXICAL_SHARE * self.lexicon.bm25(words, live)
-        nearby = by_text[np.unique(self.text_of_row.values[live & (meaning > _LEAST_BACKGROUND)])]
-        background = np.sort(nearby)[-_BACKGROUND_PLACE] if len(nearby) >= _BACKGROUND_PLACE else _LEAST_BACKGROUND
-        return Scores(meaning, np.clip(total, 0, 1) * self._credit.values, float(background))
+        return Scores(meaning, np.clip(total, 0, 1) * self._credit.values, self._background(by_text, live))
+
+    def _background(self, by_text: Floats, live: Mask) -> float:
+        is_live = among(self.text_of_row.values[live], len(by_text))
+        if np.count_nonzero(is_live) < _BACKGROUND_PLACE:
+            return _LEAST_BACKGROUND
+        return max(_LEAST_BACKGROUND, float(np.partition(by_text[is_live], -_BACKGROUND_PLACE)[-_BACKGROUND_PLACE]))

@@ -44,7 +44,7 @@ def test_the_demo_gives_the_plan_the_402_and_the_mcp_answer_that_are_shown(tmp_p
     assert done.returncode == 0, done.stderr
     plan, shown = json.loads(done.stdout)["plan"], json.loads(examples(PAGE, "json")[0])["plan"]
     assert plan["candidates"] == [plan["selected"]]
-    assert outline(plan | {"candidates": ["..."]}) == outline(shown)
+    assert outline(plan | {name: ["..."] * len(plan[name]) for name in ("candidates", "possible")}) == outline(shown)
     assert plan["selected"]["route"] | {"requirementsHash": "..."} == shown["selected"]["route"]
     assert plan["rejected"][0]["reasons"] == shown["rejected"][0]["reasons"]
     assert (tmp_path / "called").read_text() == examples(PAGE, "text")[0]
