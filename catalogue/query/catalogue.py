@@ -159,8 +159,8 @@ class Catalogue(Records):
         from catalogue.resolve.resolver import Resolver
 
         self.refresh()
-        reader = None if for_reading or self.store_is_away else self._last_reader
-        pick = partial(reader.pick, may_ask=may_ask) if reader else None
+        reader = None if for_reading else self._last_reader
+        pick = partial(reader.pick, may_ask=may_ask, is_away=self.store_is_away) if reader else None
         resolver = Resolver(intent, self.embedder, self.judge, self.clock(), gates, within, pick)
         if for_reading:
             resolver.copies_named = limits.LIST_ENTRIES

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # After a failure, plans do not wait for the model again for this long.
 _PAUSE_MS = 30_000
+_UNRECORDED = "was not asked, because the catalogue cannot record its use"
 
 
 class LastReader:
@@ -27,8 +28,13 @@ class LastReader:
         self._failure: tuple[int, NoAnswer] | None = None
         self._places = threading.Semaphore(limits.LLM_QUESTIONS_AT_ONCE)
 
-    def pick(self, need: str, texts: Sequence[str], *, may_ask: bool) -> str | None:
-        """The text whose API does the job, if any. Without `may_ask`, only an answer that is kept is given."""
+    def pick(self, need: str, texts: Sequence[str], *, may_ask: bool, is_away: bool) -> str | None:
+        """The text whose API does the job, if any. Without `may_ask`, only an answer that is kept is given.
+
+        A store that `is_away` is not waited for.
+        """
+        if is_away:
+            raise Unread(_UNRECORDED)
         question = self._model.question(need, texts)
         key = hashlib.sha256(dump(question).encode()).hexdigest()
         try:
@@ -37,7 +43,7 @@ class LastReader:
             if choice is None:
                 choice = self._ask(question, key, len(texts), may_ask)
         except StoreError:
-            raise Unread("was not asked, because the catalogue cannot record its use") from None
+            raise Unread(_UNRECORDED) from None
         return texts[choice - 1] if choice else None
 
     def _ask(self, question: Json, key: str, count: int, may_ask: bool) -> int:

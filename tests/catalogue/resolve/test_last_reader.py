@@ -183,6 +183,13 @@ def test_answers_and_the_days_count_outlive_the_process(world, host, read_by):
     assert world.resolve("weather today").selected
 
 
+def test_while_the_store_is_away_it_is_not_asked_and_the_plan_says_so(world, host, read_by):
+    read_by(choosing("city"))
+    world.catalogue.store_is_away = True
+    plan = world.resolve()
+    assert (outcome(plan), host.log, "cannot record its use" in "".join(plan.notices)) == (LOCAL, [], True)
+
+
 def test_a_slow_model_holds_up_only_a_few_plans(world, host, read_by):
     release = asyncio.Event()
 
