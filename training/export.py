@@ -1,8 +1,10 @@
-"""The trained networks as the ONNX files that the product runs."""
+"""The trained networks as the ONNX files that the product runs, and back."""
 
+import re
 import tempfile
 from pathlib import Path
 
+import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
@@ -60,6 +62,28 @@ def export(encoder: Encoder, comparer: Comparer, folder: Path) -> None:
         "cosines": ("pairs",),
     }
     _write(_OneNeed(comparer), shapes, folder / COMPARER)
+
+
+def restore_cross_encoder(network: CrossEncoder, folder: Path) -> None:
+    _OnePair(network).load_state_dict(_read(folder / CROSS_ENCODER))
+
+
+def restore(encoder: Encoder, comparer: Comparer, folder: Path) -> None:
+    parameters = _read(folder / ENCODER) | _read(folder / COMPARER)
+    parameters["comparer.narrow.weight"] = parameters.pop("narrow.weight")  # `narrowed` is traced outside its module
+    _OneText(encoder, comparer).load_state_dict(parameters)
+
+
+def _read(path: Path) -> dict[str, Tensor]:
+    """The parameters by name. Export drops the name of a matrix, so it is taken from the node that multiplies by it."""
+    graph = onnx.load(path).graph
+    stored = {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in graph.initializer}
+    parameters = {name: value for name, value in stored.items() if not re.search("^onnx::|_Transposed", name)}
+    for node in graph.node:
+        if node.op_type.startswith("MatMul") and (matrix := node.input[1]) in stored:
+            scale = stored.get(matrix.removesuffix("_quantized") + "_scale", 1.0)
+            parameters[".".join([*node.name.split("/")[1:-1], "weight"])] = (stored[matrix] * scale).T
+    return parameters
 
 
 def _write_quantised(module: nn.Module, shapes: dict[str, tuple[int | str, ...]], path: Path) -> None:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,8 +56,9 @@ class Family(NamedTuple):
     needs: list[Need]
 
 
-def read_pairs(folder: Path = PAIRS) -> list[Family]:
-    texts = [path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.txt"))]
+def read_pairs(files: Sequence[Path] = ()) -> list[Family]:
+    """From all of the files in `pairs`, unless some are named."""
+    texts = [path.read_text(encoding="utf-8") for path in sorted(files or PAIRS.glob("*.txt"))]
     return [_family(block) for text in texts for block in re.split(r"(?m)^# *", text)[1:]]
 
 

@@ -29,15 +29,16 @@ _HAS_BF16 = torch.cpu._is_avx512_bf16_supported()
 _PRECISION = torch.bfloat16 if _HAS_BF16 else torch.float32
 
 
-def fit(encoder: Encoder, comparer: Comparer, lessons: Iterator[Lesson], steps: int) -> None:
+def fit(encoder: Encoder, comparer: Comparer, lessons: Iterator[Lesson], steps: int, pace: float) -> None:
     vocabulary = Vocabulary()
     losses = (_loss(encoder, comparer, vocabulary, lesson) for lesson in lessons)
-    _descend({encoder: _ENCODER_RATE, comparer: _COMPARER_RATE}, losses, steps)
+    _descend({encoder: pace * _ENCODER_RATE, comparer: pace * _COMPARER_RATE}, losses, steps)
 
 
-def fit_cross_encoder(network: CrossEncoder, batches: Iterator[list[Pair]], steps: int) -> None:
+def fit_cross_encoder(network: CrossEncoder, batches: Iterator[list[Pair]], steps: int, pace: float) -> None:
     vocabulary = Vocabulary()
-    _descend({network: _CROSS_ENCODER_RATE}, (_pair_loss(network, vocabulary, batch) for batch in batches), steps)
+    losses = (_pair_loss(network, vocabulary, batch) for batch in batches)
+    _descend({network: pace * _CROSS_ENCODER_RATE}, losses, steps)
 
 
 def _descend(rates: dict[nn.Module, float], losses: Iterator[Tensor], steps: int) -> None:

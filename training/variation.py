@@ -66,6 +66,8 @@ def varied_api(api: Api, names: list[str], random: Random) -> Api:
         api = api._replace(outputs=())
     if len(api.description.split()) >= 8 and random.random() < 0.15:
         api = api._replace(path="/", name=api.name or random.choice(names))
+    if not api.name and random.random() < 0.15:
+        api = api._replace(name=random.choice(names))
     if random.random() < 0.1:
         words = content_words(api.description)
         api = api._replace(tags=tuple(random.sample(words, min(3, len(words)))))
