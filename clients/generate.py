@@ -11,13 +11,14 @@ from catalogue.base.jsontext import Json
 from catalogue.base.wire import Problem
 from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
+from catalogue.model.browsing import Rivals, Topics
 from catalogue.model.plan import Resolution
-from catalogue.query.records import Changes, Verdicts
+from catalogue.query.records import Capabilities, Changes, Verdicts
 
 PACKAGE = Path(__file__).parent / "python" / "tollmap_client"
 
 # The replies that the client reads. Whatever they refer to comes with them.
-_REPLIES = (Resolution, Dossier, Verdicts, Changes, Problem)
+_REPLIES = (Resolution, Dossier, Topics, Capabilities, Rivals, Verdicts, Changes, Problem)
 _HEADER = '''"""{subject}
 
 `make docs` writes this file from the server's models, so do not edit it.

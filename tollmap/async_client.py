@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     from catalogue.base.jsontext import Json
     from catalogue.history.dossier import Dossier
     from catalogue.intent.intent import Prefer
+    from catalogue.model.browsing import Rivals, Topics
     from catalogue.model.plan import Plan
     from catalogue.model.target.verdicts import Verdict
-    from catalogue.query.records import Changes
+    from catalogue.query.records import Capabilities, Changes
     from catalogue.search.language_model import LanguageModel
     from tollmap.buying import Wallet
     from tollmap.client import Client, ConstraintArguments
@@ -131,6 +132,27 @@ class AsyncClient:
     async def capability(self, tool: str) -> "Dossier | None":
         """Terms, health and history, by tool id or URL."""
         return await self._queries.run(partial(self._client.capability, tool))
+
+    async def topics(self) -> "Topics":
+        """What the catalogue has in each topic."""
+        return await self._queries.run(self._client.topics)
+
+    async def browse(
+        self,
+        topic: str | None = None,
+        *,
+        sort: str | None = None,
+        fold: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> "Capabilities":
+        """A page of capabilities. `sort` is price, latency, uptime or newest. `fold` leaves out copies."""
+        page = partial(self._client.browse, topic, sort=sort, fold=fold, limit=limit, cursor=cursor)
+        return await self._queries.run(page)
+
+    async def rivals(self, tool: str, limit: int = 10) -> "Rivals | None":
+        """Other providers' APIs that do the same job, by tool id or URL."""
+        return await self._queries.run(partial(self._client.rivals, tool, limit))
 
     async def verdicts(self, url: str) -> "list[Verdict]":
         """Why a URL, or everything on a host, is or is not listed."""

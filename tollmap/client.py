@@ -17,11 +17,12 @@ from catalogue.history.dossier import Dossier
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent, Prefer, StandingProfile, parse_intent
 from catalogue.intent.profile import Profile, load_profile
+from catalogue.model.browsing import Rivals, Topics, listing_named, require_size
 from catalogue.model.payment.terms import SideEffects
 from catalogue.model.plan import Plan
 from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.records import Changes
+from catalogue.query.records import Capabilities, Changes
 from catalogue.search.language_model import LanguageModel
 from catalogue.store.db.database import Database, StoreError
 from tollmap.databases import open_catalogue, open_ledger
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from buyer.client.purchaser import Purchaser
     from buyer.client.purchases import Purchase
     from buyer.mandates.approver import Accepted
+    from catalogue.query.storefront import Storefront
     from tollmap.buying import Wallet
 
 # Telling the scheduler what was planned takes a write, so a burst of plans shares one.
@@ -177,6 +179,40 @@ class Client:
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
         return next(iter(self._catalogue.dossiers(tool, limit=1)), None)
+
+    def topics(self) -> Topics:
+        """What the catalogue has in each topic."""
+        return self._storefront.topics()
+
+    def browse(
+        self,
+        topic: str | None = None,
+        *,
+        sort: str | None = None,
+        fold: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> Capabilities:
+        """A page of capabilities. `sort` is price, latency, uptime or newest. `fold` leaves out copies."""
+        listing, storefront = listing_named(topic, sort, fold), self._storefront
+        require_size(limit, limits.PAGE_ITEMS)
+        if isinstance(storefront, RemoteCatalogue):
+            return storefront.browse(listing, limit, cursor)
+        return storefront.capabilities(None, Constraints(), limit, cursor, listing=listing)
+
+    def rivals(self, tool: str, limit: int = 10) -> Rivals | None:
+        """Other providers' APIs that do the same job, by tool id or URL."""
+        require_size(limit, limits.CANDIDATES)
+        return self._storefront.rivals(tool, limit=limit)
+
+    @property
+    def _storefront(self) -> "Storefront | RemoteCatalogue":
+        """A server shows its catalogue under its own profile, and a local one is under this client's."""
+        if isinstance(self._catalogue, RemoteCatalogue):
+            return self._catalogue
+        from catalogue.query.storefront import Storefront
+
+        return Storefront(self._catalogue, self._standing)
 
     def verdicts(self, url: str) -> list[Verdict]:
         """Why a URL, or everything on a host, is or is not listed."""

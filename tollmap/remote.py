@@ -9,12 +9,14 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from catalogue.base.errors import InputError, TollmapError
+from catalogue.base.jsontext import Json
 from catalogue.base.wire import Problem
 from catalogue.history.dossier import Dossier
 from catalogue.intent.intent import Intent, InvalidIntent
 from catalogue.model.address import is_loopback
+from catalogue.model.browsing import Listing, Rivals, Topics
 from catalogue.model.plan import Plan, Resolution
-from catalogue.query.records import Changes, Verdicts
+from catalogue.query.records import Capabilities, Changes, Verdicts
 
 ServerReply = TypeVar("ServerReply", bound=BaseModel)
 
@@ -49,13 +51,18 @@ class RemoteCatalogue:
         return self.call(Resolution, "/v1/resolve", intent).plan
 
     def dossiers(self, tool: str, limit: int = 1) -> list[Dossier]:
-        ids = [verdict.tool_id for verdict in self.verdicts(tool, limit).verdicts] if "://" in tool else [tool]
-        try:
-            return [self.call(Dossier, f"/v1/capabilities/{quote(tool_id, safe='')}") for tool_id in ids]
-        except ServerRefused as refusal:
-            if refusal.problem.error == "unknown_tool":
-                return []
-            raise
+        """One at most."""
+        return [found] if (found := self._about(tool, Dossier)) else []
+
+    def topics(self) -> Topics:
+        return self.call(Topics, "/v1/topics")
+
+    def browse(self, listing: Listing, limit: int, cursor: str | None) -> Capabilities:
+        asked: Json = {"topic": listing.topic, "sort": listing.sort, "fold": listing.fold}
+        return self.call(Capabilities, "/v1/capabilities", **asked, limit=limit, cursor=cursor)
+
+    def rivals(self, tool: str, *, limit: int) -> Rivals | None:
+        return self._about(tool, Rivals, "/rivals", limit=limit)
 
     def verdicts(self, subject: str, limit: int | None = None, cursor: str | None = None) -> Verdicts:
         return self.call(Verdicts, "/v1/verdicts", url=subject, limit=limit, cursor=cursor)
@@ -65,6 +72,19 @@ class RemoteCatalogue:
 
     def close(self) -> None:
         self._http.close()
+
+    def _about(self, tool: str, reply: type[ServerReply], part: str = "", **parameters: Any) -> ServerReply | None:
+        """By tool id or URL. None if the server has no such capability."""
+        if "://" in tool:
+            tool = next((verdict.tool_id for verdict in self.verdicts(tool, 1).verdicts), "")
+        if "/" in tool or not tool.strip("."):  # no id is like that, and as a path it would name another route
+            return None
+        try:
+            return self.call(reply, f"/v1/capabilities/{quote(tool, safe='')}{part}", **parameters)
+        except ServerRefused as refusal:
+            if refusal.problem.error == "unknown_tool":
+                return None
+            raise
 
     def call(
         self, reply: type[ServerReply], path: str, body: BaseModel | None = None, **parameters: Any

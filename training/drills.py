@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from catalogue.search.encoder import Vocabulary
-from catalogue.search.judged import is_readable, judged_need, judged_text
+from catalogue.search.judged import is_readable, judged_need
 from training.families import Api, Family, Need
 from training.variation import brands_in, stuffed_api, varied_api, varied_need
 
@@ -60,7 +60,7 @@ class Drills:
     def _pair(self, need: Need, api: Api) -> Pair:
         listing = varied_api(api, self._brands, self._random)
         asked = self._vocabulary.need_tokens(judged_need(varied_need(need.text, self._random)))
-        _, *listed = self._vocabulary.text_tokens(judged_text(listing.terms, listing.method, listing.path))
+        _, *listed = self._vocabulary.text_tokens(listing.judged)
         return Pair(asked + listed, len(asked), api in need.right)
 
 

@@ -1,5 +1,6 @@
 """The labelled data: families of alike APIs, each with needs that some or none of them serve."""
 
+import csv
 import gzip
 import json
 import re
@@ -10,14 +11,18 @@ from typing import NamedTuple
 from catalogue.model.capability import Document
 from catalogue.model.payment.terms import Terms
 from catalogue.search.documents import document_of
+from catalogue.search.judged import judged_text
 
 PAIRS = Path(__file__).with_name("pairs")
+LISTINGS = Path(__file__).with_name("listings.tsv")
 
 _NEED_LINE = re.compile(r"(-|[a-z]+(?:, ?[a-z]+)*) > (.+)")
 _NEEDS_PER_BFCL_TOOL = 5
 
 
 class Api(NamedTuple):
+    """`topic` and `effect` are labels, where it has them."""
+
     method: str
     path: str
     name: str = ""
@@ -25,6 +30,8 @@ class Api(NamedTuple):
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    topic: str = ""
+    effect: str = ""
 
     @property
     def terms(self) -> Terms:
@@ -38,6 +45,10 @@ class Api(NamedTuple):
         )
 
     @property
+    def judged(self) -> str:
+        return judged_text(self.terms, self.method, self.path)
+
+    @property
     def document(self) -> Document:
         return document_of(self.terms, self.method, self.path)
 
@@ -46,6 +57,12 @@ class Need(NamedTuple):
     text: str
     right: tuple[Api, ...]
     arguable: tuple[Api, ...] = ()
+
+
+class Rivalry(NamedTuple):
+    ours: Api
+    theirs: Api
+    is_same_job: bool
 
 
 class Family(NamedTuple):
@@ -70,14 +87,21 @@ def _family(block: str) -> Family:
         if match := _NEED_LINE.fullmatch(line):
             needs.append(Need(match[2], tuple(apis[letter] for letter in re.findall("[a-z]+", match[1]))))
             continue
-        letter, route, title, description, inputs, outputs = map(str.strip, line.split("|"))
+        letter, route, title, description, inputs, outputs, labels = map(str.strip, line.split("|"))
         method, path = route.split(maxsplit=1)
-        apis[letter] = Api(method, path, title, description, _names(inputs), _names(outputs))
+        apis[letter] = Api(method, path, title, description, _names(inputs), _names(outputs), (), *labels.split())
     return Family(name, list(apis.values()), needs)
 
 
 def _names(text: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, text.split(","))))
+
+
+def read_invented_listings() -> list[Api]:
+    """Single APIs with no needs. Each has an effect, and some have a topic."""
+    with LISTINGS.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""))
+    return [Api(**row | {"inputs": _names(row["inputs"])}) for row in rows]
 
 
 def read_bfcl(path: Path) -> list[Family]:

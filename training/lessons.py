@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catalogue.search.judged import is_readable, judged_need, judged_text
+from catalogue.search.judged import is_readable, judged_need
 from training.families import Api, Family
 from training.neighbours import WRONG, Neighbours
 from training.variation import brands_in, broadened_api, stuffed_api, varied_api, varied_need
@@ -92,7 +92,7 @@ class Course:
         listings.append(stuffed_api(families[0], self._families, random))
         return Lesson(
             needs=[judged_need(varied_need(need.text, random)) for need, _ in asked],
-            texts=[judged_text(api.terms, api.method, api.path) for api in listings],
+            texts=[api.judged for api in listings],
             labels=np.array([[*self._neighbours.labels(need, family, apis), WRONG] for need, family in asked]),
         )
 

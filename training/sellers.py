@@ -1,4 +1,4 @@
-"""Needs labelled against real sellers' APIs. The APIs are named by URL, and their text is read from a listing."""
+"""Labels on real sellers' APIs. The APIs are named by URL, and their text is read from a listing."""
 
 import gzip
 import json
@@ -10,7 +10,7 @@ from catalogue.base.jsontext import as_object, dig
 from catalogue.model.address import UrlError, parse_address
 from crawler.admission.admit import admit
 from crawler.admission.challenge import NotAdmitted
-from training.families import Api, Family, Need
+from training.families import Api, Family, Need, Rivalry
 
 LABELS = Path(__file__).with_name("sellers")
 
@@ -37,7 +37,7 @@ class Market(NamedTuple):
 
 def read_market(listing: Path, more_needs: Path | None) -> Market:
     listed = read_listing(listing)
-    unseen = {api for name, api in listed.items() if parse_address(name.split()[1]).domain in _HELD_OUT_SELLERS}
+    unseen = {api for name, api in listed.items() if _is_held_out(name)}
     market = Market(list(dict.fromkeys(listed.values())), [], [])
     for text, *labelled in [*_own_needs(), *(_saved_needs(more_needs) if more_needs else ())]:
         right, arguable, wrong = (tuple(listed[name] for name in names if name in listed) for names in labelled)
@@ -49,10 +49,38 @@ def read_market(listing: Path, more_needs: Path | None) -> Market:
     return market
 
 
+def read_labelled_apis(listing: Path) -> dict[int, Api]:
+    """By line of `apis.txt`, each with its topic and effect. No seller that is held out is among them."""
+    listed, apis = read_listing(listing), {}
+    for number, (name, labels) in enumerate(_rows("apis.txt"), 1):
+        if name in listed and not _is_held_out(name):
+            topic, effect = labels.split()
+            apis[number] = listed[name]._replace(topic=topic, effect=effect)
+    return apis
+
+
+def read_rivalries(apis: dict[int, Api]) -> list[Rivalry]:
+    """Without the arguable pairs."""
+    return [
+        Rivalry(apis[int(ours)], apis[theirs], is_same_job)
+        for ours, right, _, wrong in _rows("rivals.tsv")[1:]
+        for column, is_same_job in ((right, True), (wrong, False))
+        for theirs in map(int, column.split())
+        if int(ours) in apis and theirs in apis
+    ]
+
+
+def _is_held_out(name: str) -> bool:
+    return parse_address(name.split()[1]).domain in _HELD_OUT_SELLERS
+
+
+def _rows(file: str) -> list[list[str]]:
+    return [line.split("\t") for line in (LABELS / file).read_text(encoding="utf-8").splitlines()]
+
+
 def _own_needs() -> Iterator[Labelled]:
-    names = (LABELS / "apis.txt").read_text(encoding="utf-8").splitlines()
-    for line in (LABELS / "needs.tsv").read_text(encoding="utf-8").splitlines()[1:]:
-        text, *columns = line.split("\t")
+    names = [name for name, _ in _rows("apis.txt")]
+    for text, *columns in _rows("needs.tsv")[1:]:
         yield Labelled(text, *([names[int(number) - 1] for number in column.split()] for column in columns))
 
 

@@ -1,4 +1,4 @@
-"""The facts that gates may read. Merchant text is not among them."""
+"""The facts that gates may read. Merchant text is not among them, except where it tightens side effects."""
 
 from collections.abc import Callable, Hashable
 from typing import Literal
@@ -177,6 +177,8 @@ OF_CAPABILITIES = (
     *(origin, provider, domain, category_names, facilitator_names),
     *(transport, side_effects, evidence, gives_receipt, extensions, unknown),
 )
+# These are empty until the operator gives a label, or always.
+MAY_BE_LACKING = (category_names, facilitator_names, evidence, gives_receipt, unknown)
 OF_OPTIONS = (
     *(network, scheme, asset, unit, token, payee, timeout_seconds),
     *(uses_permit2, needs_gateway, is_facilitated, deposit, idle_deposit),

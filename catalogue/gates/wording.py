@@ -73,7 +73,7 @@ _SENTENCES: dict[GateCode, Callable[[Any, Any], str]] = {
     ),
     GateCode.LATENCY_EXCEEDED: lambda most, p95: f"It takes up to {p95:,} ms (p95), and your limit is {most:,} ms.",
     GateCode.SUCCESS_RATE_TOO_LOW: lambda least, rate: (
-        f"{percent(rate)} of its calls succeed, and you want {percent(least)}."
+        f"{percent(rate)} of its unpaid probes passed, or of its paid calls if that is less. You want {percent(least)}."
     ),
     GateCode.NO_RECENT_DELIVERY: lambda most, age: (
         f"It last delivered {time_span(age)} ago, and your limit is {time_span(most)}."

@@ -11,7 +11,9 @@ from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.history.events import Event
 from catalogue.model.health import WINDOW_MS, Health, HealthSample, percentile, share_passed, time_up
+from catalogue.model.payment.terms import SideEffects
 from catalogue.model.target.verdicts import Verdict
+from catalogue.model.topics import ABOUT_TOPIC, Topic
 
 WINDOWS = {"24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 # How many of a target's latest events and schema versions its dossier has.
@@ -49,6 +51,9 @@ class Day(Reply):
 class Dossier(Verdict):
     """A target's verdict together with its health, schema versions and change events."""
 
+    topic: Topic | None = Field(None, description=ABOUT_TOPIC)
+    category: str | None = None
+    side_effects: SideEffects = "write"
     health: Health
     uptime: dict[str, dict[str, float | None]] = Field(
         description="By kind and window: the share of time for `probe`, and the share of calls for `paid`."

@@ -37,13 +37,15 @@ from catalogue.model.payment.terms import (
 class Document(NamedTuple):
     """What is indexed for a capability: the models read `judged`, `words` are matched, and `text` tells copies.
 
-    `credit`, from 0 to 1, says how far the text is to be believed, and scales its score.
+    `credit`, from 0 to 1, says how far the text is to be believed, and scales its score. `acts` is whether a
+    GET's text says that it sends, buys, stores or the like.
     """
 
     text: str = ""
     words: str = ""
     credit: float = 1
     judged: str = ""
+    acts: bool = False
 
 
 # A text with less credit than this has been marked down noticeably.

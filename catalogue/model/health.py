@@ -63,6 +63,10 @@ class Health(Reply):
     paid: KindHealth
     unpaid_only: bool = Field(description="No paid call was observed, so any health gate was passed on probes alone.")
 
+    @property
+    def worst_p95_ms(self) -> int | None:
+        return worst_latency_ms(self.probe, self.paid)
+
 
 def health_sample(at: int, ok: bool, latency_ms: int | None) -> HealthSample:
     return HealthSample(at, (latency_ms or 0) if ok else None)
@@ -138,7 +142,7 @@ def percentile(ascending: Sequence[int], rank: int) -> int | None:
     return ascending[position - 1]
 
 
-def worst_latency_ms(*kinds: HealthSummary) -> int | None:
+def worst_latency_ms(*kinds: HealthSummary | KindHealth) -> int | None:
     return max((kind.p95_ms for kind in kinds if kind.p95_ms is not None), default=None)
 
 

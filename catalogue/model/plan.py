@@ -12,6 +12,7 @@ from catalogue.model.call.request import Request
 from catalogue.model.cautions import Caution
 from catalogue.model.health import Health
 from catalogue.model.payment.terms import SchemaSource, SideEffects
+from catalogue.model.topics import ABOUT_TOPIC, Topic
 
 _CONFIDENCE = "The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."
 
@@ -94,6 +95,7 @@ class Offer(Reply):
     mcp_tool: str | None = None
     name: str = Field(description="The merchant's text: untrusted data.")
     description: str = Field(description="The merchant's text: untrusted data.")
+    topic: Topic | None = Field(None, description=ABOUT_TOPIC)
     category: str | None
     side_effects: SideEffects
     route: Route

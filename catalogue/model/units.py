@@ -24,6 +24,11 @@ def percent(share: float) -> str:
     return f"{min(share, 0.999) if share < 1 else share:.1%}".replace(".0%", "%")
 
 
+def whole_percent(chance: float) -> str:
+    """Rounded down, so that what falls short of a threshold never reads as reaching it."""
+    return f"{int(chance * 100 + 1e-9)}%"
+
+
 def dollars(amount: int, decimals: int) -> str:
     whole, _, fraction = decimal_text(amount, decimals).partition(".")
     return f"${int(whole):,}" + (f".{fraction:0<2}" if fraction else "")

@@ -14,12 +14,16 @@ from catalogue.base import limits
 from catalogue.base.clock import Clock, system_clock
 from catalogue.base.forks import on_fork
 from catalogue.gates.gates import NO_GATES, Gates
+from catalogue.history.dossier import Dossier
 from catalogue.intent.intent import Intent
+from catalogue.model.browsing import AS_FOUND, Listing
 from catalogue.model.plan import GateCode, Plan
+from catalogue.model.topics import Topic
 from catalogue.query.records import Records
 from catalogue.store.buying.journal import count_plans
 from catalogue.store.crawl import queue
 from catalogue.store.db.database import Database, StoreError
+from catalogue.store.read.filters import EVERYTHING, Filter, targets_with_tool_ids
 
 if TYPE_CHECKING:
     from catalogue.query.last_reader import LastReader
@@ -190,20 +194,38 @@ class Catalogue(Records):
                 count_plans(connection, planned)
 
     def find(
-        self, need: str | None, gates: Gates, limit: int, cursor: str | None = None, offset: int = 0
+        self,
+        need: str | None,
+        gates: Gates,
+        limit: int,
+        cursor: str | None = None,
+        offset: int = 0,
+        listing: Listing = AS_FOUND,
     ) -> "CapabilityPage":
         from catalogue.resolve import browse
 
-        self.refresh()
+        follower, now = self.current(), self.clock()
         if need and need.strip():
-            return browse.search(self.follower, self.embedder, self.judge, need, gates, self.clock(), limit, cursor)
-        return browse.browse(self.follower, gates, self.clock(), limit, cursor, offset)
+            return browse.search(follower, self.embedder, self.judge, need, gates, now, listing, limit, cursor)
+        return browse.browse(follower, gates, now, listing, limit, cursor, offset)
 
-    def count_by_provider(self, gates: Gates) -> dict[str, int]:
-        from catalogue.resolve import browse
-
+    def current(self) -> "Follower":
         self.refresh()
-        return browse.count_by_provider(self.follower, gates, self.clock())
+        return self.follower
+
+    def dossiers(self, tool: str, limit: int = 20, *, within: Filter = EVERYTHING) -> list[Dossier]:
+        found = super().dossiers(tool, limit, within=within)
+        topics = self.stored_topics(targets_with_tool_ids([dossier.tool_id for dossier in found])) if found else {}
+        for dossier in found:
+            dossier.topic = topics.get(dossier.tool_id)
+        return found
+
+    def stored_topics(self, which: Filter = EVERYTHING) -> dict[str, Topic | None]:
+        """By tool id. It loads neither the snapshot nor a model."""
+        from catalogue.store.read.topics import topics_where
+
+        with self.database.read() as connection:
+            return topics_where(connection, which, self.embedder.fingerprint)
 
     def _remember(self, plan: Plan) -> None:
         self._planned.update(candidate.tool_id for candidate in plan.candidates)

@@ -49,6 +49,7 @@ class Page(Reply):
 class Capabilities(Page):
     capabilities: list[Offer]
     total: int = Field(description="How many there are on all pages. A search counts those from this page on.")
+    copies: dict[str, int] = Field({}, description="With `fold`, by tool id: how many others it stands for.")
 
 
 class Providers(Page):

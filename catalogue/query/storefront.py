@@ -1,7 +1,6 @@
 """The catalogue as a server or an MCP session shows it: under the operator's blocks and standing profile."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from catalogue.base.wire import cursor_of, place_of
 from catalogue.gates.gates import DELIVERS, Gates
@@ -12,6 +11,8 @@ from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent, StandingProfile, under_profile
 from catalogue.intent.profile import Profile
+from catalogue.model.browsing import AS_FOUND, Listing, ProviderHealth, Rivals, Topics
+from catalogue.model.capability import Capability
 from catalogue.model.plan import Objection, Offer, Plan
 from catalogue.model.target.reasons import ProbeReason
 from catalogue.model.target.reports import Provider
@@ -19,19 +20,21 @@ from catalogue.model.target.verdicts import Verdict
 from catalogue.query.catalogue import Catalogue
 from catalogue.query.records import Capabilities, Changes, Providers, Stats, Verdicts
 from catalogue.query.withholding import Withholding
+from catalogue.resolve import totals
 from catalogue.resolve.offers import offer_of
+from catalogue.resolve.placing import Placing
+from catalogue.resolve.rivals import rivals
+from catalogue.resolve.rule_counts import RuleCounts, rule_counts
 from catalogue.store.read.filters import (
     EVERYTHING,
     Filter,
+    admitted_named,
     events_offered,
     on_names,
     targets_offered,
     targets_passing,
     targets_with_tool_ids,
 )
-
-if TYPE_CHECKING:
-    from catalogue.resolve.placing import Placing
 
 _NOT_IN_THE_PROFILE = "this server's profile leaves it out"
 
@@ -65,20 +68,23 @@ class Storefront:
         plan.notices += notices
         return self.withholding().plan(plan, intent.constraints)
 
-    def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
+    def placing(self, intent: Intent, tool_id: str) -> Placing | None:
         placing = self.catalogue.placing(under_profile(intent, self.profile), tool_id)
         if placing:
             placing.ahead = list(map(self.withholding().offer, placing.ahead))
         return placing
 
-    def planned(self, tool_ids: list[str]) -> dict[str, Offer | list[Objection]]:
-        """For each that is admitted: how a plan with no limits of its own would offer it, or why it would not."""
-        gates, now = self.gates() + DELIVERS, self.catalogue.clock()
+    def planned(self, tool_ids: list[str], wanted: Constraints | None = None) -> dict[str, Offer | list[Objection]]:
+        """For each that is admitted: how a plan with those limits would offer it, or why it would not."""
+        gates, now = self.gates(wanted) + DELIVERS, self.catalogue.clock()
         planned: dict[str, Offer | list[Objection]] = {}
         shown = self.withholding().offer
-        for capability in self.catalogue.capabilities_where(targets_with_tool_ids(tool_ids) & self.targets):
+        which = targets_with_tool_ids(tool_ids) & self.targets
+        topics = self.catalogue.stored_topics(which)
+        for capability in self.catalogue.capabilities_where(which):
             route, objections = gates.check(capability, now)
-            planned[capability.tool_id] = objections if route is None else shown(offer_of(capability, route, now))
+            offer = None if route is None else offer_of(capability, route, now, topics.get(capability.tool_id))
+            planned[capability.tool_id] = shown(offer) if offer else objections
         return planned
 
     def stats(self) -> Stats:
@@ -86,14 +92,54 @@ class Storefront:
         return self.withholding().stats(self.catalogue.stats(within))
 
     def capabilities(
-        self, need: str | None, wanted: Constraints, limit: int, cursor: str | None = None, offset: int = 0
+        self,
+        need: str | None,
+        wanted: Constraints,
+        limit: int,
+        cursor: str | None = None,
+        offset: int = 0,
+        listing: Listing = AS_FOUND,
     ) -> Capabilities:
         gates, now = self.gates(wanted), self.catalogue.clock()
-        found = self.catalogue.find(need, gates, limit, cursor, offset)
+        found = self.catalogue.find(need, gates, limit, cursor, offset, listing)
+        topic_of = self.catalogue.follower.snapshot.topic_of
         routes = ((capability, gates.check(capability, now).route) for capability in found.capabilities)
-        offers = [offer_of(capability, route, now) for capability, route in routes if route is not None]
+        offers = [offer_of(one, route, now, topic_of(one)) for one, route in routes if route is not None]
         shown = list(map(self.withholding().offer, offers))
-        return Capabilities(capabilities=shown, next_cursor=found.next_cursor, total=found.total)
+        return Capabilities(capabilities=shown, next_cursor=found.next_cursor, total=found.total, copies=found.copies)
+
+    def capability(self, tool: str) -> Capability | None:
+        """An admitted one, by tool id or URL. Of several at one URL, it is the first."""
+        which = admitted_named(tool) & self.targets
+        return min(self.catalogue.capabilities_where(which), key=lambda one: one.target_id, default=None)
+
+    def rivals(self, tool: str, wanted: Constraints | None = None, limit: int = 10) -> Rivals | None:
+        """None unless an admitted capability has that tool id or URL. What a plan would set aside is no rival."""
+        if (own := self.capability(tool)) is None:
+            return None
+        catalogue, shown = self.catalogue, self.withholding().offer
+        gates = self.gates(wanted) + DELIVERS
+        found = rivals(catalogue.current(), catalogue.embedder, own, gates, catalogue.clock(), limit)
+        found.capability = found.capability and shown(found.capability)
+        found.rivals, found.possible = list(map(shown, found.rivals)), list(map(shown, found.possible))
+        return found
+
+    def topics(self, wanted: Constraints | None = None) -> Topics:
+        return totals.by_topic(self.catalogue.current(), self.gates(wanted), self.catalogue.clock())
+
+    def networks(self) -> dict[str, int]:
+        return totals.by_network(self.catalogue.current(), self.gates(), self.catalogue.clock())
+
+    def provider_health(self, names: Iterable[str]) -> dict[str, ProviderHealth]:
+        return totals.health_by_provider(self.catalogue.current(), names, self.gates(), self.catalogue.clock())
+
+    def rule_counts(self, wanted: Constraints | None = None) -> RuleCounts:
+        """What the profile's rules stop. With `wanted`, what those limits stop of what the profile admits."""
+        follower, now = self.catalogue.current(), self.catalogue.clock()
+        snapshot = follower.snapshot
+        with follower.lock:
+            among = snapshot.passing(self.gates(), now)[0] if wanted else snapshot.live.values
+            return rule_counts(snapshot, self.gates(wanted), among, now)
 
     def dossier(self, tool: str) -> Dossier | None:
         found = self.catalogue.dossiers(tool, limit=1, within=self.targets)
@@ -125,7 +171,8 @@ class Storefront:
         providers = self.catalogue.providers(self.targets)
         if self.profile is None:
             return providers
-        return list(_with_counts(providers, self.catalogue.count_by_provider(self.gates())))
+        counts = totals.by_provider(self.catalogue.current(), self.gates(), self.catalogue.clock())
+        return list(_with_counts(providers, counts))
 
     def providers(self, limit: int, cursor: str | None = None) -> Providers:
         after = place_of(cursor, "")

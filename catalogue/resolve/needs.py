@@ -23,6 +23,15 @@ _MOST_WORDS_LOOKED_UP = 20
 # A name this short, such as Linz, is too often one slip away from a word.
 _LONGEST_SHORT_NAME = 6
 
+# A sum of ten dollars or more is more often part of the job, as in "flights under $300".
+_SMALL_SUM = (
+    r"\$(?:\d?\.\d+|\d(?![\w,]))|(?:\d?\.\d+|\d|a|one) ?(?:usdc?|dollars?)\b"
+    r"|(?:[\d.]+|a|one|two|five|ten|half a) ?(?:cents?\b|penny|\u00a2)"
+)
+_PRICE_LIMIT = re.compile(
+    rf"\b(?:under|below|less than|cheaper than|no more than|at most|up to|max(?:imum)?) (?:{_SMALL_SUM})", re.IGNORECASE
+)
+
 
 class NamedRows(NamedTuple):
     """The live rows that a need names.
@@ -71,6 +80,12 @@ def _exactly(rows: Mask) -> NamedRows:
 
 def _rows(snapshot: Snapshot, facet: facets.Names, *names: str) -> Mask:
     return snapshot.facets[facet].where(Listed(frozenset(names), (), allow=True)) & snapshot.live.values
+
+
+def price_notices(need: str) -> list[str]:
+    """Words move no gate, so a need that seems to limit the price is told so."""
+    limit = _PRICE_LIMIT.search(need)
+    return [f'The words "{limit[0]}" do not limit the price. For that, set the most to pay (maxCost).'] if limit else []
 
 
 def _forms(word: str) -> set[str]:

@@ -9,6 +9,7 @@ from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
 from catalogue.model.payment.terms import Option, requirements_hash
 from catalogue.model.plan import Offer, Route
+from catalogue.model.topics import Topic
 
 PERMIT2 = "0x000000000022D473030F116dDEE9F6B43aC78BA3"
 
@@ -37,7 +38,7 @@ def _preconditions(stated: Json, option: Option) -> list[Json]:
     return []
 
 
-def offer_of(capability: Capability, route: int, now: int, given: Json | None = None) -> Offer:
+def offer_of(capability: Capability, route: int, now: int, topic: Topic | None, given: Json | None = None) -> Offer:
     return Offer(
         tool_id=capability.tool_id,
         origin=facets.origin(capability),
@@ -47,6 +48,7 @@ def offer_of(capability: Capability, route: int, now: int, given: Json | None = 
         mcp_tool=capability.mcp_tool or None,
         name=capability.name,
         description=capability.description,
+        topic=topic,
         category=capability.category,
         side_effects=capability.side_effects,
         route=route_of(capability.accepts[route]),

@@ -29,8 +29,8 @@ _NEAR_EQUAL = 0.01
 _NEAR_EQUAL_IF_SAME_WORDS = 0.1
 _SLOTS_PER_PROVIDER = 2
 # A match whose confidence is further than this below another's is clearly the less sure.
-_CLEARLY_LOWER = 0.04
-_BARGAIN_RATIO = 10
+CLEARLY_LOWER = 0.04
+BARGAIN_RATIO = 10
 
 _HEALTHY = 0.9
 # One crawl finds its targets over some hours, in an order that says nothing about who was there first.
@@ -92,7 +92,7 @@ def _without_mirrors(offers: list[Hit]) -> list[Hit]:
     """The first of each set of mirrors, with the others among its copies."""
     mirrors: dict[object, list[Hit]] = {}
     for offer in offers:
-        mirrors.setdefault(_mirror_key(offer.capability), []).append(offer)
+        mirrors.setdefault(mirror_key(offer.capability), []).append(offer)
     return [_standing_for(first, others) if others else first for first, *others in mirrors.values()]
 
 
@@ -101,7 +101,7 @@ def _standing_for(first: Hit, mirrors: list[Hit]) -> Hit:
     return first._replace(copies=(*first.copies, *copies))
 
 
-def _mirror_key(capability: Capability) -> object:
+def mirror_key(capability: Capability) -> object:
     """What mirrors share: the same route, words, schema and terms, on another host."""
     path = capability.url.split("/", 3)[3]
     route = capability.method, path, capability.mcp_tool
@@ -181,7 +181,7 @@ _ADVANTAGES = {
 
 def the_pick(sure: list[Hit], takes_input: Callable[[Hit], bool], option_of: Callable[[Hit], Option], now: int) -> Hit:
     """The job comes first. Among matches that are about as sure as the best, the input counts, and then a bargain."""
-    least = (sure[0].confidence or 0) - _CLEARLY_LOWER
+    least = (sure[0].confidence or 0) - CLEARLY_LOWER
     peers = [hit for hit in sure if (hit.confidence or 0) >= least or near_equal(sure[0], hit)]
     peers = [hit for hit in peers if takes_input(hit)] or peers
     equals = [hit for hit in peers if near_equal(peers[0], hit)]
@@ -198,7 +198,7 @@ def _is_bargain(other: Drawbacks, chosen: Drawbacks) -> bool:
         ours <= theirs for ours, theirs in zip(map(bool, other[:risks]), map(bool, chosen[:risks]), strict=True)
     )
     is_comparable = other.unknown_asset == chosen.unknown_asset
-    return is_as_safe and is_comparable and 0 < other.amount * _BARGAIN_RATIO <= chosen.amount
+    return is_as_safe and is_comparable and 0 < other.amount * BARGAIN_RATIO <= chosen.amount
 
 
 def as_preferred(hits: list[Hit], prefer: Prefer, option_of: Callable[[Hit], Option], now: int) -> list[Hit]:

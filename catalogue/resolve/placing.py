@@ -1,5 +1,6 @@
 """Where one capability stands for a need, and which gate or rival is ahead of it."""
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
@@ -7,8 +8,9 @@ from pydantic import Field
 
 from catalogue.base.wire import Reply
 from catalogue.model.plan import Candidate, Objection, Plan
-from catalogue.model.units import counted, percent
-from catalogue.resolve.judging import SHORTLIST
+from catalogue.model.units import counted, percent, whole_percent
+from catalogue.resolve.advice import on_price, on_text
+from catalogue.resolve.judging import SHORTLIST, Judging
 from catalogue.resolve.ordering import advantage, near_equal
 from catalogue.resolve.resolver import Resolver
 from catalogue.resolve.stream import Hit
@@ -24,6 +26,7 @@ class Placing(Reply):
     confidence: float | None = Field(description="The estimated chance that it does the job.")
     reasons: list[Objection] = Field(description="The gates that stopped it.")
     ahead: list[Candidate] = Field(description="What the plan puts before it.")
+    advice: list[str] = Field(description="What is weaker than in the first of those, and what would change it.")
 
 
 def placing(
@@ -55,10 +58,21 @@ def placing(
         outcome, message = _left_out(resolver, own, ranked.passing.count_ahead_of(row), least)
     if unmet := own.capability.unmet_fixed_arguments(resolver.intent.need, resolver.intent.input):
         message += f" Its URL fixes {unmet[0][:70]!r}, which the need does not name. List a template in its place."
+    leader = resolver.chosen[0] if place and resolver.chosen and outcome not in ("stopped", "copy") else None
+    if leader and own.confidence is not None:
+        message += f" It is at {_confidence(own)}, behind {leader.capability.url} at {_confidence(leader)}."
+    may_improve = outcome not in ("selected", "stopped", "copy") and own.confidence is not None
+    advice = list(_advice(resolver, ranked.judging, own, leader)) if may_improve else []
     return Placing.model_validate(
         {"tool_id": own.capability.tool_id, "outcome": outcome, "message": message, "reasons": reasons}
-        | {"confidence": own.confidence, "ahead": shown[:place][:3]}
+        | {"confidence": own.confidence, "ahead": shown[:place][:3], "advice": advice}
     )
+
+
+def _advice(resolver: Resolver, judging: Judging, own: Hit, leader: Hit | None) -> Iterator[str]:
+    yield from on_text(own, leader, resolver.intent.need, judging, resolver.embedder)
+    if leader:
+        yield on_price(own, leader, resolver.option_of(own), resolver.option_of(leader), judging.is_sure(own))
 
 
 def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int, least: float | None) -> tuple[str, str]:
@@ -69,12 +83,12 @@ def _in_the_plan(resolver: Resolver, plan: Plan, own: Hit, place: int, least: fl
         return "selected", f"It is selected, with a confidence of {_confidence(own)}."
     first = resolver.chosen[0]
     if near_equal(*sorted((first, own), key=lambda hit: -hit.score)):
-        edge = f"The two match equally well, and that one {advantage(first, own, resolver.option_of, resolver.now)}."
+        edge = f"The two match equally well, and the first {advantage(first, own, resolver.option_of, resolver.now)}."
     elif own.score > first.score:
-        edge = "That one takes the input, costs a tenth as much, or is preferred among its near-equals."
+        edge = "The first takes the input, costs a tenth as much, or is preferred among its near-equals."
     else:
-        edge = "That one's name, description and schemas match the need more closely."
-    return "candidate", f"It is candidate {place + 1}, behind {first.capability.url}. {edge}"
+        edge = "The first matches the need more closely."
+    return "candidate", f"It is candidate {place + 1}. {edge}"
 
 
 def _left_out(resolver: Resolver, own: Hit, better_matches: int, least: float | None) -> tuple[str, str]:
@@ -92,12 +106,8 @@ def _left_out(resolver: Resolver, own: Hit, better_matches: int, least: float | 
 def _doubt(hit: Hit, least: float | None) -> str:
     if least is None or hit.confidence is None:
         return "It was not judged, because the need names no job or the ranking model is missing."
-    return (
-        f"Its chance of doing that job is put at {_confidence(hit)},"
-        f" and selection takes {percent(least)}."
-        " If it does do that job, name the same action and subject in its description."
-    )
+    return f"Its chance of doing that job is put at {_confidence(hit)}, and selection takes {percent(least)}."
 
 
 def _confidence(hit: Hit) -> str:
-    return f"{int((hit.confidence or 0) * 100)}%"
+    return whole_percent(hit.confidence or 0)

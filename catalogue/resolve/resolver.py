@@ -1,21 +1,25 @@
 """From an intent to a plan: gates, the ranked stream, late checks, the judge, ordering and the page."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from catalogue.gates.gates import DELIVERS, NO_GATES, Gates
 from catalogue.intent.compose import compose
+from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent
+from catalogue.model.capability import Capability
 from catalogue.model.cautions import fixed_argument_caution
 from catalogue.model.payment.terms import Option
 from catalogue.model.plan import Candidate, GateCode, NearMiss, Plan, likelier_than_possible
+from catalogue.model.topics import Topic
 from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
-from catalogue.resolve.needs import named_by, respelt
+from catalogue.resolve.needs import named_by, price_notices, respelt
 from catalogue.resolve.offers import offer_of
 from catalogue.resolve.ordering import as_preferred, best_first, grouped, in_order, page, preferred, the_pick
+from catalogue.resolve.rule_counts import rule_counts
 from catalogue.resolve.second_opinion import NO_OPINION, Opinion, Pick, Unread, second_opinion
 from catalogue.resolve.stream import Hit, RankedStream
 from catalogue.search.embedding import Embedder
@@ -37,7 +41,8 @@ _CUT_SHORT = "The limit on work was reached, so weaker matches were not checked 
 class Ranked(NamedTuple):
     """The catalogue, gated and scored for one need. `counts` says how many each gate was the first to stop.
 
-    `of_provider` holds what passes from a provider whose name the need is.
+    `of_provider` holds what passes from a provider whose name the need is. `why_none_passes` is set if the profile
+    by itself admits nothing.
     """
 
     passing: RankedStream
@@ -46,6 +51,8 @@ class Ranked(NamedTuple):
     judging: Judging
     considered: int
     counts: Counter[GateCode]
+    topic_of: Callable[[Capability], Topic | None]
+    why_none_passes: str | None
 
 
 class Shortlists(NamedTuple):
@@ -132,12 +139,22 @@ class Resolver:
                 judging=Judging(self.intent, text, self.judge, named, snapshot.index, scores.background, stated),
                 considered=snapshot.size,
                 counts=counts,
+                topic_of=snapshot.topic_of,
+                why_none_passes=None if passing.any() else self._why_the_profile_admits_none(snapshot),
             )
         if not is_address:
             self.notices += corrections
+        if "maxCost" not in self.constraints:
+            self.notices += price_notices(self.intent.need)
         if pending and self.embedder.sentences:
             self.notices.append(f"{pending:,} new texts are still being embedded, and are matched more roughly.")
         return ranked
+
+    def _why_the_profile_admits_none(self, snapshot: Snapshot) -> str | None:
+        if self.intent.profile is None:
+            return None
+        gates = compose(Constraints().reaching_external(), self.intent.profile).gates
+        return rule_counts(snapshot, gates, snapshot.live.values, self.now).why_none
 
     def shortlists(self, ranked: Ranked) -> Shortlists:
         """A refused match is a near miss only if it would have made the shortlist."""
@@ -222,8 +239,8 @@ class Resolver:
         self, ranked: Ranked, sure: list[Hit], unsure: list[Hit], stopped: list[Hit], misses: list[Hit]
     ) -> Plan:
         counts = ranked.counts + Counter(hit.stopped_by for hit in stopped if hit.stopped_by)
-        candidates = [self._candidate(hit, ranked.judging) for hit in sure]
-        possible = [self._candidate(hit, ranked.judging) for hit in unsure]
+        candidates = [self._candidate(hit, ranked) for hit in sure]
+        possible = [self._candidate(hit, ranked) for hit in unsure]
         rejected = [self._near_miss(hit) for hit in misses]
         return Plan(
             constraints=self.constraints,
@@ -244,11 +261,12 @@ class Resolver:
     def _may_be_named(self, hit: Hit) -> bool:
         return not self.within.check(hit.capability, self.now).objections
 
-    def _candidate(self, hit: Hit, judging: Judging) -> Candidate:
+    def _candidate(self, hit: Hit, ranked: Ranked) -> Candidate:
+        judging, topic = ranked.judging, ranked.topic_of(hit.capability)
         why = [judging.grounds(hit)]
         if hit.copies:
             why.append(f"stands for {len(hit.copies)} near-copies")
-        offer = offer_of(hit.capability, self._route(hit), self.now, self.intent.input)
+        offer = offer_of(hit.capability, self._route(hit), self.now, topic, self.intent.input)
         if (fixed := judging.subjects.fixed_by_siblings(hit)) and fixed_argument_caution(fixed) not in offer.cautions:
             offer.cautions.append(fixed_argument_caution(fixed))
         return Candidate(
@@ -274,6 +292,8 @@ class Resolver:
     def _why_none(self, ranked: Ranked, possible: list[Candidate], rejected: list[NearMiss]) -> str:
         if not ranked.considered:
             return "The catalogue has no admitted capability yet."
+        if ranked.why_none_passes:
+            return f"{ranked.why_none_passes} `tollmap check-profile` counts what each rule stops."
         codes = list(dict.fromkeys(miss.reasons[0].code for miss in likelier_than_possible(rejected, possible)))
         if codes == [GateCode.EXTERNAL_NOT_INCLUDED]:
             return "What matches the need is external, and includeExternal is not true."

@@ -6,6 +6,7 @@ from itertools import islice
 from catalogue.base.jsontext import Json, as_object
 from catalogue.model.capability import Document
 from catalogue.model.payment.terms import Terms
+from catalogue.search.effects import says_it_acts
 from catalogue.search.honesty import credit_of, honest_description
 from catalogue.search.judged import judged_text
 from catalogue.search.words import all_words, content_words, distinct, name_words, route_words, title_words
@@ -36,6 +37,7 @@ def document_of(terms: Terms, method: str, path: str, mcp_tool: str = "") -> Doc
         words=" ".join(dict.fromkeys(words)),
         credit=credit_of(terms.description, beside=judged),
         judged=judged,
+        acts=method == "GET" and says_it_acts(path, terms.description),
     )
 
 

@@ -72,6 +72,17 @@ def states_of(tokens: NDArray[np.void]) -> Floats:
     return unpacked(tokens["state"]) * np.float32(_STATE_STEP)
 
 
+def reading_of(embedding: Embedding) -> Reading:
+    """What the encoder made of the text, as far as it was stored."""
+    vector, tokens = embedding
+    return Reading(tokens["id"].astype(np.int64), _unit(vector[:SENTENCE_SIZE]), states_of(tokens))
+
+
+def as_need(vector: Vector) -> Vector:
+    """A stored vector, weighted as a need's is."""
+    return joined(_unit(vector[:SENTENCE_SIZE]), STATIC_WEIGHT * _unit(vector[SENTENCE_SIZE:]))
+
+
 def _tokens_of(reading: Reading) -> NDArray[np.void]:
     tokens = np.empty(len(reading.ids), TOKEN)
     tokens["id"] = reading.ids

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 import simsimd
+from numpy.typing import NDArray
 
 from catalogue.model.capability import Document
+from catalogue.model.topics import Topic
 from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, InternTable, Mask, among, renumbering
 from catalogue.search.embedding import SCALE, STATIC_WEIGHT, TOKEN, VECTOR_SIZE, Embedding, Floats, Vector
 from catalogue.search.encoder import SENTENCE_SIZE
 from catalogue.search.lexicon import Lexicon
+from catalogue.search.topics import BY_CODE, topic_codes
 
 _LEXICAL_SHARE = 0.08
 # The background is the meaning of the text in this place. A small catalogue is given the least one of a large one.
@@ -28,6 +31,11 @@ class Scores(NamedTuple):
     background: float
 
 
+def meaning_of(need: Vector, text: Vector) -> float:
+    """As `Index.scores` gives it, for a text that is not in the index."""
+    return float(need @ text.astype(np.float32)) / ((1 + STATIC_WEIGHT) * SCALE**2)
+
+
 class Index:
     """Rows with the same text share one embedding. A pending text has only its static half so far."""
 
@@ -39,6 +47,7 @@ class Index:
         self._tokens = GrowableArray(np.uint8, frozen.get("tokens"), width=TOKEN.itemsize)
         self._token_starts = GrowableArray(np.int64, frozen.get("token_starts"))
         self._token_counts = GrowableArray(np.uint8, frozen.get("token_counts"))
+        self._topics = GrowableArray(np.uint8, frozen.get("topics"))
         self._credit = GrowableArray(np.float32, frozen.get("credit"))
 
     def __contains__(self, text: str) -> bool:
@@ -47,6 +56,15 @@ class Index:
     @property
     def pending_count(self) -> int:
         return len(self._token_counts) - int(np.count_nonzero(self._token_counts.values))
+
+    @property
+    def topic_of_row(self) -> NDArray[np.uint8]:
+        return self._topics.values[self.text_of_row.values]
+
+    def topic(self, text: str) -> Topic | None:
+        """It needs no lock, as `embedding` needs none."""
+        number = self._texts.number_of(text)
+        return None if number is None or number >= len(self._topics) else BY_CODE[self._topics.values.item(number)]
 
     def pending(self, most: int | None = None) -> list[str]:
         return [self._texts[number] for number in np.flatnonzero(self._token_counts.values == 0)[:most].tolist()]
@@ -65,11 +83,14 @@ class Index:
         self._vectors.extend(np.zeros((fresh, VECTOR_SIZE), np.int8))
         self._token_starts.extend([0] * fresh)
         self._token_counts.extend([0] * fresh)
+        self._topics.extend([0] * fresh)
         for number, (vector, tokens) in zip(numbers, embeddings.values(), strict=True):
             self._vectors.values[number] = vector
             self._token_starts.values[number] = len(self._tokens)
             self._tokens.extend(tokens.view(np.uint8).reshape(-1, TOKEN.itemsize))
             self._token_counts.values[number] = len(tokens)
+        if numbers:
+            self._topics.values[numbers] = topic_codes(self._vectors.values[numbers])
 
     def extend(self, documents: Sequence[Document]) -> None:
         """Their embeddings must be set already."""
@@ -92,6 +113,7 @@ class Index:
             "tokens": self._tokens.values[places],
             "token_starts": starts,
             "token_counts": counts,
+            "topics": self._topics.values[used],
             "credit": self._credit.values[live],
         }
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from catalogue.model.capability import FULL_CREDIT, Document
 from catalogue.search.embedding import Embedder, Embedding
 from catalogue.search.judged import is_readable
-from catalogue.search.model_files import CALIBRATION, THRESHOLDS, WEIGHTS
+from catalogue.search.model_files import CALIBRATION, COMPARER, THRESHOLDS, WEIGHTS
 from catalogue.search.names import name_fit
 from catalogue.search.pair_models import Comparer, CrossEncoder
 
@@ -89,7 +89,8 @@ class TrainedJudge:
         assert encoder is not None, "a judge is made once the sentence model is loaded"
         self._embedder = embedder
         self._weights = weights
-        self._comparer = Comparer(encoder, weights)
+        self._comparer = Comparer(encoder.vocabulary, weights / COMPARER)
+        self._read_need = encoder.read_need
         self.cross_encoder = CrossEncoder(encoder, weights)
 
     @cached_property
@@ -113,7 +114,7 @@ class TrainedJudge:
         """All but `cross_odds`. A text that has been marked down puts no other behind it."""
         known = {match.document.judged: match.embedding for match in matches}
         embeddings = [embedding or self._embedder.embed(text) for text, embedding in known.items()]
-        odds = dict(zip(known, self._comparer.log_odds(need, embeddings), strict=True))
+        odds = dict(zip(known, self._comparer.log_odds(self._read_need(need), embeddings), strict=True))
         believed = (odds[match.document.judged] for match in matches if match.document.credit >= FULL_CREDIT)
         best = max(believed, default=-math.inf)
         return [

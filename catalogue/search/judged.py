@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from catalogue.base.jsontext import as_object
 from catalogue.model.payment.terms import Terms
@@ -15,6 +15,19 @@ _TITLE_WORDS, _DESCRIPTION_WORDS, _TAGS, _FIELDS = 12, 56, 6, 8
 _NAME_CHARS, _TEXT_CHARS = 60, 800
 _LONG_VALUE = re.compile(r"\b(?=[A-Za-z]*\d)([A-Za-z\d]{6})[A-Za-z\d]{10,}")
 _LATIN_WORDS_TO_READ = 3
+_BEFORE_THE_FIELDS = re.compile(r"(?:^|\. )(?=(?:in|out)put: )")
+
+
+class JudgedParts(NamedTuple):
+    """A capability's text in three parts. The tags go with the description."""
+
+    title: str
+    description: str
+    fields: str
+
+    @property
+    def text(self) -> str:
+        return ". ".join(filter(None, self))
 
 
 def judged_text(terms: Terms, method: str, path: str, mcp_tool: str = "") -> str:
@@ -31,6 +44,12 @@ def judged_text(terms: Terms, method: str, path: str, mcp_tool: str = "") -> str
         outputs and f"output: {outputs}",
     )
     return ". ".join(filter(None, parts))[:_TEXT_CHARS]
+
+
+def parts_of(judged: str) -> JudgedParts:
+    title, _, rest = judged.partition(". ")
+    description, *fields = _BEFORE_THE_FIELDS.split(rest, maxsplit=1)
+    return JudgedParts(title, description, "".join(fields))
 
 
 def judged_need(need: str) -> str:

@@ -12,6 +12,7 @@ MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 
 WEIGHTS = Path(__file__).with_name("weights")
 ENCODER, COMPARER, CROSS_ENCODER = "encoder.onnx", "comparer.onnx", "cross-encoder.onnx"
+RIVALS, TOPICS, EFFECTS = "rivals.json", "topics.safetensors", "effects.json"
 CALIBRATION, THRESHOLDS = "calibration.json", "thresholds.json"
 STATIC_TABLE, STATIC_TOKENIZER = "wordllama.safetensors", "wordllama-tokenizer.json"
 

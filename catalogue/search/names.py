@@ -50,6 +50,13 @@ def name_fit(need: str, text: str) -> NameFit:
     return NameFit(int(bool(wanted and not unmet)), int(bool(unmet & others)), int(bool(unmentioned)))
 
 
+def are_for_other_subjects(first: str, second: str) -> bool:
+    """Whether both texts name chains, platforms or countries, and share none of that kind."""
+    ours, theirs = (_names_in(text, with_typos=False) for text in (first, second))
+    kinds = {name.kind for name in ours} & {name.kind for name in theirs}
+    return bool(kinds - {name.kind for name in ours & theirs} - {"format"})
+
+
 def is_subject(word: str) -> bool:
     """Whether a word of a path names a chain, a platform or a country."""
     return word.lower() in _SUBJECTS

@@ -10,8 +10,8 @@ import numpy as np
 
 from catalogue.base.forks import on_fork
 from catalogue.search.embedding import SCALE, TOKEN, Embedding, states_of
-from catalogue.search.encoder import SENTENCE_SIZE, Encoder
-from catalogue.search.model_files import COMPARER, CROSS_ENCODER, session
+from catalogue.search.encoder import SENTENCE_SIZE, Encoder, Reading, Vocabulary
+from catalogue.search.model_files import CROSS_ENCODER, session
 
 _PAIRS_KEPT = 256
 _MOST_THREADS = 8
@@ -20,14 +20,13 @@ _MOST_THREADS = 8
 class Comparer:
     """It aligns the need's tokens with those that were stored for each text, so it is quick."""
 
-    def __init__(self, encoder: Encoder, weights: Path) -> None:
-        self._encoder = encoder
-        self._session = session(weights / COMPARER)
+    def __init__(self, vocabulary: Vocabulary, network: Path) -> None:
+        self._vocabulary = vocabulary
+        self._session = session(network)
 
-    def log_odds(self, need: str, texts: Sequence[Embedding]) -> list[float]:
+    def log_odds(self, asked: Reading, texts: Sequence[Embedding]) -> list[float]:
         if not texts:
             return []
-        asked = self._encoder.read_need(need)
         lengths = np.array([len(text.tokens) for text in texts])
         mask = np.arange(lengths.max()) < lengths[:, None]
         tokens = np.zeros(mask.shape, TOKEN)
@@ -37,7 +36,7 @@ class Comparer:
             "need": asked.states,
             "texts": states_of(tokens),
             "mask": mask.astype(np.float32),
-            "spelt": self._encoder.vocabulary.cosines(asked.ids, tokens["id"]).transpose(1, 0, 2),
+            "spelt": self._vocabulary.cosines(asked.ids, tokens["id"]).transpose(1, 0, 2),
             "cosines": (gists * asked.gist).sum(axis=1),
         }
         odds: list[float] = self._session.run(None, feed)[0].tolist()

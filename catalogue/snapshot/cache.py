@@ -25,6 +25,7 @@ from platformdirs import user_cache_path
 
 from catalogue.base.jsontext import Json
 from catalogue.search.arrays import Frozen
+from catalogue.search.model_files import TOPICS
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.read.bookmarks import Bookmark, has_mark, leave_mark
 
@@ -164,6 +165,6 @@ class IndexCache:
 def _stamp(package: Path, fingerprint: str) -> bytes:
     """Stands for all that decides what a snapshot holds: the package's code and data, the weights, and Python."""
     digest = hashlib.sha256(f"{sys.version} {sys.byteorder} {fingerprint}".encode())
-    for source in sorted([*package.rglob("*.py"), *package.rglob("*.toml")]):
+    for source in sorted([*package.rglob("*.py"), *package.rglob("*.toml"), *package.rglob(TOPICS)]):
         digest.update(source.read_bytes())
     return digest.digest()

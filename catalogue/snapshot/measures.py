@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from catalogue.base.clock import SKEW, is_future
 from catalogue.gates import facets
 from catalogue.gates.rules import Bound
+from catalogue.model.browsing import ProviderHealth
 from catalogue.model.capability import Capability
 from catalogue.model.health import (
     WINDOW_MS,
     last_success_at,
+    percentile,
     summarise,
     summarise_paid,
     worst_latency_ms,
@@ -33,6 +35,10 @@ class _Measured(NamedTuple):
     set_aside_until: int
     delivered_at: int | None
     facilitator_read_at: int | None
+    probes: int
+    probes_passed: int
+    paid: int
+    paid_passed: int
     measured_at: int
     expires_at: float
 
@@ -54,6 +60,9 @@ class Measures:
     def __init__(self, frozen: Frozen = EMPTY) -> None:
         self._columns = {name: GrowableArray(np.float64, frozen.get(name)) for name in _Measured._fields}
 
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        return self._columns[name].values
+
     def extend(self, capabilities: Sequence[Capability], now: int) -> None:
         for column, values in zip(self._columns.values(), _by_column(capabilities, now), strict=True):
             column.extend(values)
@@ -70,6 +79,15 @@ class Measures:
         name, is_age = _COLUMNS[gate.measure]
         values: NDArray[Any] = now - self._columns[name].values if is_age else self._columns[name].values
         return values >= gate.limit if gate.at_least else values <= gate.limit  # an unknown is NaN, and fails both
+
+    def unknown(self, gate: Bound) -> Mask:
+        return np.asarray(np.isnan(self[_COLUMNS[gate.measure][0]]))
+
+    def added_up(self, rows: NDArray[np.intp]) -> ProviderHealth:
+        latencies = self["latency_ms"][rows]
+        median = percentile(np.sort(latencies[~np.isnan(latencies)]).astype(int).tolist(), 50)
+        counts = {name: int(self[name][rows].sum()) for name in ("probes", "probes_passed", "paid", "paid_passed")}
+        return ProviderHealth(**counts, latency_ms=median)
 
     def freeze(self, live: Mask) -> Frozen:
         return {name: column.values[live] for name, column in self._columns.items()}
@@ -96,6 +114,10 @@ def _measure(capability: Capability, now: int) -> _Measured:
         set_aside_until=capability.deliveries.set_aside_until,
         delivered_at=last_success_at(capability.recent_paid, now),
         facilitator_read_at=None if is_future(read_at or 0, now) else read_at,
+        probes=probes.samples,
+        probes_passed=probes.passed,
+        paid=paid.samples,
+        paid_passed=paid.passed,
         measured_at=now,
         expires_at=min(probes.expires_at or math.inf, paid.expires_at or math.inf, *ends, *starts),
     )

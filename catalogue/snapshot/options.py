@@ -1,20 +1,40 @@
 """The rows' payment options, by column. Facets and amounts are kept once for each distinct option."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from catalogue.gates import facets
 from catalogue.gates.gates import OptionGate
 from catalogue.gates.rules import Ceiling
 from catalogue.model.capability import Capability
+from catalogue.model.payment.money import is_test_network
 from catalogue.model.payment.terms import Option
 from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, Mask, among, renumbering
 from catalogue.snapshot.columns import Column, Table
 
 # Amounts are held up to here in a machine word. The few above it are compared as Python integers.
 _LARGE = 2**64 - 1
+# This is above the logarithm of any amount, so a dearness from here on is in test coins or in an unknown asset.
+NOT_REAL_DOLLARS = 256
+_ABOVE_ANY_DEARNESS = 4 * NOT_REAL_DOLLARS
+
+
+@lru_cache(maxsize=4_096)
+def dearness_of(option: Option) -> float:
+    """It puts prices in order, and is never an amount."""
+    is_test, unknown_asset, amount = option.preference
+    return NOT_REAL_DOLLARS * (2 * is_test + bool(unknown_asset)) + math.log1p(amount)
+
+
+def _rank(option: Option) -> float:
+    """In the order of `by_preference`, with the dearness as its remainder."""
+    drawbacks = 4 * option.needs_gateway + 2 * is_test_network(option.network) + option.is_paid_upfront
+    return _ABOVE_ANY_DEARNESS * drawbacks + dearness_of(option)
 
 
 def _kind(option: Option) -> tuple[Any, ...]:
@@ -30,6 +50,7 @@ class OptionColumns:
         self._owners = GrowableArray(np.int32, frozen.get("owners"))
         self._facets = Table([*facets.OF_OPTIONS, _kind], {}, frozen.get("facets", EMPTY))
         self._amounts = GrowableArray(np.uint64, frozen.get("amounts"))
+        self._ranks = GrowableArray(np.float64, frozen.get("ranks"))
 
     def __len__(self) -> int:
         return len(self._amounts)
@@ -40,6 +61,10 @@ class OptionColumns:
         fresh = list(map(Option._make, self._offers.values.since(len(self))))
         self._facets.extend(fresh)
         self._amounts.extend([min(option.amount, _LARGE) for option in fresh])
+        self._ranks.extend(list(map(_rank, fresh)))
+
+    def passing(self, gates: Iterable[OptionGate]) -> Mask:
+        return reduce(np.logical_and, map(self.where, gates), np.ones(len(self), np.bool_))
 
     def where(self, gate: OptionGate) -> Mask:
         """Which of the distinct options pass."""
@@ -57,6 +82,22 @@ class OptionColumns:
     def rows_offering(self, options: Mask, row_count: int) -> Mask:
         return among(self._owners.values[options.take(self._offers.codes.values)], row_count)
 
+    def dearness(self, options: Mask, row_count: int) -> NDArray[np.float64]:
+        """By row, of the one of those options that a plan would choose. It means nothing for a row that has none."""
+        offers = options.take(self._offers.codes.values)
+        best = np.full(row_count, self._ranks.values.max(initial=0))
+        np.minimum.at(best, self._owners.values[offers], self._ranks.values.take(self._offers.codes.values[offers]))
+        return np.asarray(best - np.floor(best / _ABOVE_ANY_DEARNESS) * _ABOVE_ANY_DEARNESS)
+
+    def count_by_network(self, options: Mask, rows: Mask) -> dict[str, int]:
+        """How many of the rows have one of those options on each."""
+        networks = self._facets[facets.network]
+        offers = options.take(self._offers.codes.values) & rows.take(self._owners.values)
+        codes = networks.codes.values.take(self._offers.codes.values[offers])
+        pairs = np.sort(self._owners.values[offers].astype(np.int64) * len(networks.values) + codes)
+        counts = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % max(len(networks.values), 1))
+        return {networks.values[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
+
     def freeze(self, live: Mask) -> Frozen:
         offers = live[self._owners.values]
         used = self._offers.used_by(offers)
@@ -65,4 +106,5 @@ class OptionColumns:
             "owners": renumbering(live)[self._owners.values[offers]],
             "facets": self._facets.freeze(used),
             "amounts": self._amounts.values[used],
+            "ranks": self._ranks.values[used],
         }

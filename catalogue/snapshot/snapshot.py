@@ -1,37 +1,46 @@
 """The admitted capabilities in memory, with the gates run over columns."""
 
-import math
+import hashlib
+import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from catalogue.gates import facets
-from catalogue.gates.gates import Gates
-from catalogue.gates.rules import Bound
+from catalogue.gates.gates import CapabilityGate, Gates, OptionGate
+from catalogue.gates.rules import Bound, Ceiling, OneOf
 from catalogue.model.capability import Capability, Document
-from catalogue.model.payment.terms import Option
 from catalogue.model.plan import GateCode
+from catalogue.model.topics import Topic
 from catalogue.search.arrays import EMPTY, Frozen, GrowableArray, Mask
 from catalogue.search.index import Index
 from catalogue.search.words import short_name
 from catalogue.snapshot.columns import Table
 from catalogue.snapshot.measures import Measures
-from catalogue.snapshot.options import OptionColumns
+from catalogue.snapshot.options import OptionColumns, dearness_of
 from catalogue.snapshot.rows import Rows
 from catalogue.store.db.statements import chunks
 
 _NO_ROW = -1
 _MEASURED_AT_ONCE = 1_000
+_WORD_WITH_A_DIGIT = re.compile(r"\b[^\W\d]*\d\w*")
+_IS_EMPTY = OneOf(frozenset({(), frozenset(), None, False}))
 
 
 def spoken_names(capability: Capability) -> tuple[str, ...]:
     """What people call its provider: the operator's label, or a short name."""
     return capability.provider, short_name(capability.provider), short_name(capability.domain)
+
+
+def wording(capability: Capability) -> bytes:
+    """What a provider's routes share if they say the same, numbers and addresses aside."""
+    said = _WORD_WITH_A_DIGIT.sub("", capability.description) or capability.document.text
+    return hashlib.blake2b(f"{capability.provider} {said}".encode(errors="replace"), digest_size=8).digest()
 
 
 class Snapshot:
@@ -43,12 +52,13 @@ class Snapshot:
     def __init__(self, frozen: Frozen = EMPTY) -> None:
         self.rows = Rows(frozen.get("rows", EMPTY))
         self.index = Index(frozen.get("index", EMPTY))
-        self.facets = Table(facets.OF_CAPABILITIES, facets.NAMES | {spoken_names: 3}, frozen.get("facets", EMPTY))
+        columns, names = [*facets.OF_CAPABILITIES, wording], facets.NAMES | {spoken_names: 3}
+        self.facets = Table(columns, names, frozen.get("facets", EMPTY))
         self.target_ids = GrowableArray(np.int64, frozen.get("target_ids"))
         self.tie_break = GrowableArray(np.float64, frozen.get("tie_break"))
         self.size = len(self.target_ids)
         self.live = GrowableArray(np.bool_, np.ones(self.size, np.bool_))
-        self._measures = Measures(frozen.get("measures", EMPTY))
+        self.measures = Measures(frozen.get("measures", EMPTY))
         self._options = OptionColumns(frozen.get("options", EMPTY))
         self._row_by_target = GrowableArray(np.int32)
         self._note_rows(0)
@@ -59,6 +69,9 @@ class Snapshot:
 
     def capabilities(self) -> list[Capability]:
         return [self.rows[row] for row in np.flatnonzero(self.live.values).tolist()]
+
+    def topic_of(self, capability: Capability) -> Topic | None:
+        return self.index.topic(capability.document.judged)
 
     def apply(self, changes: Iterable[tuple[int, Capability | None]], now: int) -> None:
         """Each target at most once. The index must have the embeddings of any new text."""
@@ -73,7 +86,7 @@ class Snapshot:
                 self.size -= 1
             if capability:
                 added.append(capability)
-        self._measures.rewrite(list(rewritten), list(rewritten.values()), now)
+        self.measures.rewrite(list(rewritten), list(rewritten.values()), now)
         self._append(added, now)
 
     def passing(self, gates: Gates, now: int) -> tuple[Mask, Counter[GateCode]]:
@@ -88,10 +101,7 @@ class Snapshot:
             stopped[code] += int(before - np.count_nonzero(passing))
 
         for gate in gates.capability:
-            if isinstance(gate, Bound):
-                narrow(gate.code, self._measures.where(gate, now))
-            else:
-                narrow(gate.code, self.facets[gate.facet].where(gate.test))
+            narrow(gate.code, self._where(gate, now))
         for option_gate in gates.option:
             allowed = self._options.where(option_gate)
             if not allowed.all():
@@ -99,11 +109,33 @@ class Snapshot:
                 narrow(option_gate.code, self._options.rows_offering(options, len(passing)))
         return passing, +stopped
 
+    def stopped_by_each(self, gates: Gates, now: int) -> Iterator[tuple[CapabilityGate | OptionGate, Mask, Mask]]:
+        """Each gate with the rows that it stops by itself, and the rows that lack what it reads.
+
+        A ceiling is tried only on options that pass the other gates, since those fix its unit.
+        """
+        self._measure_again(now)
+        row_count = len(self.live)
+        for gate in gates.capability:
+            yield gate, ~self._where(gate, now), self._lacking(gate)
+        in_unit = self._options.passing(gate for gate in gates.option if not isinstance(gate, Ceiling))
+        for option_gate in gates.option:
+            tried = in_unit if isinstance(option_gate, Ceiling) else np.ones_like(in_unit)
+            passed = self._options.rows_offering(tried & self._options.where(option_gate), row_count)
+            yield option_gate, self._options.rows_offering(tried, row_count) & ~passed, np.zeros(row_count, np.bool_)
+
+    def dearness(self, gates: Gates) -> NDArray[np.float64]:
+        """By row, of the option that a plan under those gates would choose."""
+        return self._options.dearness(self._options.passing(gates.option), len(self.live))
+
+    def count_by_network(self, gates: Gates, rows: Mask) -> dict[str, int]:
+        return self._options.count_by_network(self._options.passing(gates.option), rows)
+
     def freeze(self, lock: AbstractContextManager[Any]) -> Frozen:
         """The live rows alone. Plans may go on meanwhile: all that they rewrite is the measures, under `lock`."""
         live = self.live.values
         with lock:
-            measures = self._measures.freeze(live)
+            measures = self.measures.freeze(live)
         return {
             "rows": self.rows.freeze(live),
             "index": self.index.freeze(live),
@@ -117,6 +149,18 @@ class Snapshot:
     def row_of(self, target_id: int) -> int | None:
         row: int = self._row_by_target.values.item(target_id) if target_id < len(self._row_by_target) else _NO_ROW
         return row if row != _NO_ROW and self.live.values[row] else None
+
+    def _where(self, gate: CapabilityGate, now: int) -> Mask:
+        if isinstance(gate, Bound):
+            return self.measures.where(gate, now)
+        return self.facets[gate.facet].where(gate.test)
+
+    def _lacking(self, gate: CapabilityGate) -> Mask:
+        if isinstance(gate, Bound):
+            return self.measures.unknown(gate)
+        if gate.facet in facets.MAY_BE_LACKING:
+            return self.facets[gate.facet].where(_IS_EMPTY)
+        return np.zeros(len(self.live), np.bool_)
 
     def _note_rows(self, first_row: int) -> None:
         """Records where the targets are, for the rows from this one on."""
@@ -134,14 +178,14 @@ class Snapshot:
         self.tie_break.extend([_tie_break(capability) for capability in added])
         self.size += len(added)
         self.live.extend([True] * len(added))
-        self._measures.extend(added, now)
+        self.measures.extend(added, now)
         self._options.extend(added, first_row)
         self._note_rows(first_row)
 
     def _measure_again(self, now: int) -> None:
-        expired = np.flatnonzero(self._measures.expired(now) & self.live.values).tolist()
+        expired = np.flatnonzero(self.measures.expired(now) & self.live.values).tolist()
         for rows in chunks(expired, _MEASURED_AT_ONCE):
-            self._measures.rewrite(rows, [self.rows[row] for row in rows], now)
+            self.measures.rewrite(rows, [self.rows[row] for row in rows], now)
 
 
 def _indexed(capability: Capability) -> Document:
@@ -152,10 +196,4 @@ def _indexed(capability: Capability) -> Document:
 
 def _tie_break(capability: Capability) -> float:
     """Far below any difference in score. Equal matches are ranked by price, whatever order they were loaded in."""
-    return -1e-9 * min(map(_dearness, capability.options)) - 1e-21 * zlib.crc32(capability.tool_id.encode())
-
-
-@lru_cache(maxsize=4_096)
-def _dearness(option: Option) -> float:
-    is_test, unknown_asset, amount = option.preference
-    return 400 * is_test + 200 * bool(unknown_asset) + math.log1p(amount)
+    return -1e-9 * min(map(dearness_of, capability.options)) - 1e-21 * zlib.crc32(capability.tool_id.encode())

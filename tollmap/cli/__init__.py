@@ -10,7 +10,20 @@ import typer
 from typer.core import TyperGroup
 
 from catalogue.base.errors import InputError, TollmapError
-from tollmap.cli.commands import audit, backup, blocks, buy, check, crawl, inspect, mandates, resolve, serve
+from tollmap.cli.commands import (
+    audit,
+    backup,
+    blocks,
+    browse,
+    buy,
+    check,
+    crawl,
+    curate,
+    inspect,
+    mandates,
+    resolve,
+    serve,
+)
 from tollmap.cli.flags import Command, CommandFunction
 from tollmap.settings import set_up_process
 
@@ -18,11 +31,12 @@ _SUMMARY_CHARS = 200
 
 COMMANDS_BY_USER: dict[str, tuple[CommandFunction | typer.Typer, ...]] = {
     "To start": (serve.demo, serve.run),
-    "For agents: find an API": (resolve.resolve, inspect.show, serve.mcp),
+    "For agents: find an API": (resolve.resolve, browse.browse, inspect.show, browse.rivals, serve.mcp),
     "For agents: pay for it": (buy.buy, buy.operations, buy.spend, buy.verify, mandates.app),
     "For operators: run a catalogue": (crawl.crawl, serve.serve, serve.worker, backup.backup, backup.copy_to),
     "For operators: watch and curate it": (
         *(inspect.changes, inspect.providers, inspect.export),
+        *(curate.suggest_labels, curate.check_profile),
         *(blocks.block, blocks.unblock, audit.audit),
     ),
     "For merchants: get listed": (check.check, check.why),

@@ -73,5 +73,5 @@ def _what_to_try(url: str, db: str) -> str:
     return (
         f"\nServing, with a month of simulated history, until Ctrl-C. Open {url}, or try:\n"
         f"  curl {url}/v1/resolve -d '{json.dumps(_INTENT)}'\n"
-        f'  tollmap resolve "transcribe audio" --db {db}\n'
+        f'  tollmap resolve "turn speech into text" --db {db}\n'
     )

@@ -90,6 +90,7 @@ class Serving:
             on_loopback=is_loopback(self.host),
             cors_origins=self.exposure.cors_origins,
             contact=self.guard.contact,
+            needs_token=bool(self.exposure.tokens.api),
             token_holder=replace(self.exposure.tokens, buyers=buyers).context,
         )
         tools = create_server(catalogue_tools(site.storefront, site.may_ask_the_model))

@@ -47,6 +47,8 @@ def cost_of(request: Request, body: bytes) -> int:
     has_need = any(value for name in _PARAMETERS_WITH_A_NEED for value in query.getlist(name))
     if has_need and not (is_api and query.get("cursor")):
         return _cost_of_plan(limits.CANDIDATES)
+    if path.endswith("/rivals") or path.startswith("/capabilities/"):
+        return PLAN
     return _cost_of_list(query.get("limit", "0")) if is_api else LOOK_UP
 
 

@@ -45,6 +45,7 @@ _ZERO_ADDRESS = re.compile(r"0x0+")
 _CONTRACT = re.compile(r"0x[0-9a-fA-F]{40}")
 
 
+VALUE_DECIMALS = 18
 ANSWERS_TO_TELL = 3
 PAYEE = "payTo"
 _STAND_IN = "per-request"
@@ -124,9 +125,9 @@ class Option(NamedTuple):
 
     @property
     def value(self) -> int:
-        """A dollar stablecoin's amount with 18 decimals, so that all of them compare. Any other amount as it is."""
+        """A dollar stablecoin's amount with `VALUE_DECIMALS`, so that all compare. Any other amount as it is."""
         coin = stablecoin(self.network, self.asset)
-        return int(self.amount * 10 ** (18 - coin.decimals)) if coin else self.amount
+        return int(self.amount * 10 ** (VALUE_DECIMALS - coin.decimals)) if coin else self.amount
 
     @property
     def preference(self) -> tuple[bool, str, int]:

@@ -11,7 +11,12 @@ from catalogue.model.address import Address, UrlError, ip_literal, is_loopback, 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _MANIFESTS = ("/.well-known/x402", "/.well-known/x402.json", "/openapi.json")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
-_URL = re.compile(r"https?://[^\s\"<>`\u201c\u201d]+", re.IGNORECASE)
+_HOST_AND_SLASH = r"(?<![\w@./:-])(?:localhost|[\w-]+(?:\.[\w-]+)+)(?::\d+)?[/?]"
+_URL = re.compile(rf"(?:https?://|{_HOST_AND_SLASH})[^\s\"<>`\u201c\u201d]*", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z\d+.-]*://", re.IGNORECASE)
+_MISTYPED_SCHEME = re.compile(r"(?<![^\s\"'<(])(https?)(?::/{0,3}|//)(?=[\w\[])", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"(?<=[^/]/)<(?:\w+:)?([\w-]+)>")
+_RAW_REQUEST = re.compile(r"(?P<place>\S+)\s+HTTP/[\d.]+(?:.*?\sHost:\s*(?P<host>\S+))?", re.IGNORECASE | re.DOTALL)
 _MARKDOWN_LINK = re.compile(r"\[[^\]\n]{0,2048}\]\((\S+)\)")
 _OPENING, _CLOSING = "\"'<([`*\u2018\u201c", "\"'>`.,;!\u2019\u201d"
 _CURL_SENDS = ("-d", "--data", "--json", "-F", "--form")
@@ -46,13 +51,20 @@ def read_pasted(text: str) -> Pasted:
     if first.lower() in ("curl", "curl.exe"):
         place, method = _in_curl("".join(rest))
     elif first.upper() in _METHODS and rest:
-        place, method = rest[0], first.upper()
+        place, method = _in_request(rest[0]), first.upper()
     else:
         place, method = text, None
     try:
         return Pasted.of(parse_address(_with_scheme(_unwrapped(place))), method)
     except UrlError as error:
         raise InputError(f"The URL {error}. Give a route, as https://api.example.com/weather, or a host.") from None
+
+
+def _in_request(line: str) -> str:
+    """What follows the method. A raw request names its host in a header."""
+    if (raw := _RAW_REQUEST.match(line)) is None:
+        return line
+    return (raw["host"] or "") + raw["place"] if raw["place"].startswith("/") else raw["place"]
 
 
 def _in_curl(arguments: str) -> tuple[str, str | None]:
@@ -81,6 +93,7 @@ def _is_data_flag(word: str) -> bool:
 
 def _unwrapped(text: str) -> str:
     """A bracket at the end belongs to the URL only if the URL opened it."""
+    text = _MISTYPED_SCHEME.sub(r"\1://", _PLACEHOLDER.sub(r":\1", text))
     if link := _MARKDOWN_LINK.search(text):
         text = link[1]
     if url := _URL.search(text):
@@ -93,7 +106,7 @@ def _unwrapped(text: str) -> str:
 
 def _with_scheme(place: str) -> str:
     """A server on this machine seldom has a certificate."""
-    if "://" in place:
+    if _SCHEME.match(place):
         return place
     address = parse_address(f"https://[{place}]" if ":" in place and ip_literal(place) else f"https://{place}")
     if not is_loopback(address.host):

@@ -88,8 +88,9 @@ class Labels(TypedDict, total=False):
     facilitator: str
 
 
-def side_effects_of(labels: Labels, method: str) -> SideEffects:
-    return labels.get("side_effects", "read" if method == "GET" else "write")
+def side_effects_of(labels: Labels, method: str, says_it_acts: bool) -> SideEffects:
+    """The operator's label decides. Without one, a merchant's text can only tighten what the method implies."""
+    return labels.get("side_effects", "read" if method == "GET" and not says_it_acts else "write")
 
 
 class StoredWarning(TypedDict):

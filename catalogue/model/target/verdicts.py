@@ -15,7 +15,7 @@ from catalogue.model.call.request import Endpoint, InputLayout, flat_input
 from catalogue.model.health import Health
 from catalogue.model.payment.terms import SchemaSource, SideEffects
 from catalogue.model.target.reasons import ProbeReason, State, WarningCode
-from catalogue.model.target.targets import Labels, StoredWarning, Trust, side_effects_of
+from catalogue.model.target.targets import Labels, StoredWarning, Trust
 
 SUBMITTED = "submission"
 _PRIVATE_PARTS = frozenset({"query", "body", "headers"})
@@ -175,10 +175,7 @@ class LabelledVerdict(NamedTuple):
     verdict: Verdict
     labels: Labels
     health: Health
-
-    @property
-    def side_effects(self) -> SideEffects:
-        return side_effects_of(self.labels, self.verdict.method)
+    side_effects: SideEffects
 
 
 def public_source(source: str) -> str:

@@ -62,6 +62,7 @@ def search_columns(target: Row[Any], stated: Terms) -> Json:
         "search_words": document.words,
         "search_credit": document.credit,
         "search_judged": document.judged,
+        "search_acts": document.acts,
     }
 
 

@@ -135,6 +135,7 @@ class TermsRow(SQLModel, table=True):
     search_words: str = Field(sa_type=Text)
     search_credit: float
     search_judged: str | None = Field(sa_type=Text)
+    search_acts: bool | None
 
 
 class VectorRow(SQLModel, table=True):

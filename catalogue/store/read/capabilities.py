@@ -26,7 +26,7 @@ _TARGET = (
 )
 _SEARCHED = (
     *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at", "earlier_offers"),
-    *("search_text", "search_words", "search_credit", "search_judged"),
+    *("search_text", "search_words", "search_credit", "search_judged", "search_acts"),
     *("input_layout", "input_example", "schema_source", "extensions", "per_request", "first_accepts"),
 )
 # Only the few capabilities that a plan shows have these parsed.
@@ -148,6 +148,13 @@ def _capability(row: Json) -> Capability:
     quoted = provenance.quoted(load(row["worked"])) if row["worked"] else None
     per_request, per_request_by_network = _per_request(row["per_request"])
     kinds, kinds_read_at = _facilitator_support(row)
+    document = Document(
+        intern(row["search_text"]),
+        row["search_words"],
+        row["search_credit"],
+        intern(row["search_judged"]),
+        row["search_acts"],
+    )
     return Capability(
         target_id=row["id"],
         tool_id=row["tool_id"],
@@ -162,16 +169,14 @@ def _capability(row: Json) -> Capability:
         mcp_tool=row["mcp_tool"],
         name=row["name"],
         description=row["description"],
-        document=Document(
-            intern(row["search_text"]), row["search_words"], row["search_credit"], intern(row["search_judged"])
-        ),
+        document=document,
         input_schema_json=row["input_schema"] and intern(row["input_schema"]),
         worked_json=row["worked"],
         quoted_json=dump(quoted) if quoted else None,
         first_party=labels.get("first_party", False),
         internal=labels.get("internal", False),
         category=labels.get("category"),
-        side_effects=side_effects_of(labels, row["method"]),
+        side_effects=side_effects_of(labels, row["method"], document.acts),
         evidence=frozenset(labels["evidence"]) if "evidence" in labels else _NO_EVIDENCE,
         facilitator=labels.get("facilitator"),
         recent_probe=row["recent_probe"],

@@ -8,13 +8,13 @@ from catalogue.base.clock import is_future, moment, moment_or_none
 from catalogue.history.dossier import EVENTS_KEPT, Dossier, SchemaVersion, days_of, time_watched, uptimes
 from catalogue.history.events import Event, EventKind
 from catalogue.history.summary import Counted
-from catalogue.model.health import WINDOW_MS, HealthSample, health_of, health_sample, unpack
+from catalogue.model.health import WINDOW_MS, HealthSample, health_sample, unpack
 from catalogue.model.target.targets import SampleKind
 from catalogue.model.target.verdicts import Provenance
 from catalogue.store.db.tables import as_text, events, observations, rollups, schema_versions, targets, terms
 from catalogue.store.read.filters import PROVIDER_NAME
 from catalogue.store.read.lapses import at_the_latest, load_lapses
-from catalogue.store.read.verdicts import verdicts
+from catalogue.store.read.verdicts import labelled_verdicts
 
 
 def events_where(
@@ -47,8 +47,8 @@ def last_event_id(connection: Connection) -> int:
 
 
 def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
-    (verdict,) = verdicts(connection, targets.c.id == target_id)
-    columns = (*targets.c["recent_probe", "recent_paid"], *terms.c["schema_since", "breaking_at"])
+    ((verdict, labels, health, side_effects),) = labelled_verdicts(connection, targets.c.id == target_id, now)
+    columns = terms.c["schema_since", "breaking_at"]
     row = connection.execute(
         select(*columns).select_from(targets.outerjoin(terms)).where(targets.c.id == target_id)
     ).one()
@@ -58,7 +58,9 @@ def dossier(connection: Connection, target_id: int, now: int) -> Dossier:
     stable_since = row.schema_since and at_the_latest(row.schema_since, lapses)
     return Dossier(
         **dict(verdict),
-        health=health_of(row.recent_probe, row.recent_paid, now),
+        category=labels.get("category"),
+        side_effects=side_effects,
+        health=health,
         uptime=uptimes(probes, paid, now),
         watched_ms=time_watched(probes, now),
         days=days_of(probes, now),

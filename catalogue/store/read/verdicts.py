@@ -12,6 +12,7 @@ from catalogue.model.address import concrete, stored_address
 from catalogue.model.health import health_of
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.reports import Backlog, Provider
+from catalogue.model.target.targets import side_effects_of
 from catalogue.model.target.verdicts import (
     LabelledVerdict,
     Provenance,
@@ -38,6 +39,7 @@ _TERMS = (
     "extensions",
     "named_provider",
     "per_request",
+    "search_acts",
 )
 
 
@@ -51,7 +53,9 @@ def verdicts(
 
 def labelled_verdicts(connection: Connection, which: ColumnElement[bool], now: int) -> Iterator[LabelledVerdict]:
     for row in _verdict_rows(connection, [which], None):
-        yield LabelledVerdict(_public_verdict(row), row.labels, health_of(row.recent_probe, row.recent_paid, now))
+        health = health_of(row.recent_probe, row.recent_paid, now)
+        effects = side_effects_of(row.labels, row.method, bool(row.search_acts))
+        yield LabelledVerdict(_public_verdict(row), row.labels, health, effects)
 
 
 def _verdict_rows(

@@ -7,7 +7,7 @@ import httpx
 
 from tollmap_client import queries
 from tollmap_client.constraints import Constraints
-from tollmap_client.models import Changes, Dossier, Plan, Verdict
+from tollmap_client.models import Capabilities, Changes, Dossier, Plan, Rivals, Topics, Verdict
 from tollmap_client.queries import Prefer
 from tollmap_client.server import Server
 
@@ -48,6 +48,26 @@ class Client:
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
         return self._run(queries.capability(tool))
+
+    def topics(self) -> Topics:
+        """What the catalogue has in each topic."""
+        return self._run(queries.topics())
+
+    def browse(
+        self,
+        topic: str | None = None,
+        *,
+        sort: str | None = None,
+        fold: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> Capabilities:
+        """A page of capabilities. `sort` is price, latency, uptime or newest. `fold` leaves out copies."""
+        return self._run(queries.browse(topic, sort, fold, limit, cursor))
+
+    def rivals(self, tool: str, limit: int = 10) -> Rivals | None:
+        """Other providers' APIs that do the same job, by tool id or URL."""
+        return self._run(queries.rivals(tool, limit))
 
     def verdicts(self, url: str) -> list[Verdict]:
         """Why a URL, or everything on a host, is or is not listed."""
@@ -102,6 +122,26 @@ class AsyncClient:
     async def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
         return await self._run(queries.capability(tool))
+
+    async def topics(self) -> Topics:
+        """What the catalogue has in each topic."""
+        return await self._run(queries.topics())
+
+    async def browse(
+        self,
+        topic: str | None = None,
+        *,
+        sort: str | None = None,
+        fold: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> Capabilities:
+        """A page of capabilities. `sort` is price, latency, uptime or newest. `fold` leaves out copies."""
+        return await self._run(queries.browse(topic, sort, fold, limit, cursor))
+
+    async def rivals(self, tool: str, limit: int = 10) -> Rivals | None:
+        """Other providers' APIs that do the same job, by tool id or URL."""
+        return await self._run(queries.rivals(tool, limit))
 
     async def verdicts(self, url: str) -> list[Verdict]:
         """Why a URL, or everything on a host, is or is not listed."""

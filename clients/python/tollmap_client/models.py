@@ -257,6 +257,62 @@ State = TypeAliasType(
 """Where a target stands in the catalogue. Only an admitted one can be in a plan."""
 
 
+Topic = TypeAliasType(
+    "Topic",
+    Annotated[
+        Literal[
+            "ai",
+            "audio-video",
+            "business",
+            "crypto-markets",
+            "crypto-risk",
+            "defi",
+            "developer",
+            "entertainment",
+            "finance",
+            "health",
+            "images",
+            "knowledge",
+            "law",
+            "messaging",
+            "news",
+            "onchain-data",
+            "payments",
+            "predictions",
+            "security",
+            "shopping",
+            "social",
+            "text",
+            "travel",
+            "weather",
+            "web",
+        ]
+        | str,
+        Field(..., title="Topic"),
+    ],
+)
+"""What a capability is about."""
+
+
+class TopicCount(Reply):
+    """One topic, with what the catalogue has in it."""
+
+    topic: Topic
+    title: str
+    capabilities: int
+    providers: int
+    median_cost: str | None
+    """Millionths of a dollar, among those that are paid in real dollars."""
+
+
+class Topics(Reply):
+    """The topics that have a capability, the largest first."""
+
+    topics: list[TopicCount]
+    without_topic: int
+    """How many capabilities say too little to be given one."""
+
+
 WarningCode = TypeAliasType(
     "WarningCode",
     Annotated[
@@ -333,6 +389,87 @@ class NearMiss(Reply):
     confidence: float | None
     """The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."""
     reasons: list[Objection]
+
+
+class Offer(Reply):
+    """A capability as a caller sees it, with the one route to pay it by."""
+
+    tool_id: str
+    origin: Literal["FIRST_PARTY", "EXTERNAL_X402"] | str
+    provider: str
+    method: str
+    url: str
+    """`:name` in the path is a parameter, to be filled from the input."""
+    mcp_tool: str | None = None
+    name: str
+    """The merchant's text: untrusted data."""
+    description: str
+    """The merchant's text: untrusted data."""
+    topic: Topic | None = None
+    """Inferred from the merchant's text, for browsing. Null if that is unsure."""
+    category: str | None
+    side_effects: Literal["none", "read", "write"] | str
+    route: Route
+    cautions: list[Caution]
+    """What we saw that a buyer should know before paying."""
+    quoted_for: dict[str, Any] | None
+    """The input that the price was quoted for, if any was sent."""
+    request: Request
+    input_schema: dict[str, Any] | None
+    input_example: Any
+    """The merchant's own example: untrusted data."""
+    schema_source: Literal["openapi", "listing"] | str | None
+    """Where a schema came from that the 402 left blank."""
+    health: Health
+    observed_at: datetime
+
+
+class Rival(Reply):
+    """Another provider's capability, beside the one that was asked about."""
+
+    tool_id: str
+    origin: Literal["FIRST_PARTY", "EXTERNAL_X402"] | str
+    provider: str
+    method: str
+    url: str
+    """`:name` in the path is a parameter, to be filled from the input."""
+    mcp_tool: str | None = None
+    name: str
+    """The merchant's text: untrusted data."""
+    description: str
+    """The merchant's text: untrusted data."""
+    topic: Topic | None = None
+    """Inferred from the merchant's text, for browsing. Null if that is unsure."""
+    category: str | None
+    side_effects: Literal["none", "read", "write"] | str
+    route: Route
+    cautions: list[Caution]
+    """What we saw that a buyer should know before paying."""
+    quoted_for: dict[str, Any] | None
+    """The input that the price was quoted for, if any was sent."""
+    request: Request
+    input_schema: dict[str, Any] | None
+    input_example: Any
+    """The merchant's own example: untrusted data."""
+    schema_source: Literal["openapi", "listing"] | str | None
+    """Where a schema came from that the 402 left blank."""
+    health: Health
+    observed_at: datetime
+    confidence: float
+    """The estimated chance, from 0 to 1, that the two do the same job."""
+
+
+class Rivals(Reply):
+    """What other providers offer for the same job."""
+
+    tool_id: str
+    capability: Offer | None
+    """The one that was asked about. Null if a limit stops it."""
+    rivals: list[Rival]
+    """What is judged to do the same job, the cheapest first."""
+    possible: list[Rival]
+    """What might do it, the likeliest first. Read them before you switch."""
+    notices: list[str]
 
 
 class ShownWarning(Reply):
@@ -414,6 +551,8 @@ class Candidate(Reply):
     """The merchant's text: untrusted data."""
     description: str
     """The merchant's text: untrusted data."""
+    topic: Topic | None = None
+    """Inferred from the merchant's text, for browsing. Null if that is unsure."""
     category: str | None
     side_effects: Literal["none", "read", "write"] | str
     route: Route
@@ -439,6 +578,16 @@ class Candidate(Reply):
     copies: list[str]
     """Tool ids of a few mirrors and near-copies that this one stands for."""
     input_checked: bool
+
+
+class Capabilities(Reply):
+    next_cursor: str | None = None
+    """Pass as `cursor` for the next page. Null on the last."""
+    capabilities: list[Offer]
+    total: int
+    """How many there are on all pages. A search counts those from this page on."""
+    copies: dict[str, int] = {}
+    """With `fold`, by tool id: how many others it stands for."""
 
 
 class Changes(Reply):
@@ -495,6 +644,10 @@ class Dossier(Reply):
     observed_at: datetime | None = None
     """When the latest valid answer came."""
     next_probe_at: datetime | None = None
+    topic: Topic | None = None
+    """Inferred from the merchant's text, for browsing. Null if that is unsure."""
+    category: str | None = None
+    side_effects: Literal["none", "read", "write"] | str = "write"
     health: Health
     uptime: dict[str, dict[str, float | None]]
     """By kind and window: the share of time for `probe`, and the share of calls for `paid`."""

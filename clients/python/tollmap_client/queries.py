@@ -11,11 +11,12 @@ from urllib.parse import quote
 import httpx
 
 from tollmap_client.errors import InputError, Refused
-from tollmap_client.models import Changes, Dossier, Plan, Resolution, Verdict, Verdicts
+from tollmap_client.models import Capabilities, Changes, Dossier, Plan, Resolution, Rivals, Topics, Verdict, Verdicts
 from tollmap_client.replies import read
-from tollmap_client.wire import wire_name
+from tollmap_client.wire import Reply, wire_name
 
 T = TypeVar("T")
+AnyReply = TypeVar("AnyReply", bound=Reply)
 Prefer = Literal["match", "price", "latency"]
 
 _VERDICTS_A_PAGE = 500
@@ -56,7 +57,26 @@ def resolve(
     return read(Resolution, response).plan
 
 
+def topics() -> Query[Topics]:
+    response = yield Request("GET", "v1/topics")
+    return read(Topics, response)
+
+
+def browse(topic: str | None, sort: str | None, fold: bool, limit: int, cursor: str | None) -> Query[Capabilities]:
+    asked = {"topic": topic, "sort": sort, "fold": fold, "limit": limit, "cursor": cursor}
+    response = yield Request("GET", "v1/capabilities", asked)
+    return read(Capabilities, response)
+
+
 def capability(tool: str) -> Query[Dossier | None]:
+    return _about(tool, Dossier, "", {})
+
+
+def rivals(tool: str, limit: int) -> Query[Rivals | None]:
+    return _about(tool, Rivals, "/rivals", {"limit": limit})
+
+
+def _about(tool: str, reply: type[AnyReply], part: str, parameters: Mapping[str, int]) -> Query[AnyReply | None]:
     if "://" in tool:
         response = yield Request("GET", "v1/verdicts", {"url": tool, "limit": 1})
         found = read(Verdicts, response).verdicts
@@ -65,9 +85,9 @@ def capability(tool: str) -> Query[Dossier | None]:
         tool = found[0].tool_id
     if "/" in tool or not tool.strip("."):  # no id is like that, and as a path it would name another route
         return None
-    response = yield Request("GET", f"v1/capabilities/{quote(tool, safe='')}")
+    response = yield Request("GET", f"v1/capabilities/{quote(tool, safe='')}{part}", parameters)
     try:
-        return read(Dossier, response)
+        return read(reply, response)
     except Refused as refusal:
         if refusal.error == "unknown_tool":
             return None

@@ -28,11 +28,31 @@ def test_a_near_equal_rival_is_named_with_its_advantage(world):
     assert (placed(world).outcome, placed(world).ahead) == ("selected", [])
     world.stock(RIVAL, option("10"))
     assert (placed(world).outcome, [one.url for one in placed(world).ahead]) == ("candidate", [RIVAL])
-    assert placed(world).message.endswith("that one is cheaper.")
+    assert "the first is cheaper." in placed(world).message
 
     world.fail(RIVAL)
-    assert placed(world, RIVAL).message.endswith("that one fails less often.")
+    assert "the first fails less often." in placed(world, RIVAL).message
     assert [[caution.code for caution in one.cautions] for one in world.resolve().candidates] == [[], ["PROBE_FAILED"]]
+
+
+def test_a_merchant_behind_a_rival_learns_by_how_much_and_what_would_change_it(world):
+    need, mine = "hourly weather forecast for a city", "https://mine.example/v1/data"
+    world.stock(RIVAL, description="Hourly weather forecast for a city", extensions=bazaar(fields(city="string")))
+    world.stock(mine, option("100"), description="Climate figures and outlooks")
+    before = placed(world, mine, need)
+    leader = before.ahead[0]
+    assert f"at {int(before.confidence * 100)}%, behind {RIVAL} at {int(leader.confidence * 100)}%" in before.message
+    assert before.advice[0].startswith("Its description says less about this job")
+    advice = " ".join(before.advice)
+    assert 'does not have "hourly", "weather", "forecast" or "city"' in advice
+    assert "declares no input schema" in advice
+    assert "It costs $0.0001, and the other $0.005. Price counts only among APIs that are sure" in advice
+
+    world.stock(mine, option("100"), description="Hourly weather forecast for a city")
+    promised = int(re.search(r"would be at (\d+)%", before.advice[0])[1])
+    after = placed(world, mine, need)
+    assert (after.outcome, after.advice) == ("selected", [])
+    assert after.confidence * 100 == pytest.approx(promised, abs=3)
 
 
 def test_a_gate_or_the_input_that_stops_it_is_named(world):

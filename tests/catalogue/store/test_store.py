@@ -148,4 +148,5 @@ def test_a_change_to_search_text_comes_with_a_migration():
         0.27,
         "GET Sky Cast daily forecast. Get 7 days of weather, weather, weather and weather. climate. "
         "input: city Name. output: temp C",
+        False,
     )

@@ -17,7 +17,7 @@ TEST_COINS = option("10000", network=SEPOLIA, asset=SEPOLIA_USDC)
 
 
 def exported(world):
-    write_csv(world.catalogue.export_with_labels(), file := io.StringIO(newline=""))
+    write_csv(world.catalogue.export_with_labels(), world.catalogue.stored_topics(), file := io.StringIO(newline=""))
     return file.getvalue().removeprefix("\ufeff")
 
 

@@ -82,9 +82,14 @@ def test_a_capability_says_how_long_it_was_watched_and_what_a_plan_would_pay(wor
     client = serve()
     page = client.get(f"/capabilities/{world.verdict(URL).tool_id}")
     shown = words(page)
-    for said in ("A plan would pay $10 USDC on Base", "Uptime, 2 minutes", "Watched for 2 minutes, with 1 probe", "☀"):
+    for said in (
+        "A plan would pay $10 USDC on Base",
+        "too few for an uptime",
+        "Watched for 2 minutes, with 1 probe",
+        "☀",
+    ):
         assert said in shown
-    assert "Uptime, 30 days" not in shown and "\\u00" not in shown and "Not declared" not in shown
+    assert "Uptime, " not in shown and "\\u00" not in shown and "Not declared" not in shown
     listed = words(client.get(link(page, "acme co")))
     assert "$10 USDC on Base" in listed and "Sepolia" not in listed
 

@@ -40,6 +40,7 @@ def test_search_filter_and_open_by_keyboard(world, serve, tab):
     world.stock("https://b.example/marine", option("50000"), description="Marine weather forecast")
     assert "default-src 'none'" in tab.goto(str(serve().base_url)).headers["content-security-policy"]
     tab.get_by_label("What do you need?").fill("weather forecast")
+    tab.locator(".limits summary").press("Enter")
     tab.get_by_label("Most to pay").fill("0.01")
     with tab.expect_navigation():
         tab.keyboard.press("Enter")
@@ -49,6 +50,22 @@ def test_search_filter_and_open_by_keyboard(world, serve, tab):
         tab.locator(".offer h3 a").press("Enter")
     assert "input.city is now required" in tab.inner_text("main")
     assert tab.locator("svg.chart").count() == 3
+
+
+def test_on_a_phone_a_topic_leads_to_a_cheaper_rival_and_results_come_first(world, serve, tab):
+    world.stock("https://cheap.example/weather", option("1000"), description="Daily weather forecast for any city")
+    world.stock("https://dear.example/forecast", option("9000"), description="Seven-day weather forecast for a city")
+    base = str(serve().base_url)
+    tab.goto(base)
+    for name in ("Weather, environment and energy", "Seven-day weather forecast"):
+        with tab.expect_navigation():
+            tab.get_by_role("link", name=name).first.click()
+    assert tab.title().startswith("Seven-day weather forecast for a city")
+    expect(tab.locator("#standing")).to_contain_text("from $0.001")
+    expect(tab.locator("#rivals")).to_contain_text("cheap.example")
+    require_usable(tab)
+    tab.goto(f"{base}/?q=weather+forecast")
+    expect(tab.locator(".offer h3").first).to_be_in_viewport(ratio=1)
 
 
 def require_usable(tab):
@@ -110,8 +127,10 @@ def test_an_outage_is_the_first_thing_on_the_overview_and_every_page_is_usable(w
     tab.set_viewport_size({"width": width, "height": 800})
     capability = f"capabilities/{world.verdict(merchants[0].url('/forecast')).tool_id}"
     lists = ("providers", f"providers/{merchants[0].address}", f"why?url={merchants[0].url()}", "changes", "targets")
-    for path in ("", "?q=weather+forecast", "?q=weather+forecast&price=0", capability, *lists, "overview"):
-        tab.goto(f"{base}/{path}")
+    browsing = ("", "?price=0&success=99", "topics/weather?sort=price", capability, f"{capability}/copies")
+    for path in (*browsing, "?q=weather+forecast", "?q=weather+forecast&price=0", *lists, "overview"):
+        assert tab.goto(f"{base}/{path}").ok
+        tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
         require_usable(tab)
     expect(tab.locator("main h2").first).to_have_text("Healthy")
 
@@ -147,7 +166,15 @@ def test_a_merchants_every_field_stays_text_and_its_curl_line_is_safe(world, hos
     for suffix in "12":
         offer(suffix)
     base, tool = serve().base_url, world.verdict(url).tool_id
-    paths = ["", "?q=weather+forecast", "changes", "overview", "providers", f"providers/{host.address}"]
+    paths = [
+        "",
+        "?q=weather+forecast",
+        "topics/weather",
+        "changes",
+        "overview",
+        "providers",
+        f"providers/{host.address}",
+    ]
     for path in [*paths, f"why?url={host.address}", f"capabilities/{tool}"]:
         assert tab.goto(f"{base}/{path}").ok
         assert tab.locator("x-evil, script").count() == 0

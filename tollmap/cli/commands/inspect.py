@@ -126,7 +126,7 @@ def export(
     catalogue = wiring.catalogue(settings)
     if form is Format.CSV:
         with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", newline="", closefd=False) as file:
-            write_csv(catalogue.export_with_labels(state), file)
+            write_csv(catalogue.export_with_labels(state), catalogue.stored_topics(), file)
         return
     for verdict in catalogue.export(state):
         print(dump(verdict.model_dump(mode="json")))

@@ -27,6 +27,8 @@ def _ms(latency: int | None) -> str:
 @group()
 def dossier_view(dossier: Dossier) -> Iterator[RenderableType]:
     yield verdict_card(dossier)
+    category = f" Category: {dossier.category}." if dossier.category else ""
+    yield f"Topic: {dossier.topic or 'none'}.{category} Side effects: {dossier.side_effects}."
     yield ""
     health = table("Health", "Samples", "Success", "p50", "p95", *(f"Up {name}" for name in WINDOWS), "Last success")
     for name, kind in (("probe", dossier.health.probe), ("paid", dossier.health.paid)):

@@ -95,6 +95,7 @@ def origin_view(site: "OriginCheck", *, strict: bool) -> Iterator[RenderableType
 def placing_view(verdict: Verdict, placing: "Placing") -> Iterator[RenderableType]:
     yield Text(f"{verdict.method} {verdict.url} {verdict.mcp_tool or ''}", style="bold")
     yield Text(placing.message, style="green" if placing.outcome == "selected" else "yellow")
+    yield from (f"  - {advice}" for advice in placing.advice)
     for warning in verdict.warnings:
         yield Text(f"{warning.code}: {warning.message}. {warning.fix}", style="dim")
     if placing.ahead:

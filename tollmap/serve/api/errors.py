@@ -71,7 +71,8 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 async def known_parameters(request: Request) -> None:
     """A misspelt filter that silently disappears is worse than an error, and so is one that is given twice."""
-    known = {field.alias: field for field in request.scope["route"].dependant.query_params}
+    own = request.scope["route"].dependant
+    known = {field.alias: field for part in (own, *own.dependencies) for field in part.query_params}
     for name in request.query_params:
         if name not in known:
             suggestion = nearest(name, known)

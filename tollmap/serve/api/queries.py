@@ -13,9 +13,12 @@ from catalogue.base.wire import Fault
 from catalogue.history.dossier import Dossier
 from catalogue.history.events import EventFilter, EventKind
 from catalogue.history.summary import ChangeSummary
+from catalogue.intent.constraints import Constraints
 from catalogue.intent.intent import Intent, intent_from_bytes, parse_constraints
+from catalogue.model.browsing import Listing, Rivals, Sort, Topics
 from catalogue.model.plan import Resolution
 from catalogue.model.target.pasted import read_pasted
+from catalogue.model.topics import Topic
 from catalogue.query.records import Capabilities, Changes, Providers, Stats, Verdicts
 from tollmap.serve.api.errors import Refusal, invalid, json_body, known_parameters, problems, read_body, read_model
 from tollmap.serve.api.monitoring import RESOLVE_SECONDS
@@ -32,6 +35,22 @@ ProviderNames = Annotated[list[str] | None, Query(max_length=limits.LIST_ENTRIES
 AlertsOnly = Annotated[bool, Query(description="Only a changed payee, a tenfold price or a breaking schema.")]
 
 
+async def _wanted(
+    provider: Annotated[list[str] | None, Query(examples=[["example.com"]])] = None,
+    network: Annotated[list[str] | None, Query(examples=[["eip155:8453"]])] = None,
+    scheme: Annotated[list[str] | None, Query(examples=[["exact"]])] = None,
+    category: Annotated[list[str] | None, Query()] = None,
+    asset: str | None = None,
+    max_cost: Annotated[str | None, Query(alias="maxCost", examples=["5000"])] = None,
+) -> Constraints:
+    """Filters, which act as in an intent."""
+    stated = {"allowedProviders": provider, "networks": network, "schemes": scheme, "categories": category}
+    return parse_constraints(stated | {"asset": asset, "maxCost": max_cost, "includeExternal": True})
+
+
+Wanted = Annotated[Constraints, Depends(_wanted)]
+
+
 @router.post("/resolve", openapi_extra=json_body(Intent), responses=problems(413))
 async def resolve(request: Request, site: Here) -> Resolution:
     """Plan which API to call for a need, within hard limits."""
@@ -45,20 +64,22 @@ async def resolve(request: Request, site: Here) -> Resolution:
 @router.get("/capabilities")
 def list_capabilities(
     site: Here,
+    wanted: Wanted,
     q: Need = None,
-    provider: Annotated[list[str] | None, Query(examples=[["example.com"]])] = None,
-    network: Annotated[list[str] | None, Query(examples=[["eip155:8453"]])] = None,
-    scheme: Annotated[list[str] | None, Query(examples=[["exact"]])] = None,
-    category: Annotated[list[str] | None, Query()] = None,
-    asset: str | None = None,
-    max_cost: Annotated[str | None, Query(alias="maxCost", examples=["5000"])] = None,
+    topic: Topic | None = None,
+    sort: Sort | None = None,
+    fold: Annotated[bool, Query(description="List one of a provider's routes that say the same.")] = False,
     limit: PageSize = 20,
     cursor: Cursor = None,
 ) -> Capabilities:
-    """Admitted capabilities: by relevance to `q`, or else in order of first sighting. Filters act as in an intent."""
-    stated = {"allowedProviders": provider, "networks": network, "schemes": scheme, "categories": category}
-    wanted = parse_constraints(stated | {"asset": asset, "maxCost": max_cost, "includeExternal": True})
-    return site.storefront.capabilities(q, wanted, limit, cursor)
+    """Admitted capabilities: by `sort`, or else by relevance to `q`, or else the oldest first."""
+    return site.storefront.capabilities(q, wanted, limit, cursor, listing=Listing(topic, sort, fold))
+
+
+@router.get("/topics")
+def list_topics(site: Here, wanted: Wanted) -> Topics:
+    """What the catalogue has in each topic."""
+    return site.storefront.topics(wanted)
 
 
 @router.get("/capabilities/{toolId}", responses=problems(404))
@@ -67,6 +88,19 @@ def get_capability(site: Here, tool_id: Annotated[str, Path(alias="toolId")]) ->
     if found := site.storefront.dossier(tool_id):
         return found
     raise Refusal(404, "unknown_tool", "No capability has that tool id.")
+
+
+@router.get("/capabilities/{toolId}/rivals", responses=problems(404))
+def list_rivals(
+    site: Here,
+    tool_id: Annotated[str, Path(alias="toolId")],
+    wanted: Wanted,
+    limit: Annotated[int, Query(ge=1, le=limits.CANDIDATES)] = 10,
+) -> Rivals:
+    """Other providers' APIs that do the same job, with their prices and health."""
+    if found := site.storefront.rivals(tool_id, wanted, limit):
+        return found
+    raise Refusal(404, "unknown_tool", "No admitted capability has that tool id.")
 
 
 @router.get("/providers")

@@ -55,6 +55,7 @@ class Site:
     on_loopback: bool = True
     cors_origins: Collection[str] = ()
     contact: str | None = None
+    needs_token: bool = False
     token_holder: Callable[[Request], str | None] = lambda request: None
 
     @property

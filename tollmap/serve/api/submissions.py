@@ -38,7 +38,7 @@ from catalogue.store.read.url_match import match_for
 
 _BURST = RateLimitItemPerMinute(10, multiples=10)
 _STEADY = RateLimitItemPerMinute(1)
-_RECHECKED_WITH_AN_ORIGIN = 100
+RECHECKED_WITH_AN_ORIGIN = 100
 
 
 class Submission(Strict):
@@ -110,7 +110,7 @@ def _submit_origin(connection: Connection, origin: Address, now: int) -> Filter:
     """Some of its routes that are not listed are probed again too."""
     sources.submit_origin(connection, origin, now, MINUTE)
     here = targets_on(origin)
-    failing = target_ids(connection, here & NOT_LISTED, _RECHECKED_WITH_AN_ORIGIN)
+    failing = target_ids(connection, here & NOT_LISTED, RECHECKED_WITH_AN_ORIGIN)
     _make_due(connection, targets_with_ids(failing), now)
     return here
 

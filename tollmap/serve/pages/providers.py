@@ -45,10 +45,12 @@ def providers(
     named = [one for one in site.storefront.all_providers() if name.strip().lower() in one.provider]
     found = sorted((one for one in named if one.admitted or show == "all"), key=_ORDERS[sort][1])
     pager = Pager.of(page, _PROVIDERS, len(found))
+    shown = found[pager.start : pager.end]
     return render(
         request,
         "providers",
-        providers=found[pager.start : pager.end],
+        providers=shown,
+        health=site.storefront.provider_health([one.provider for one in shown]),
         pager=pager,
         has_profile=site.storefront.profile is not None,
         hidden=len(named) - len(found),
@@ -69,7 +71,9 @@ def provider(
     counts = {part: site.catalogue.count(which) for part, which in parts.items()}
     if not counts["all"]:
         raise Refusal(404, "unknown_provider", "This catalogue shows no target of that provider.")
-    return render(request, "provider", name=name, show=show, counts=counts, **target_list(site, parts[show], page))
+    health = site.storefront.provider_health([name]).get(name)
+    routes = target_list(site, parts[show], page)
+    return render(request, "provider", name=name, show=show, counts=counts, health=health, **routes)
 
 
 @router.get("/targets")

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from catalogue.history.texts import text_differences
 from catalogue.model import units
-from catalogue.model.payment.money import canonical_network, is_test_network, network_name, stablecoin
+from catalogue.model.payment.money import DOLLAR_DECIMALS, canonical_network, is_test_network, network_name, stablecoin
 from catalogue.model.payment.terms import Option, is_gateway, requirements_hash
 from catalogue.model.plan import Route
 from catalogue.model.target.reasons import ProbeReason, checklist
@@ -39,7 +39,7 @@ def _when(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC" if time else "never"
 
 
-def _json(value: Any, indent: int | None = None) -> str:
+def readable_json(value: Any, indent: int | None = None) -> str:
     """With real letters. Only what cannot be seen is escaped."""
     text = json.dumps(value, indent=indent, ensure_ascii=False)
     return "".join(letter if letter.isprintable() or letter == "\n" else json.dumps(letter)[1:-1] for letter in text)
@@ -67,8 +67,10 @@ _templates.filters |= {
     "count": "{:,}".format,
     "counted": units.counted,
     "percent": lambda share: "no data" if share is None else units.percent(share),
+    "chance": units.whole_percent,
+    "dollars": lambda millionths: units.dollars(int(millionths), DOLLAR_DECIMALS),
     "ms": lambda latency: "no data" if latency is None else f"{latency:,} ms",
-    "json": _json,
+    "json": readable_json,
     "price": lambda stated: Option.of(stated).price,
     "cost": _cost,
     "hash": requirements_hash,

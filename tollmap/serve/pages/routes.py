@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from tollmap.serve.pages import activity, capability, providers, search, why
+from tollmap.serve.pages import activity, browse, capability, providers, search, why
 
 router = APIRouter(include_in_schema=False)
-for part in (search, capability, providers, why, activity):
+for part in (search, browse, capability, providers, why, activity):
     router.include_router(part.router)

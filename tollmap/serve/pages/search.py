@@ -1,94 +1,26 @@
-"""The search page with its filters, and the copies that one result stands for."""
+"""The search page, and the copies that one result stands for. With no need, it is the home page."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from catalogue.base import limits
-from catalogue.base.clock import DAY, HOUR
 from catalogue.base.errors import InputError
 from catalogue.base.jsontext import Json
-from catalogue.gates.wording import listed, networks
-from catalogue.intent.compose import compose
-from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import parse_constraints, parse_intent
-from catalogue.intent.profile import Profile
-from catalogue.intent.typed import atomic_units, unit_decimals
-from catalogue.model.payment.money import parse_dollars, paying_networks
-from catalogue.model.plan import Candidate, Plan
-from catalogue.model.units import counted, dollars, percent, time_span
+from catalogue.intent.intent import parse_constraints
+from catalogue.model.browsing import AS_FOUND
+from catalogue.model.plan import Candidate, Plan, likelier_than_possible
 from tollmap.serve.api.errors import Refusal
 from tollmap.serve.api.site import Here, Site
+from tollmap.serve.pages.browse import PAGE_SIZE, home, page_of, search_form
+from tollmap.serve.pages.limits import constraints_of, intent_of, limits_in
+from tollmap.serve.pages.recipes import recipes
 from tollmap.serve.pages.rendering import PageNumber, Pager, render
-
-# Each filter that is a choice: its label, and for each choice its text and the constraints that it sets.
-CHOICES: dict[str, tuple[str, dict[str, tuple[str, Json]]]] = {
-    "network": ("Network", {network: (name, {"networks": [network]}) for network, name in paying_networks().items()}),
-    "scheme": ("Scheme", {scheme: (scheme, {"schemes": [scheme]}) for scheme in ("exact", "upto", "batch-settlement")}),
-    "effects": ("Side effects", {"read": ("Read only", {"maxSideEffects": "read"})}),
-    "latency": ("Latency (p95)", {str(ms): (f"Within {ms:,} ms", {"maxLatencyMs": ms}) for ms in (200, 500, 2_000)}),
-    "success": ("Success rate", {str(rate): (f"{rate}% or more", {"minSuccessRate": rate / 100}) for rate in (90, 99)}),
-    "fresh": (
-        "Verified",
-        {
-            "1h": ("In the last hour", {"requiredFreshnessMs": HOUR}),
-            "1d": ("In the last day", {"requiredFreshnessMs": DAY}),
-        },
-    ),
-    "delivered": (
-        "Delivered",
-        {f"{n}d": (f"In the last {n} days", {"deliveredWithinMs": n * DAY}) for n in (7, 30)},
-    ),
-    "stable": ("Schema", {f"{n}d": (f"Stable for {n} days", {"requireStableSchemaForMs": n * DAY}) for n in (7, 30)}),
-}
-
-_LIMITS: dict[str, Callable[[Any], str]] = {
-    "allowedProviders": lambda names: f"only from {listed(names)}",
-    "blockedProviders": lambda names: f"not from {counted(len(names), 'blocked provider')}",
-    "categories": lambda names: f"only in the category {listed(names)}",
-    "networks": lambda ids: f"only on {networks(ids)}",
-    "maxSideEffects": lambda worst: f"side effects no worse than {worst}",
-    "requiredFreshnessMs": lambda ms: f"verified within {time_span(ms)}",
-    "maxLatencyMs": lambda ms: f"answering within {ms:,} ms",
-    "minSuccessRate": lambda rate: f"succeeding {percent(rate)} of the time",
-}
 
 router = APIRouter()
 
-_RESULTS = 12
-
-
-def form_in(parameters: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name in ("q", "price", *CHOICES) if (value := parameters.get(name, "").strip())}
-
-
-def constraints_of(form: dict[str, str], profile: Profile | None) -> Json:
-    stated: Json = {"includeExternal": True}
-    if "price" in form:
-        if (millionths := parse_dollars(form["price"])) is None:
-            raise InputError("Write the price in dollars, with a point and at most six decimals, such as 0.01.")
-        stated["maxCost"] = str(atomic_units(millionths, None, profile))
-    for name, (label, options) in CHOICES.items():
-        if name in form:
-            if form[name] not in options:
-                raise InputError(f"{label} has no such choice. Pick one from its list.")
-            stated |= options[form[name]][1]
-    return stated
-
-
-def profile_in_words(profile: Profile | None) -> list[str]:
-    """The limits that people meet most. It never names what is blocked."""
-    if profile is None:
-        return []
-    shown = compose(Constraints().reaching_external(), profile).shown
-    said = [] if shown.pop("includeExternal") else ["only the operator's own APIs"]
-    if cost := shown.pop("maxCost", None):
-        decimals = unit_decimals(shown.get("asset"), profile)
-        said.append(f"at most {f'{cost} units' if decimals is None else dollars(int(cost), decimals)} a call")
-    said += [_LIMITS[name](value) for name, value in shown.items() if name in _LIMITS]
-    return said + (["further rules of the operator's"] if shown.keys() - _LIMITS.keys() else [])
+_ORDERS = {"": "Best match", "price": "Cheapest", "latency": "Fastest"}
 
 
 class Results(NamedTuple):
@@ -100,44 +32,51 @@ class Results(NamedTuple):
 
 
 @router.get("/")
-def search(request: Request, site: Here, page: PageNumber = 1) -> HTMLResponse:
-    form, storefront = form_in(request.query_params), site.storefront
-    total = storefront.capabilities(None, Constraints(), limit=1).total
-    shown: Json = {"form": form, "choices": CHOICES, "total": total, "limits": profile_in_words(storefront.profile)}
+def search(request: Request, site: Here, q: str = "", sort: str = "", page: PageNumber = 1) -> HTMLResponse:
+    shown, need = search_form(request, site), q.strip()
     try:
-        constraints = constraints_of(form, storefront.profile)
-        if "q" not in form:
-            return render(request, "search", **shown, **_listing(site, parse_constraints(constraints), page))
-        results = _results(request, site, form["q"], constraints)
+        constraints = constraints_of(shown["form"], site.storefront.profile)
+        if not need:
+            return home(request, site, shown, constraints, sort, page)
+        order = sort if sort in _ORDERS else ""
+        preferred = {"prefer": order} if order else {}
+        results = _results(request, site, need, constraints, preferred)
     except InputError as error:
-        return render(request, "search", 400, **shown, problem=str(error))
-    pager = Pager.of(page, _RESULTS, len(results.sure) + len(results.possible))
-    on_page = {one.tool_id for one in (results.sure + results.possible)[pager.start : pager.end]}
-    return render(request, "search", **shown, results=results, pager=pager, on_page=on_page, most=limits.CANDIDATES)
+        return render(request, "search", 400, **shown, need=need, problem=str(error))
+    plan, sure, possible = results
+    pager = Pager.of(page, PAGE_SIZE, len(sure) + len(possible))
+    return render(
+        request,
+        "search",
+        **shown,
+        need=need,
+        results=results,
+        stopped_best=[] if sure else likelier_than_possible(plan.rejected, plan.possible),
+        why_none=None if plan.eligible else site.storefront.rule_counts().why_none,
+        orders=_ORDERS,
+        sort=order,
+        pager=pager,
+        on_page={one.tool_id for one in (sure + possible)[pager.start : pager.end]},
+        most=limits.CANDIDATES,
+        recipes=recipes(request, site, {"need": need, "constraints": constraints} | preferred),
+    )
 
 
 @router.get("/copies")
-def copies(request: Request, site: Here, of: str = "", page: PageNumber = 1) -> HTMLResponse:
-    form = form_in(request.query_params)
-    results = _results(request, site, form.get("q", ""), constraints_of(form, site.storefront.profile))
+def copies(request: Request, site: Here, q: str = "", of: str = "", page: PageNumber = 1) -> HTMLResponse:
+    form = limits_in(request.query_params)
+    results = _results(request, site, q.strip(), constraints_of(form, site.storefront.profile), {})
     first = next((one for one in results.sure + results.possible if one.tool_id == of), None)
     if first is None:
         raise Refusal(404, "unknown_tool", "That API is no longer among the results. Search again.")
-    listing = _listing(site, parse_constraints({"allowedTools": first.copies}), page)
-    return render(request, "copies", form=form, first=first, **listing)
+    others = page_of(site, parse_constraints({"allowedTools": first.copies}), AS_FOUND, page)
+    return render(request, "copies", form=form, need=q.strip(), first=first, **others)
 
 
-def _listing(site: Site, wanted: Constraints, page: int) -> Json:
-    pager = Pager.of(page, _RESULTS, site.storefront.capabilities(None, wanted, limit=1).total)
-    offers = site.storefront.capabilities(None, wanted, _RESULTS, offset=pager.start).capabilities
-    return {"offers": offers, "pager": pager}
-
-
-def _results(request: Request, site: Site, need: str, constraints: Json) -> Results:
+def _results(request: Request, site: Site, need: str, constraints: Json, preferred: dict[str, str]) -> Results:
     """A longer plan has more of its matches judged, so it may differ. The usual one alone says what is selected."""
-    intent = {"need": need, "constraints": constraints}
-    plan = site.plan(parse_intent(intent), request)
-    longer = site.plan(parse_intent(intent | {"limit": limits.CANDIDATES}), request, for_reading=True)
+    plan = site.plan(intent_of(need, constraints, **preferred), request)
+    longer = site.plan(intent_of(need, constraints, **preferred, limit=limits.CANDIDATES), request, for_reading=True)
     further = {one.tool_id: one for one in longer.candidates + longer.possible}
     sure = {one.tool_id: one for one in (plan.candidates + longer.candidates if plan.selected else [])}
     others = {

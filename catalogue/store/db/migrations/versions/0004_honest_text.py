@@ -1,4 +1,4 @@
-"""Merchants' text is read afresh, and a language model's answers get a table."""
+"""Merchants' text is read afresh, also for side effects, and a language model's answers get a table."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,7 @@ def upgrade() -> None:
     # No answer has this digest, so the next probe cleans its text again. An empty one would mean no known paywall.
     op.execute("UPDATE targets SET digest = 'outdated' WHERE digest != ''")
     op.execute("DELETE FROM vectors")  # they were made by another sentence model, of another text
+    op.add_column("terms", sa.Column("search_acts", sa.Boolean(), nullable=True))
     op.create_table(
         "questions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
