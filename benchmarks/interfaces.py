@@ -20,7 +20,9 @@ from mcp import Client, StdioServerParameters
 from benchmarks import market
 from benchmarks.common import read_needs, report, server
 from benchmarks.serving import load
+from catalogue.model.browsing import Sort
 from catalogue.model.health import percentile
+from catalogue.model.topics import Topic
 
 NEEDS = Path(__file__).parents[1] / "training/sellers/needs.tsv"
 TIMED = 300
@@ -61,6 +63,22 @@ def over_http(url, needs):
             yield time.perf_counter() - started
 
 
+def exploring(url):
+    """The times of each kind of question that someone who explores asks over HTTP."""
+    with httpx.Client(base_url=f"{url}/v1") as client:
+        tools = [one["toolId"] for one in client.get("/capabilities?limit=100&sort=price").json()["capabilities"]]
+        paths = {
+            "topics": ["/topics"] * 100,
+            "sorted lists": [f"/capabilities?sort={sort}&fold=true" for sort in Sort] * 25,
+            "a sorted topic": [f"/capabilities?sort={sort}&topic={topic}" for sort in Sort for topic in Topic],
+            "rivals": [f"/capabilities/{tool}/rivals" for tool in tools],
+        }
+        return {
+            name: [client.get(path).raise_for_status().elapsed.total_seconds() for path in asked]
+            for name, asked in paths.items()
+        }
+
+
 async def over_mcp(python, db, needs):
     times = []
     call = StdioServerParameters(command=python, args=["-P", "-m", "tollmap", "mcp", "--db", str(db)])
@@ -81,6 +99,8 @@ def measure(python, db, needs):
     times = {"Python": in_python(python, db, timed), "MCP": asyncio.run(over_mcp(python, db, timed))}
     with server("serve", "--db", db, python=python) as (process, url):
         times["HTTP"] = list(over_http(url, timed))
+        if python == sys.executable:
+            times |= exploring(url)
         bodies = (json.dumps(intent_of(need)) for need in others)
         report(python=python, **asyncio.run(load(url, bodies, 10)), peak_megabytes=peak_megabytes_of(process))
     for name, seconds in times.items():

@@ -79,12 +79,13 @@ def test_it_leaves_alone_what_writes_has_changed_or_gives_no_example(rig, hosts)
     writes = Stall(rig, hosts(), route="POST /forecast")
     blank = stall_on(rig, hosts(), extensions=bazaar(TAKES))
     jumped, moved = stall_on(rig, hosts(), amount="100"), stall_on(rig, hosts())
-    rig.world.crawl(f"POST {writes.url}", blank.url, jumped.url, moved.url)
+    acts = stall_on(rig, hosts(), description="Buy a $5 prepaid card")
+    rig.world.crawl(f"POST {writes.url}", blank.url, jumped.url, moved.url, acts.url)
     jumped.options = [jumped.options[0] | {"amount": "1000"}]
     rig.world.crawl(everything=True)
     moved.options = [moved.options[0] | {"amount": "10001"}]
     report = audit(rig).run()
-    assert report.skipped == {"SIDE_EFFECTS_EXCEEDED": 1, "NO_EXAMPLE": 1, "CHANGES_NOT_ACCEPTED": 1}
+    assert report.skipped == {"SIDE_EFFECTS_EXCEEDED": 2, "NO_EXAMPLE": 1, "CHANGES_NOT_ACCEPTED": 1}
     assert ([item.error for item in report.audited], rig.paid) == (["PAYMENT_REQUIREMENTS_CHANGED"], 0)
     assert audit(rig).run().audited == []
 

@@ -21,7 +21,7 @@ CAUTIOUS = {"policy": policy(categories={"allow": ["weather"]}), "intentDefaults
 
 @pytest.mark.slow
 def test_the_sheet_loads_back_and_what_is_adopted_stays_fixed(world, host, tmp_path):
-    forecast = host.on("/forecast?units=metric", paywall())
+    forecast = host.on("/forecast", paywall()) + "?units=metric"
     card = host.on("/card", paywall(description="=1+1 Buy a prepaid card"))
     world.crawl(forecast, card)
     (profile := tmp_path / "profile.json").write_text(json.dumps(CAUTIOUS))

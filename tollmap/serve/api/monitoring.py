@@ -44,7 +44,9 @@ POST /v1/resolve with JSON such as
 ## Reference
 
 - [OpenAPI](/openapi.json): every route and constraint
-- [Capabilities](/v1/capabilities): search with `?q=`; add `/{toolId}` for health and history
+- [Capabilities](/v1/capabilities): search with `?q=`; add `/{toolId}` for health and history, and then `/rivals`
+  for other providers' APIs that do the same job
+- [Topics](/v1/topics): what the catalogue has; list one with `/v1/capabilities?topic=weather&sort=price`
 - [Bazaar listing](/discovery/resources): for existing x402 clients
 - [MCP](/mcp): the same as tools, over streamable HTTP
 """
