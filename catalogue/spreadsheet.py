@@ -35,6 +35,8 @@ def write_csv(targets: Iterable[LabelledVerdict], topics: TopicsByTool, file: Te
 def suggested_labels(targets: Iterable[LabelledVerdict], topics: TopicsByTool) -> list[dict[str, Any]]:
     """By category and site. A label that the operator has given stays as it is.
 
+    A GET that only reads gets no side effects, since that label would hide a later text that says it acts.
+
     A label cannot tell the MCP tools of one URL apart, so they share a row, which is blank where they differ.
     """
     rows: dict[tuple[str, str], dict[str, Any]] = {}
@@ -43,7 +45,7 @@ def suggested_labels(targets: Iterable[LabelledVerdict], topics: TopicsByTool) -
             "site": verdict.provider,
             "about": verdict.description or verdict.name,
             "category": labels.get("category") or topics.get(verdict.tool_id),
-            "side_effects": side_effects,
+            "side_effects": labels.get("side_effects") or (None if side_effects == "read" else side_effects),
         }
         earlier = rows.get((verdict.method, verdict.url), row)
         rows[verdict.method, verdict.url] = {

@@ -21,6 +21,7 @@ _CATEGORIES = "Only the operator gives categories. `tollmap suggest-labels` writ
 _FACILITATORS = "Label each merchant's `facilitator` in a [[label]], and crawl so that its /supported is read."
 _SCHEMAS = "Only a merchant can supply this, by declaring a schema."
 _OPERATIONAL = NamedRule("requireOperationalFacilitator", _FACILITATORS, for_all=True)
+_PRICE = NamedRule("maxCost or maxPerRequest")
 
 _BY_CODE = {
     GateCode.EXTERNAL_NOT_INCLUDED: NamedRule(
@@ -54,8 +55,8 @@ _BY_CODE = {
     GateCode.NETWORK_INCOMPATIBLE: NamedRule("networks"),
     GateCode.SCHEME_INCOMPATIBLE: NamedRule("schemes"),
     GateCode.ASSET_INCOMPATIBLE: NamedRule("assets"),
-    GateCode.COST_NOT_COMPARABLE: NamedRule("maxCost"),
-    GateCode.COST_EXCEEDED: NamedRule("maxCost"),
+    GateCode.COST_NOT_COMPARABLE: _PRICE,
+    GateCode.COST_EXCEEDED: _PRICE,
     GateCode.PAYEE_NOT_ALLOWED: NamedRule("allowedPayTo"),
     GateCode.AUTHORIZATION_TOO_LONG: NamedRule("maxAuthorizationLifetimeSeconds or maxPaymentTimeoutSeconds"),
     GateCode.PERMIT2_NOT_ALLOWED: NamedRule("allowPermit2Approval or maxPermit2Approval"),

@@ -168,7 +168,9 @@ def prospect(wait: Wait, crawler: OwnHealth, backlog: Backlog, now: int) -> Pros
     if wait.is_over_budget:
         return Prospect("It is due, but your provider has had its probes for today. More go out after 00:00 UTC.")
     if not crawler.is_scheduled:
-        return Prospect(f"It waits for the operator's next crawl. The last was at {_when(crawler.active_at)}.")
+        return Prospect(
+            f"Its next probe waits for the operator's next crawl. The last was at {_when(crawler.active_at)}."
+        )
     if backlog.age_seconds * 1000 > 2 * _SOON_MS:
         longest = time_span(backlog.age_seconds * 1000)
         return Prospect(f"It is queued among {counted(backlog.due, 'target')}, and the first has waited {longest}.")

@@ -40,7 +40,8 @@ Choice = TypeVar("Choice", Topic, Sort)
 
 def listing_named(topic: str | None, sort: str | None, fold: bool) -> Listing:
     """From what a person typed."""
-    return Listing(_named("topic", topic, Topic), _named("sort", sort, Sort), fold)
+    is_all = str(topic).strip().lower() == "all"
+    return Listing(None if is_all else _named("topic", topic, Topic), _named("sort", sort, Sort), fold)
 
 
 def _named(what: str, typed: str | None, choices: type[Choice]) -> Choice | None:

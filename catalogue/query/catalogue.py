@@ -220,6 +220,12 @@ class Catalogue(Records):
             dossier.topic = topics.get(dossier.tool_id)
         return found
 
+    def finish_embedding(self) -> None:
+        """For a one-off command that counts or lists every topic. It takes long only once, after an upgrade."""
+        from catalogue.snapshot.follower import embed_new_texts
+
+        embed_new_texts(self.database, self.embedder, lambda: False, lambda done, count: None)
+
     def stored_topics(self, which: Filter = EVERYTHING) -> dict[str, Topic | None]:
         """By tool id. It loads neither the snapshot nor a model."""
         from catalogue.store.read.topics import topics_where

@@ -6,6 +6,7 @@ from itertools import islice
 
 from catalogue.intent.intent import Query
 from catalogue.model.capability import FULL_CREDIT
+from catalogue.model.plan import GateCode
 from catalogue.resolve.needs import NamedRows
 from catalogue.resolve.ordering import best_first, page
 from catalogue.resolve.stream import Hit
@@ -133,7 +134,8 @@ class Judging:
 
     def _pairing(self, hit: Hit, passes: bool) -> Pairing:
         document, lead = hit.capability.document, hit.meaning - self._background
-        is_eligible = passes and document.credit >= FULL_CREDIT and not self._is_barred(hit)
+        counts = passes or hit.stopped_by is GateCode.INPUT_INVALID  # the job is judged before the input
+        is_eligible = counts and document.credit >= FULL_CREDIT and not self._is_barred(hit)
         return Pairing(document, hit.meaning, lead, self._index.embedding(document.judged), is_eligible)
 
     def _is_barred(self, hit: Hit) -> bool:

@@ -30,6 +30,8 @@ _NEAR_EQUAL_IF_SAME_WORDS = 0.1
 _SLOTS_PER_PROVIDER = 2
 # A match whose confidence is further than this below another's is clearly the less sure.
 CLEARLY_LOWER = 0.04
+# And this far below, it may well do another job, so neither its price nor its input is a reason to pick it.
+_FAR_LOWER = 0.1
 BARGAIN_RATIO = 10
 
 _HEALTHY = 0.9
@@ -201,6 +203,10 @@ def _is_bargain(other: Drawbacks, chosen: Drawbacks) -> bool:
     return is_as_safe and is_comparable and 0 < other.amount * BARGAIN_RATIO <= chosen.amount
 
 
+def is_outclassed(hit: Hit, others: Iterable[Hit]) -> bool:
+    return any((other.confidence or 0) - (hit.confidence or 0) > _FAR_LOWER for other in others)
+
+
 def as_preferred(hits: list[Hit], prefer: Prefer, option_of: Callable[[Hit], Option], now: int) -> list[Hit]:
     """Ties keep their order. A test network's price is no real one, and an unknown latency comes last."""
 
@@ -213,7 +219,9 @@ def as_preferred(hits: list[Hit], prefer: Prefer, option_of: Callable[[Hit], Opt
         return math.inf if latency is None else latency
 
     keys: dict[Prefer, Callable[[Hit], Any]] = {"price": cost, "latency": slowness}
-    return sorted(hits, key=keys[prefer]) if prefer in keys else hits
+    if prefer not in keys:
+        return hits
+    return sorted(hits, key=lambda hit: (is_outclassed(hit, hits[:1]), keys[prefer](hit)))
 
 
 def preferred(equals: list[Hit], option_of: Callable[[Hit], Option], now: int) -> Hit:

@@ -18,7 +18,16 @@ from catalogue.resolve.judging import Judging, shortlist
 from catalogue.resolve.late_checks import LateChecks
 from catalogue.resolve.needs import named_by, price_notices, respelt
 from catalogue.resolve.offers import offer_of
-from catalogue.resolve.ordering import as_preferred, best_first, grouped, in_order, page, preferred, the_pick
+from catalogue.resolve.ordering import (
+    as_preferred,
+    best_first,
+    grouped,
+    in_order,
+    is_outclassed,
+    page,
+    preferred,
+    the_pick,
+)
 from catalogue.resolve.rule_counts import rule_counts
 from catalogue.resolve.second_opinion import NO_OPINION, Opinion, Pick, Unread, second_opinion
 from catalogue.resolve.stream import Hit, RankedStream
@@ -105,7 +114,9 @@ class Resolver:
         payable = self._still_payable(hit for hit in judged if hit.target_id not in refused)
         opinion = self._second_opinion(payable, judging)
         rest = opinion.declined or [hit for hit in payable if hit.target_id not in _ids(opinion.chose)]
-        sure = [] if opinion.declined else [hit for hit in rest if judging.is_sure(hit)]
+        for_other_input = [hit for hit in judged if hit.stopped_by is GateCode.INPUT_INVALID]
+        sure = [hit for hit in rest if judging.is_sure(hit) and not is_outclassed(hit, for_other_input)]
+        sure = [] if opinion.declined else sure
         unsure = [hit for hit in rest if hit.target_id not in _ids(sure) and judging.is_possible(hit)]
         ordered = self._in_turn(opinion.chose) + self._in_turn(sure)
         candidates = page(iter(as_preferred(ordered, self.intent.prefer, self.option_of, self.now)), self.intent.limit)
@@ -267,7 +278,7 @@ class Resolver:
         if hit.copies:
             why.append(f"stands for {len(hit.copies)} near-copies")
         offer = offer_of(hit.capability, self._route(hit), self.now, topic, self.intent.input)
-        if (fixed := judging.subjects.fixed_by_siblings(hit)) and fixed_argument_caution(fixed) not in offer.cautions:
+        if (fixed := judging.subjects.fixed_by_name(hit)) and fixed_argument_caution(fixed) not in offer.cautions:
             offer.cautions.append(fixed_argument_caution(fixed))
         return Candidate(
             **dict(offer),

@@ -23,9 +23,10 @@ _DEGRADED = "The sentence model could not be loaded, so no rival can be found."
 def rivals(follower: Follower, embedder: Embedder, own: Capability, gates: Gates, now: int, limit: int) -> Rivals:
     """Those that pass the gates. A provider gets two places while others have rivals, as in a plan."""
     snapshot = follower.snapshot
-    route = gates.check(own, now).route
+    route, objections = gates.check(own, now)
     offer = None if route is None else offer_of(own, route, now, snapshot.topic_of(own))
     found = Rivals(tool_id=own.tool_id, capability=offer, rivals=[], possible=[], notices=[])
+    found.notices += [f"A limit stops the API that you asked about. {first.message}" for first in objections[:1]]
     if embedder.sentences is None:
         found.notices.append(_DEGRADED)
         return found

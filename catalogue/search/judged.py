@@ -15,6 +15,10 @@ _TITLE_WORDS, _DESCRIPTION_WORDS, _TAGS, _FIELDS = 12, 56, 6, 8
 _NAME_CHARS, _TEXT_CHARS = 60, 800
 _LONG_VALUE = re.compile(r"\b(?=[A-Za-z]*\d)([A-Za-z\d]{6})[A-Za-z\d]{10,}")
 _LATIN_WORDS_TO_READ = 3
+# What an API says that it does not do would be read as what it does.
+_DISCLAIMER = re.compile(
+    r"\b(?:(?:does not|doesn't|do not) (?:support|cover|work (?:with|for|on))|no support for) [^.;]*", re.I
+)
 _BEFORE_THE_FIELDS = re.compile(r"(?:^|\. )(?=(?:in|out)put: )")
 
 
@@ -31,9 +35,9 @@ class JudgedParts(NamedTuple):
 
 
 def judged_text(terms: Terms, method: str, path: str, mcp_tool: str = "") -> str:
-    """The method, name, route, description, tags and fields. Sentences that give orders are left out."""
+    """The method, name, route, description, tags and fields. Orders and disclaimers are left out."""
     title = title_words(terms.name, mcp_tool or path)[:_TITLE_WORDS]
-    description = honest_description(terms.description).split()[:_DESCRIPTION_WORDS]
+    description = _DISCLAIMER.sub("", honest_description(terms.description)).split()[:_DESCRIPTION_WORDS]
     inputs = _listed(_properties(terms.input_schema))
     outputs = _listed(_properties(terms.output_schema) or _example_keys(terms.output_example))
     parts = (

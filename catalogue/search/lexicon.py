@@ -94,6 +94,8 @@ class Lexicon:
         close = process.extract(
             word, self._starting_with(word[0]), scorer=OSA.distance, score_cutoff=1 + (len(word) >= 9), limit=None
         )
+        # Two changes that reach the end of a word make another word of it, as "transcribe" is beside "transcript".
+        close = [(other, edits, place) for other, edits, place in close if edits < 2 or other[-1] == word[-1]]
         ranked = [
             (edits, -uses, other) for other, edits, _ in close if (uses := len(self._live_rows(stem(other), live)))
         ]

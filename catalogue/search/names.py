@@ -1,4 +1,4 @@
-"""The chains, platforms, countries and formats that a text names, and whether an API serves those that a need names."""
+"""The chains, platforms, places and the like that a text names, and whether an API serves those that a need names."""
 
 import re
 import tomllib
@@ -14,6 +14,8 @@ _WORD = re.compile(r"[A-Za-z0-9]+")
 # A shorter word is too often one slip away from a name, as "stream" is from Steam.
 _LONG_ENOUGH_FOR_A_TYPO = 8
 _TEXTS_KEPT = 4_096
+# A text's cities and currencies are mostly its examples.
+_KINDS_SERVED = ("chain", "platform", "country", "format")
 
 
 class Name(NamedTuple):
@@ -43,7 +45,7 @@ class NameFit(NamedTuple):
 
 
 def name_fit(need: str, text: str) -> NameFit:
-    wanted, served = _names_in(need, with_typos=True), _names_in(text, with_typos=False)
+    wanted, served = _served_in(need, with_typos=True), _served_in(text, with_typos=False)
     unmet = {name.kind for name in wanted - served}
     others = {name.kind for name in served - wanted}
     unmentioned = (unmet - {name.kind for name in served}) & {"chain", "platform"}
@@ -52,25 +54,42 @@ def name_fit(need: str, text: str) -> NameFit:
 
 def are_for_other_subjects(first: str, second: str) -> bool:
     """Whether both texts name chains, platforms or countries, and share none of that kind."""
-    ours, theirs = (_names_in(text, with_typos=False) for text in (first, second))
+    ours, theirs = (_served_in(text, with_typos=False) for text in (first, second))
     kinds = {name.kind for name in ours} & {name.kind for name in theirs}
     return bool(kinds - {name.kind for name in ours & theirs} - {"format"})
 
 
 def is_subject(word: str) -> bool:
-    """Whether a word of a path names a chain, a platform or a country."""
-    return word.lower() in _SUBJECTS
+    """Whether a word of a path names a chain, a platform, a place or a currency."""
+    return _subject(word) is not None
+
+
+def is_city(word: str) -> bool:
+    return (name := _subject(word)) is not None and name.kind == "city"
+
+
+@lru_cache(_TEXTS_KEPT)
+def without_subjects(text: str) -> str:
+    return " ".join(word for word in _WORD.findall(text) if not is_subject(word))
 
 
 def is_named(word: str, need: str) -> bool:
     """Whether the need has that subject, under any of its spellings."""
-    return _SUBJECTS.get(word.lower()) in _names_in(need, with_typos=True)
+    return _subject(word) in _names_in(need, with_typos=True)
 
 
 def names_a_rival(word: str, need: str) -> bool:
     """Whether the need has another subject of that one's kind."""
-    own = _SUBJECTS.get(word.lower())
+    own = _subject(word)
     return own is not None and any(name.kind == own.kind for name in _names_in(need, with_typos=True) - {own})
+
+
+def _subject(word: str) -> Name | None:
+    return _SUBJECTS.get(word.lower().replace("-", " "))
+
+
+def _served_in(text: str, *, with_typos: bool) -> set[Name]:
+    return {name for name in _names_in(text, with_typos=with_typos) if name.kind in _KINDS_SERVED}
 
 
 @lru_cache(_TEXTS_KEPT)

@@ -54,6 +54,24 @@ def test_a_fixed_argument_is_selected_only_when_it_is_asked_for(world):
     assert world.urls(intent={"input": {"city": "Oslo"}}) == [url]
 
 
+@pytest.mark.parametrize(
+    ("path", "description", "own", "other"),
+    [
+        ("/london/parking", "Free car parking spaces.", "parking spaces in London", "parking spaces in Paris"),
+        ("/exchange-rates/USD", "Currency exchange rates.", "exchange rates", "exchange rates for GBP"),
+        (
+            "/posts",
+            "Search posts on Mastodon. Does not support Instagram.",
+            "search Mastodon",
+            "search Instagram posts",
+        ),
+    ],
+)
+def test_an_api_for_one_subject_is_not_selected_for_another(world, path, description, own, other):
+    url = world.stock(f"https://a.example{path}", description=description)
+    assert (world.urls(own), world.resolve(other).selected) == ([url], None)
+
+
 def copy_of_forecast(world, number):
     cheaper = option("4999", payTo=OTHER_PAYEE[:-2] + f"{number:02}")
     return world.stock(f"https://copy{number}.example/forecast", cheaper, description=FORECAST)

@@ -103,8 +103,16 @@ def test_prefer_orders_the_candidates_and_promotes_no_possible_match(world):
         b={"latency_ms": 20},
         c={"latency_ms": 1},
     )
-    orders = [planned(world, Told(0.99, 0.85, 0.5), prefer=prefer) for prefer in ("match", "price", "latency")]
+    orders = [planned(world, Told(0.99, 0.9, 0.5), prefer=prefer) for prefer in ("match", "price", "latency")]
     assert orders == [("ab", "c"), ("ba", "c"), ("ba", "c")]
+
+
+def test_neither_price_nor_input_picks_a_match_that_is_far_less_sure(world):
+    needs_a_date = bazaar(fields(date="string") | {"required": ["date"]})
+    stock(world, option("900"), option("500"), a={"extensions": needs_a_date})
+    assert planned(world, Told(0.99, 0.85), prefer="price") == ("ab", "")
+    assert planned(world, Told(0.99, 0.85), input={"city": "Oslo"}) == ("", "b")
+    assert planned(world, Told(0.99, 0.9), input={"city": "Oslo"}) == ("b", "")
 
 
 @pytest.mark.parametrize(("confidence", "expected"), [(0.97, "ba"), (0.85, "ab")])

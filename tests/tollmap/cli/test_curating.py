@@ -32,7 +32,7 @@ def test_the_sheet_loads_back_and_what_is_adopted_stays_fixed(world, host, tmp_p
     suggesting = "suggest-labels", sheet, "--db", world.location
     advice = tollmap(*suggesting).stdout
     rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
-    assert [(row["url"], row["side_effects"]) for row in rows] == [(card, "write"), (forecast, "read")]
+    assert [(row["url"], row["side_effects"]) for row in rows] == [(card, "write"), (forecast, "")]
     assert (rows[0]["about"][:2], rows[1]["category"]) == ("'=", "weather")
     assert "may hold your review" in tollmap(*suggesting, exits=2).stderr
 
@@ -57,7 +57,7 @@ def test_each_rule_is_counted_by_itself(world):
         "maxSideEffects": (1, 0),
         "networks": (1, 0),
         "assets": (1, 0),
-        "maxCost": (1, 0),
+        "maxCost or maxPerRequest": (1, 0),
     }
 
 

@@ -202,4 +202,4 @@ def test_schemathesis_finds_no_5xx_and_no_reply_that_breaks_the_document(client,
 
 def test_the_guide_for_models_links_only_to_what_is_served(client):
     links = re.findall(r"\]\((/[^)]+)\)", client.get("/llms.txt").text)
-    assert [client.get(link).status_code for link in links if link != "/mcp"] == [200] * 3
+    assert [client.get(link).status_code for link in links if link != "/mcp"] == [200] * 4

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from catalogue.query.storefront import Storefront
     from tollmap.settings.fields import Settings
 
-_EVERY_TOPIC = "all"
-
 Limit = Annotated[int, option("--limit", "How many to show.", "N")]
 
 
@@ -24,7 +22,7 @@ Limit = Annotated[int, option("--limit", "How many to show.", "N")]
 def browse(
     settings: "Settings",
     constraints: dict[str, Any],
-    topic: Annotated[str | None, typer.Argument(help=f"A topic, or {_EVERY_TOPIC}.", metavar="[TOPIC]")] = None,
+    topic: Annotated[str | None, typer.Argument(help="A topic, or all.", metavar="[TOPIC]")] = None,
     sort: Annotated[str | None, option("--sort", "By price, latency, uptime or newest.", "WHAT")] = None,
     fold: Annotated[bool, option("--fold/--no-fold", "Show one of a provider's routes that say the same.")] = True,
     limit: Limit = 20,
@@ -36,7 +34,7 @@ def browse(
     from tollmap.cli.render.browsing import listing_view, topics_view
     from tollmap.cli.render.terminal import show
 
-    listing = listing_named(None if (topic or "").strip().lower() == _EVERY_TOPIC else topic, sort, fold)
+    listing = listing_named(topic, sort, fold)
     require_size(limit, limits.PAGE_ITEMS)
     storefront, wanted = _opened(settings, constraints)
     if topic is None and sort is None:
@@ -45,6 +43,8 @@ def browse(
     else:
         page = storefront.capabilities(None, wanted, limit, cursor, listing=listing)
         show(page, listing_view(page), as_json)
+    if storefront.profile and (why_none := storefront.rule_counts().why_none):
+        typer.echo(why_none, err=True)
 
 
 @takes("db", "profile", "model_dir")
@@ -75,4 +75,6 @@ def _opened(settings: "Settings", flags: dict[str, Any]) -> tuple["Storefront", 
 
     profile = wiring.profile(settings)
     wanted = parse_constraints(strict_constraints(flags, profile, None))
-    return Storefront(wiring.catalogue(settings), StandingProfile(profile)), wanted
+    catalogue = wiring.catalogue(settings)
+    catalogue.finish_embedding()
+    return Storefront(catalogue, StandingProfile(profile)), wanted

@@ -22,14 +22,13 @@ def suggest_labels(
 ) -> None:
     """Write a sheet with a category and side effects for each API, to review and load as labels."""
     from catalogue.model.units import counted
-    from catalogue.snapshot.follower import embed_new_texts
     from catalogue.spreadsheet import suggested_labels, write_labels
     from tollmap.cli.render.terminal import console
 
     catalogue = wiring.catalogue(settings)
     if catalogue.embedder.sentences is None:
         raise TollmapError("Topics need the sentence model, which could not be loaded.")
-    embed_new_texts(catalogue.database, catalogue.embedder, lambda: False, lambda done, count: None)
+    catalogue.finish_embedding()
     rows = suggested_labels(catalogue.export_with_labels(State.ADMITTED), catalogue.stored_topics())
     if not rows:
         raise InputError("The catalogue has no admitted API to label. Run `tollmap crawl` first.")

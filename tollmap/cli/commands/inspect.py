@@ -125,6 +125,7 @@ def export(
 
     catalogue = wiring.catalogue(settings)
     if form is Format.CSV:
+        catalogue.finish_embedding()
         with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", newline="", closefd=False) as file:
             write_csv(catalogue.export_with_labels(state), catalogue.stored_topics(), file)
         return
