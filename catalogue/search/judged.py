@@ -17,7 +17,9 @@ _LONG_VALUE = re.compile(r"\b(?=[A-Za-z]*\d)([A-Za-z\d]{6})[A-Za-z\d]{10,}")
 _LATIN_WORDS_TO_READ = 3
 # What an API says that it does not do would be read as what it does.
 _DISCLAIMER = re.compile(
-    r"\b(?:(?:does not|doesn't|do not) (?:support|cover|work (?:with|for|on))|no support for) [^.;]*", re.I
+    r"\b(?:(?:does not|doesn't|do not) (?:support|cover|work (?:with|for|on))|no support for|except(?: for)?) [^.;]*"
+    r"|(?:\w+,? ){1,4}(?:is|are) (?:not |un)supported\b",
+    re.IGNORECASE,
 )
 _BEFORE_THE_FIELDS = re.compile(r"(?:^|\. )(?=(?:in|out)put: )")
 

@@ -58,6 +58,12 @@ def test_a_fixed_argument_is_selected_only_when_it_is_asked_for(world):
     ("path", "description", "own", "other"),
     [
         ("/london/parking", "Free car parking spaces.", "parking spaces in London", "parking spaces in Paris"),
+        (
+            "/video",
+            "Download a YouTube video. TikTok is not supported.",
+            "download YouTube video",
+            "download TikTok video",
+        ),
         ("/exchange-rates/USD", "Currency exchange rates.", "exchange rates", "exchange rates for GBP"),
         (
             "/posts",
