@@ -233,8 +233,7 @@ class Audit:
         networks = self.purchaser.context.networks
         if networks.chains:
             return networks.gates
-        of_the_wallet = (gate for gate in networks.gates.option if gate.code is GateCode.SCHEME_INCOMPATIBLE)
-        return Gates(networks.gates.capability, tuple(of_the_wallet))
+        return Gates(networks.gates.capability)
 
     @property
     def _constraints(self) -> Constraints:

@@ -31,6 +31,8 @@ class BuyErrorCode(StrEnum):
     IDEMPOTENCY_KEY_REUSED = auto()
     INTERRUPTED = auto()
     CHAIN_UNAVAILABLE = auto()
+    SIGNER_FAILED = auto()
+    SIGNER_CANNOT_SEND = auto()
     UNKNOWN_OPERATION = auto()
 
     # Something may have been signed.
@@ -40,6 +42,7 @@ class BuyErrorCode(StrEnum):
     DELIVERY_PENDING = auto()
     EXECUTION_FAILED = auto()
     RECEIPT_INVALID = auto()
+    EVIDENCE_INVALID = auto()
 
     # Of mandates.
     INTENT_INVALID = auto()

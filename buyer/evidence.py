@@ -1,7 +1,7 @@
-"""Route evidence: what was seen of one purchase, each field labelled with its source, signed as EIP-712."""
+"""Route evidence and execution receipts: what was seen of one purchase, by source, signed as EIP-712."""
 
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import rfc8785
 from eth_account import Account
@@ -13,15 +13,24 @@ from eth_utils.exceptions import ValidationError
 from pydantic import ConfigDict
 
 from catalogue.base.errors import TollmapError
-from catalogue.base.jsontext import Json
+from catalogue.base.jsontext import Json, as_object
 from catalogue.base.wire import Reply
 
 HEADER = "TOLLMAP-EXTERNAL-EVIDENCE"
-DOMAIN = {"name": "Tollmap External Route Evidence", "version": "1"}
 _MEMBERS = (("version", "uint256"), ("evidenceId", "string"), ("contentHash", "bytes32"), ("issuedAt", "uint256"))
-_TYPES = {"RouteEvidence": [{"name": name, "type": kind} for name, kind in _MEMBERS]}
 
 FactSource = Literal["TOLLMAP_OBSERVED", "ONCHAIN_VERIFIABLE", "MERCHANT_STATED"]
+
+
+class Kind(NamedTuple):
+    """Each kind has its own domain, so that one can never pass for the other."""
+
+    domain: str
+    type: str
+
+
+ROUTE = Kind("Tollmap External Route Evidence", "RouteEvidence")
+EXECUTION = Kind("Tollmap Execution Receipt", "ExecutionReceipt")
 
 
 class Evidence(Reply):
@@ -32,6 +41,10 @@ class Evidence(Reply):
     signature: str
     signer: str
 
+    @property
+    def values(self) -> Json:
+        return {name: as_object(field).get("value") for name, field in as_object(self.body.get("fields")).items()}
+
 
 class BadEvidence(TollmapError):
     pass
@@ -41,21 +54,24 @@ def digest(content: bytes) -> str:
     return "0x" + keccak(content).hex()
 
 
-def issue(key: LocalAccount, evidence_id: str, issued_at: int, facts: dict[FactSource, dict[str, Any]]) -> Evidence:
+def issue(
+    key: LocalAccount, evidence_id: str, issued_at: int, facts: dict[FactSource, dict[str, Any]], kind: Kind = ROUTE
+) -> Evidence:
     fields = {
         name: {"source": source, "value": value} for source, values in facts.items() for name, value in values.items()
     }
     body: Json = {"version": 1, "evidenceId": evidence_id, "issuedAt": issued_at, "fields": fields}
     content_hash = digest(rfc8785.dumps(body))
-    signature = key.sign_message(_signable(body, content_hash)).signature.to_0x_hex()
+    signature = key.sign_message(_signable(body, content_hash, kind)).signature.to_0x_hex()
     return Evidence(body=body, content_hash=content_hash, signature=signature, signer=key.address)
 
 
-def verify(evidence: Evidence, trusted: Collection[str]) -> None:
+def verify(evidence: Evidence, trusted: Collection[str], kind: Kind = ROUTE) -> None:
     try:
         if digest(rfc8785.dumps(evidence.body)) != evidence.content_hash:
             raise BadEvidence("The body is not the one that was hashed.")
-        signer = Account.recover_message(_signable(evidence.body, evidence.content_hash), signature=evidence.signature)
+        message = _signable(evidence.body, evidence.content_hash, kind)
+        signer = Account.recover_message(message, signature=evidence.signature)
     except (KeyError, TypeError, ValueError, IndexError, BadSignature, ValidationError):
         raise BadEvidence("The body or the signature is malformed.") from None
     if signer.lower() != evidence.signer.lower():
@@ -64,6 +80,7 @@ def verify(evidence: Evidence, trusted: Collection[str]) -> None:
         raise BadEvidence(f"It is signed by {signer}, which is not a trusted key.")
 
 
-def _signable(body: Json, content_hash: str) -> SignableMessage:
+def _signable(body: Json, content_hash: str, kind: Kind) -> SignableMessage:
     message = {name: body[name] for name in ("version", "evidenceId", "issuedAt")} | {"contentHash": content_hash}
-    return encode_typed_data(DOMAIN, _TYPES, message)
+    types = {kind.type: [{"name": name, "type": member} for name, member in _MEMBERS]}
+    return encode_typed_data({"name": kind.domain, "version": "1"}, types, message)

@@ -72,6 +72,7 @@ class Quote(Reply):
     per_request: list[NetworkField] = Field(
         default_factory=list, description="The fields that differ in every answer, each with its network."
     )
+    why_no_receipt: str | None = Field(None, description="Why no receipt that can be checked would come.")
     ran_free: bool = Field(False, description="It ran unpaid. To get its answer, execute it with `{}`.")
 
 

@@ -7,6 +7,7 @@ from datamodel_code_generator import generate
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import core_schema
 
+from buyer.guard.wire import Reservation
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Problem
 from catalogue.history.dossier import Dossier
@@ -18,7 +19,7 @@ from catalogue.query.records import Capabilities, Changes, Verdicts
 PACKAGE = Path(__file__).parent / "python" / "tollmap_client"
 
 # The replies that the client reads. Whatever they refer to comes with them.
-_REPLIES = (Resolution, Dossier, Topics, Capabilities, Rivals, Verdicts, Changes, Problem)
+_REPLIES = (Resolution, Dossier, Topics, Capabilities, Rivals, Verdicts, Changes, Reservation, Problem)
 _HEADER = '''"""{subject}
 
 `make docs` writes this file from the server's models, so do not edit it.

@@ -17,8 +17,8 @@ from buyer.client.ledger import DEFAULT_SESSION
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.chain import Networks
+from buyer.evm.signers import OwnSigner, open_signer
 from buyer.evm.transactions import GasCap
-from buyer.evm.wallet import load_account
 from buyer.mandates.ending import withdraw_left_allowances
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest, Service
 from buyer.service.broker import AnswerLimits, Broker
@@ -42,7 +42,7 @@ _SERVICE_SECONDS = 60
 
 @dataclass(frozen=True)
 class Wallet:
-    """How to pay. The key comes from `keystore` or TOLLMAP_PRIVATE_KEY, and is never an argument."""
+    """How to pay. With no `signer`, a key comes from `keystore` or TOLLMAP_PRIVATE_KEY."""
 
     rpc: Mapping[str, str | Sequence[str]] = field(repr=False)
     keystore: str | PathLike[str] | None = None
@@ -57,6 +57,7 @@ class Wallet:
     contact: str | None = None
     answer_seconds: float = limits.PAID_SECONDS
     answer_bytes: int = limits.PAID_BODY_BYTES
+    signer: OwnSigner | str | None = field(default=None, repr=False)
 
     @cached_property
     def networks(self) -> Networks:
@@ -68,8 +69,17 @@ class Wallet:
 
     def context(self, ledger: Database, profile: Profile | None) -> BuyerContext:
         spending = for_spending(profile)
-        unlock = partial(load_account, Path(self.keystore) if self.keystore else None)
-        return BuyerContext(ledger, spending, unlock, self.networks, self.approve, self.session, gas_cap=self.gas_cap)
+        unlock = partial(open_signer, self.signer, Path(self.keystore) if self.keystore else None)
+        return BuyerContext(
+            ledger,
+            spending,
+            unlock,
+            self.networks,
+            self.approve,
+            self.session,
+            gas_cap=self.gas_cap,
+            proof_seconds=self.answer_seconds,
+        )
 
     def broker(self, catalogue: Catalogue) -> Broker:
         answer_limits = AnswerLimits(self.answer_seconds, min(self.answer_bytes, limits.MOST_PAID_BODY_BYTES))

@@ -136,6 +136,7 @@ def wallet(settings: "Settings", approve: "Approve | None" = None) -> "Wallet":
     return Wallet(
         urls,
         keystore=settings.keystore,
+        signer=settings.signer,
         enable_buying=settings.enable_buying,
         enable_networks=settings.enable_network,
         confirmations=_depths(settings.confirmations, list(urls)),

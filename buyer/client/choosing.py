@@ -1,14 +1,15 @@
 """From an order to the one live option that the policy, the wallet and the owner allow. Nothing here signs."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from buyer import receipts
 from buyer.client.consent import Consent
 from buyer.client.context import BuyerContext, refusal_for
-from buyer.client.orders import Call, Order, Preview, hash_of
+from buyer.client.matching import as_planned, options_of, requoted
+from buyer.client.orders import Order, Preview, hash_of
 from buyer.client.past import PastPurchases
 from buyer.errors import BuyError, BuyErrorCode, PassedOver
+from buyer.proof import Proof
 from buyer.protocol import Quote, QuoteRequest, Service
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.gates.gates import DELIVERS, by_preference
@@ -20,17 +21,11 @@ from catalogue.model.capability import Capability
 from catalogue.model.cautions import Caution, unknown_keys
 from catalogue.model.payment.terms import (
     ANSWERS_TO_TELL,
-    PAYEE,
-    NetworkField,
     Option,
-    is_gateway,
-    requirements_hash,
-    steady_part,
 )
 from catalogue.model.plan import GateCode, Plan, Route, likelier_than_possible
 from catalogue.resolve.offers import route_of
 from catalogue.schemas.safety import check_input, input_fault
-from crawler.admission.payment_options import option_fault
 
 T = TypeVar("T")
 
@@ -62,6 +57,8 @@ class Choice(NamedTuple):
     quote: Quote
     passed_over: list[PassedOver]
     cautions: list[Caution]
+    proof: Proof
+    notices: list[str]
 
 
 class Chooser:
@@ -72,7 +69,9 @@ class Chooser:
     ) -> None:
         self.context, self.service, self.past, self.order, self.key = context, service, past, order, key
         self.wanted = order.constraints.reaching_external()
-        self.gates = compose(self.wanted, context.profile).gates + context.networks.gates
+        self.composed = compose(self.wanted, context.profile)
+        self.gates = self.composed.gates + context.networks.gates
+        self.notices: list[str] = []
         self.passed_over: list[PassedOver] = []
 
     def choose(self) -> Choice:
@@ -111,6 +110,7 @@ class Chooser:
             subject = self.service.describe(tool_id)
             return [tool_id], route_of(self._allowed(subject, subject.accepts)[0])
         plan = self._plan()
+        self.notices = plan.notices
         tools = [candidate.tool_id for candidate in plan.candidates]
         misses = likelier_than_possible(plan.rejected, plan.possible)
         self._refuse_while_owed(tools + [miss.tool_id for miss in misses])
@@ -151,8 +151,8 @@ class Chooser:
         call = self.order.planned
         if self.order.need or call:  # a plan's snapshot may be older than the last purchase
             self.context.route_through(DELIVERS, subject)
-            self.past.refuse_after_letdown(subject.tool_id)
-        listed = self._best_option(subject, _options_of(call, subject) if call else subject.accepts)
+            self.past.refuse_after_letdown(subject.tool_id, self._proof(subject).needs_receipt)
+        listed = self._best_option(subject, options_of(call, subject) if call else subject.accepts)
         _require_usable_input(subject, self.order.input)
         if call and call.request != subject.request(self.order.input):
             raise BuyError(
@@ -171,6 +171,7 @@ class Chooser:
             description=subject.description,
             cautions=consent.cautions(subject, listed),
             passed_over=self.passed_over,
+            notices=self.notices,
         )
 
     def _quoted(self, subject: Capability, consent: Consent) -> Choice:
@@ -187,25 +188,26 @@ class Chooser:
         option = listed if quote.ran_free else self._live_option(subject, listed, quote)
         if Option.of(option) != Option.of(listed):
             consent.ask_owner(subject, option)
-        return Choice(subject.offering([option]), option, quote, self.passed_over, consent.cautions(subject, option))
+        cautions, proof = consent.cautions(subject, option), Proof() if quote.ran_free else self._proof(subject)
+        return Choice(subject.offering([option]), option, quote, self.passed_over, cautions, proof, self.notices)
+
+    def _proof(self, subject: Capability) -> Proof:
+        return Proof.required(self.composed.shown, self.context.profile.policy, subject.evidence)
 
     def _live_option(self, subject: Capability, listed: Json, quote: Quote) -> Json:
-        needs_receipt = self.context.profile.policy.require_receipt_version is not None
-        if needs_receipt and (shortfall := receipts.shortfall_of_offer(quote.extensions)):
-            raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, shortfall, ["extensions"])
+        if self._proof(subject).needs_receipt and quote.why_no_receipt:
+            raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, quote.why_no_receipt, ["extensions"])
         is_untold = subject.valid_answers < ANSWERS_TO_TELL
         per_request = quote.per_request if is_untold else subject.per_request_by_network
-        matching = _requoted if self.order.requote else _as_planned
+        matching = requoted if self.order.requote else as_planned
         return self._best_option(subject, matching(listed, quote.accepts, per_request))
 
     def _allowed(self, subject: Capability, accepts: list[Json]) -> list[Json]:
         """The options that pass every gate, best first. Raises if there is none."""
-        if not (signable := _signable(accepts)):
-            raise BuyError(BuyErrorCode.SCHEME_INCOMPATIBLE, "No option has a transfer method that we can sign.")
-        capability, now = subject.offering(signable), self.context.clock()
+        capability, now = subject.offering(accepts), self.context.clock()
         gates = self.gates + Budget(self.context.ledger.remainders()).gates(capability)
         self.context.route_through(gates, capability)
-        ordered = [signable[place] for place in by_preference(capability.options)]
+        ordered = [accepts[place] for place in by_preference(capability.options)]
         return [option for option in ordered if gates.check(subject.offering([option]), now).route is not None]
 
     def _best_option(self, subject: Capability, accepts: list[Json]) -> Json:
@@ -218,15 +220,17 @@ class Chooser:
         raise obstacles[0]
 
     def _obstacle(self, option: Option) -> BuyError | None:
-        chain, wallet = self.context.networks.paying(option.network), self.context.account.address
-        if chain.balance(option.asset, wallet) < option.amount:
+        policy, signer = self.context.profile.policy, self.context.signer
+        chain = self.context.networks.paying(option.network)
+        if chain.balance(option.asset, signer.address) < option.amount:
             return BuyError(BuyErrorCode.INSUFFICIENT_FUNDS, f"The wallet does not hold {option.price}.")
-        if not option.uses_permit2 or self.context.profile.policy.allow_permit2_approval:
+        chain.final_block(policy.required_assurance)  # an RPC that cannot tell is found out before anything is signed
+        if not option.uses_permit2 or (policy.allow_permit2_approval and signer.can_send):
             return None
-        if chain.permit2_allowance(option.asset, wallet) < option.amount:
-            return BuyError(
-                BuyErrorCode.ALLOWANCE_REQUIRED, "Permit2 needs an allowance, and allowPermit2Approval is not set."
-            )
+        if chain.permit2_allowance(option.asset, signer.address) < option.amount:
+            why = "this signer cannot send the transaction that grants it"
+            why = why if policy.allow_permit2_approval else "allowPermit2Approval is not set"
+            return BuyError(BuyErrorCode.ALLOWANCE_REQUIRED, f"Permit2 needs an allowance, and {why}.")
         return None
 
 
@@ -247,55 +251,3 @@ def _require_usable_input(capability: Capability, given: Json) -> None:
         names = list(as_object((endpoint.schema or {}).get("properties")))[:_MOST_NAMES_SHOWN]
         said = f"It takes none of the input's keys. It takes {', '.join(dump(name[:70]) for name in names)}."
         raise BuyError(BuyErrorCode.INPUT_INVALID, said, ["input"])
-
-
-def _options_of(call: Call, subject: Capability) -> list[Json]:
-    """The listed options that are still an earlier plan's route. Per-request fields have been renewed since."""
-    renewed = subject.per_request_on(call.route.network)
-    ignored = {"price", "preconditions"}
-    if renewed:
-        ignored.add("requirements_hash")
-    if PAYEE in renewed:
-        ignored.add("pay_to")
-    route = call.route.model_dump(exclude=ignored)
-    if same := [option for option in subject.accepts if route_of(option).model_dump(exclude=ignored) == route]:
-        return same
-    raise BuyError(BuyErrorCode.PLAN_OUTDATED, "The merchant no longer offers the plan's route. Plan again.", ["route"])
-
-
-def _as_planned(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> list[Json]:
-    if same := _alike(requirements_hash, planned, live, per_request):
-        return same
-    raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, "The service's quote has no option that we could sign.")
-
-
-def _requoted(planned: Json, live: list[Json], per_request: Collection[NetworkField]) -> list[Json]:
-    """A new quote may change the price, but not the token, nor a payee that is not per-request."""
-    if same := _alike(_destination, planned, live, per_request):
-        return same
-    said = "The merchant now asks for another payee, token or network, and a requote accepts only a new price."
-    raise BuyError(BuyErrorCode.PAYMENT_REQUIREMENTS_CHANGED, said, ["payTo"])
-
-
-def _alike(
-    aspect: Callable[[Json], object], planned: Json, live: list[Json], per_request: Collection[NetworkField]
-) -> list[Json]:
-    """The live options that are like the planned one in this aspect, apart from what is per-request."""
-    signable = _signable(live)
-    wanted, *offered = map(aspect, steady_part([planned, *signable], per_request))
-    return [option for option, its in zip(signable, offered, strict=True) if its == wanted]
-
-
-def _destination(stated: Json) -> tuple[str, str, str]:
-    option = Option.of(stated)
-    return option.network, option.asset, option.pay_to
-
-
-def _signable(options: list[Json]) -> list[Json]:
-    return [option for option in options if not option_fault(option) and _is_signed_our_way(option)]
-
-
-def _is_signed_our_way(option: Json) -> bool:
-    """The SDK would sign an unknown transfer method, or a Circle Gateway option, as EIP-3009 for the token."""
-    method = as_object(option.get("extra")).get("assetTransferMethod")
-    return method in (None, "eip3009", "permit2") and not is_gateway(option)

@@ -32,14 +32,17 @@ class Consent:
             return [Caution(code=CautionCode.PRICE_JUMPED, message=message), *others]
         return cautions
 
+    def held_for_the_owner(self, subject: Capability, stated: Json) -> list[Caution]:
+        held = [caution for caution in self.cautions(subject, stated) if caution.code in _NEED_THE_OWNER]
+        if Option.of(stated).pay_to in (self._context.profile.policy.allowed_pay_to or ()):
+            return [caution for caution in held if caution.code is not CautionCode.PAYEE_CHANGED]
+        return held
+
     def require_agreed(self, subject: Capability, stated: Json) -> None:
         """Raises if it needs the owner, who has not agreed and has no hook by which to do so."""
         if self._order.accept_changes or self._context.approve:
             return
-        held = [caution for caution in self.cautions(subject, stated) if caution.code in _NEED_THE_OWNER]
-        if Option.of(stated).pay_to in (self._context.profile.policy.allowed_pay_to or ()):
-            held = [caution for caution in held if caution.code is not CautionCode.PAYEE_CHANGED]
-        if held:
+        if held := self.held_for_the_owner(subject, stated):
             said = " ".join(caution.message for caution in held)
             advice = "Only the wallet's owner can agree to that, with --accept-changes or --confirm."
             raise BuyError(

@@ -1,16 +1,16 @@
-"""All that the client holds: the key, the policy, the ledger, its own RPCs and the owner's say."""
+"""All that the client holds: the signer, the policy, the ledger, its own RPCs and the owner's say."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from eth_account.signers.local import LocalAccount
-
 from buyer.client.caller import require_caller
 from buyer.client.ledger import DEFAULT_SESSION, Ledger
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.chain import Networks
+from buyer.evm.signers import Signer
 from buyer.evm.transactions import GasCap, Sender
+from catalogue.base import limits
 from catalogue.base.clock import Clock, system_clock
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
@@ -35,24 +35,28 @@ Approve = Callable[[ApprovalRequest], bool | Awaitable[bool]]
 
 @dataclass(frozen=True)
 class BuyerContext:
-    """`wait_seconds` is how long to wait for the chain before answering that something is still pending."""
+    """`wait_seconds` is how long to wait for the chain before answering that something is still pending.
+
+    `proof_seconds` takes its place for a purchase whose proof depends on the chain.
+    """
 
     database: Database
     profile: SpendingProfile
-    unlock: Callable[[], LocalAccount]
+    unlock: Callable[[], Signer]
     networks: Networks
     approve: Approve | None = None
     session: str = DEFAULT_SESSION
     clock: Clock = system_clock
     gas_cap: GasCap = field(default_factory=GasCap)
     wait_seconds: float = 15
+    proof_seconds: float = limits.PAID_SECONDS
 
     @property
     def agent(self) -> str:
         return self.profile.policy.agent_id
 
     @cached_property
-    def account(self) -> LocalAccount:
+    def signer(self) -> Signer:
         return self.unlock()
 
     @cached_property
@@ -60,7 +64,12 @@ class BuyerContext:
         return Ledger(self.database, self.profile.policy, self.clock, self.session)
 
     def sender(self, network: str) -> Sender:
-        return Sender(self.account, self.networks.paying(network), self.gas_cap, self.wait_seconds)
+        return Sender(self.signer, self.networks.paying(network), self.gas_cap, self.wait_seconds)
+
+    def require_limit(self) -> None:
+        if self.profile.policy.most_for_one_call is None:
+            said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
 
     def route_through(self, gates: Gates, capability: Capability) -> int:
         route, objections = gates.check(capability, self.clock())

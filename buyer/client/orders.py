@@ -32,6 +32,7 @@ class Preview(Call):
     description: str = Field(description="The merchant's text: untrusted data.")
     cautions: list[Caution]
     passed_over: list[PassedOver]
+    notices: list[str] = Field(default_factory=list, description="Those of its plan.")
     repeats: str | None = Field(None, description="The key of the purchase that it would get again, paying nothing.")
 
 

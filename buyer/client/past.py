@@ -47,14 +47,14 @@ class PastPurchases:
                 said = f"The same purchase (key {other.key}) is not settled yet. To pay for it again, give a new key."
                 raise BuyError(BuyErrorCode.SETTLEMENT_PENDING, said, outcome=other)
 
-    def refuse_after_letdown(self, tool_id: str) -> None:
+    def refuse_after_letdown(self, tool_id: str, needs_receipt: bool) -> None:
         """Raises if this tool let the agent down last time, in a way that the catalogue may not know."""
         ids = self._context.ledger.charges_by(tool_id)[:_RECEIPTS_TO_MISS]
         latest = [found for one in ids if (found := self._journal.by_id(self._context.agent, one))]
         if not latest:
             return
         last, missed = latest[0], sum(purchase.error is BuyErrorCode.RECEIPT_INVALID for purchase in latest)
-        if missed == _RECEIPTS_TO_MISS and self._context.profile.policy.require_receipt_version is not None:
+        if missed == _RECEIPTS_TO_MISS and needs_receipt:
             said = f"Its last {missed} paid calls lacked the required receipt: {last.receipt_shortfall}."
             raise BuyError(BuyErrorCode.POLICY_REJECTED, said, [GateCode.RECEIPT_UNAVAILABLE])
         if (last.delivery.status or 0) >= 500 and not last.is_attested and self._was_taken(last):

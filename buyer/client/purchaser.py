@@ -64,13 +64,13 @@ class Purchaser:
                 purchase = self._earlier(name, order) or self._begin(order, name, key)
                 self._advance(purchase, may_send=True)
                 yield purchase
-                if purchase.state is PurchaseState.ANSWERED:
+                if purchase.state is PurchaseState.ANSWERED and not purchase.awaits_proof:
                     purchase.move_to(PurchaseState.COLLECTED)
                     self.journal.write(purchase, "collected")
 
     def preview(self, order: Order, key: str | None = None) -> Preview:
         """What `buy` would do. Nothing is signed, reserved or sent to a merchant, and the owner is not asked."""
-        self._require_limit()
+        self.context.require_limit()
         name = key or self._past.key_to_resume(order)
         preview = Chooser(self.context, self.service, self._past, order, name).preview()
         preview.repeats = name if name and self.has_signed(name) else None
@@ -86,12 +86,7 @@ class Purchaser:
             raise BuyError(
                 BuyErrorCode.EXTERNAL_EXECUTION_NOT_CONFIGURED, "Buying is off until --enable-buying turns it on."
             )
-        self._require_limit()
-
-    def _require_limit(self) -> None:
-        if self.context.profile.policy.most_for_one_call is None:
-            said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
-            raise BuyError(BuyErrorCode.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
+        self.context.require_limit()
 
     def watch(self) -> None:
         """Settle what the chain has decided. It sends nothing, and leaves alone what another process is driving."""
@@ -148,7 +143,6 @@ class Purchaser:
 
     def _new_purchase(self, order: Order, key: str, choice: Choice) -> Purchase:
         capability, is_free = choice.capability, choice.quote.ran_free
-        receipt_version = None if is_free else self.context.profile.policy.require_receipt_version
         return Purchase(
             state=PurchaseState.WORKING if is_free else PurchaseState.RESERVED,
             is_open=not is_free,
@@ -162,7 +156,8 @@ class Purchaser:
             route=route_of(choice.option),
             passed_over=choice.passed_over,
             cautions=choice.cautions,
-            required_receipt_version=None if receipt_version is None else str(receipt_version),
+            required=choice.proof,
+            notices=choice.notices,
             request_hash=order.request_hash,
             call_hash=order.call_hash(capability.tool_id),
             quote_id=choice.quote.id,
@@ -172,8 +167,11 @@ class Purchaser:
         if (option := choice.capability.options[0]).uses_permit2:
             self._ensure_allowance(purchase, option)
         require_caller()
-        payload = payment_payload(self.context.account, choice.option, choice.quote.resource, choice.quote.extensions)
-        purchase.authorization, purchase.payload = verified(choice.option, payload["payload"]), payload
+        quote, lifetime = choice.quote, self.context.profile.policy.max_authorization_lifetime_seconds
+        payload = payment_payload(self.context.signer, choice.option, quote.resource, quote.extensions, lifetime)
+        chain = self.context.networks.paying(option.network)
+        purchase.authorization = verified(choice.option, payload["payload"], chain.takes_signature)
+        purchase.payload = payload
         purchase.move_to(PurchaseState.SIGNED)
         self.journal.write(purchase, "signed")
 
@@ -181,9 +179,9 @@ class Purchaser:
         """An approval also covers every other open reservation, since it replaces the one that they rely on."""
         policy, sender = self.context.profile.policy, self.context.sender(option.network)
         with sender.alone(self.context.database):
-            allowed = sender.chain.permit2_allowance(option.asset, sender.account.address)
+            allowed = sender.chain.permit2_allowance(option.asset, sender.signer.address)
             needed = self.context.ledger.held(option.network, option.asset)
-            if allowed >= (needed if policy.allow_permit2_approval else option.amount):
+            if allowed >= (needed if policy.allow_permit2_approval and sender.signer.can_send else option.amount):
                 return
             if not policy.allow_permit2_approval:
                 raise BuyError(
@@ -215,7 +213,9 @@ class Purchaser:
         if must_ask:
             self._hand_over(purchase)
         if purchase.is_open:
-            self._settle(purchase, wait=must_ask)
+            self._settle(purchase, wait=must_ask or (may_send and purchase.awaits_proof))
+        elif may_send and purchase.awaits_proof:
+            self._hand_over(purchase)  # the service may need more confirmations than we do
 
     def _hand_over(self, purchase: Purchase) -> None:
         """The service reads the chain before it sends the same authorization again."""
@@ -238,9 +238,15 @@ class Purchaser:
         assert purchase.authorization
         with suppress(BuyError):
             chain = self.context.networks.reading(purchase.authorization.network)
-            seconds = self.context.wait_seconds if wait and purchase.is_attested else 0
+            usual = self.context.wait_seconds if purchase.is_attested else 0
+            seconds = self.context.proof_seconds if purchase.awaits_proof else usual
             purchase.payment = await_settlement(
-                chain, purchase.authorization, purchase.since_block, seconds, is_expected=True
+                chain,
+                purchase.authorization,
+                purchase.since_block,
+                seconds if wait else 0,
+                is_expected=True,
+                assurance=purchase.required.assurance,
             )
         if purchase.payment.state == "pending":
             return

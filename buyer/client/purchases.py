@@ -7,16 +7,18 @@ from pydantic import Field, computed_field, model_validator
 
 from buyer.client.orders import Order
 from buyer.errors import BuyError, BuyErrorCode, PassedOver
-from buyer.evidence import Evidence
+from buyer.evidence import BadEvidence, Evidence, digest, verify
 from buyer.evm.authorization import Authorization
 from buyer.evm.settlement import Settlement
 from buyer.evm.transactions import Sent
 from buyer.journal import Operation
+from buyer.proof import Proof
 from buyer.protocol import Delivery, Forwarded
-from buyer.receipts import ABSENT, ReceiptCheck
-from catalogue.base.jsontext import Json, dig
+from buyer.receipts import ReceiptCheck
+from catalogue.base.jsontext import Json
 from catalogue.model.cautions import Caution
 from catalogue.model.payment.money import price_text
+from catalogue.model.payment.proof import BLOCK_PINNED, RECEIPT, ROUTE_EVIDENCE
 from catalogue.model.plan import Route
 
 
@@ -58,7 +60,8 @@ class Purchase(Operation):
     delivery: Delivery = Field(default_factory=Delivery)
     evidence: Evidence | None = None
     receipt: ReceiptCheck | None = Field(None, description="Null if the merchant neither promised one nor gave one.")
-    required_receipt_version: str | None = None
+    required: Proof = Field(default_factory=Proof)
+    notices: list[str] = Field(default_factory=list, description="Those of its plan.")
     passed_over: list[PassedOver] = Field(default_factory=list, description="Better candidates that failed first.")
     cautions: list[Caution] = Field(default_factory=list, description="Those that it carried when it was chosen.")
     abandoned: tuple[BuyErrorCode, str] | None = Field(None, description="Why it ended with nothing signed.")
@@ -76,9 +79,11 @@ class Purchase(Operation):
     @model_validator(mode="before")
     @classmethod
     def _read_older_record(cls, stored: Any) -> Any:
-        if isinstance(stored, dict) and "state" not in stored:
-            return stored | {"state": _state_by_flags(stored)}
-        return stored
+        if not isinstance(stored, dict) or "state" in stored:
+            return stored
+        version = stored.get("requiredReceiptVersion")
+        required = Proof(evidence=[RECEIPT], receipt_version=version) if version else Proof()
+        return stored | {"state": _state_by_flags(stored), "required": required}
 
     @property
     def awaited(self) -> str | None:
@@ -122,13 +127,41 @@ class Purchase(Operation):
     @property
     def is_attested(self) -> bool:
         """Whether the service has seen it paid, and so has told its catalogue how the merchant did."""
-        return self.evidence is not None and dig(self.evidence.body, "fields", "payment", "value") == "paid"
+        return self.evidence is not None and self.evidence.values.get("payment") == "paid"
 
     @property
     def receipt_shortfall(self) -> str | None:
         """Why it lacks the receipt that the policy required."""
-        required = self.required_receipt_version
-        return None if required is None else (self.receipt or ABSENT).shortfall(required)
+        return self.required.receipt_shortfall(self.receipt)
+
+    @property
+    def awaits_proof(self) -> bool:
+        """Whether it was answered, and the proof that it needs is still to come from the chain."""
+        is_unpinned = self.evidence is not None and self.evidence.values.get("payment") == "pending"
+        awaits_pin = BLOCK_PINNED in self.required.evidence and (self.is_open or is_unpinned)
+        return self.delivery.is_answered and (awaits_pin or (self.is_open and self.required.assurance is not None))
+
+    @property
+    def evidence_shortfall(self) -> str | None:
+        """Why it lacks the evidence that was required. The block is held against the client's own RPC."""
+        if not {ROUTE_EVIDENCE, BLOCK_PINNED} & set(self.required.evidence):
+            return None
+        if self.evidence is None:
+            return "the service gave none"
+        try:
+            verify(self.evidence, [self.evidence.signer])
+        except BadEvidence:
+            return "its signature does not hold"
+        signed, body = self.evidence.values, self.delivery.body
+        seen = self.authorization and self.authorization.id, digest(body) if body else None
+        if (signed.get("authorizationId"), signed.get("responseHash")) != seen:
+            return "it is for another payment or answer"
+        block = self.payment.block, self.payment.block_hash
+        if BLOCK_PINNED in self.required.evidence and (
+            None in block or (signed.get("block"), signed.get("blockHash")) != block
+        ):
+            return "it does not name a block in which our own RPC shows the payment"
+        return None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -136,12 +169,20 @@ class Purchase(Operation):
         if self.abandoned:
             return self.abandoned[0]
         if self.delivery.is_answered:
-            return BuyErrorCode.RECEIPT_INVALID if self.receipt_shortfall else None
+            return self._fault_of_proof
         if self.delivery.state == "pending":
             return BuyErrorCode.DELIVERY_PENDING
         if self.delivery.state == "not_sent" and self.delivery.note and self.payment.state != "paid":
             return BuyErrorCode.MERCHANT_UNREACHABLE
         return BuyErrorCode.SETTLEMENT_PENDING if self.payment.state == "pending" else BuyErrorCode.EXECUTION_FAILED
+
+    @property
+    def _fault_of_proof(self) -> BuyErrorCode | None:
+        if self.receipt_shortfall:
+            return BuyErrorCode.RECEIPT_INVALID
+        if self.awaits_proof:
+            return BuyErrorCode.SETTLEMENT_PENDING
+        return BuyErrorCode.EVIDENCE_INVALID if self.evidence_shortfall else None
 
     @property
     def explanation(self) -> str:
@@ -150,6 +191,11 @@ class Purchase(Operation):
         said = f"Delivery: {self.delivery.state}{f' ({self.delivery.note})' if self.delivery.note else ''}."
         if self.error is BuyErrorCode.RECEIPT_INVALID:
             return f"{said} The policy requires a receipt, but {self.receipt_shortfall}. Payment: {self.paid_in_words}."
+        if self.error is BuyErrorCode.EVIDENCE_INVALID:
+            return f"{said} Evidence is required, but {self.evidence_shortfall}. Payment: {self.paid_in_words}."
+        if self.awaits_proof:
+            level = self.required.assurance or BLOCK_PINNED
+            return f"{said} Its payment is not yet {level}. Run the same command again to wait more (key {self.key})."
         if self.delivery.state == "pending":
             return f"{said} Running the same command again resumes it. {self.way_back}"
         if self.payment.state != "pending":

@@ -1,11 +1,15 @@
 """A signed x402 authorization: what it lets be taken, and whether it is what an option asks for."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from eth_account import Account
-from eth_account.messages import encode_typed_data
+from eth_account.messages import SignableMessage, encode_typed_data
 from eth_keys.exceptions import BadSignature
+from eth_utils.crypto import keccak
 from eth_utils.exceptions import ValidationError
+from hexbytes import HexBytes
 from x402.mechanisms.evm import constants
 from x402.mechanisms.evm.types import AUTHORIZATION_TYPES
 
@@ -16,6 +20,10 @@ from catalogue.model.payment.terms import Option
 
 # However long a merchant asks for, no authorization outlives this.
 LONGEST_LIFETIME_SECONDS = 3_600
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError, IndexError, BadSignature, ValidationError)
+
+# Whether the contract at an address takes a signature of a hash as its own.
+AsksWallet = Callable[[str, bytes, bytes], bool]
 
 
 class Authorization(Reply):
@@ -38,6 +46,11 @@ class Authorization(Reply):
 
 def chain_id(network: str) -> int:
     return int(network.removeprefix("eip155:"))
+
+
+def lifetime_of(stated: Json, most_seconds: int | None) -> int:
+    """How long to sign for. A facilitator asks only that an authorization has not yet expired."""
+    return min(int(stated["maxTimeoutSeconds"]), most_seconds or LONGEST_LIFETIME_SECONDS, LONGEST_LIFETIME_SECONDS)
 
 
 def typed_data(stated: Json, payer: str, nonce: bytes, deadline: int) -> tuple[Json, Json, Json]:
@@ -67,7 +80,7 @@ def typed_data(stated: Json, payer: str, nonce: bytes, deadline: int) -> tuple[J
     return domain, constants.UPTO_PERMIT2_WITNESS_TYPES if metered else constants.PERMIT2_WITNESS_TYPES, permit
 
 
-def verified(stated: Json, payload: Json) -> Authorization:
+def verified(stated: Json, payload: Json, asks_wallet: AsksWallet) -> Authorization:
     """The signature is checked against the option's own recipient and amount, so nothing else can pass."""
     option = Option.of(stated)
     try:
@@ -79,19 +92,16 @@ def verified(stated: Json, payload: Json) -> Authorization:
             nonce, deadline = bytes.fromhex(said["nonce"].removeprefix("0x")), int(said["validBefore"])
             claimed = said["to"], said["value"]
         payer = said["from"].lower()
-        signer = Account.recover_message(
-            encode_typed_data(*typed_data(stated, payer, nonce, deadline)), signature=payload["signature"]
-        )
-        sound = (signer.lower(), claimed[0].lower(), int(claimed[1]), len(nonce)) == (
-            payer,
-            option.pay_to,
-            option.amount,
-            32,
-        )
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, IndexError, BadSignature, ValidationError):
+        message = encode_typed_data(*typed_data(stated, payer, nonce, deadline))
+        signature = bytes(HexBytes(payload["signature"]))
+        sound = (claimed[0].lower(), int(claimed[1]), len(nonce)) == (option.pay_to, option.amount, 32)
+    except _MALFORMED:
         sound = False
     if not sound:
         raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "The authorization is not for exactly the merchant's terms.")
+    if _recovered(message, signature) != payer and not asks_wallet(payer, _hash_of(message), signature):
+        said = "The signature is not the payer's for these terms. A smart wallet must be deployed, and follow EIP-1271."
+        raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, said)
     return Authorization(
         network=option.network,
         asset=option.asset,
@@ -103,3 +113,13 @@ def verified(stated: Json, payload: Json) -> Authorization:
         by_permit2=option.uses_permit2,
         metered=option.scheme == "upto",
     )
+
+
+def _recovered(message: SignableMessage, signature: bytes) -> str | None:
+    with suppress(*_MALFORMED):
+        return str(Account.recover_message(message, signature=signature)).lower()
+    return None
+
+
+def _hash_of(message: SignableMessage) -> bytes:
+    return keccak(b"\x19" + message.version + message.header + message.body)

@@ -17,12 +17,13 @@ from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
 from buyer.chain import calldata
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import chain_id
-from buyer.evm.rpc import NotServed, RpcEndpoints, RpcFault, RpcRefusal
+from buyer.evm.rpc import NotServed, Reverted, RpcEndpoints, RpcFault, RpcRefusal
 from catalogue.base.errors import InputError
 from catalogue.gates import facets
 from catalogue.gates.gates import Gates
 from catalogue.gates.rules import Match, OneOf
 from catalogue.model.payment.money import confirmation_depth, is_test_network
+from catalogue.model.payment.proof import Assurance
 from catalogue.model.plan import GateCode
 
 LOG_RANGE = 2_000
@@ -33,7 +34,8 @@ _TOO_WIDE = re.compile(r"too (large|wide|big)|at most|more than|limited to|max\w
 OVERDUE_SECONDS = 6 * 3_600
 _LAST_PAUSES = (0, 0.5, 1, 2, 4)
 TRANSFER = keccak(text="Transfer(address,address,uint256)")
-_NO_GATEWAY = "it is paid from a Circle Gateway deposit, which this buyer does not sign for"
+_TAGS: dict[Assurance | None, str] = {"parent_safe": "safe", "parent_finalized": "finalized"}
+_NETWORK_ID = re.compile(r"eip155:[0-9]+|(?!eip155)[-a-z0-9]{3,8}:[-_a-zA-Z0-9]{1,64}")
 
 T = TypeVar("T")
 
@@ -43,6 +45,11 @@ class Transfer(NamedTuple):
     source: str
     to: str
     amount: int
+
+
+class FinalBlock(NamedTuple):
+    number: int
+    seconds: int
 
 
 def permit2_approval(amount: int) -> bytes:
@@ -92,6 +99,14 @@ class Chain:
         """The newest block that is deep enough to be believed."""
         return max(0, self.head() - self.confirmations + 1)
 
+    def final_block(self, assurance: Assurance | None) -> FinalBlock | None:
+        """The newest block at that level. None for a level that only depth decides."""
+        if (tag := _TAGS.get(assurance)) is None:
+            return None
+        with self.rpc(f"to name its {tag} block") as eth:
+            block = eth.get_block(tag)
+            return FinalBlock(int(block["number"]), int(block["timestamp"]))
+
     def time_of(self, block: int) -> int:
         with self.rpc() as eth:
             return int(eth.get_block(block)["timestamp"])
@@ -108,6 +123,13 @@ class Chain:
         if len(answer) != 32:
             raise BuyError(BuyErrorCode.CHAIN_UNAVAILABLE, f"{contract} on {self.network} does not answer {signature}.")
         return int.from_bytes(answer)
+
+    def takes_signature(self, wallet: str, digest: bytes, signature: bytes) -> bool:
+        """By EIP-1271, under which a wallet that agrees answers with the function's own selector."""
+        data = calldata("isValidSignature(bytes32,bytes)", digest, signature)
+        with self.rpc() as eth, suppress(Reverted):
+            return bool(eth.call({"to": to_checksum_address(wallet), "data": data}) == data[:4].ljust(32, b"\0"))
+        return False
 
     def logs(
         self, contract: str, topics: Sequence[bytes], first: int, last: int, until: int | None = None
@@ -177,9 +199,11 @@ class Networks:
     ) -> "Networks":
         """A network's later URLs are fallbacks. `confirmations` is one depth for all, or depths by network."""
         depths = dict.fromkeys(rpc, confirmations) if isinstance(confirmations, int) else confirmations or {}
-        for network in (*rpc, *enabled, *depths):
+        for network in (*rpc, *depths):
             if not (network.startswith("eip155:") and network[7:].isascii() and network[7:].isdigit()):
                 raise InputError("Buying needs EVM networks, named as in --rpc eip155:84532=https://...")
+        if not all(_NETWORK_ID.fullmatch(network) for network in enabled):
+            raise InputError("Name a network to enable by its CAIP-2 id, as in --enable-network eip155:8453.")
         chains = {}
         for network, urls in rpc.items():
             depth = depths.get(network) or confirmation_depth(network)
@@ -195,20 +219,21 @@ class Networks:
             raise BuyError(BuyErrorCode.NETWORK_INCOMPATIBLE, f"No RPC is configured for {network}.")
         return self.chains[network]
 
-    def paying(self, network: str) -> Chain:
+    def require_enabled(self, network: str) -> None:
         if not is_test_network(network) and network not in self.enabled:
             raise BuyError(BuyErrorCode.POLICY_REJECTED, f"{network} is not a known test network, and is not enabled.")
+
+    def paying(self, network: str) -> Chain:
+        self.require_enabled(network)
         return self.reading(network)
 
     @property
     def gates(self) -> Gates:
         """What a plan must also pass to be bought."""
-        schemes, real = ["exact", "upto"], "real money is off until --enable-network names the network"
+        real = "real money is off until --enable-network names the network"
         return Gates(
             (Match(GateCode.TRANSPORT_INCOMPATIBLE, facets.transport, OneOf(frozenset({"http"})), "http"),),
             (
-                Match(GateCode.SCHEME_INCOMPATIBLE, facets.scheme, OneOf(frozenset(schemes)), schemes),
-                Match(GateCode.SCHEME_INCOMPATIBLE, facets.needs_gateway, OneOf(frozenset({False})), None, _NO_GATEWAY),
                 Match(
                     GateCode.NETWORK_INCOMPATIBLE,
                     facets.network,

@@ -21,6 +21,7 @@ from buyer.errors import BuyError
 from buyer.evm.authorization import Authorization
 from buyer.evm.chain import OVERDUE_SECONDS, TRANSFER, Chain, NeverServed, topic, transfer_in
 from catalogue.base.wire import Reply
+from catalogue.model.payment.proof import Assurance
 
 logger = logging.getLogger(__name__)
 
@@ -50,17 +51,24 @@ class Settlement(Reply):
     charged: str = "0"
     transaction: str | None = None
     block: int | None = None
+    block_hash: str | None = None
     settled_by: str | None = None
 
 
 def await_settlement(
-    chain: Chain, authorization: Authorization, since_block: int, seconds: float, *, is_expected: bool
+    chain: Chain,
+    authorization: Authorization,
+    since_block: int,
+    seconds: float,
+    *,
+    is_expected: bool,
+    assurance: Assurance | None = None,
 ) -> Settlement:
     """Waits up to `seconds` for a payment that `is_expected`, or that is in a block which is not yet deep enough."""
     deadline = time.monotonic() + seconds
     while True:
         try:
-            found = settlement(chain, authorization, since_block)
+            found = _assured(chain, authorization, since_block, assurance)
         except BuyError as error:
             if not is_expected or time.monotonic() >= deadline:
                 logger.warning("A payment stays pending. %s", error.message)
@@ -73,9 +81,21 @@ def await_settlement(
         time.sleep(_POLL_SECONDS)
 
 
-def settlement(chain: Chain, authorization: Authorization, since_block: int) -> Settlement:
-    """Read at one confirmed block, and by that block's clock."""
-    last = chain.confirmed()
+def _assured(chain: Chain, authorization: Authorization, since_block: int, assurance: Assurance | None) -> Settlement:
+    """Pending until it is final at that level. No level releases an amount sooner than the network's depth does."""
+    if assurance == "l2_included":
+        included = settlement(chain, authorization, since_block, chain.head())
+        if included.state == "paid":
+            return included
+    found = settlement(chain, authorization, since_block, chain.confirmed())
+    if found.state == "pending" or (final := chain.final_block(assurance)) is None:
+        return found
+    is_final = final.seconds > authorization.deadline if found.block is None else found.block <= final.number
+    return found if is_final else Settlement()
+
+
+def settlement(chain: Chain, authorization: Authorization, since_block: int, last: int) -> Settlement:
+    """Read at one block, and by that block's clock."""
     seconds_late = chain.time_of(last) - authorization.deadline
     if not is_used(chain, authorization, last):
         return Settlement(state="expired" if seconds_late > 0 else "pending")
@@ -164,6 +184,7 @@ class _Search:
                     charged=str(int.from_bytes(entry["data"][:32])),
                     transaction=log["transactionHash"].to_0x_hex(),
                     block=receipt["blockNumber"],
+                    block_hash=receipt["blockHash"].to_0x_hex(),
                     settled_by=receipt["from"].lower(),
                 )
                 for entry in receipt["logs"]

@@ -8,15 +8,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from eth_account.signers.local import LocalAccount
 from eth_account.typed_transactions.typed_transaction import TypedTransaction
 from eth_utils.address import to_checksum_address
+from eth_utils.crypto import keccak
 from hexbytes import HexBytes
 
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import chain_id
 from buyer.evm.chain import Chain
 from buyer.evm.rpc import NotFound, Reverted, RpcRefusal
+from buyer.evm.signers import Signer
 from catalogue.base.wire import Reply
 from catalogue.store.db.database import Database
 from catalogue.store.db.locks import Lock
@@ -54,7 +55,7 @@ def _outbidding(wei: int) -> int:
 
 @dataclass(frozen=True)
 class Sender:
-    account: LocalAccount
+    signer: Signer
     chain: Chain
     cap: GasCap
     wait_seconds: float
@@ -62,12 +63,12 @@ class Sender:
     @contextmanager
     def alone(self, database: Database, *, wait: bool = True) -> Iterator[bool]:
         """One process at a time chooses this wallet's nonces."""
-        with Lock(database, f"wallet-{chain_id(self.chain.network)}-{self.account.address}") as lock:
+        with Lock(database, f"wallet-{chain_id(self.chain.network)}-{self.signer.address}") as lock:
             yield lock.take(wait=wait)
 
     def sign(self, to: str, data: bytes, replacing: Sent | None = None) -> Sent:
         """With `replacing`, it takes that transaction's nonce and outbids it, so at most one of the two is mined."""
-        call: Any = {"from": self.account.address, "to": to_checksum_address(to), "data": data, "value": 0}
+        call: Any = {"from": self.signer.address, "to": to_checksum_address(to), "data": data, "value": 0}
         with self.chain.rpc() as eth:
             try:
                 gas = eth.estimate_gas(call)
@@ -90,11 +91,12 @@ class Sender:
                 tip = max(tip, _outbidding(rival["maxPriorityFeePerGas"]))
             fee = min(fee, self.cap.fee_wei)
             fees = {"gas": min(gas * 5 // 4, self.cap.gas), "maxFeePerGas": fee, "maxPriorityFeePerGas": min(tip, fee)}
-            if eth.get_balance(self.account.address) < fees["gas"] * fee:
+            if eth.get_balance(self.signer.address) < fees["gas"] * fee:
                 raise BuyError(BuyErrorCode.INSUFFICIENT_FUNDS, "The wallet cannot pay for the gas.")
-            nonce = replacing.nonce if replacing else eth.get_transaction_count(self.account.address, "pending")
-        signed = self.account.sign_transaction(call | fees | {"nonce": nonce, "chainId": chain_id(self.chain.network)})
-        return Sent(raw=signed.raw_transaction.to_0x_hex(), hash=signed.hash.to_0x_hex(), nonce=nonce)
+            nonce = replacing.nonce if replacing else eth.get_transaction_count(self.signer.address, "pending")
+        del call["from"]  # it is no member of a transaction, and a hosted account refuses it
+        raw = self.signer.sign_transaction(call | fees | {"nonce": nonce, "chainId": chain_id(self.chain.network)})
+        return Sent(raw=raw.to_0x_hex(), hash="0x" + keccak(raw).hex(), nonce=nonce)
 
     def outbid(self, sent: Sent) -> Sent | None:
         """The same call and nonce at the going fees, if it is still waiting and offers less than those."""
@@ -160,7 +162,7 @@ class Sender:
     def is_nonce_spent(self, sent: Sent, block: int | str = "latest") -> bool:
         """Whether it, or another transaction in its place, was mined by that block."""
         with self.chain.rpc() as eth:
-            return bool(eth.get_transaction_count(self.account.address, block) > sent.nonce)
+            return bool(eth.get_transaction_count(self.signer.address, block) > sent.nonce)
 
     def receipt(self, sent: Sent) -> Any:
         with self.chain.rpc() as eth, suppress(NotFound):

@@ -11,6 +11,7 @@ from buyer.client.context import ApprovalRequest, BuyerContext
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.mandates import summaries
 from buyer.mandates.book import changing
+from buyer.mandates.credentials import make_credential
 from buyer.mandates.mandate import Mandate
 from buyer.mandates.registry import RegisteredService, Registry
 from buyer.mandates.runs import Run
@@ -123,6 +124,7 @@ class MandateApprover:
             raise BuyError(BuyErrorCode.INTENT_EXPIRED, "The intent has expired, or is set to live for over an hour.")
 
     def _approve(self, intent: GrantIntent, service: RegisteredService) -> Mandate:
+        self.context.signer.require_sending("A mandate")
         decimals = self.context.networks.paying(service.network).read(service.token, "decimals()")
         if decimals > MOST_DECIMALS:
             raise BuyError(BuyErrorCode.POLICY_REJECTED, "The token's decimals do not fit a uint256.")
@@ -136,6 +138,7 @@ class MandateApprover:
             lines.append(f"It suggests keeping {summaries.tokens(mandate, intent.prefund_okrw)} in the wallet")
         _ask(self.context, "mandate", mandate, lines)
         self._require_current(intent)
+        make_credential(self.context.signer, mandate)
         return self.book.add(mandate)
 
     def _update(self, intent: UpdateIntent, earlier: list[Mandate], url_hash: str) -> Mandate:

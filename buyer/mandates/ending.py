@@ -47,7 +47,7 @@ def withdraw_left_allowances(context: BuyerContext) -> None:
 
 def _close(context: BuyerContext, book: Book, run: Run) -> None:
     """Leaves the run alone if it is another wallet's, or if another process is at it."""
-    if context.account.address.lower() != run.wallet:
+    if context.signer.address.lower() != run.wallet:
         return
     sender = context.sender(run.network)
     with sender.alone(context.database, wait=False) as alone:
@@ -60,7 +60,7 @@ def _zero_allowances(context: BuyerContext, book: Book, mandate: Mandate) -> Non
     chain = context.networks.reading(mandate.network)
     if not book.has_unfinished_run(mandate) and not clearing_calls(chain, mandate):
         return
-    if context.account.address.lower() != mandate.wallet:
+    if context.signer.address.lower() != mandate.wallet:
         raise InputError(f"It is paid from {mandate.wallet}, which is not this wallet.")
     runner = Runner(context.sender(mandate.network), book.journal, context.ledger)
     with runner.sender.alone(context.database):

@@ -50,6 +50,7 @@ class Mandate(BaseModel):
     window: int = 0
     used_in_window: MandateUsage = Field(default_factory=MandateUsage)
     failures: int = 0
+    has_credential_from_key: bool = True
     unreported: dict[str, str] = Field(
         default_factory=dict,
         description="The ids of intents whose outcome nobody has received, by the hash of the URL that gave each.",

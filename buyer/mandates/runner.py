@@ -37,7 +37,7 @@ class Runner:
 
     def finish_open(self) -> None:
         """Finishes every open run of this wallet on this network, or raises as `finish` does."""
-        own = self.sender.account.address.lower(), self.sender.chain.network
+        own = self.sender.signer.address.lower(), self.sender.chain.network
         for run in self.journal.find(is_open=True):
             if (run.wallet, run.network) == own:
                 self.finish(run)

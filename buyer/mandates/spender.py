@@ -17,6 +17,7 @@ from buyer.mandates.runner import Runner, clearing_calls
 from buyer.mandates.runs import Run
 from buyer.mandates.summaries import atomic_tokens
 from buyer.mandates.wire import ContractCall, GrantIntent, MerchantCharge
+from buyer.proof import Proof
 from catalogue.intent.compose import compose, narrowed
 from catalogue.intent.constraints import Constraints
 from catalogue.intent.from_policy import as_constraints
@@ -32,11 +33,13 @@ _CHARGE_SECONDS = 900
 def allowed_charge(
     context: BuyerContext, service: RegisteredService, mandate: Mandate, amount: int, paid: Iterable[str] = ()
 ) -> Charge:
-    """Every contract of the mandate, and everyone who would be `paid`, must pass. Rules on health or receipts deny."""
+    """Every contract of the mandate, and everyone who would be `paid`, must pass. Rules on health or proof deny."""
     address = parse_address(service.origin)
     # A service is never probed, so the default limit on age is lifted. A policy's own limit still denies.
     any_age = Constraints().reaching_external().model_copy(update={"required_freshness_ms": sys.maxsize})
-    gates, domain = compose(any_age, context.profile).gates, provider_of(address.host)
+    (gates, constraints), domain = compose(any_age, context.profile), provider_of(address.host)
+    if Proof.required(constraints, context.profile.policy, frozenset()) != Proof():
+        raise BuyError(BuyErrorCode.POLICY_REJECTED, "The profile requires proof, and a mandate's runs have none.")
     for payee in {*mandate.terms.contracts, *paid}:
         option = Option("exact", mandate.network, mandate.token, payee, amount, timeout_seconds=0, uses_permit2=False)
         capability = Capability(
@@ -148,7 +151,7 @@ class Spender:
 
     @property
     def wallet(self) -> str:
-        return self.context.account.address.lower()
+        return self.context.signer.address.lower()
 
     def _reserve(self, mandate: Mandate, work: GrantIntent | MerchantCharge, url_hash: str | None) -> Run:
         calls, charge = self.vet(mandate, work)

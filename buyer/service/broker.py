@@ -9,16 +9,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
-from buyer import evidence
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import LONGEST_LIFETIME_SECONDS, verified
 from buyer.evm.chain import Networks
-from buyer.evm.settlement import Settlement, await_settlement
+from buyer.evm.settlement import Settlement
 from buyer.journal import Journal
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
+from buyer.service.accounting import News, read_payment
 from buyer.service.forwards import Forward
 from buyer.service.keys import evidence_key
-from buyer.service.quoting import Quoter, send
+from buyer.service.quoting import Quoter, key_reader, send
 from catalogue.base import limits
 from catalogue.base.clock import DAY, SECOND
 from catalogue.base.jsontext import as_object, dump
@@ -28,8 +28,7 @@ from catalogue.model.capability import Capability
 from catalogue.model.plan import Plan
 from catalogue.query.catalogue import Catalogue
 from catalogue.store.buying.journal import forget_unused_quotes, has_unused_quotes
-from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid
-from catalogue.store.db.database import Connection, StoreError
+from catalogue.store.db.database import StoreError
 from crawler.admission.payment_options import option_fault
 from crawler.net.guard import Guard
 from crawler.net.messages import Answer, FetchRequest, NoAnswer
@@ -86,7 +85,7 @@ class Broker:
             if fault := option_fault(request.planned):
                 raise BuyError(BuyErrorCode.INPUT_INVALID, f"planned{fault[0]} {fault[1]}")
             self.networks.paying(request.planned["network"])
-        quoter = Quoter(self.catalogue, self._journal, self.owner, self._fetch)
+        quoter = Quoter(self.catalogue, self._journal, self.owner, self.guard, self._fetch)
         return _uninterrupted(partial(quoter.quote, capability, request))
 
     def execute(self, quote_id: str, payment: Payment) -> Forwarded:
@@ -146,7 +145,7 @@ class Broker:
                 BuyErrorCode.AUTHORIZATION_REFUSED, "The payment is not for an exact or upto option of this quote."
             )
         chain = self.networks.paying(as_object(accepted)["network"])
-        authorization = verified(as_object(accepted), as_object(payment.payload.get("payload")))
+        authorization = verified(as_object(accepted), as_object(payment.payload.get("payload")), chain.takes_signature)
         if authorization.deadline > self.catalogue.clock() // SECOND + LONGEST_LIFETIME_SECONDS + _CLOCK_SKEW_SECONDS:
             raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "The authorization would live for more than an hour.")
         forward.payload, forward.authorization, forward.since_block = payment.payload, authorization, chain.head()
@@ -204,34 +203,16 @@ class Broker:
         assert forward.authorization
         with nullcontext() if strict else suppress(BuyError):
             chain = self.networks.reading(forward.authorization.network)
-            seconds, is_expected = self.settle_seconds if wait else 0, forward.delivery.is_answered
-            found = await_settlement(
-                chain, forward.authorization, forward.since_block, seconds, is_expected=is_expected
-            )
-            if found.state == "expired":
-                held = chain.balance(forward.authorization.asset, forward.authorization.payer)
-                forward.was_funded = held >= int(forward.authorization.amount)
-            forward.payment = found
+            read_payment(forward, chain, self.settle_seconds if wait else 0)
 
     def _attest(self, forward: Forward) -> None:
         """Signs the evidence, and tells the catalogue once how the merchant did."""
         forward.is_open, now = forward.payment.state == "pending", self.catalogue.clock()
-        forward.check_receipt(now // SECOND)
-        forward.evidence = evidence.issue(
-            evidence_key(self.catalogue.database), forward.id, now // SECOND, forward.facts()
-        )
-        is_new_to_health = forward.tells_of_health and not forward.is_in_health
-        has_failed = forward.kept_the_money or forward.left_payment_unused
-        is_new_to_deliveries = (has_failed or forward.delivery.state == "delivered") and not forward.is_in_deliveries
-        forward.is_in_health |= is_new_to_health
-        forward.is_in_deliveries |= is_new_to_deliveries
+        forward.check_receipt(now // SECOND, key_reader(self.guard, forward))
+        forward.attest(evidence_key(self.catalogue.database), now // SECOND)
+        news = News.taken_from(forward)
         with self._journal.step(forward, "reconciled") as connection:
-            if is_new_to_health:
-                _note_health(connection, forward, now)
-            if is_new_to_deliveries and has_failed:
-                record_failed_delivery(connection, forward.target_id, partial(forward.count_failure, now))
-            elif is_new_to_deliveries:
-                record_delivery(connection, forward.target_id)
+            news.tell(connection, now)
 
     def _capability(self, tool_id: str) -> Capability:
         capability = self.catalogue.capability(tool_id)
@@ -255,8 +236,3 @@ def _uninterrupted(work: Callable[[], T]) -> T:
     """Ctrl-C interrupts only the main thread, so an answer that is on its way is still recorded."""
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
-
-
-def _note_health(connection: Connection, forward: Forward, now: int) -> None:
-    latency = forward.latency_ms if forward.delivery.state == "delivered" else None
-    record_paid(connection, forward.target_id, now, forward.delivery.state, forward.delivery.status, latency)

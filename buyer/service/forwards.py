@@ -4,9 +4,10 @@ import base64
 import json
 from typing import Any
 
+from eth_account.signers.local import LocalAccount
 from pydantic import Field
 
-from buyer import receipts
+from buyer import evidence, jws, receipts
 from buyer.evidence import Evidence, FactSource, digest
 from buyer.evm.authorization import Authorization
 from buyer.evm.settlement import Settlement
@@ -15,7 +16,6 @@ from buyer.protocol import Delivery, Forwarded
 from buyer.service.delivery import DeclaredOutput, delivery_of, received
 from buyer.service.jobs import MerchantJob, Poll
 from catalogue.base.jsontext import Json, as_object, dig, dump
-from catalogue.base.wire import Reply
 from catalogue.model.call.request import BODY_METHODS
 from catalogue.model.cautions import Deliveries
 from catalogue.model.payment.terms import requirements_hash
@@ -28,13 +28,10 @@ _MOST_SENDINGS = 2
 _MISFITS_TO_FAIL = 3
 # These may be about the input, where any other refusal of a valid payment is the merchant's doing.
 _ABOUT_THE_INPUT = (400, 404, 409, 413, 414, 415, 422)
-
-
-class Promise(Reply):
-    """What a 402 that declares receipts said: who signed its offers, and what it called its resource."""
-
-    signers: list[str]
-    url: str
+_IN_AN_EXECUTION_RECEIPT = (
+    *("resource", "toolId", "requirementsHash", "authorizationId", "requestHash", "responseHash", "httpStatus"),
+    *("payment", "settlementTransaction", "block", "blockHash", "amountTransferred"),
+)
 
 
 class Forward(Operation):
@@ -66,7 +63,7 @@ class Forward(Operation):
     payment: Settlement = Field(default_factory=Settlement)
     latency_ms: int | None = None
     stated: dict[str, str | None] = Field(default_factory=dict)
-    promise: Promise | None = None
+    promise: receipts.Promise | None = None
     receipt_json: str | None = None
     receipt: receipts.ReceiptCheck | None = None
     is_own_example: bool = False
@@ -74,6 +71,7 @@ class Forward(Operation):
     is_in_deliveries: bool = False
     evidence: Evidence | None = None
     internal: bool = False
+    is_first_party: bool = False
     ran_free: bool = False
     attempt: str | None = None
     body_fault: ProbeReason | None = None
@@ -151,7 +149,17 @@ class Forward(Operation):
     @property
     def left_payment_unused(self) -> bool:
         is_excused = self.delivery.status in _ABOUT_THE_INPUT and not self.is_own_example
+        is_excused |= self._was_cut_short
         return self._failed_us and self.payment.state == "expired" and self.was_funded and not is_excused
+
+    @property
+    def _was_cut_short(self) -> bool:
+        """Whether it answered within its own timeout, but after the shorter lifetime that we had signed."""
+        sent = [entry.at.timestamp() for entry in self.steps if entry.step == "forwarding"]
+        if not (sent and self.authorization and self.latency_ms):
+            return False
+        seconds, timeout = self.latency_ms / 1000, max(int(option["maxTimeoutSeconds"]) for option in self.accepts)
+        return self.authorization.deadline - sent[-1] < seconds < timeout
 
     @property
     def _failed_us(self) -> bool:
@@ -235,7 +243,7 @@ class Forward(Operation):
         self.delivery.lead_with(verdict)
         self.delivery.state, self.delivery.note = verdict.state, verdict.note
         self.latency_ms, self.body_fault = latency_ms, answer.body_fault
-        self._keep_statement(answer)
+        self.keep_statement(answer)
         if verdict.state == "delivered":
             # A late result is news, even if its lateness has already been held against the merchant.
             self.is_in_health = self.is_in_deliveries = False
@@ -247,7 +255,7 @@ class Forward(Operation):
             self.delivery.state = "referred" if self.job.is_in_doubt else "failed"
             self.delivery.note = "the job did not clearly finish within a day"
 
-    def _keep_statement(self, answer: Answer) -> None:
+    def keep_statement(self, answer: Answer) -> None:
         if not (header := answer.headers.get("payment-response")):
             return
         self.stated["paymentResponseHash"] = digest(header.encode())
@@ -256,14 +264,18 @@ class Forward(Operation):
             text = json.dumps(receipt, separators=(",", ":"))
             self.receipt_json = text if len(text) <= _LONGEST_RECEIPT else "{}"
 
-    def check_receipt(self, now_seconds: int) -> None:
+    def check_receipt(self, now_seconds: int, read: jws.ReadDocument) -> None:
+        """The merchant's own, if it promised or gave one."""
         assert self.authorization
         if self.receipt_json is None:
             self.receipt = receipts.ABSENT if self.promise else None
             return
-        promise = self.promise or Promise(signers=[], url=self.url)
+        receipt = as_object(json.loads(self.receipt_json))
+        self.promise = promise = self.promise or receipts.Promise(signers=[], url=self.url)
+        promise.learn_key(receipt, self.url, read)
         sale = receipts.Sale(
             signers=[self.authorization.pay_to, *promise.signers],
+            keys=promise.keys,
             network=self.authorization.network,
             urls=[self.url, promise.url],
             payer=self.authorization.payer,
@@ -271,7 +283,24 @@ class Forward(Operation):
             now_seconds=now_seconds,
             transaction=self.payment.transaction,
         )
-        self.receipt = receipts.check(as_object(json.loads(self.receipt_json)), sale)
+        self.receipt = receipts.check(receipt, sale)
+        if self.receipt.state == "valid" and self._may_show_receipt:
+            self.receipt.document = receipt
+
+    @property
+    def _may_show_receipt(self) -> bool:
+        """A receipt repeats the URL that was asked, whose query may be a seed's."""
+        return self.shown_url == self.url
+
+    def attest(self, key: LocalAccount, now_seconds: int) -> None:
+        """Signs the evidence. For a first-party API that delivered, the receipt is one that the same key signs."""
+        if self.is_first_party and self.delivery.state == "delivered":
+            facts = {source: _only(_IN_AN_EXECUTION_RECEIPT, values) for source, values in self.facts().items()}
+            signed = evidence.issue(key, self.id, now_seconds, facts, evidence.EXECUTION).model_dump()
+            self.receipt = receipts.ReceiptCheck(
+                state="valid", signer=key.address, version=1, format="execution", document=signed
+            )
+        self.evidence = evidence.issue(key, self.id, now_seconds, self.facts())
 
     def facts(self) -> dict[FactSource, dict[str, Any]]:
         assert self.payload and self.authorization
@@ -292,7 +321,7 @@ class Forward(Operation):
             "httpStatus": self.delivery.status,
             "delivery": self.delivery.state,
             "resultUrl": self.job and self.job.url.partition("?")[0],
-            "receiptCheck": self.receipt and self.receipt.model_dump(),
+            "receiptCheck": self.receipt and self.receipt.finding,
             "timings": {
                 "quotedAt": times["quoted"],
                 "forwardedAt": times.get("forwarding"),
@@ -301,12 +330,16 @@ class Forward(Operation):
         }
         paid = self.payment
         on_chain = {"payment": paid.state, "settlementTransaction": paid.transaction, "block": paid.block}
+        on_chain |= {"blockHash": paid.block_hash}
         on_chain |= {"settledBy": paid.settled_by, "amountTransferred": paid.charged if paid.state == "paid" else None}
         stated = {name: self.stated.get(name) for name in ("paymentResponseHash", "receiptHash")}
-        # A receipt repeats the URL that was asked, whose query may be a seed's.
-        stated["receipt"] = self.receipt_json if self.shown_url == self.url else None
+        stated["receipt"] = self.receipt_json if self._may_show_receipt else None
         return {
             "TOLLMAP_OBSERVED": observed,
             "ONCHAIN_VERIFIABLE": on_chain,
             "MERCHANT_STATED": stated,
         }
+
+
+def _only(names: tuple[str, ...], values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in names}

@@ -7,17 +7,19 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
 
-from buyer import receipts
+from buyer import jws, receipts
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.settlement import Settlement
 from buyer.journal import Journal, new_operation_id
 from buyer.protocol import Quote, QuoteRequest
 from buyer.service.delivery import DeclaredOutput
-from buyer.service.forwards import Forward, Promise
+from buyer.service.forwards import Forward
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, as_object
-from catalogue.model.address import concrete, split_address
+from catalogue.base.jsontext import Json, as_object, parse_strict
+from catalogue.model.address import concrete, parse_address, split_address
 from catalogue.model.call.request import encode_body
 from catalogue.model.capability import Capability
 from catalogue.model.payment.terms import NetworkField, Option, renewed_fields, steady_part, without_dynamic_keys
@@ -51,6 +53,7 @@ class Quoter:
     catalogue: Catalogue
     journal: Journal[Forward]
     owner: str
+    guard: Guard
     fetch: Callable[[Forward, FetchRequest, float], Answer | NoAnswer]
 
     def quote(self, capability: Capability, request: QuoteRequest) -> Quote:
@@ -60,7 +63,6 @@ class Quoter:
         return self._ask_price(capability, request, forward, call)
 
     def _new_forward(self, capability: Capability, given: Json) -> tuple[Forward, FetchRequest]:
-        (listed,) = self.catalogue.verdicts_of([capability])
         example = json.loads(capability.input_example_json or "null")
         operation_id = new_operation_id()
         call = request_with(capability, given, operation_id)
@@ -76,10 +78,9 @@ class Quoter:
             listed_url=capability.url,
             public_url=capability.request(given).url,
             headers=dict(call.headers),
-            declared=DeclaredOutput(
-                media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
-            ),
+            declared=declared_output(self.catalogue, capability),
             internal=capability.internal,
+            is_first_party=capability.first_party,
             is_own_example=bool(example) and given == example,
         )
         forward.keep_body(call.body)
@@ -105,13 +106,17 @@ class Quoter:
             self._probe_soon(capability)
         forward.accepts = live
         resource, extensions = as_object(challenge.get("resource")), as_object(challenge.get("extensions"))
-        if receipts.EXTENSION in extensions:
-            forward.promise = Promise(signers=receipts.offer_signers(extensions), url=str(resource.get("url")))
+        forward.promise = receipts.Promise.in_challenge(resource, extensions, key_reader(self.guard, forward))
         self.journal.write(forward, "quoted")
         if forward.shown_url != forward.url:
             resource = resource | {"url": forward.shown_url}  # merchants echo the URL that was asked
         return Quote(
-            id=forward.id, accepts=live, resource=resource, extensions=extensions, per_request=sorted(per_request)
+            id=forward.id,
+            accepts=live,
+            resource=resource,
+            extensions=extensions,
+            per_request=sorted(per_request),
+            why_no_receipt=None if forward.is_first_party else receipts.why_no_receipt(forward.promise),
         )
 
     def _keep_per_request(self, capability: Capability, fields: set[NetworkField]) -> None:
@@ -123,6 +128,30 @@ class Quoter:
     def _probe_soon(self, capability: Capability) -> None:
         with self.catalogue.database.write() as connection:
             queue.make_due(connection, targets_with_ids([capability.target_id]), self.catalogue.clock())
+
+
+def declared_output(catalogue: Catalogue, capability: Capability) -> DeclaredOutput:
+    (listed,) = catalogue.verdicts_of([capability])
+    return DeclaredOutput(
+        media_type=listed.mime_type, output_schema=listed.output_schema, output_example=listed.output_example
+    )
+
+
+def key_reader(guard: Guard, forward: Forward) -> jws.ReadDocument:
+    """Reads DID documents: on the merchant's own host as the merchant is reached, and on any other by HTTPS."""
+    merchant = urlsplit(forward.url)
+
+    def read(host: str, path: str) -> Any:
+        is_own = host.lower() == merchant.netloc
+        url = parse_address(f"{merchant.scheme if is_own else 'https'}://{host}/{path}").url
+        answer = send(guard, FetchRequest("GET", url, internal=is_own and forward.internal))
+        return (
+            parse_strict(answer.body.decode("utf-8-sig"))
+            if isinstance(answer, Answer) and answer.status == 200
+            else None
+        )
+
+    return read
 
 
 def _steady_payees(capability: Capability, accepts: list[Json]) -> set[str]:

@@ -14,9 +14,13 @@ from catalogue.model.health import (
     worst_success_rate,
 )
 from catalogue.model.payment.money import stablecoin
+from catalogue.model.payment.proof import OWN_KINDS, RECEIPT, RECEIPT_EXTENSION
 from catalogue.model.payment.terms import Option
 
 Names = Callable[[Capability], tuple[str, ...]]
+
+# A merchant needs time to do the work and settle.
+_SHORTEST_LIFETIME_SECONDS = 30
 
 
 def origin(capability: Capability) -> Literal["FIRST_PARTY", "EXTERNAL_X402"]:
@@ -52,11 +56,16 @@ def side_effects(capability: Capability) -> str:
 
 
 def evidence(capability: Capability) -> frozenset[str]:
-    return capability.evidence
+    """The operator's labels, and what tollmap supplies for an API that it can buy."""
+    kinds = capability.evidence - OWN_KINDS
+    if capability.mcp_tool or not any(option.is_evm for option in capability.options):
+        return kinds
+    has_receipt = capability.first_party or RECEIPT_EXTENSION in capability.extensions
+    return kinds | (OWN_KINDS if has_receipt else OWN_KINDS - {RECEIPT})
 
 
 def gives_receipt(capability: Capability) -> bool:
-    return capability.first_party and "receipt" in capability.evidence
+    return RECEIPT in evidence(capability)
 
 
 def age_ms(capability: Capability, now: int) -> int | None:
@@ -92,10 +101,6 @@ def facilitator_age_ms(capability: Capability, now: int) -> int | None:
 def ms_since_delivery(capability: Capability, now: int) -> int | None:
     delivered_at = last_success_at(capability.recent_paid, now)
     return None if delivered_at is None else now - delivered_at
-
-
-def unknown(capability: Capability) -> None:
-    """For a rule that asks about something that we do not observe."""
 
 
 def latency_ms(capability: Capability, now: int) -> int | None:
@@ -142,6 +147,11 @@ def timeout_seconds(option: Option) -> int:
     return option.timeout_seconds
 
 
+def least_lifetime_seconds(option: Option) -> int:
+    """Only on an EVM network does the payer choose when its authorization expires."""
+    return min(option.timeout_seconds, _SHORTEST_LIFETIME_SECONDS) if option.is_evm else option.timeout_seconds
+
+
 def is_metered(option: Option) -> bool:
     return option.scheme == "upto"
 
@@ -150,20 +160,16 @@ def uses_permit2(option: Option) -> bool:
     return option.uses_permit2
 
 
-def needs_gateway(option: Option) -> bool:
-    return option.needs_gateway
+def is_signable(option: Option) -> bool:
+    return option.is_signable
+
+
+def is_evm(option: Option) -> bool:
+    return option.is_evm
 
 
 def is_facilitated(option: Option) -> bool:
     return option.is_facilitated
-
-
-def deposit(option: Option) -> int:
-    return option.deposit
-
-
-def idle_deposit(option: Option) -> int:
-    return max(0, option.deposit - option.amount)
 
 
 # The facets that a snapshot keeps by column. Each of NAMES always has that many names.
@@ -175,11 +181,11 @@ NAMES: dict[Callable[[Capability], Hashable], int] = {
 }
 OF_CAPABILITIES = (
     *(origin, provider, domain, category_names, facilitator_names),
-    *(transport, side_effects, evidence, gives_receipt, extensions, unknown),
+    *(transport, side_effects, evidence, gives_receipt, extensions),
 )
-# These are empty until the operator gives a label, or always.
-MAY_BE_LACKING = (category_names, facilitator_names, evidence, gives_receipt, unknown)
+# These are empty until the operator gives a label, or the merchant declares more.
+MAY_BE_LACKING = (category_names, facilitator_names, evidence, gives_receipt)
 OF_OPTIONS = (
     *(network, scheme, asset, unit, token, payee, timeout_seconds),
-    *(uses_permit2, needs_gateway, is_facilitated, deposit, idle_deposit),
+    *(least_lifetime_seconds, uses_permit2, is_signable, is_evm, is_facilitated),
 )

@@ -9,6 +9,7 @@ from catalogue.gates.facets import Names
 from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, NotSetAside, OneOf
 from catalogue.model.capability import Capability
 from catalogue.model.payment.money import is_test_network
+from catalogue.model.payment.proof import OWN_KINDS
 from catalogue.model.payment.terms import Option
 from catalogue.model.plan import GateCode, Objection
 
@@ -118,19 +119,23 @@ def side_effects_up_to(worst: str) -> Gates:
     return Gates(capability=(Match(GateCode.SIDE_EFFECTS_EXCEEDED, facets.side_effects, OneOf(allowed), worst),))
 
 
+def on_evm(code: GateCode, what: str) -> OptionGate:
+    return Match(code, facets.is_evm, OneOf(frozenset({True})), None, f"{what} can be had only on an EVM network")
+
+
 def receipt(is_required: bool) -> Gates:
     if not is_required:
         return Gates()
-    return Gates(
-        capability=(Match(GateCode.RECEIPT_UNAVAILABLE, facets.gives_receipt, OneOf(frozenset({True})), True),)
-    )
+    gate = Match(GateCode.RECEIPT_UNAVAILABLE, facets.gives_receipt, OneOf(frozenset({True})), True)
+    return Gates((gate,), (on_evm(GateCode.RECEIPT_UNAVAILABLE, "a checked receipt"),))
 
 
 def evidence(required: bool | list[str]) -> Gates:
     if not required:
         return Gates()
     kinds = frozenset(() if required is True else required)
-    return Gates(capability=(Match(GateCode.EVIDENCE_UNAVAILABLE, facets.evidence, Holds(kinds), required),))
+    gate = Match(GateCode.EVIDENCE_UNAVAILABLE, facets.evidence, Holds(kinds), required)
+    return Gates((gate,), (on_evm(GateCode.EVIDENCE_UNAVAILABLE, "that evidence"),) if kinds & OWN_KINDS else ())
 
 
 def cost_up_to(amount: int) -> Gates:

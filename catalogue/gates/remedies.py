@@ -38,9 +38,12 @@ _BY_CODE = {
         for_all=True,
     ),
     GateCode.RECEIPT_UNAVAILABLE: NamedRule(
-        "receiptRequired", 'Label your own APIs with `first_party = true` and `evidence = ["receipt"]`.'
+        "receiptRequired",
+        "A merchant supplies it by offering receipts in its 402. Label your own APIs `first_party = true`.",
     ),
-    GateCode.EVIDENCE_UNAVAILABLE: NamedRule("evidenceRequired", "Name each API's `evidence` in a [[label]]."),
+    GateCode.EVIDENCE_UNAVAILABLE: NamedRule(
+        "evidenceRequired", "Name any kind that tollmap does not supply in a [[label]]'s `evidence`."
+    ),
     GateCode.STALE: NamedRule("requiredFreshnessMs", "Crawl more often, or keep `tollmap run` going.", for_all=True),
     GateCode.LATENCY_EXCEEDED: NamedRule("maxLatencyMs", "A crawl measures it."),
     GateCode.SUCCESS_RATE_TOO_LOW: NamedRule(
@@ -60,19 +63,13 @@ _BY_CODE = {
     GateCode.PAYEE_NOT_ALLOWED: NamedRule("allowedPayTo"),
     GateCode.AUTHORIZATION_TOO_LONG: NamedRule("maxAuthorizationLifetimeSeconds or maxPaymentTimeoutSeconds"),
     GateCode.PERMIT2_NOT_ALLOWED: NamedRule("allowPermit2Approval or maxPermit2Approval"),
-    GateCode.DEPOSIT_EXCEEDED: NamedRule("batch"),
 }
 # These share a code with another rule, and are told apart by what they read.
 _BY_FACET: dict[tuple[GateCode, object], NamedRule] = {
     (GateCode.POLICY_UNVERIFIABLE, facets.category_names): NamedRule("budgets.perCategory", _CATEGORIES),
     (GateCode.POLICY_UNVERIFIABLE, facets.facilitator_age_ms): _OPERATIONAL,
     (GateCode.FACILITATOR_NOT_ALLOWED, facets.is_facilitated): _OPERATIONAL,
-    (GateCode.POLICY_UNVERIFIABLE, facets.extensions): NamedRule(
-        "requireReceiptVersion", "Only a merchant can supply this, by declaring receipts in its 402.", for_all=True
-    ),
-    (GateCode.POLICY_UNVERIFIABLE, facets.unknown): NamedRule(
-        "requiredAssurance", "Nothing supplies this before a payment, so remove the rule."
-    ),
+    (GateCode.POLICY_UNVERIFIABLE, facets.is_evm): NamedRule("requiredAssurance"),
 }
 
 

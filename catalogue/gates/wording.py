@@ -106,7 +106,6 @@ _SENTENCES: dict[GateCode, Callable[[Any, Any], str]] = {
         f"Its payment would stay valid for {int(seconds):,} s, and your limit is {int(most):,} s."
     ),
     GateCode.PERMIT2_NOT_ALLOWED: lambda *_: "It needs a Permit2 approval, which your policy does not allow.",
-    GateCode.DEPOSIT_EXCEEDED: lambda *_: "It needs a larger deposit than your policy allows.",
 }
 
 

@@ -132,7 +132,7 @@ class Constraints(Strict):
             gate=receipt,
             narrow=max,
             flags=[Flag(bool)],
-            of_policy=lambda policy: True if policy.required_receipt_capabilities else None,
+            of_policy=lambda policy: policy.requires_receipt or None,
         ),
     ] = Field(None, description="Only those that give a receipt.")
 

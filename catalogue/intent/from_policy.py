@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from catalogue.base.clock import HOUR
 from catalogue.gates import facets
-from catalogue.gates.gates import CapabilityGate, OptionGate
-from catalogue.gates.rules import Bound, Ceiling, Holds, Listed, Match, OneOf, UpTo
+from catalogue.gates.gates import CapabilityGate, OptionGate, on_evm
+from catalogue.gates.rules import Bound, Ceiling, Listed, Match, OneOf, UpTo
 from catalogue.intent.constraints import DECLARED, Constraints
 from catalogue.intent.policy import Policy, PolicyAsset
 from catalogue.model.plan import GateCode
 
-_RECEIPTS = "offer-receipt"
+_NOT_SIGNABLE = "it needs a payment channel, a Circle Gateway deposit or an unknown transfer method, and none is signed"
 _SUPPORT_HOLDS_MS = 2 * HOUR
 
 
@@ -43,12 +43,6 @@ def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:
     if policy.require_operational_facilitator:
         unread = "requireOperationalFacilitator: no labelled facilitator has answered at /supported"
         yield Bound(GateCode.POLICY_UNVERIFIABLE, facets.facilitator_age_ms, _SUPPORT_HOLDS_MS, if_unknown=unread)
-    if policy.require_receipt_version is not None:
-        note = f"requireReceiptVersion: its 402 does not declare the {_RECEIPTS} extension"
-        yield Match(GateCode.POLICY_UNVERIFIABLE, facets.extensions, Holds(frozenset({_RECEIPTS})), _RECEIPTS, note)
-    if policy.required_assurance is not None:
-        note = "requiredAssurance: a receipt's assurance is not known before paying"
-        yield Match(GateCode.POLICY_UNVERIFIABLE, facets.unknown, OneOf(frozenset()), policy.required_assurance, note)
 
 
 def asset_rule(assets: list[PolicyAsset]) -> OptionGate:
@@ -58,6 +52,9 @@ def asset_rule(assets: list[PolicyAsset]) -> OptionGate:
 
 
 def option_rules(policy: Policy) -> Iterator[OptionGate]:
+    yield Match(GateCode.SCHEME_INCOMPATIBLE, facets.is_signable, OneOf(frozenset({True})), None, _NOT_SIGNABLE)
+    if policy.required_assurance is not None:
+        yield on_evm(GateCode.POLICY_UNVERIFIABLE, "requiredAssurance")
     if policy.max_authorized_amount is not None:
         yield Ceiling(GateCode.COST_EXCEEDED, policy.max_authorized_amount, applies=facets.is_metered)
     if policy.allowed_pay_to is not None:
@@ -72,12 +69,9 @@ def option_rules(policy: Policy) -> Iterator[OptionGate]:
     if policy.max_permit2_approval is not None:
         yield Ceiling(GateCode.PERMIT2_NOT_ALLOWED, policy.max_permit2_approval, applies=facets.uses_permit2)
     ceilings = (
-        # The merchant's timeout becomes the signed authorization's lifetime.
-        (GateCode.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_authorization_lifetime_seconds),
-        (GateCode.AUTHORIZATION_TOO_LONG, facets.timeout_seconds, policy.max_payment_timeout_seconds),
-        (GateCode.DEPOSIT_EXCEEDED, facets.deposit, policy.batch.max_deposit),
-        (GateCode.DEPOSIT_EXCEEDED, facets.idle_deposit, policy.batch.max_idle_channel_balance),
+        (facets.least_lifetime_seconds, policy.max_authorization_lifetime_seconds),
+        (facets.timeout_seconds, policy.max_payment_timeout_seconds),
     )
-    for code, facet, ceiling in ceilings:
+    for facet, ceiling in ceilings:
         if ceiling is not None:
-            yield Match(code, facet, UpTo(ceiling), str(ceiling))
+            yield Match(GateCode.AUTHORIZATION_TOO_LONG, facet, UpTo(ceiling), str(ceiling))

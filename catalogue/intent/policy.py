@@ -1,7 +1,7 @@
 """An agent's economic policy: what it may pay, to whom, and how much."""
 
 import re
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -24,6 +24,7 @@ from catalogue.intent.values import (
 )
 from catalogue.model.address import UrlError, parse_address
 from catalogue.model.payment.money import stablecoin
+from catalogue.model.payment.proof import Assurance
 
 Entry = TypeVar("Entry")
 
@@ -112,6 +113,8 @@ class Budgets(Windows):
 
 
 class Batch(Strict):
+    """No channel is ever opened, so these always hold."""
+
     max_deposit: Omittable[PolicyAmount] = None
     max_idle_channel_balance: Omittable[PolicyAmount] = None
 
@@ -164,7 +167,11 @@ class Policy(Strict):
 
     required_receipt_capabilities: Omittable[Several[Name]] = None
     require_receipt_version: Omittable[Count | Text] = None
-    required_assurance: Omittable[Literal["l2_included", "l2_confirmed", "parent_safe", "parent_finalized"]] = None
+    required_assurance: Omittable[Assurance] = None
+
+    @property
+    def requires_receipt(self) -> bool:
+        return bool(self.required_receipt_capabilities) or self.require_receipt_version is not None
 
     @property
     def most_for_one_call(self) -> int | None:

@@ -56,7 +56,6 @@ class GateCode(StrEnum):
     PAYEE_NOT_ALLOWED = auto()
     AUTHORIZATION_TOO_LONG = auto()
     PERMIT2_NOT_ALLOWED = auto()
-    DEPOSIT_EXCEEDED = auto()
     BUDGET_EXCEEDED = auto()
     INPUT_INVALID = auto()
 

@@ -126,6 +126,11 @@ class Catalogue(Records):
             self.follower.embed_pending(_TEXTS_BEFORE_ANSWERING)
             self.follower.keep()
 
+    def catch_up(self) -> None:
+        """At once, for a change of our own that the very next plan must know of."""
+        with self._round:
+            self.follower.catch_up()
+
     @contextmanager
     def following(self) -> Iterator[None]:
         """Keep up with the store in the background, so that no request waits for it."""

@@ -18,6 +18,7 @@ from catalogue.model.target.pasted import Pasted, read_pasted
 from catalogue.model.target.reasons import State
 from catalogue.model.target.reports import Backlog, OwnHealth, Provider, SourceReport
 from catalogue.model.target.verdicts import LabelledVerdict, Verdict, public_source
+from catalogue.store.buying.journal import key_statuses
 from catalogue.store.crawl import sources
 from catalogue.store.crawl.status import own_health, probe_delays, vitals
 from catalogue.store.db import counters
@@ -76,6 +77,21 @@ class Stats(Reply):
     simulated: bool = Field(description="Whether this is the demo, whose history is invented.")
 
 
+class Key(Reply):
+    address: str
+    status: str
+
+
+class Keys(Reply):
+    """The keys that sign route evidence and execution receipts."""
+
+    keys: list[Key]
+
+    @property
+    def trusted(self) -> list[str]:
+        return [key.address for key in self.keys if key.status == "active"]
+
+
 class Records:
     """Each answer is as the store has it now."""
 
@@ -87,6 +103,11 @@ class Records:
     def is_simulated(self) -> bool:
         with self.database.read() as connection:
             return bool(counters.counter(connection, counters.SIMULATED))
+
+    def receipt_keys(self) -> Keys:
+        with self.database.read() as connection:
+            statuses = key_statuses(connection)
+        return Keys(keys=[Key(address=address, status=status) for address, status in statuses.items()])
 
     def capability(self, tool_id: str) -> Capability | None:
         """An admitted one, as the store has it now."""

@@ -8,6 +8,7 @@ from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, dig, dump
 from catalogue.model.address import Address, UrlError, is_loopback, parse_address
 from catalogue.model.payment.money import DOLLAR_DECIMALS, decimal_text, stablecoin, stated_amount
+from catalogue.model.payment.proof import RECEIPT_EXTENSION, promises_receipt
 from catalogue.model.payment.terms import Option, Terms
 from catalogue.model.target.reasons import ProbeReason, WarningCode
 from catalogue.model.target.targets import Hints, ListedPrice, StoredWarning
@@ -111,7 +112,11 @@ def _tags(stated: Any) -> list[str]:
 
 
 def _extensions(challenge: Json) -> list[str]:
-    names = [name for name in as_object(challenge.get("extensions")) if _EXTENSION_NAME.fullmatch(name)]
+    """Receipts in a format that nobody can check do not count as declared."""
+    stated = as_object(challenge.get("extensions"))
+    names = set(filter(_EXTENSION_NAME.fullmatch, stated))
+    if not promises_receipt(stated):
+        names.discard(RECEIPT_EXTENSION)
     return sorted(names)[:_EXTENSIONS_KEPT]
 
 

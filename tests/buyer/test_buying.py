@@ -15,7 +15,6 @@ from buyer import evidence
 from buyer.evm import chain
 from buyer.evm.chain import Networks
 from buyer.service.broker import AnswerLimits
-from buyer.service.keys import published_keys
 from catalogue.query.catalogue import Catalogue
 from crawler.net.guard import Guard
 from tests.chain.anvil import NETWORK
@@ -64,7 +63,7 @@ def test_each_payment_path(rig, need, given, charge):
     assert bool(purchase.route.preconditions) == (need != "weather forecast")
     assert rig.world.dossier(purchase.url).health.paid.success_rate == 1
 
-    trusted, proof = published_keys(rig.world.database).trusted, purchase.evidence
+    trusted, proof = rig.world.catalogue.receipt_keys().trusted, purchase.evidence
     evidence.verify(proof, trusted)
     facts = proof.body["fields"]
     assert facts["amountTransferred"] == {"source": "ONCHAIN_VERIFIABLE", "value": str(charge)}
@@ -125,7 +124,7 @@ def test_what_stops_a_purchase_with_nothing_signed(rig, host, tmp_path):
             "using": rig.purchaser(service=replace(rig.broker, catalogue=degraded), approve=lambda _: "no"),
             "tool": tool,
         },
-        "INSUFFICIENT_FUNDS": {"using": rig.purchaser(unlock=rig.anvil.account)},
+        "INSUFFICIENT_FUNDS": {"using": rig.purchaser(**rig.signing(rig.anvil.account()))},
         "INPUT_INVALID": {"tool": tool, "city": 7},
         "NO_MATCH": {"need": "order a pizza"},
         "MERCHANT_UNREACHABLE": {"using": rig.purchaser(service=replace(rig.broker, guard=Guard()))},

@@ -14,6 +14,7 @@ from x402.schemas import PaymentRequirements
 import tollmap
 from buyer.errors import BuyError
 from buyer.evm.settlement import Settlement
+from buyer.evm.signers import Signer
 from buyer.evm.wallet import GuardedSigner, payment_payload
 from buyer.protocol import Payment, QuoteRequest
 from tests.chain.anvil import NETWORK
@@ -39,8 +40,8 @@ def test_the_guarded_signer_signs_only_what_was_approved_and_only_once(change, e
         return ExactEvmClientScheme(signer).create_payment_payload(PaymentRequirements.model_validate(stated))
 
     with pytest.raises(BuyError, match="did not approve"):
-        sign(GuardedSigner(Account.create(), approved, 60), approved | change)
-    signer = GuardedSigner(Account.create(), approved, 60)
+        sign(GuardedSigner(Signer(Account.create()), approved, 60), approved | change)
+    signer = GuardedSigner(Signer(Account.create()), approved, 60)
     assert sign(signer, approved)["signature"]
     with pytest.raises(BuyError, match="did not approve"):
         sign(signer, approved)
@@ -49,7 +50,7 @@ def test_the_guarded_signer_signs_only_what_was_approved_and_only_once(change, e
 def test_no_authorization_outlives_an_hour(rig):
     quote = quoted(rig)()
     payload = payment_payload(
-        rig.account, quote.accepts[0] | {"maxTimeoutSeconds": 10**9}, quote.resource, quote.extensions
+        rig.signer, quote.accepts[0] | {"maxTimeoutSeconds": 10**9}, quote.resource, quote.extensions
     )
     assert int(payload["payload"]["authorization"]["validBefore"]) <= time.time() + 3_600
 
@@ -57,7 +58,7 @@ def test_no_authorization_outlives_an_hour(rig):
 @pytest.mark.parametrize("change", [{"amount": "10001"}, {"payTo": OTHER_TOKEN}])
 def test_the_service_forwards_no_authorization_for_other_terms(rig, change):
     quote = quoted(rig)()
-    signed = payment_payload(rig.account, quote.accepts[0] | change, quote.resource, quote.extensions)
+    signed = payment_payload(rig.signer, quote.accepts[0] | change, quote.resource, quote.extensions)
     for payload in (signed, signed | {"accepted": quote.accepts[0]}, {"accepted": quote.accepts[0], "payload": []}):
         with pytest.raises(BuyError, match="AUTHORIZATION_REFUSED"):
             rig.broker.execute(quote.id, Payment(payload=payload))
@@ -67,7 +68,7 @@ def test_the_service_forwards_no_authorization_for_other_terms(rig, change):
 def test_the_service_forwards_an_authorization_once_however_it_is_repeated(rig):
     ask = quoted(rig)
     quote, other = ask(), ask()
-    payment = Payment(payload=payment_payload(rig.account, quote.accepts[0], quote.resource, quote.extensions))
+    payment = Payment(payload=payment_payload(rig.signer, quote.accepts[0], quote.resource, quote.extensions))
     with ThreadPoolExecutor(4) as threads:
         outcomes = list(threads.map(lambda _: rig.broker.execute(quote.id, payment), range(4)))
     assert {(outcome.payment.state, outcome.delivery.state) for outcome in outcomes} == {("paid", "delivered")}

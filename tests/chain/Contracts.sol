@@ -77,3 +77,15 @@ contract Disguise {
         require(succeeded);
     }
 }
+
+// A smart wallet that takes its owner's signature with one more byte, so that no key can be recovered from it.
+contract SmartWallet {
+    address immutable owner;
+
+    constructor(address key) { owner = key; }
+
+    function isValidSignature(bytes32 digest, bytes calldata signed) external view returns (bytes4) {
+        require(signed.length == 66 && ecrecover(digest, uint8(signed[64]), bytes32(signed[:32]), bytes32(signed[32:64])) == owner);
+        return this.isValidSignature.selector;
+    }
+}

@@ -28,9 +28,14 @@ WARES = {
 
 def facilitator_app(anvil):
     signer = FacilitatorWeb3Signer(private_key=anvil.account().key.to_0x_hex(), rpc_url=anvil.url)
-    facilitator, app, one_at_a_time = x402FacilitatorSync(), FastAPI(), threading.Lock()
+    facilitator = x402FacilitatorSync()
     facilitator.register([NETWORK], ExactEvmFacilitatorScheme(signer))
     facilitator.register([NETWORK], UptoEvmFacilitatorScheme(signer))
+    return facilitating(facilitator)
+
+
+def facilitating(facilitator):
+    app, one_at_a_time = FastAPI(), threading.Lock()
 
     @app.get("/supported")
     def supported():

@@ -11,6 +11,7 @@ from buyer.client.orders import Order
 from buyer.client.purchaser import Purchaser
 from buyer.errors import BuyError
 from buyer.evm.chain import Networks
+from buyer.evm.signers import Signer
 from buyer.service.broker import AnswerLimits, Broker
 from catalogue.base.clock import system_clock
 from catalogue.intent.constraints import Constraints
@@ -34,6 +35,7 @@ def stopped(call, *arguments, **more):
 class Rig:
     def __init__(self, anvil, hosts, world):
         self.anvil, self.world, self.account = anvil, world, anvil.account(FUNDS)
+        self.signer = Signer(self.account, self.account.key)
         self.facilitator = hosts.serve(facilitator_app(anvil))
         self.merchant = Merchant(anvil, self.facilitator)
         self.url = hosts.serve(self.merchant)
@@ -57,6 +59,10 @@ class Rig:
         stated = option(amount, network=NETWORK, asset=self.anvil.token, payTo=self.merchant.payee)
         return stated | {"extra": {"name": "Test Dollar", "version": "1"}} | changes
 
+    def signing(self, own):
+        """What makes a context sign with another signer."""
+        return {"unlock": lambda: Signer(own)}
+
     def profile(self, **rules):
         assets = [{"network": NETWORK, "address": self.anvil.token, "decimals": 6}]
         policy = {"networks": [NETWORK], "assets": assets, "schemes": ["exact", "upto"], "allowPermit2Approval": True}
@@ -69,9 +75,14 @@ class Rig:
         }
 
     def context(self, rules=None, **changes):
-        profile = Profile.model_validate(self.profile(**(rules or {})))
+        profile = Profile.model_validate(
+            self.profile(**(rules or {})) | {"intentDefaults": changes.pop("defaults", {})}
+        )
         return replace(
-            BuyerContext(self.world.database, profile, lambda: self.account, self.networks, wait_seconds=0.2), **changes
+            BuyerContext(
+                self.world.database, profile, lambda: self.signer, self.networks, wait_seconds=0.2, proof_seconds=1
+            ),
+            **changes,
         )
 
     def purchaser(self, rules=None, service=None, **changes):

@@ -61,7 +61,7 @@ def capability(random, number):
         first_party=random.random() < 0.6,
         category=random.choice([None, "weather", "news"]),
         side_effects=random.choice(["none", "read", "write"]),
-        evidence=frozenset(some(random, ["receipt", "block_pinned"])),
+        evidence=frozenset(some(random, ["receipt", "audited"])),
         recent_probe=recent(9),
         recent_paid=recent(1),
         schema_since=random.choice([None, *(NOW - age for age in AGES)]),
@@ -83,7 +83,7 @@ def constraints(random, assets=(USDC, OTHER_TOKEN, MEGA["asset"])):
         categories=some(random, ["weather", "news"]),
         maxSideEffects=random.choice(["none", "read", "write"]),
         receiptRequired=random.random() < 0.5,
-        evidenceRequired=random.choice([True, False, [], ["receipt"], ["block_pinned"]]),
+        evidenceRequired=random.choice([True, False, [], ["receipt"], ["block_pinned", "audited"]]),
         requiredFreshnessMs=random.choice(AGES),
         maxLatencyMs=random.choice([99, 100, 101]),
         minSuccessRate=random.choice([0, 0.6, 0.8, 1]),
@@ -105,6 +105,6 @@ def profile(random):
         merchants=keep(random, 0.5, allow=some(random, HOSTS), block=few(random, HOSTS)),
         tools=keep(random, 0.5, allow=some(random, TOOLS), block=few(random, TOOLS)),
         allowedPayTo=[PAYEE],
-        maxAuthorizationLifetimeSeconds=300,
+        maxAuthorizationLifetimeSeconds=random.choice([20, 300, 300]),
     )
     return {"policy": policy, "intentDefaults": constraints(random, [asset["address"] for asset in assets])}

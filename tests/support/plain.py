@@ -10,6 +10,10 @@ from catalogue.model.payment.money import stablecoin
 MONTH = 30 * 86_400_000
 
 
+def evidence_of(c):
+    return c.evidence - {"receipt"} | {"route_evidence", "block_pinned"} | ({"receipt"} if c.first_party else set())
+
+
 def matches(entries, *names):
     return any(
         name.lower().startswith(entry.lower()[:-1]) if entry.endswith("*") else name.lower() == entry.lower()
@@ -35,8 +39,8 @@ def capability_passes(capability, wanted, now):
         "blockedTools": lambda entries: not matches(entries, c.tool_id),
         "categories": lambda names: c.category in names,
         "maxSideEffects": lambda most: "none read write".index(c.side_effects) <= "none read write".index(most),
-        "receiptRequired": lambda needed: not needed or (c.first_party and "receipt" in c.evidence),
-        "evidenceRequired": lambda needed: bool(c.evidence) if needed is True else set(needed or ()) <= c.evidence,
+        "receiptRequired": lambda needed: not needed or c.first_party,
+        "evidenceRequired": lambda needed: needed is True or set(needed or ()) <= evidence_of(c),
         "requiredFreshnessMs": lambda window: now - c.observed_at <= window,
         "maxLatencyMs": lambda most: latencies and all(ms[math.ceil(len(ms) * 0.95) - 1] <= most for ms in latencies),
         "minSuccessRate": lambda least: (
@@ -84,7 +88,8 @@ def policy_passes(capability, option, policy):
         )
         and all(amount <= int(ceiling) for ceiling in ceilings if ceiling is not None)
         and option["payTo"] in policy.get("allowedPayTo", [option["payTo"]])
-        and option["maxTimeoutSeconds"] <= policy.get("maxAuthorizationLifetimeSeconds", math.inf)
+        and option["scheme"] != "batch-settlement"
+        and min(30, option["maxTimeoutSeconds"]) <= policy.get("maxAuthorizationLifetimeSeconds", math.inf)
         and all(matches(policy.get(key, {}).get("allow", ["*"]), *names) for key, names in lists.items())
         and not any(matches(policy.get(key, {}).get("block", []), *names) for key, names in lists.items())
     )

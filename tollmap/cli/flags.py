@@ -37,7 +37,8 @@ SERVING = (
 )
 CHAIN = ("rpc", "confirmations")
 BUYING = ("enable_buying", *CHAIN, "enable_network", "answer_timeout", "max_answer_mib", *DIALLING)
-SIGNING = ("keystore", *CHAIN, "enable_network", "max_gas", "max_fee_gwei")
+WALLET = ("signer", "keystore")
+SIGNING = (*WALLET, *CHAIN, "enable_network", "max_gas", "max_fee_gwei")
 
 
 def option(flag: str, help: str, metavar: str | None = None, *aliases: str, **more: Any) -> Any:

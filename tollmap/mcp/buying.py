@@ -53,7 +53,7 @@ def buy_tool(purchaser: Purchaser) -> Tool:
             return _answer(purchase)
 
     purchaser.require_ready()
-    about = f"Pay for one call from the wallet {purchaser.context.account.address}, within the policy."
+    about = f"Pay for one call from the wallet {purchaser.context.signer.address}, within the policy."
     return Tool("tollmap_buy", about, Buy, buy, read_only=False, profile=purchaser.context.profile)
 
 
@@ -62,7 +62,8 @@ def _answer(purchase: Purchase) -> ToolAnswer:
     delivery, text = purchase.delivery, purchase.delivery.text
     facts = purchase.model_dump(
         mode="json",
-        include={"key", "tool_id", "origin", "external", "payment", "receipt", "is_repeat"},
+        include={"key", "tool_id", "origin", "external", "payment", "receipt", "is_repeat", "notices"},
+        exclude={"receipt": {"document", "key"}},
         exclude_none=True,
     )
     is_cut = text is not None and len(text) > _OUTPUT_CHARS

@@ -8,7 +8,6 @@ import socket
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +20,7 @@ from catalogue.base.errors import TollmapError
 from catalogue.intent.profile import Profile
 from catalogue.model.address import is_loopback
 from catalogue.query.catalogue import Catalogue
-from catalogue.query.storefront import Storefront, name_gates
+from catalogue.query.storefront import Storefront
 from catalogue.store.db.database import Database
 from crawler.net.guard import Guard
 from scheduler.context import Context
@@ -81,7 +80,8 @@ class Serving:
 
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
-        standing = under_budgets(self.profile, self.ledger or (lambda: self.catalogue.database), self.catalogue.clock)
+        ledger = self.ledger or (lambda: self.catalogue.database)
+        standing = under_budgets(self.profile, ledger, self.catalogue.clock)
         buyers = tokens_in("TOLLMAP_BUYER_TOKENS") if self.broker else []
         site = Site(
             Storefront(self.catalogue, standing),
@@ -104,11 +104,10 @@ class Serving:
             app = create_app(site, services=[tools.session_manager.run])
         else:
             # web3 is slow to import.
-            from tollmap.serve.api.purchases import BODY_MODELS, purchase_router, watching
+            from tollmap.serve.api.buying import buying_routes
 
-            broker = replace(self.broker, within=name_gates(self.profile))
-            router, watcher = purchase_router(broker, buyers), partial(watching, broker.watch)
-            app = create_app(site, [router], BODY_MODELS, [tools.session_manager.run, watcher])
+            routers, models, watchers = buying_routes(self.broker, self.profile, ledger, buyers)
+            app = create_app(site, routers, models, [tools.session_manager.run, *watchers])
         app.router.routes += mcp.routes
         self.exposure.guard(app, buyers, on_loopback=site.on_loopback)
         return app

@@ -28,6 +28,7 @@ _ITEMS_FOR_A_PLANS_COST = 125
 _PLANS = ("/v1/resolve", "/v1/purchases/plan")
 _PARAMETERS_WITH_A_NEED = ("q", "query", "need")
 _ALWAYS_ANSWERED = ("/ready", "/.well-known/tollmap-receipt-keys")
+_ALWAYS_ANSWERED_UNDER = ("/v1/purchases/", "/v1/reservations", "/static/")
 
 _RETRY_SECONDS = 2
 
@@ -35,7 +36,7 @@ _RETRY_SECONDS = 2
 def is_always_answered(request: Request) -> bool:
     """A health check must work under load, and a buyer who is turned away after the plan may have paid already."""
     path = route_path(request.scope)
-    return path in _ALWAYS_ANSWERED or (path.startswith(("/v1/purchases/", "/static/")) and path not in _PLANS)
+    return path in _ALWAYS_ANSWERED or (path.startswith(_ALWAYS_ANSWERED_UNDER) and path not in _PLANS)
 
 
 def cost_of(request: Request, body: bytes) -> int:

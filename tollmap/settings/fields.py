@@ -138,6 +138,9 @@ class Settings(BaseSettings):
 
     # Paying
     enable_buying: Annotated[bool, About("Turn on paying external merchants.")] = False
+    signer: Annotated[
+        str | None, About("A function that returns the wallet's signer, in place of a key.", "MODULE:FACTORY")
+    ] = None
     keystore: Annotated[
         Path | None, About("The wallet, opened with TOLLMAP_KEYSTORE_PASSWORD.", "FILE", is_path=True)
     ] = None

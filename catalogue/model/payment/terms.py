@@ -19,7 +19,6 @@ from catalogue.model.payment.money import (
     fold_address,
     is_test_network,
     network_name,
-    parse_amount,
     price_text,
     signing_domain,
     stablecoin,
@@ -90,10 +89,10 @@ class Option(NamedTuple):
     amount: int
     timeout_seconds: int
     uses_permit2: bool
-    deposit: int = 0
     needs_gateway: bool = False
     is_facilitated: bool = False
     is_paid_upfront: bool = False
+    has_known_transfer: bool = True
 
     @classmethod
     def of(cls, stated: Json) -> "Option":
@@ -101,7 +100,6 @@ class Option(NamedTuple):
         permit2 = stated["network"].startswith("eip155:") and (
             stated["scheme"] == "upto" or extra.get("assetTransferMethod") == "permit2"
         )
-        least_deposit = parse_amount(str(extra.get("minDeposit"))) or 0
         amount = atomic_amount(stated["network"], stated["asset"], stated["amount"])
         if amount is None:
             raise ValueError("the option has no sound amount")
@@ -113,10 +111,19 @@ class Option(NamedTuple):
             amount=amount,
             timeout_seconds=int(stated.get("maxTimeoutSeconds", 0)),
             uses_permit2=permit2,
-            deposit=max(amount, least_deposit) if stated["scheme"] == "batch-settlement" else 0,
             needs_gateway=is_gateway(stated),
             is_paid_upfront=extra.get("paymentFlow") not in (None, USUAL_FLOW),
+            has_known_transfer=extra.get("assetTransferMethod") in (None, "eip3009", "permit2"),
         )
+
+    @property
+    def is_evm(self) -> bool:
+        return self.network.startswith("eip155:")
+
+    @property
+    def is_signable(self) -> bool:
+        """The SDK would sign an unknown transfer method, or a Circle Gateway option, as EIP-3009 for the token."""
+        return self.scheme in ("exact", "upto") and self.has_known_transfer and not self.needs_gateway
 
     @property
     def price(self) -> str:

@@ -9,12 +9,14 @@ from tollmap_client.errors import (
     BadReply,
     InputError,
     InvalidIntent,
+    NoProof,
     RateLimited,
     Refused,
     TollmapError,
     Unauthorized,
     Unreachable,
 )
+from tollmap_client.guarding import guard
 from tollmap_client.models import Candidate, Changes, Dossier, Plan, Verdict
 
 __all__ = [
@@ -27,6 +29,7 @@ __all__ = [
     "Dossier",
     "InputError",
     "InvalidIntent",
+    "NoProof",
     "Plan",
     "RateLimited",
     "Refused",
@@ -34,4 +37,5 @@ __all__ = [
     "Unauthorized",
     "Unreachable",
     "Verdict",
+    "guard",
 ]

@@ -43,15 +43,15 @@ class Client:
         **constraints: Unpack[Constraints],
     ) -> Plan:
         """Plan which API to call. Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        return self._run(queries.resolve(need, input, limit, prefer, constraints))
+        return self.run(queries.resolve(need, input, limit, prefer, constraints))
 
     def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
-        return self._run(queries.capability(tool))
+        return self.run(queries.capability(tool))
 
     def topics(self) -> Topics:
         """What the catalogue has in each topic."""
-        return self._run(queries.topics())
+        return self.run(queries.topics())
 
     def browse(
         self,
@@ -63,21 +63,22 @@ class Client:
         cursor: str | None = None,
     ) -> Capabilities:
         """A page of capabilities. `sort` is price, latency, uptime or newest. `fold` leaves out copies."""
-        return self._run(queries.browse(topic, sort, fold, limit, cursor))
+        return self.run(queries.browse(topic, sort, fold, limit, cursor))
 
     def rivals(self, tool: str, limit: int = 10) -> Rivals | None:
         """Other providers' APIs that do the same job, by tool id or URL."""
-        return self._run(queries.rivals(tool, limit))
+        return self.run(queries.rivals(tool, limit))
 
     def verdicts(self, url: str) -> list[Verdict]:
         """Why a URL, or everything on a host, is or is not listed."""
-        return self._run(queries.verdicts(url))
+        return self.run(queries.verdicts(url))
 
     def changes(self, cursor: str | None = None, limit: int = 100) -> Changes:
         """Change events. Pass the result's `next_cursor` to get exactly what came after."""
-        return self._run(queries.changes(cursor, limit))
+        return self.run(queries.changes(cursor, limit))
 
-    def _run(self, query: queries.Query[T]) -> T:
+    def run(self, query: queries.Query[T]) -> T:
+        """Carries the requests of a query, and gives its result."""
         try:
             request = next(query)
             while True:
@@ -117,15 +118,15 @@ class AsyncClient:
         **constraints: Unpack[Constraints],
     ) -> Plan:
         """Plan which API to call. Raises InvalidIntent for a constraint that is unknown or of the wrong type."""
-        return await self._run(queries.resolve(need, input, limit, prefer, constraints))
+        return await self.run(queries.resolve(need, input, limit, prefer, constraints))
 
     async def capability(self, tool: str) -> Dossier | None:
         """Terms, health and history, by tool id or URL."""
-        return await self._run(queries.capability(tool))
+        return await self.run(queries.capability(tool))
 
     async def topics(self) -> Topics:
         """What the catalogue has in each topic."""
-        return await self._run(queries.topics())
+        return await self.run(queries.topics())
 
     async def browse(
         self,
@@ -137,21 +138,22 @@ class AsyncClient:
         cursor: str | None = None,
     ) -> Capabilities:
         """A page of capabilities. `sort` is price, latency, uptime or newest. `fold` leaves out copies."""
-        return await self._run(queries.browse(topic, sort, fold, limit, cursor))
+        return await self.run(queries.browse(topic, sort, fold, limit, cursor))
 
     async def rivals(self, tool: str, limit: int = 10) -> Rivals | None:
         """Other providers' APIs that do the same job, by tool id or URL."""
-        return await self._run(queries.rivals(tool, limit))
+        return await self.run(queries.rivals(tool, limit))
 
     async def verdicts(self, url: str) -> list[Verdict]:
         """Why a URL, or everything on a host, is or is not listed."""
-        return await self._run(queries.verdicts(url))
+        return await self.run(queries.verdicts(url))
 
     async def changes(self, cursor: str | None = None, limit: int = 100) -> Changes:
         """Change events. Pass the result's `next_cursor` to get exactly what came after."""
-        return await self._run(queries.changes(cursor, limit))
+        return await self.run(queries.changes(cursor, limit))
 
-    async def _run(self, query: queries.Query[T]) -> T:
+    async def run(self, query: queries.Query[T]) -> T:
+        """Carries the requests of a query, and gives its result."""
         try:
             request = next(query)
             while True:

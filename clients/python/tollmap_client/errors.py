@@ -1,5 +1,7 @@
 """What can go wrong with a call. No message holds the token."""
 
+from typing import Any
+
 from tollmap_client.models import Fault
 
 
@@ -53,3 +55,11 @@ class BadReply(TollmapError):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
+
+
+class NoProof(TollmapError):
+    """A guarded call was paid and answered, without the receipt that the profile requires. `response` is the answer."""
+
+    def __init__(self, message: str, response: Any) -> None:
+        super().__init__(message)
+        self.response = response

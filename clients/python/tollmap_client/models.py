@@ -107,7 +107,6 @@ GateCode = TypeAliasType(
             "PAYEE_NOT_ALLOWED",
             "AUTHORIZATION_TOO_LONG",
             "PERMIT2_NOT_ALLOWED",
-            "DEPOSIT_EXCEEDED",
             "BUDGET_EXCEEDED",
             "INPUT_INVALID",
         ]
@@ -201,6 +200,22 @@ class Problem(Reply):
     fields: list[Fault] = Field([], validate_default=True)
 
 
+class ReceiptCheck(Reply):
+    """A purchase's receipt, and what we found of it."""
+
+    state: Literal["valid", "invalid", "unchecked", "absent"] | str
+    note: str | None = None
+    """Why it is not valid."""
+    signer: str | None = None
+    version: int | None = None
+    format: Literal["eip712", "jws", "execution"] | str | None = None
+    """`execution` is the service's own."""
+    key: dict[str, Any] | None = None
+    """The public key of a JWS, as a JWK."""
+    document: dict[str, Any] | None = None
+    """The signed receipt itself."""
+
+
 class Request(Reply):
     """The HTTP request that calls a capability with one input."""
 
@@ -245,6 +260,16 @@ class SchemaVersion(Reply):
     output_schema: dict[str, Any] | None
     breaking: bool
     changes: list[SchemaChange]
+
+
+class Settlement(Reply):
+    state: Literal["pending", "paid", "void", "expired", "unproven"] | str = "pending"
+    """`unproven` is a used nonce whose transfer is not clear, and is counted as fully spent."""
+    charged: str = "0"
+    transaction: str | None = None
+    block: int | None = None
+    block_hash: str | None = None
+    settled_by: str | None = None
 
 
 State = TypeAliasType(
@@ -422,6 +447,21 @@ class Offer(Reply):
     """Where a schema came from that the 402 left blank."""
     health: Health
     observed_at: datetime
+
+
+class Reservation(Reply):
+    """An amount that is held for one call, and what became of it."""
+
+    id: str
+    state: Literal["reserved", "signed", "answered", "released", "lapsed"] | str
+    tool_id: str
+    lifetime_seconds: int
+    """Sign for no longer than this."""
+    payment: Settlement
+    delivery: str
+    receipt: ReceiptCheck | None
+    why_no_proof: str | None
+    """Why an answer lacks the receipt that the profile requires."""
 
 
 class Rival(Reply):

@@ -190,7 +190,7 @@ def test_a_receipt_that_cannot_be_checked_is_refused_before_signing(rig, host):
     offers = {"offer-receipt": {"info": {"offers": [{"format": "jws", "signature": "a.b.c"}]}}}
     Stall(rig, host, extensions=offers).listed()
     error = stopped(rig.buy, using=rig.purchaser({"requireReceiptVersion": 1}))
-    assert (rig.paid, "EIP-712" in error.message) == (0, True)
+    assert (rig.paid, "cannot be had" in error.message) == (0, True)
 
 
 def test_a_seller_that_twice_withheld_a_required_receipt_is_not_chosen_again(rig, host):

@@ -97,7 +97,10 @@ def test_a_first_run_that_the_budget_cannot_cover_is_refused_before_the_owner_is
 
 def test_stored_records_open_whole_and_mean_the_same():
     mandate, run, now = Mandate.model_validate(STORED["mandate"]), Run.model_validate(STORED["run"]), STORED["now"]
-    assert json.loads(mandate.model_dump_json()) == STORED["mandate"] | {"unreported": {}}
+    assert json.loads(mandate.model_dump_json()) == STORED["mandate"] | {
+        "unreported": {},
+        "has_credential_from_key": True,
+    }
     assert (run.model_dump(mode="json"), mandate.shown(now)) == (STORED["run"], STORED["shown"])
     assert validated(MerchantCharge, STORED["charge"]).content_hash == run.content_hash
     assert mandate.atomic(mandate.total_okrw) == 148_500 * UNIT

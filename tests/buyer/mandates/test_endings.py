@@ -48,7 +48,7 @@ def test_a_services_release_zeroes_the_allowance(news, hosts, mandate, monkeypat
     monkeypatch.setattr(spender, "watch", lambda: None)
     url = hosts.serve(gateway(spender))
     interrupt(news, APPROVE_SENT)
-    answer = post(url, Credential.of(news.rig.account, mandate.id), {"mandate_id": mandate.id}, "/merchant/releases")
+    answer = post(url, Credential.of(news.rig.signer, mandate), {"mandate_id": mandate.id}, "/merchant/releases")
     assert (answer.json()["state"], news.allowance, news.earned) == ("released", 0, 0)
 
 

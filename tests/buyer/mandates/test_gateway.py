@@ -31,7 +31,7 @@ def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
     mandate, _ = news.accept(news.intent({"period": None}))
     other, _ = news.accept(news.intent({"key": "acme-news:other"}))
     url, request = hosts.serve(gateway(news.approver().spender)), news.request(mandate)
-    own, body = Credential.of(news.rig.account, mandate.id), json.dumps(request).encode()
+    own, body = Credential.of(news.rig.signer, mandate), json.dumps(request).encode()
     message = f"POST\n/merchant/charges\n{news.now - 300}\n{hashlib.sha256(body).hexdigest()}"
     signed = hmac.new(own.secret.encode(), message.encode(), "sha256").hexdigest()
     by_hand = {"authorization": f"AgentPay-Mandate-HMAC id={own.id},ts={news.now - 300},sig={signed}"}
@@ -40,7 +40,7 @@ def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
         httpx.post(f"{url}/merchant/charges", content=body + b" ", headers=by_hand),
         httpx.post(f"{url}/merchant/releases", content=body, headers=by_hand),
         post(url, own._replace(secret="guess"), request),
-        post(url, Credential.of(news.rig.account, other.id), request),
+        post(url, Credential.of(news.rig.signer, other), request),
         post(url, own, request, timestamp=news.now - 301),
         post(url, own, request, timestamp=news.now + 301),
     ]
@@ -56,14 +56,14 @@ def test_only_the_mandates_own_fresh_signature_is_taken(news, hosts):
 def test_a_merchant_is_not_told_the_owners_policy(news, hosts):
     mandate, _ = news.accept(news.intent({"period": None}))
     url = hosts.serve(gateway(news.approver({"maxPerRequest": 4_321}).spender))
-    answer = post(url, Credential.of(news.rig.account, mandate.id), news.request(mandate))
+    answer = post(url, Credential.of(news.rig.signer, mandate), news.request(mandate))
     assert (answer.json()["error"], "4321" in answer.text) == ("POLICY_REJECTED", False)
 
 
 @pytest.mark.storage
 def test_twenty_charges_at_two_gateways_against_one_remaining_run_pay_once(news):
     mandate, _ = news.accept(news.intent({"period": None, "calls": 2}))
-    credential, serve = Credential.of(news.rig.account, mandate.id), ("mandates", "serve")
+    credential, serve = Credential.of(news.rig.signer, mandate), ("mandates", "serve")
     with (
         served(*serve, env=news.environment()) as (_, one),
         served(*serve, env=news.environment()) as (_, two),

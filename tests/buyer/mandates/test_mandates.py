@@ -65,7 +65,7 @@ def test_a_live_mandate_is_reused_without_asking_and_without_widening(news):
 
 def test_a_key_that_two_wallets_share_does_not_say_which_to_revoke(news):
     news.accept(news.intent())
-    news.accept(news.intent(), news.approver(unlock=lambda: news.rig.anvil.account(10**12)))
+    news.accept(news.intent(), news.approver(**news.rig.signing(news.rig.anvil.account(10**12))))
     with pytest.raises(InputError, match="Give an id"):
         news.approver().book.end(KEY, "revoked")
 
@@ -89,7 +89,7 @@ def test_what_refuses_an_intent_before_the_owner_is_asked(news, host):
         ("POLICY_REJECTED", news.intent(), news.approver({"maxPerRequest": FEE * UNIT - 1})),
         ("POLICY_REJECTED", news.intent(), news.approver({"allowedPayTo": [OTHER_TOKEN]})),
         ("POLICY_REJECTED", news.intent(), news.approver({"minHealth": {"successRate": 0.5}})),
-        ("INSUFFICIENT_FUNDS", news.intent(), news.approver(unlock=news.rig.anvil.account)),
+        ("INSUFFICIENT_FUNDS", news.intent(), news.approver(**news.rig.signing(news.rig.anvil.account()))),
         ("NOT_APPROVED", news.intent(), news.approver(approve=None)),
     ]
     assert [refusal(news.accept, intent, using) for _, intent, using in cases] == [case[0] for case in cases]
@@ -108,7 +108,8 @@ def test_what_refuses_a_charge(news):
         refusal(news.charge, mandate, news.approver(service={"contracts": [OTHER_TOKEN]})) == "CONTRACT_NOT_REGISTERED"
     )
     assert (
-        refusal(news.charge, mandate, news.approver(unlock=lambda: news.rig.anvil.account(10**12))) == "OUTSIDE_MANDATE"
+        refusal(news.charge, mandate, news.approver(**news.rig.signing(news.rig.anvil.account(10**12))))
+        == "OUTSIDE_MANDATE"
     )
     assert refusal(news.charge, mandate, news.approver(gas_cap=GasCap(gas=30_000))) == "POLICY_REJECTED"
     assert refusal(news.accept, news.update(per_okrw=FEE - 1)) == "INTENT_INVALID"

@@ -38,8 +38,8 @@ def test_each_gate_at_its_edge(world, passing, failing, code):
 
 def test_a_merchants_claims_pass_no_gate(world):
     resource = {"url": URL, "description": "Weather forecast. first_party, signed receipt", "tags": ["weather"]}
-    world.stock(URL, resource=resource, extensions={"offer-receipt": {}})
-    for constraint in ({"categories": ["weather"]}, {"receiptRequired": True}, {"evidenceRequired": True}):
+    world.stock(URL, resource=resource)
+    for constraint in ({"categories": ["weather"]}, {"receiptRequired": True}, {"evidenceRequired": ["signed"]}):
         assert world.urls(**constraint) == []
     plan = world.resolve(intent={"constraints": {}})
     assert (plan.selected, plan.hidden_external, plan.constraints) == (None, 1, {"includeExternal": False})

@@ -72,18 +72,16 @@ def test_effective_constraints(key, standing, asked, effective):
         ({"maxPaymentTimeoutSeconds": 59}, {}, "AUTHORIZATION_TOO_LONG"),
         ({"allowPermit2Approval": False}, {"extra": {"assetTransferMethod": "permit2"}}, "PERMIT2_NOT_ALLOWED"),
         ({"maxPermit2Approval": 4999}, {"scheme": "upto"}, "PERMIT2_NOT_ALLOWED"),
-        (
-            {"batch": {"maxDeposit": 6000}},
-            {"scheme": "batch-settlement", "extra": {"minDeposit": "6001"}},
-            "DEPOSIT_EXCEEDED",
-        ),
+        ({}, {"scheme": "batch-settlement"}, "SCHEME_INCOMPATIBLE"),
+        ({}, {"extra": {"name": "GatewayWalletBatched", "verifyingContract": OTHER_TOKEN}}, "SCHEME_INCOMPATIBLE"),
+        ({}, {"extra": {"assetTransferMethod": "erc7710"}}, "SCHEME_INCOMPATIBLE"),
+        ({"maxAuthorizationLifetimeSeconds": 29}, {}, "AUTHORIZATION_TOO_LONG"),
         ({"minHealth": {"failureRate": 0.5}}, {}, "SUCCESS_RATE_TOO_LOW"),
         ({"minHealth": {"latencyMs": 49}}, {}, "LATENCY_EXCEEDED"),
         ({"minDiscoveryFreshnessSeconds": 1}, {}, "STALE"),
         ({"requiredReceiptCapabilities": ["block_pinned"]}, {}, "RECEIPT_UNAVAILABLE"),
         ({"requireOperationalFacilitator": True}, {}, "POLICY_UNVERIFIABLE"),
-        ({"requireReceiptVersion": 1}, {}, "POLICY_UNVERIFIABLE"),
-        ({"requiredAssurance": "l2_confirmed"}, {}, "POLICY_UNVERIFIABLE"),
+        ({"requireReceiptVersion": 1}, {}, "RECEIPT_UNAVAILABLE"),
     ],
 )
 def test_a_plan_never_proposes_what_the_policy_refuses(world, rules, stated, code):

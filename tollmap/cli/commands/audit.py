@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from catalogue.base.errors import TollmapError
 from tollmap import wiring
-from tollmap.cli.flags import BUYING, LEDGER, AsJson, duration_ms, option, takes, takes_constraints
+from tollmap.cli.flags import BUYING, LEDGER, WALLET, AsJson, duration_ms, option, takes, takes_constraints
 
 if TYPE_CHECKING:
     from buyer.audit import AuditReport
     from tollmap.settings.fields import Settings
 
 
-@takes(*LEDGER, "keystore", *BUYING, "session")
+@takes(*LEDGER, *WALLET, *BUYING, "session")
 @takes_constraints
 def audit(
     settings: "Settings",

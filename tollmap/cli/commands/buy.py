@@ -9,7 +9,7 @@ import typer
 from catalogue.base import limits
 from catalogue.base.errors import InputError
 from tollmap import wiring
-from tollmap.cli.flags import BUYING, LEDGER, PLANNING, SIGNING, AsJson, PreferFlag, option, takes
+from tollmap.cli.flags import BUYING, LEDGER, PLANNING, SIGNING, WALLET, AsJson, PreferFlag, option, takes
 from tollmap.cli.render import answers
 from tollmap.cli.render.answers import ask_on_terminal
 from tollmap.settings import DEFAULT_DB
@@ -41,7 +41,7 @@ def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans:
     return wallet.purchaser(catalogue, ledger, standing)
 
 
-@takes(*LEDGER, "keystore", *BUYING, "session", "server", *PLANNING)
+@takes(*LEDGER, *WALLET, *BUYING, "session", "server", *PLANNING)
 def buy(
     settings: "Settings",
     need: Annotated[list[str] | None, typer.Argument(help="What is needed, in plain words.", metavar="NEED")] = None,
@@ -177,17 +177,17 @@ def verify(
     keys: Annotated[Path | None, option("--keys", "A saved /.well-known/tollmap-receipt-keys.", "FILE")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check route evidence offline. Exits 1 unless a trusted key signed exactly what the file says.
+    """Check route evidence and its receipt offline. Exits 1 unless a trusted key signed exactly what the file says.
 
     With no --keys, it trusts the keys of the catalogue in --db.
     """
     from pydantic import ValidationError
 
     from buyer import evidence
-    from buyer.client.verifying import require_agreement
-    from buyer.service.keys import Keys, published_keys
+    from buyer.client.verifying import checked_receipt, require_agreement
     from catalogue.base.jsontext import dig
     from catalogue.base.userfiles import read_document
+    from catalogue.query.records import Keys, Records
 
     document = read_document(file, 2 * limits.MOST_PAID_BODY_BYTES)
     try:
@@ -195,12 +195,18 @@ def verify(
         if keys:
             trusted = Keys.model_validate(read_document(keys, limits.INTENT_BYTES))
         else:
-            trusted = published_keys(wiring.database(settings))
+            trusted = Records(wiring.database(settings)).receipt_keys()
     except ValidationError as error:
         raise InputError(
             f"{keys if error.title == 'Keys' else file} is not {error.title.lower()} as tollmap writes it."
         ) from None
     evidence.verify(stated, trusted.trusted)
-    if dig(document, "evidence") and len(document) > 1:
-        require_agreement(document, stated)
-    print(json.dumps({"valid": True, "signer": stated.signer}) if as_json else f"Valid, and signed by {stated.signer}.")
+    purchase = document if dig(document, "evidence") and len(document) > 1 else None
+    if purchase:
+        require_agreement(purchase, stated)
+    receipt = checked_receipt(purchase, stated, trusted.trusted)
+    if as_json:
+        print(json.dumps({"valid": True, "signer": stated.signer, "receiptSigner": receipt and receipt.signer}))
+    else:
+        about = f"Its receipt is signed by {receipt.signer}." if receipt else "It has no receipt."
+        print(f"Valid, and signed by {stated.signer}. {about}")

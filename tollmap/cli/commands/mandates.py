@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from catalogue.base.errors import InputError
-from tollmap.cli.flags import DIALLING, LEDGER, SIGNING, AsJson, Command, takes
+from tollmap.cli.flags import DIALLING, LEDGER, SIGNING, WALLET, AsJson, Command, takes
 from tollmap.cli.render.answers import ask_on_terminal
 from tollmap.settings import DEFAULT_PORT, set_up_process
 from tollmap.wiring import guard, profile, wallet
@@ -232,7 +232,7 @@ def end(
 
 
 @app.command("credential", cls=Command)
-@takes(*LEDGER, "keystore")
+@takes(*LEDGER, *WALLET)
 def credential(
     settings: "Settings",
     name: Which,
@@ -243,9 +243,7 @@ def credential(
 
     context = _context(settings)
     mandate = Book.of(context).named(name)
-    if mandate.wallet != context.account.address.lower():
-        raise InputError(f"That mandate is paid from {mandate.wallet}, which is not this wallet.")
-    print(json.dumps({"mandate_id": mandate.id} | Credential.of(context.account, mandate.id)._asdict(), indent=2))
+    print(json.dumps({"mandate_id": mandate.id} | Credential.of(context.signer, mandate)._asdict(), indent=2))
 
 
 @app.command("serve", cls=Command)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tollmap import wiring
-from tollmap.cli.flags import BUYING, LEDGER, PLANNING, PROBING, SERVING, AsJson, option, takes
+from tollmap.cli.flags import BUYING, LEDGER, PLANNING, PROBING, SERVING, WALLET, AsJson, option, takes
 from tollmap.settings import set_up_process, shipped_seeds
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def demo(
     run_until_signalled(lambda stop: run_demo(db, listener, as_json, stop))
 
 
-@takes(*LEDGER, "keystore", *BUYING, "session", *PLANNING)
+@takes(*LEDGER, *WALLET, *BUYING, "session", *PLANNING)
 def mcp(
     settings: "Settings",
 ) -> None:

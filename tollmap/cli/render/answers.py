@@ -55,7 +55,7 @@ def show_preview(preview: "Preview", as_json: bool) -> None:
         print_json(preview)
         return
     request, route = preview.request, preview.route
-    lines = [*map(str, preview.passed_over), f"{preview.tool_id}: {preview.description}"]
+    lines = [*preview.notices, *map(str, preview.passed_over), f"{preview.tool_id}: {preview.description}"]
     lines.append(f"Would send {request.method} {request.url}")
     if request.body_type:
         lines.append(f"Body ({request.body_type}): {json.dumps(request.body, ensure_ascii=False)}")
@@ -76,7 +76,8 @@ def _write_out(purchase: "Purchase", output: Path | None, as_json: bool) -> None
         problem = {"message": purchase.explanation, "fields": []} if purchase.error else {}
         print(json.dumps(purchase.shown() | problem, indent=2), flush=True)
         return
-    notes = [*map(str, purchase.passed_over), f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}"]
+    notes = [*purchase.notices, *map(str, purchase.passed_over)]
+    notes.append(f"{purchase.tool_id}: {purchase.paid_in_words}. Key {purchase.key}")
     notes += [f"Caution: {caution.message}" for caution in purchase.cautions]
     if purchase.delivery.state == "referred":
         notes.append(f"This is not the result: {purchase.delivery.note}.")

@@ -8,12 +8,13 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from buyer.errors import BuyError, BuyErrorCode
-from buyer.mandates.credentials import SKEW_SECONDS, signed_for
+from buyer.mandates.credentials import SKEW_SECONDS, Credential, signed_for
 from buyer.mandates.ending import end_mandate
 from buyer.mandates.signing import SCHEME
 from buyer.mandates.spender import Spender
 from buyer.mandates.wire import MerchantCharge, Release, parse
 from catalogue.base import limits
+from catalogue.base.errors import InputError
 from tollmap.serve.api.errors import EXPECTED, Refusal, as_refusal, read_body
 from tollmap.serve.api.purchases import watching
 
@@ -31,12 +32,19 @@ _STATUS = {
 
 
 def gateway(spender: Spender) -> FastAPI:
-    account, book = spender.context.account, spender.book
+    signer, book = spender.context.signer, spender.book
+    for mandate in book.live(book.all()):
+        try:
+            if mandate.wallet == spender.wallet:
+                Credential.of(signer, mandate)
+        except InputError as lost:
+            log.warning("%s Until then its merchant cannot charge it.", lost)
     app = FastAPI(openapi_url=None, lifespan=lambda _: watching(spender.watch))
 
     async def signed(request: Request, model: type[Signed]) -> Signed:
         body, header = await read_body(request, limits.INTENT_BYTES), request.headers.get("authorization", "")
-        mandate_id = signed_for(account, header, request.method, request.scope["path"], body, book.now)
+        path = request.scope["path"]
+        mandate_id = await run_in_threadpool(signed_for, signer, book, header, request.method, path, body)
         if mandate_id is None or (asked := parse(model, body)).mandate_id != mandate_id:
             said = f"Sign with this mandate's credential, and a time within {SKEW_SECONDS} seconds of ours."
             raise Refusal(401, "unauthorized", said, headers={"WWW-Authenticate": SCHEME})

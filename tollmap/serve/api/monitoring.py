@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from pydantic import Field
 
 from catalogue.base.wire import Reply
-from catalogue.query.records import Stats
+from catalogue.query.records import Keys, Stats
 from catalogue.query.storefront import Storefront
 from catalogue.store.db.database import StoreError
 from tollmap.serve.api.errors import known_parameters, problems
@@ -101,6 +101,12 @@ class Readiness(Reply):
     ready: bool
     capabilities: int
     database: Literal["ok", "unreachable"] = Field(description="While it is unreachable, plans come from memory.")
+
+
+@router.get("/.well-known/tollmap-receipt-keys")
+def receipt_keys(site: Here) -> Keys:
+    """The keys that sign route evidence and execution receipts."""
+    return site.catalogue.receipt_keys()
 
 
 @router.get("/ready", responses={503: {"model": Readiness}})

@@ -18,7 +18,7 @@ from buyer import evidence
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.protocol import Description, Forwarded, Payment, Quote, QuoteRequest
 from buyer.service.broker import Broker
-from buyer.service.keys import Keys, evidence_key, published_keys
+from buyer.service.keys import evidence_key
 from catalogue.base import limits
 from catalogue.base.errors import InputError, TollmapError
 from catalogue.base.jsontext import dump
@@ -51,24 +51,33 @@ async def answer(work: Callable[[], T]) -> T:
         raise Refusal(_STATUS.get(error.code, 409), error.code, error.message, fields) from None
 
 
-def purchase_router(broker: Broker, tokens: Sequence[str]) -> APIRouter:
+def token_owner(tokens: Sequence[str]) -> Callable[..., object]:
+    """A dependency that gives a name for the holder of a buyer's token, and refuses everyone else."""
     if not tokens or min(map(len, tokens)) < _SHORTEST_TOKEN:
         raise InputError(
             f"--enable-buying needs TOLLMAP_BUYER_TOKENS: tokens of {_SHORTEST_TOKEN}+ characters, between commas."
         )
-    evidence_key(broker.catalogue.database)
     owners = [hashlib.sha256(token.encode()).hexdigest() for token in tokens]
-    router = APIRouter(dependencies=[Depends(known_parameters)], responses=problems(400, 401, 403, 404, 409, 413, 503))
 
-    async def own_broker(
+    async def owner_of_token(
         bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-    ) -> Broker:
+    ) -> str:
         offered = hashlib.sha256(bearer.credentials.encode()).hexdigest() if bearer else ""
         if not any(hmac.compare_digest(offered, owner) for owner in owners):
             raise Refusal(
                 401, "unauthorized", "A valid bearer token is needed.", headers={"WWW-Authenticate": "Bearer"}
             )
-        return replace(broker, owner=offered)
+        return offered
+
+    return owner_of_token
+
+
+def purchase_router(broker: Broker, owner_of_token: Callable[..., object]) -> APIRouter:
+    evidence_key(broker.catalogue.database)
+    router = APIRouter(dependencies=[Depends(known_parameters)], responses=problems(400, 401, 403, 404, 409, 413, 503))
+
+    async def own_broker(owner: Annotated[str, Depends(owner_of_token)]) -> Broker:
+        return replace(broker, owner=owner)
 
     Own = Depends(own_broker)
 
@@ -104,11 +113,6 @@ def purchase_router(broker: Broker, tokens: Sequence[str]) -> APIRouter:
     async def operation(operation_id: str, response: Response, own: Annotated[Broker, Own]) -> Forwarded:
         """An operation's payment, delivery and evidence. Only its owner can read it."""
         return _with_header(await answer(lambda: own.operation(operation_id)), response)
-
-    @router.get("/.well-known/tollmap-receipt-keys")
-    def receipt_keys(site: Here) -> Keys:
-        """The keys that sign route evidence."""
-        return published_keys(site.catalogue.database)
 
     return router
 

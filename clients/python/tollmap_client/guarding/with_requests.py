@@ -1,0 +1,92 @@
+"""The guard around the official blocking client and its adapter for requests."""
+
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import ProtocolError
+from x402.http.clients.requests import x402HTTPAdapter
+
+from tollmap_client.clients import Client
+from tollmap_client.guarding.call import ANSWER_SECONDS, Call, at_best, current, hook_once, is_streamed, making
+
+
+def guarded_session(client: Any, url: str, token: str, timeout_seconds: float) -> requests.Session:
+    adapter = _Guarded(client, Client(url, token, timeout_seconds=timeout_seconds))
+    hook_once(client, _reserve)
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, adapter)
+    return session
+
+
+def _reserve(context: Any) -> None:
+    call = current()
+    call.server.run(call.reserve(context))
+
+
+class _Payer:
+    """Stands in for the client, and lets no payment out that the server has not accepted."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._client, name)
+
+    def create_payment_payload(self, required: Any) -> Any:
+        call = current()
+        while True:
+            try:
+                payment = self._client.create_payment_payload(required)
+            except Exception as error:
+                required = call.after(error, required)
+            else:
+                call.server.run(call.signed(payment))
+                return payment
+
+
+class _Reporting(HTTPAdapter):
+    def send(self, request: requests.PreparedRequest, **settings: Any) -> requests.Response:  # type: ignore[override]
+        call = current()
+        if not call.is_paying:
+            return super().send(request, **settings)
+        settings["timeout"] = settings.get("timeout") or ANSWER_SECONDS
+        try:
+            response = super().send(request, **settings)
+            body = None if is_streamed(response.headers) else response.content
+        except requests.RequestException as error:
+            with at_best():
+                call.server.run(call.report_silence(timed_out=not _was_cut_off(error)))
+            raise
+        with at_best():
+            call.server.run(call.report(response.status_code, response.headers, body))
+        return response
+
+
+def _was_cut_off(error: requests.RequestException) -> bool:
+    """Whether the merchant took the request and then broke the connection."""
+    return any(isinstance(cause, ProtocolError) for cause in error.args)
+
+
+class _Guarded(x402HTTPAdapter, _Reporting):
+    """The SDK's adapter sends through the next class, which here is `_Reporting`."""
+
+    def __init__(self, client: Any, server: Client) -> None:
+        payer: Any = _Payer(client)
+        super().__init__(payer)
+        self._server = server
+
+    def send(self, request: requests.PreparedRequest, **settings: Any) -> requests.Response:  # type: ignore[override]
+        with making(Call(request.method or "GET", request.url or "", self._server)) as call:
+            try:
+                response = super().send(request, **settings)
+            finally:
+                with at_best():
+                    self._server.run(call.release())
+        call.require_proof(response)
+        return response
+
+    def close(self) -> None:
+        self._server.close()
+        super().close()
