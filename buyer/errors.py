@@ -92,3 +92,11 @@ class BuyError(TollmapError):
         if self.passed_over:
             problem["passedOver"] = [other.model_dump(mode="json") for other in self.passed_over]
         return (self.outcome.shown() if self.outcome else {}) | problem
+
+
+class NeedsConsent(BuyError):
+    """`question` is for the owner, and `terms` names exactly what a yes to it would agree to."""
+
+    def __init__(self, message: str, fields: list[str], question: str, terms: str) -> None:
+        super().__init__(BuyErrorCode.CHANGES_NOT_ACCEPTED, message, fields)
+        self.question, self.terms = question, terms

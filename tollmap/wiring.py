@@ -47,11 +47,17 @@ def catalogue(settings: "Settings", opened: "Database | None" = None) -> "Catalo
     return Catalogue(opened or database(settings), model_folder=settings.model_dir, language_model=model)
 
 
+def server(settings: "Settings") -> str | None:
+    if settings.server and settings.llm_url:
+        raise InputError("A server makes its own plans, so give --llm-url to that server.")
+    return settings.server
+
+
 def ledger_opener(settings: "Settings") -> Callable[[], "Database"]:
     """Opens the ledger once, when it is first needed, since that may create it or move records into it."""
     from tollmap.databases import open_ledger
 
-    opener = cache(partial(open_ledger, settings.db))
+    opener = cache(partial(open_ledger, settings.db, create=settings.server is not None))
     if settings.profile:
         opener()  # it is sure to be needed, so a fault shows at once
     return opener

@@ -16,6 +16,7 @@ from catalogue.gates.gates import DELIVERS, by_preference
 from catalogue.intent.budget import Budget
 from catalogue.intent.compose import compose
 from catalogue.intent.intent import Intent
+from catalogue.model.call.inputs import probably_meant
 from catalogue.model.call.request import broken_files
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import Caution, unknown_keys
@@ -139,7 +140,7 @@ class Chooser:
             prefer=self.order.prefer,
             profile=self.context.profile,
         )
-        plan = self.service.plan(intent.with_budgets_left(self.context.ledger.remainders()))
+        plan = self.service.plan(self.context.ledger.recall(intent))
         if plan.degraded:
             raise BuyError(
                 BuyErrorCode.RANKING_DEGRADED, "The ranking model is missing, so buy by tool id, not by need."
@@ -154,6 +155,7 @@ class Chooser:
             self.past.refuse_after_letdown(subject.tool_id, self._proof(subject).needs_receipt)
         listed = self._best_option(subject, options_of(call, subject) if call else subject.accepts)
         _require_usable_input(subject, self.order.input)
+        self.context.require_unblocked(subject.request(self.order.input).url)
         if call and call.request != subject.request(self.order.input):
             raise BuyError(
                 BuyErrorCode.PLAN_OUTDATED, "The plan's input no longer makes its request. Plan again.", ["request"]
@@ -250,4 +252,4 @@ def _require_usable_input(capability: Capability, given: Json) -> None:
     if given and len(unknown_keys(endpoint, given)) == len(given):
         names = list(as_object((endpoint.schema or {}).get("properties")))[:_MOST_NAMES_SHOWN]
         said = f"It takes none of the input's keys. It takes {', '.join(dump(name[:70]) for name in names)}."
-        raise BuyError(BuyErrorCode.INPUT_INVALID, said, ["input"])
+        raise BuyError(BuyErrorCode.INPUT_INVALID, said + probably_meant(given, names), ["input"])

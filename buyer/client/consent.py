@@ -1,13 +1,13 @@
 """The owner's say in a purchase: one rule for terms that are not the ones expected, and the approval hook."""
 
 from buyer.client.context import ApprovalRequest, BuyerContext
-from buyer.client.orders import Order
-from buyer.errors import BuyError, BuyErrorCode
+from buyer.client.orders import Order, hash_of
+from buyer.errors import NeedsConsent
 from catalogue.base.jsontext import Json, dump
 from catalogue.model.capability import Capability
 from catalogue.model.cautions import Caution, CautionCode, is_price_jump
 from catalogue.model.payment.money import canonical_network, fold_address
-from catalogue.model.payment.terms import Option
+from catalogue.model.payment.terms import Option, steady_part
 from catalogue.model.plan import Route
 from catalogue.resolve.offers import route_of
 
@@ -42,23 +42,30 @@ class Consent:
         """Raises if it needs the owner, who has not agreed and has no hook by which to do so."""
         if self._order.accept_changes or self._context.approve:
             return
-        if held := self.held_for_the_owner(subject, stated):
+        held, terms = self.held_for_the_owner(subject, stated), self._terms(subject, stated)
+        if held and terms not in self._order.agreed:
             said = " ".join(caution.message for caution in held)
             advice = "Only the wallet's owner can agree to that, with --accept-changes or --confirm."
-            raise BuyError(
-                BuyErrorCode.CHANGES_NOT_ACCEPTED, f"{said} {advice}", [caution.code.value for caution in held]
-            )
+            codes = [caution.code.value for caution in held]
+            raise NeedsConsent(f"{said} {advice}", codes, self._question(subject, stated), terms)
+
+    def _terms(self, subject: Capability, stated: Json) -> str:
+        (steady,) = steady_part([stated], subject.per_request_by_network)
+        return hash_of(subject.tool_id, self._order.input, list(map(str, Option.of(steady))))
+
+    def _question(self, subject: Capability, stated: Json) -> str:
+        lines = [
+            f"Pay {Option.of(stated).price} to {stated['payTo']} for {subject.method} {subject.url}",
+            f"It says: {subject.description or '(nothing)'}",
+            f"Input: {_shortened(dump(self._order.input))}",
+            *(f"Caution: {caution.message}" for caution in self.cautions(subject, stated)),
+        ]
+        return "\n".join(lines)
 
     def ask_owner(self, subject: Capability, stated: Json) -> None:
         """Raises unless the owner agrees. A yes from the hook, which is shown the cautions, also accepts them."""
         self.require_agreed(subject, stated)
         cautions, given = self.cautions(subject, stated), self._order.input
-        lines = [
-            f"Pay {Option.of(stated).price} to {stated['payTo']} for {subject.method} {subject.url}",
-            f"It says: {subject.description or '(nothing)'}",
-            f"Input: {_shortened(dump(given))}",
-            *(f"Caution: {caution.message}" for caution in cautions),
-        ]
         details = {
             "toolId": subject.tool_id,
             "description": subject.description,
@@ -66,7 +73,7 @@ class Consent:
             "input": given,
             "cautions": [caution.model_dump(mode="json") for caution in cautions],
         }
-        self._context.ask(ApprovalRequest(kind="purchase", summary="\n".join(lines), details=details))
+        self._context.ask(ApprovalRequest(kind="purchase", summary=self._question(subject, stated), details=details))
 
 
 def _shortened(text: str) -> str:

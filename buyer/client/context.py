@@ -15,6 +15,7 @@ from catalogue.base.clock import Clock, system_clock
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply
 from catalogue.gates.gates import Gates
+from catalogue.gates.rules import Listed
 from catalogue.intent.profile import SpendingProfile
 from catalogue.model.capability import Capability
 from catalogue.model.plan import GateCode, Objection
@@ -70,6 +71,13 @@ class BuyerContext:
         if self.profile.policy.most_for_one_call is None:
             said = "Buying needs a spending limit. Set maxPerRequest or a budget in the profile's policy."
             raise BuyError(BuyErrorCode.POLICY_REJECTED, said, ["maxPerRequest", "budgets"])
+
+    def require_unblocked(self, url: str) -> None:
+        """Gates see a route's listed URL, and the policy may block one call of it."""
+        bare = url.lower().partition("?")[0].rstrip("/")
+        if not Listed.of(self.profile.policy.resources.block or (), allow=False)((url.lower(), bare, f"{bare}/")):
+            code = GateCode.RESOURCE_NOT_ALLOWED
+            raise BuyError(BuyErrorCode.POLICY_REJECTED, f"{code} (The URL that it calls is blocked.)", [code.value])
 
     def route_through(self, gates: Gates, capability: Capability) -> int:
         route, objections = gates.check(capability, self.clock())

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from buyer.client.reports import Reports
 from buyer.errors import BuyError, BuyErrorCode
 from catalogue.base.clock import DAY, HOUR, Clock
 from catalogue.base.wire import Reply
 from catalogue.intent.budget import Remainder
-from catalogue.intent.intent import StandingProfile
+from catalogue.intent.intent import Intent, StandingProfile
 from catalogue.intent.policy import Policy
 from catalogue.intent.profile import Profile
 from catalogue.model.capability import Capability
-from catalogue.model.payment.money import stablecoin
+from catalogue.model.payment.money import price_text, stablecoin
 from catalogue.store.buying.ledger import Spend, add_spend, has_handed_over, held_amount, settle_spend, spends_of
 from catalogue.store.db.database import Connection, Database, StoreError
 
@@ -135,6 +136,23 @@ class Ledger:
         stated = (usage.model_dump(include={"scope", "name", "window", "left"}) for usage in drawn_on)
         return [Remainder.model_validate(remainder) for remainder in stated]
 
+    def left_in_words(self) -> str | None:
+        """What the tightest of the agent's overall budgets has left."""
+        overall = [usage for usage in self.usage() if usage.scope == "agent"]
+        if not overall:
+            return None
+        tightest, asset = min(overall, key=lambda usage: int(usage.left)), self.policy.assets[0]
+        return f"{price_text(asset.network, asset.address, int(tightest.left))} ({tightest.window})"
+
+    @property
+    def reports(self) -> Reports:
+        return Reports(self.database, self.policy.agent_id, self.clock)
+
+    def recall(self, intent: Intent) -> Intent:
+        """The intent within what is left of the budgets, and without the APIs that the agent has reported."""
+        has_budgets = bool(self.policy.budgets.amounts_in_every_scope)
+        return intent.with_budgets_left(self.remainders() if has_budgets else []).without(self.reports.set_aside())
+
     def _short(self, rows: list[Spend], charge: Charge) -> str | None:
         for scope in self.policy.budgets.scopes:
             for usage in self._usage(rows, scope, charge.name_in(scope)):
@@ -166,15 +184,15 @@ class Ledger:
 def under_budgets(
     profile: Profile | None, open_ledger: Callable[[], Database], clock: Clock, session: str = DEFAULT_SESSION
 ) -> StandingProfile:
-    """`open_ledger` is called only for a plan that has budgets to allow for."""
+    """`open_ledger` is called only for a plan under a policy."""
 
-    def remainders(policy: Policy) -> list[Remainder] | None:
+    def recall(intent: Intent, policy: Policy) -> Intent | None:
         try:
-            return Ledger(open_ledger(), policy, clock, session).remainders()
+            return Ledger(open_ledger(), policy, clock, session).recall(intent)
         except StoreError:
             return None
 
-    return StandingProfile(profile, remainders)
+    return StandingProfile(profile, recall)
 
 
 def _unit(network: str, asset: str) -> object:

@@ -40,7 +40,8 @@ class Order(NamedTuple):
     """What to buy, by need or by tool id.
 
     With `requote`, the merchant's price for this input is taken if it is within the limits. With `accept_changes`,
-    the owner agrees to a payee or a price that has just changed. With `planned`, nothing but that call is bought.
+    the owner agrees to a payee or a price that has just changed. `agreed` does so for those terms alone, as
+    `NeedsConsent` named them. With `planned`, nothing but that call is bought.
     """
 
     need: str | None
@@ -51,6 +52,7 @@ class Order(NamedTuple):
     accept_changes: bool = False
     planned: Call | None = None
     prefer: Prefer = "match"
+    agreed: frozenset[str] = frozenset()
 
     @property
     def request_hash(self) -> str:

@@ -99,7 +99,7 @@ def verified(stated: Json, payload: Json, asks_wallet: AsksWallet) -> Authorizat
         sound = False
     if not sound:
         raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "The authorization is not for exactly the merchant's terms.")
-    if _recovered(message, signature) != payer and not asks_wallet(payer, _hash_of(message), signature):
+    if recovered(message, signature) != payer and not asks_wallet(payer, _hash_of(message), signature):
         said = "The signature is not the payer's for these terms. A smart wallet must be deployed, and follow EIP-1271."
         raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, said)
     return Authorization(
@@ -115,7 +115,7 @@ def verified(stated: Json, payload: Json, asks_wallet: AsksWallet) -> Authorizat
     )
 
 
-def _recovered(message: SignableMessage, signature: bytes) -> str | None:
+def recovered(message: SignableMessage, signature: bytes) -> str | None:
     with suppress(*_MALFORMED):
         return str(Account.recover_message(message, signature=signature)).lower()
     return None

@@ -14,6 +14,9 @@ from buyer.evm.authorization import lifetime_of, typed_data
 from buyer.evm.signers import Signer, full_message
 from catalogue.base.jsontext import Json, as_object
 
+# A facilitator refuses a payment that has less than this left.
+_SECONDS_TO_SETTLE = 6
+
 
 class GuardedSigner:
     """Signs once, and only the very message that pays the approved option. It offers the SDK nothing else."""
@@ -40,7 +43,13 @@ class GuardedSigner:
             raise BuyError(
                 BuyErrorCode.POLICY_REJECTED, "The signer was asked for something that the policy did not approve."
             )
-        return self._signer.sign_typed_data(domain, types, primary_type, message)
+        signature = self._signer.sign_typed_data(domain, types, primary_type, message)
+        if deadline - time.time() < min(_SECONDS_TO_SETTLE, self._lifetime_seconds / 2 - 1):
+            said = (
+                f"The signer took too long for a payment that lives {self._lifetime_seconds} seconds. Nothing was sent."
+            )
+            raise BuyError(BuyErrorCode.SIGNER_FAILED, said)
+        return signature
 
 
 def payment_payload(

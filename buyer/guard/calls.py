@@ -1,11 +1,13 @@
 """The server's record of one guarded call."""
 
+import base64
+
 from pydantic import Field
 
 from buyer.guard.wire import Outcome, Reservation, State
 from buyer.proof import Proof
 from buyer.protocol import Delivery
-from buyer.service.delivery import delivery_of
+from buyer.service.delivery import delivery_of, says_it_failed
 from buyer.service.forwards import Forward
 from catalogue.base import limits
 from catalogue.base.clock import SECOND
@@ -14,7 +16,10 @@ from crawler.net.messages import Answer
 
 
 class GuardedCall(Forward):
-    """A forward that the client sends for itself, so that all but the payment is on the client's word."""
+    """A forward that the client sends for itself, so that all but the payment is on the client's word.
+
+    Its key becomes the hash of what was signed.
+    """
 
     KIND = "guarded"
 
@@ -53,8 +58,9 @@ class GuardedCall(Forward):
             self.delivery = Delivery(state="not_sent" if was_hasty else "unknown")
             return
         headers = {name.lower(): value for name, value in outcome.headers.items()}
-        answer = Answer(outcome.status, headers, outcome.body_base64 or b"")
+        answer = Answer(outcome.status, headers, base64.b64decode(outcome.body_base64 or ""))
         is_unseen = outcome.body_base64 is None and outcome.status == 200
         state = "delivered" if is_unseen else delivery_of(answer, self.declared).state
         self.delivery = Delivery(state=state, status=outcome.status)
         self.keep_statement(answer)
+        self.owned_up = answer.status < 300 and says_it_failed(answer, self.declared)

@@ -1,6 +1,6 @@
 """Whether the profile lets a client pay one option at the URL that it really called."""
 
-from dataclasses import replace
+import re
 
 from buyer.client.consent import Consent
 from buyer.client.context import BuyerContext
@@ -11,8 +11,7 @@ from buyer.guard.wire import ReservationRequest
 from buyer.proof import Proof
 from catalogue.base import limits
 from catalogue.base.jsontext import Json
-from catalogue.gates import facets
-from catalogue.gates.gates import DELIVERS, block_list
+from catalogue.gates.gates import DELIVERS
 from catalogue.intent.compose import compose
 from catalogue.intent.constraints import Constraints
 from catalogue.model.address import UrlError, parse_address
@@ -20,10 +19,11 @@ from catalogue.model.capability import Capability
 from catalogue.model.payment.proof import RECEIPT
 from catalogue.model.payment.terms import Option
 from catalogue.model.plan import GateCode
-from catalogue.model.target.pasted import Pasted
 from catalogue.query.catalogue import Catalogue
 from catalogue.resolve.offers import route_of
 from crawler.admission.payment_options import option_fault
+
+_ESCAPED_SLASH = re.compile("%2F|%5C", re.IGNORECASE)
 
 
 def allowed(context: BuyerContext, catalogue: Catalogue, asked: ReservationRequest) -> tuple[Capability, Proof]:
@@ -35,8 +35,7 @@ def allowed(context: BuyerContext, catalogue: Catalogue, asked: ReservationReque
     for capability in listed:  # where the URL may be a call of several, none of them may be ruled out
         context.route_through(gates + DELIVERS, capability.offering([asked.option]))
     capability, policy = listed[0].offering([asked.option]), context.profile.policy
-    blocked = block_list(GateCode.RESOURCE_NOT_ALLOWED, facets.resource_names)(policy.resources.block or [])
-    context.route_through(blocked, replace(capability, url=url))
+    context.require_unblocked(url)
     context.networks.require_enabled(capability.options[0].network)
     _require_known_terms(context, listed[0], asked.option)
     proof = Proof.required(constraints, policy, capability.evidence)
@@ -50,13 +49,12 @@ def _listed_at(catalogue: Catalogue, asked: ReservationRequest) -> tuple[str, li
         address = parse_address(asked.url if len(asked.url) <= limits.URL_CHARS else asked.url.partition("?")[0])
     except UrlError as error:
         raise BuyError(BuyErrorCode.NO_MATCH, f"The URL {error}.", ["url"]) from None
-    routes = catalogue.capabilities_where(catalogue.match_for(Pasted(address, asked.method)).targets)
-    call = asked.method, address.origin, ""
-    found = [one for one in routes if (one.method, one.endpoint.address.origin, one.mcp_tool) == call]
-    if not found:
-        said = f"The catalogue has no admitted {asked.method} route at that URL. Its operator can add it as a seed."
+    found = catalogue.routes_called_by(asked.method, address)
+    # A merchant may decode a parameter that holds a slash, and so serve another route.
+    if not found or (_ESCAPED_SLASH.search(address.path) and found[0].endpoint.address.parameters):
+        said = f"No {asked.method} route that is admitted has that URL. `tollmap why URL` says more."
         raise BuyError(BuyErrorCode.NO_MATCH, said, ["url"])
-    return address.url, sorted(found, key=lambda one: one.target_id)
+    return address.url, found
 
 
 def _require_known_terms(context: BuyerContext, listed: Capability, option: Json) -> None:

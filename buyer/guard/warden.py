@@ -8,6 +8,7 @@ from functools import cached_property
 from buyer import receipts
 from buyer.client.context import BuyerContext
 from buyer.client.ledger import Charge
+from buyer.client.orders import hash_of
 from buyer.errors import BuyError, BuyErrorCode
 from buyer.evm.authorization import lifetime_of, verified
 from buyer.evm.settlement import Settlement
@@ -72,8 +73,13 @@ class Warden:
         return call.reservation
 
     def accept(self, name: str, signed: Signed) -> Reservation:
-        """The client may send its payment once this has returned."""
+        """The client may send its payment once this has returned. It is safe to repeat."""
+        signed_hash = hash_of(signed.payload)
+        if (earlier := self._call(self.owner, name)).state == "signed" and earlier.key == signed_hash:
+            return earlier.reservation
         with self._driving(name, "reserved") as call:
+            if self._journal.by_key(self.owner, signed_hash):
+                raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, "This payment belongs to another reservation.")
             if call.is_readable:
                 chain = self.context.networks.reading(call.option.network)
                 call.authorization = verified(call.accepts[0], signed.payload, chain.takes_signature)
@@ -82,7 +88,7 @@ class Warden:
                     raise BuyError(BuyErrorCode.AUTHORIZATION_REFUSED, said)
             else:
                 call.payment = _all_spent(call)
-            call.state = "signed"
+            call.state, call.key = "signed", signed_hash
             self._record(call, "forwarding")
             return call.reservation
 

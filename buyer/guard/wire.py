@@ -1,8 +1,9 @@
 """What a guarded client and the server say to each other."""
 
+import base64
 from typing import Annotated, Literal
 
-from pydantic import Base64Bytes, Field
+from pydantic import AfterValidator, Field
 
 from buyer.evm.settlement import Settlement
 from buyer.receipts import ReceiptCheck
@@ -11,6 +12,11 @@ from catalogue.base.jsontext import Json
 from catalogue.base.wire import Reply, Strict
 
 State = Literal["reserved", "signed", "answered", "released", "lapsed"]
+
+
+def _in_base64(text: str) -> str:
+    base64.b64decode(text, validate=True)
+    return text
 
 
 class ReservationRequest(Strict):
@@ -34,7 +40,7 @@ class Outcome(Strict):
 
     status: int | None = Field(None, ge=100, le=999)
     headers: dict[str, str] = Field(default_factory=dict)
-    body_base64: Annotated[Base64Bytes, Field(strict=False)] | None = Field(
+    body_base64: Annotated[str, AfterValidator(_in_base64)] | None = Field(
         None, description="Left out if it is large or streamed. The server judges it, and does not keep it."
     )
     latency_ms: int = Field(ge=0, le=2**31 - 1)

@@ -7,7 +7,7 @@ from buyer.evm.chain import Chain
 from buyer.evm.settlement import await_settlement
 from buyer.service.forwards import Forward
 from catalogue.model.payment.proof import Assurance
-from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_paid
+from catalogue.store.crawl.outcomes import record_delivery, record_failed_delivery, record_inputs, record_paid
 from catalogue.store.db.database import Connection
 
 
@@ -42,6 +42,8 @@ class News(NamedTuple):
 
     def tell(self, connection: Connection, now: int) -> None:
         forward, delivery = self.forward, self.forward.delivery
+        if any(forward.learned):
+            record_inputs(connection, forward.target_id, forward.learned)
         if self.for_health:
             latency = forward.latency_ms if delivery.state == "delivered" else None
             record_paid(connection, forward.target_id, now, delivery.state, delivery.status, latency)

@@ -32,6 +32,9 @@ _JSON_STREAMS = ("text/event-stream", "application/x-ndjson", "application/jsonl
 _UNLABELLED = ("", "application/octet-stream")
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+*-]+")
 
+_LONGEST_ERROR = 256 * 1024
+_OF_AN_ERROR = {"ok", "status", "error", "message", "code", "detail", "details", "hint", "requestId", "request_id"}
+
 _MOST_STEPS = 50_000
 _ITEMS_CHECKED = 100
 _ENVELOPES = ("data", "result", "results", "output", "response")
@@ -104,6 +107,8 @@ def _fault(answer: Answer, declared: DeclaredOutput) -> str | None:
         return f"it was cut at our limit of {len(answer.body):,} bytes, which --max-answer-mib raises"
     if answer.body_fault:
         return f"it broke off after {len(answer.body):,} bytes ({answer.body_fault})"
+    if says_it_failed(answer, declared):
+        return f"it answered {answer.status}, and says that it failed: {excerpt(answer.body)}"
     promised_output = declared.output_schema or declared.output_example
     if answer.status == 202 and promised_output and answer.body.strip() in (b"{}", b"[]", b"null"):
         return "it sent an empty ticket in place of its output"
@@ -114,6 +119,19 @@ def _fault(answer: Answer, declared: DeclaredOutput) -> str | None:
     if _is_json(declared.expected_type):
         return _json_fault(answer, declared)
     return _media_type_fault(answer, declared.expected_type)
+
+
+def says_it_failed(answer: Answer, declared: DeclaredOutput) -> bool:
+    """An API may report on something else that is not `ok`, so that counts only beside an error."""
+    try:
+        said = as_object(json.loads(answer.body, strict=False)) if len(answer.body) <= _LONGEST_ERROR else {}
+    except (ValueError, RecursionError):
+        return False
+    example = as_object(declared.output_example)
+    if said.get("success") is False:
+        return example.get("success") is not False
+    is_bare_error = bool(said.get("error") or said.get("message")) and said.keys() <= _OF_AN_ERROR
+    return is_bare_error and (said.get("ok") is False or said.get("status") == "error")
 
 
 def _json_fault(answer: Answer, declared: DeclaredOutput) -> str | None:

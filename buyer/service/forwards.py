@@ -13,9 +13,11 @@ from buyer.evm.authorization import Authorization
 from buyer.evm.settlement import Settlement
 from buyer.journal import Operation
 from buyer.protocol import Delivery, Forwarded
-from buyer.service.delivery import DeclaredOutput, delivery_of, received
+from buyer.service.delivery import DeclaredOutput, delivery_of, received, says_it_failed
 from buyer.service.jobs import MerchantJob, Poll
+from buyer.service.refusals import BAD_INPUT, names_asked_for
 from catalogue.base.jsontext import Json, as_object, dig, dump
+from catalogue.model.call.inputs import LearnedInputs
 from catalogue.model.call.request import BODY_METHODS
 from catalogue.model.cautions import Deliveries
 from catalogue.model.payment.terms import requirements_hash
@@ -72,6 +74,10 @@ class Forward(Operation):
     evidence: Evidence | None = None
     internal: bool = False
     is_first_party: bool = False
+    input_names: list[str] = Field(default_factory=list)
+    input_values: str = Field("", description="So that no value which a refusal echoes is taken for a name.")
+    asked_names: list[str] = Field(default_factory=list)
+    owned_up: bool = Field(False, description="Whether it answered 2xx, and said in the body that it had failed.")
     ran_free: bool = False
     attempt: str | None = None
     body_fault: ProbeReason | None = None
@@ -108,6 +114,9 @@ class Forward(Operation):
         if self.body is None:
             return None
         return base64.b64decode(self.body) if self.is_body_in_base64 else self.body.encode()
+
+    def keep_input(self, given: Json) -> None:
+        self.input_names, self.input_values = list(LearnedInputs.of(given).observed), dump(list(given.values()))
 
     def keep_body(self, content: bytes | None) -> None:
         """As text where it is text, since a form may hold a file."""
@@ -173,7 +182,18 @@ class Forward(Operation):
         """The status may put the blame on the input, unless that was the merchant's own example."""
         if self.left_payment_unused:
             return before.after_unused_payment(now)
-        return before.after_failure(None if self.is_own_example else self.delivery.status, now)
+        status = 400 if self.owned_up else self.delivery.status
+        return before.after_failure(None if self.is_own_example else status, now)
+
+    def learn_from(self, answer: Answer) -> None:
+        """Notes whether an answer blames the input, and which names it asks for."""
+        self.owned_up = answer.status < 300 and says_it_failed(answer, self.declared)
+        if self.owned_up or answer.status in BAD_INPUT:
+            self.asked_names = names_asked_for(answer.body, self.input_values)
+
+    @property
+    def learned(self) -> LearnedInputs:
+        return LearnedInputs.of(self.input_names if self.delivery.state == "delivered" else (), self.asked_names)
 
     def lost(self, note: str) -> None:
         """For a sending that has no answer. It does not undo the answer to an earlier one."""
@@ -244,6 +264,7 @@ class Forward(Operation):
         self.delivery.state, self.delivery.note = verdict.state, verdict.note
         self.latency_ms, self.body_fault = latency_ms, answer.body_fault
         self.keep_statement(answer)
+        self.learn_from(answer)
         if verdict.state == "delivered":
             # A late result is news, even if its lateness has already been held against the merchant.
             self.is_in_health = self.is_in_deliveries = False

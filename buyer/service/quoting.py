@@ -17,6 +17,7 @@ from buyer.journal import Journal, new_operation_id
 from buyer.protocol import Quote, QuoteRequest
 from buyer.service.delivery import DeclaredOutput
 from buyer.service.forwards import Forward
+from buyer.service.refusals import BAD_INPUT
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_object, parse_strict
 from catalogue.model.address import concrete, parse_address, split_address
@@ -27,7 +28,7 @@ from catalogue.model.target.targets import Sample
 from catalogue.query.catalogue import Catalogue
 from catalogue.schemas.shapes import canonical_json
 from catalogue.store.crawl import queue
-from catalogue.store.crawl.outcomes import record_per_request
+from catalogue.store.crawl.outcomes import record_inputs, record_per_request
 from catalogue.store.read.filters import targets_with_ids
 from crawler.admission.admit import sound_options
 from crawler.admission.challenge import NotAdmitted, challenge_of
@@ -60,6 +61,8 @@ class Quoter:
         if request.attempt and (ran := self.journal.find(owner=self.owner, awaited=request.attempt, limit=1)):
             return _free_quote(ran[0])
         forward, call = self._new_forward(capability, request.input)
+        if self.catalogue.is_blocked(split_address(forward.shown_url)):
+            raise BuyError(BuyErrorCode.NO_MATCH, "The operator has blocked the URL that this input makes.")
         return self._ask_price(capability, request, forward, call)
 
     def _new_forward(self, capability: Capability, given: Json) -> tuple[Forward, FetchRequest]:
@@ -84,11 +87,12 @@ class Quoter:
             is_own_example=bool(example) and given == example,
         )
         forward.keep_body(call.body)
+        forward.keep_input(given)
         return forward, call
 
     def _ask_price(self, capability: Capability, request: QuoteRequest, forward: Forward, call: FetchRequest) -> Quote:
         try:
-            challenge, per_request = _live_terms(capability, partial(self.fetch, forward, call, limits.REQUEST_SECONDS))
+            challenge, per_request = _live_terms(capability, partial(self._ask, forward, call))
             self._keep_per_request(capability, per_request)
             live = challenge["accepts"]
             if request.planned is not None:
@@ -118,6 +122,19 @@ class Quoter:
             per_request=sorted(per_request),
             why_no_receipt=None if forward.is_first_party else receipts.why_no_receipt(forward.promise),
         )
+
+    def _ask(self, forward: Forward, call: FetchRequest) -> Answer | NoAnswer:
+        """A merchant that checks the input before the payment teaches its names for nothing."""
+        answer = self.fetch(forward, call, limits.REQUEST_SECONDS)
+        if isinstance(answer, Answer) and answer.status in BAD_INPUT:
+            forward.learn_from(answer)
+            with self.catalogue.database.write() as connection:
+                record_inputs(connection, forward.target_id, forward.learned)
+            asked = f" It asks for {', '.join(forward.learned.asked)}." if forward.learned.asked else ""
+            raise BuyError(
+                BuyErrorCode.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.{asked}"
+            )
+        return answer
 
     def _keep_per_request(self, capability: Capability, fields: set[NetworkField]) -> None:
         """A buyer's answers count as a probe's do, so a payee that was steady cannot later pass as per-request."""

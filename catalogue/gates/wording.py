@@ -103,7 +103,7 @@ _SENTENCES: dict[GateCode, Callable[[Any, Any], str]] = {
     ),
     GateCode.PAYEE_NOT_ALLOWED: lambda _, seen: f"It pays {_first(seen)}, which is not a payee that the limits allow.",
     GateCode.AUTHORIZATION_TOO_LONG: lambda most, seconds: (
-        f"Its payment would stay valid for {int(seconds):,} s, and your limit is {int(most):,} s."
+        f"Its payment would stay valid for {int(seconds):,} s or more, and your limit is {int(most):,} s."
     ),
     GateCode.PERMIT2_NOT_ALLOWED: lambda *_: "It needs a Permit2 approval, which your policy does not allow.",
 }

@@ -10,7 +10,7 @@ from catalogue.intent.constraints import DECLARED, Constraints
 from catalogue.intent.policy import Policy, PolicyAsset
 from catalogue.model.plan import GateCode
 
-_NOT_SIGNABLE = "it needs a payment channel, a Circle Gateway deposit or an unknown transfer method, and none is signed"
+_NOT_SIGNABLE = "it needs a channel, a Gateway deposit or an unknown transfer method, or it is upto with no facilitator"
 _SUPPORT_HOLDS_MS = 2 * HOUR
 
 
@@ -43,6 +43,9 @@ def capability_rules(policy: Policy) -> Iterator[CapabilityGate]:
     if policy.require_operational_facilitator:
         unread = "requireOperationalFacilitator: no labelled facilitator has answered at /supported"
         yield Bound(GateCode.POLICY_UNVERIFIABLE, facets.facilitator_age_ms, _SUPPORT_HOLDS_MS, if_unknown=unread)
+    if policy.require_receipt_version not in (None, 1, "1"):
+        note = "requireReceiptVersion: a first-party API's execution receipt is of version 1"
+        yield Match(GateCode.RECEIPT_UNAVAILABLE, facets.origin, OneOf(frozenset({"EXTERNAL_X402"})), None, note)
 
 
 def asset_rule(assets: list[PolicyAsset]) -> OptionGate:

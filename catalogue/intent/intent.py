@@ -42,9 +42,11 @@ JsonInput = Annotated[Json | None, AfterValidator(_is_json)]
 Prefer = Literal["match", "price", "latency"]
 
 
-class Query(Strict):
-    need: Annotated[str, AfterValidator(_has_words)] = Field(
-        max_length=limits.NEED_CHARS,
+Need = Annotated[str, Field(max_length=limits.NEED_CHARS), AfterValidator(_has_words)]
+
+
+class Intent(Strict):
+    need: Need = Field(
         description="One job in a few English words: the action and its subject. Put particular values in `input`.",
         examples=["weather forecast"],
     )
@@ -52,13 +54,16 @@ class Query(Strict):
     constraints: Constraints = Field(default_factory=Constraints)
     limit: int = Field(5, ge=1, le=limits.CANDIDATES, description="How many candidates, and how many possible matches.")
     prefer: Prefer = Field("match", description="What orders the candidates. It never promotes a possible match.")
-
-
-class Intent(Query):
     profile: Omittable[Profile] = Field(None, description="A standing policy, which this intent can only narrow.")
     budgets_left: Omittable[Annotated[list[Remainder], Field(max_length=limits.LIST_ENTRIES)]] = Field(
         None, description="What is left of the profile's budgets, from a caller that keeps its own ledger."
     )
+
+    def without(self, tool_ids: list[str]) -> Self:
+        if not tool_ids:
+            return self
+        blocked = [*(self.constraints.blocked_tools or ()), *tool_ids][: limits.LIST_ENTRIES]
+        return self.model_copy(update={"constraints": self.constraints.model_copy(update={"blocked_tools": blocked})})
 
     def with_budgets_left(self, remainders: list[Remainder]) -> Self:
         """`remainders` come tightest first, since only so many are kept."""
@@ -97,13 +102,13 @@ def under_profile(intent: Intent, profile: Profile | None) -> Intent:
 
 @dataclass(frozen=True)
 class StandingProfile:
-    """What binds every plan of one surface. `remainders` reads the ledger, and gives None if that cannot be read."""
+    """What binds every plan of one surface. `recall` adds what the ledger knows, or gives None if it cannot be read."""
 
     profile: Profile | None = None
-    remainders: Callable[[Policy], list[Remainder] | None] | None = None
+    recall: Callable[[Intent, Policy], Intent | None] | None = None
 
     def bind(self, intent: Intent, *, for_stranger: bool = False, is_away: bool = False) -> tuple[Intent, list[str]]:
-        """The intent under the profile and what is left of its budgets, with any notices for its plan.
+        """The intent under the profile, its budgets and its agent's reports, with any notices for its plan.
 
         An intent that states `budgetsLeft` is taken at its word. The ledger is not read for a stranger's own profile,
         or a guessed agent id would show the operator's spending. Nor is a store that `is_away` asked again.
@@ -111,11 +116,9 @@ class StandingProfile:
         has_strangers_profile = for_stranger and intent.profile is not None
         intent = under_profile(intent, self.profile)
         policy = intent.profile.policy if intent.profile else None
-        if self.remainders is None or policy is None or not policy.budgets.amounts_in_every_scope:
+        if self.recall is None or policy is None or intent.budgets_left is not None or has_strangers_profile:
             return intent, []
-        if intent.budgets_left is not None or has_strangers_profile:
-            return intent, []
-        remainders = None if is_away else self.remainders(policy)
-        if remainders is None:
-            return intent, ["The ledger cannot be read just now, so this plan does not allow for what has been spent."]
-        return intent.with_budgets_left(remainders), []
+        if recalled := None if is_away else self.recall(intent, policy):
+            return recalled, []
+        notice = "The ledger cannot be read just now, so this plan does not allow for what has been spent."
+        return intent, [notice] if policy.budgets.amounts_in_every_scope else []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from catalogue.base.jsontext import Json, dump
 from catalogue.model.call.fixed_arguments import fixed_arguments
+from catalogue.model.call.inputs import NOTHING_LEARNED, LearnedInputs
 from catalogue.model.call.request import USUAL_LAYOUT, Endpoint, InputLayout, Request, build_request
 from catalogue.model.cautions import (
     Caution,
@@ -107,6 +108,7 @@ class Capability:
     valid_answers: int = ANSWERS_TO_TELL
     facilitator_kinds: frozenset[tuple[str, str]] = frozenset()
     facilitator_read_at: int | None = None
+    learned: LearnedInputs = NOTHING_LEARNED
 
     @property
     def accepts(self) -> list[Json]:

@@ -8,6 +8,7 @@ from catalogue.base.clock import DAY, back_off, moment
 from catalogue.base.jsontext import Json, as_object, dump
 from catalogue.base.wire import Reply
 from catalogue.model.call.fixed_arguments import FixedArgument, fixed_arguments
+from catalogue.model.call.inputs import probably_meant
 from catalogue.model.call.request import Endpoint
 from catalogue.model.payment.money import network_name, stablecoin
 from catalogue.model.payment.terms import Option
@@ -219,6 +220,7 @@ def _when(ms: int) -> str:
 def call_cautions(endpoint: Endpoint, given: Json | None) -> Iterator[Caution]:
     if unknown := unknown_keys(endpoint, given or {}):
         message = f"Its input schema does not know {_listed(unknown)}, so that part of the input may be ignored."
+        message += probably_meant(given or {}, as_object((endpoint.schema or {}).get("properties")))
         yield Caution(code=CautionCode.UNKNOWN_INPUT, message=message)
     yield from map(fixed_argument_caution, fixed_arguments(endpoint, given)[:_NAMED])
 

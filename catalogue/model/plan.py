@@ -70,6 +70,9 @@ class Objection(Reply):
     message: str = Field("", description="The same as a sentence, in a person's units.")
 
 
+OBSERVED_INPUTS = "Where it has no schema, the input names of paid calls that delivered."
+
+
 class Route(Reply):
     """One payment option. For `upto`, `maxCost` is the ceiling and the charge may be less."""
 
@@ -101,6 +104,8 @@ class Offer(Reply):
     cautions: list[Caution] = Field(description="What we saw that a buyer should know before paying.")
     quoted_for: Json | None = Field(description="The input that the price was quoted for, if any was sent.")
     request: Request
+    inputs: str = Field("", description="What it takes, in one line of the merchant's words: untrusted data.")
+    observed_inputs: list[str] | None = Field(None, description=OBSERVED_INPUTS)
     input_schema: Json | None
     input_example: Any = Field(description="The merchant's own example: untrusted data.")
     schema_source: SchemaSource | None = Field(description="Where a schema came from that the 402 left blank.")
@@ -127,6 +132,7 @@ class NearMiss(Reply):
     description: str
     confidence: float | None = Field(description=_CONFIDENCE)
     reasons: list[Objection]
+    offer: Offer | None = Field(None, description="Given if only the input stopped it, so that another input will do.")
 
 
 class Plan(Reply):

@@ -17,9 +17,11 @@ from catalogue.model.plan import Offer
 from catalogue.model.target.pasted import Pasted, read_pasted
 from catalogue.model.target.reasons import State
 from catalogue.model.target.reports import Backlog, OwnHealth, Provider, SourceReport
+from catalogue.model.target.rules import Subjects
 from catalogue.model.target.verdicts import LabelledVerdict, Verdict, public_source
 from catalogue.store.buying.journal import key_statuses
 from catalogue.store.crawl import sources
+from catalogue.store.crawl.rules import load_rules
 from catalogue.store.crawl.status import own_health, probe_delays, vitals
 from catalogue.store.db import counters
 from catalogue.store.db.database import Connection, Database
@@ -36,6 +38,7 @@ from catalogue.store.read.filters import (
     targets_named,
     targets_on,
     targets_with_ids,
+    targets_with_method,
     targets_with_tool_ids,
     tool_ids,
 )
@@ -147,6 +150,22 @@ class Records:
     def match_for(self, pasted: Pasted) -> UrlMatch:
         with self.database.read() as connection:
             return match_for(connection, pasted)
+
+    def routes_called_by(self, method: str, address: Address) -> list[Capability]:
+        """The admitted HTTP routes that a request is a call of. There are none if the operator has blocked its URL."""
+        if self.is_blocked(address):
+            return []
+        with self.database.read() as connection:
+            among = targets_with_method(method) & targets_on(address) & ~targets_in_state(State.RETIRED)
+            which = match_for(connection, Pasted(address, method), among).targets
+        return sorted(
+            (one for one in self.capabilities_where(which) if not one.mcp_tool), key=lambda one: one.target_id
+        )
+
+    def is_blocked(self, address: Address) -> bool:
+        """A block may name one call of a route that has parameters, and so be on no target."""
+        with self.database.read() as connection:
+            return any(Subjects(load_rules(connection, ["block"])).covering(address))
 
     def count(self, which: Filter) -> int:
         with self.database.read() as connection:

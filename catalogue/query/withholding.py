@@ -52,6 +52,8 @@ class Withholding:
                 reason.wanted = asked.blocked_providers
             elif reason.code is GateCode.TOOL_BLOCKED:
                 reason.wanted = asked.blocked_tools
+        for miss in plan.rejected:
+            miss.offer = miss.offer and self.offer(miss.offer)
         plan.candidates = [self.offer(candidate) for candidate in plan.candidates]
         plan.possible = [self.offer(candidate) for candidate in plan.possible]
         plan.selected = next(iter(plan.candidates), None)

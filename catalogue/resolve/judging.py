@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import islice
 
-from catalogue.intent.intent import Query
+from catalogue.intent.intent import Intent
 from catalogue.model.capability import FULL_CREDIT
 from catalogue.model.plan import GateCode
 from catalogue.resolve.needs import NamedRows
@@ -48,7 +48,7 @@ class Judging:
 
     def __init__(
         self,
-        query: Query,
+        query: Intent,
         need: str,
         judge: Judge | None,
         named: NamedRows | None,

@@ -66,7 +66,7 @@ class LateChecks:
         if hit.stopped_by is GateCode.INPUT_INVALID and schema and self._input is not None:
             fault = input_fault(schema, self._input)
             objections.append(
-                Objection(code=GateCode.INPUT_INVALID, note=fault, message=f"It refuses the input: {fault}.")
+                Objection(code=GateCode.INPUT_INVALID, note=fault, message=f"It refuses the input: {fault}")
             )
         return objections
 

@@ -5,6 +5,8 @@ import json
 from catalogue.base.clock import moment
 from catalogue.base.jsontext import Json
 from catalogue.gates import facets
+from catalogue.model.call.inputs import inputs_line
+from catalogue.model.call.request import build_request
 from catalogue.model.capability import Capability
 from catalogue.model.health import health_of
 from catalogue.model.payment.terms import Option, requirements_hash
@@ -39,6 +41,7 @@ def _preconditions(stated: Json, option: Option) -> list[Json]:
 
 
 def offer_of(capability: Capability, route: int, now: int, topic: Topic | None, given: Json | None = None) -> Offer:
+    endpoint, example = capability.endpoint, json.loads(capability.input_example_json or "null")
     return Offer(
         tool_id=capability.tool_id,
         origin=facets.origin(capability),
@@ -53,10 +56,12 @@ def offer_of(capability: Capability, route: int, now: int, topic: Topic | None, 
         side_effects=capability.side_effects,
         route=route_of(capability.accepts[route]),
         cautions=capability.cautions(capability.options[route], now, given),
-        quoted_for=json.loads(capability.quoted_json or "null"),
-        input_schema=json.loads(capability.input_schema_json or "null"),
-        request=capability.request(given),
-        input_example=json.loads(capability.input_example_json or "null"),
+        quoted_for=endpoint.quoted,
+        inputs=inputs_line(endpoint, example, capability.learned),
+        observed_inputs=None if endpoint.schema else list(capability.learned.observed) or None,
+        input_schema=endpoint.schema,
+        request=build_request(endpoint, given),
+        input_example=example,
         schema_source=capability.schema_source,
         health=health_of(capability.recent_probe, capability.recent_paid, now),
         observed_at=moment(capability.observed_at),

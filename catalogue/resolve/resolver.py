@@ -252,7 +252,7 @@ class Resolver:
         counts = ranked.counts + Counter(hit.stopped_by for hit in stopped if hit.stopped_by)
         candidates = [self._candidate(hit, ranked) for hit in sure]
         possible = [self._candidate(hit, ranked) for hit in unsure]
-        rejected = [self._near_miss(hit) for hit in misses]
+        rejected = [self._near_miss(hit, ranked) for hit in misses]
         return Plan(
             constraints=self.constraints,
             input=self.intent.input,
@@ -290,14 +290,16 @@ class Resolver:
             input_checked=hit.input_checked,
         )
 
-    def _near_miss(self, hit: Hit) -> NearMiss:
-        capability = hit.capability
+    def _near_miss(self, hit: Hit, ranked: Ranked) -> NearMiss:
+        capability, route = hit.capability, self.checks.check(hit).route
+        topic = None if route is None else ranked.topic_of(capability)
         return NearMiss(
             tool_id=capability.tool_id,
             url=capability.url,
             description=capability.description,
             confidence=hit.confidence,
             reasons=self.checks.objections(hit),
+            offer=None if route is None else offer_of(capability, route, self.now, topic, self.intent.input),
         )
 
     def _why_none(self, ranked: Ranked, possible: list[Candidate], rejected: list[NearMiss]) -> str:
@@ -305,9 +307,10 @@ class Resolver:
             return "The catalogue has no admitted capability yet."
         if ranked.why_none_passes:
             return f"{ranked.why_none_passes} `tollmap check-profile` counts what each rule stops."
-        codes = list(dict.fromkeys(miss.reasons[0].code for miss in likelier_than_possible(rejected, possible)))
-        if codes == [GateCode.EXTERNAL_NOT_INCLUDED]:
-            return "What matches the need is external, and includeExternal is not true."
+        likelier = likelier_than_possible(rejected, possible)
+        codes = list(dict.fromkeys(reason.code for miss in likelier for reason in miss.reasons[:1]))
+        if any([reason.code for reason in miss.reasons] == [GateCode.EXTERNAL_NOT_INCLUDED] for miss in likelier):
+            return self._how_to_include_external()
         if codes:
             return f"What matches the need was stopped by {', '.join(codes)}, and nothing eligible is sure to do it."
         if possible and self.judge is None:
@@ -323,6 +326,12 @@ class Resolver:
         if ranked.judging.is_address:
             return "No admitted capability has that tool id or address."
         return "Nothing in the catalogue does the job."
+
+    def _how_to_include_external(self) -> str:
+        profile, said = self.intent.profile, "What matches the need is external."
+        if profile and profile.intent_defaults.include_external is False:
+            return f"{said} The profile forbids that, with includeExternal = false."
+        return f'{said} Add "includeExternal": true to the constraints, or include_external=True in Python.'
 
 
 def _ids(hits: list[Hit]) -> set[int]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from catalogue.intent.intent import Query
+from catalogue.intent.intent import Intent
 from catalogue.model.call.fixed_arguments import FixedArgument, telling_names
 from catalogue.model.capability import Capability
 from catalogue.resolve.stream import Hit
@@ -16,7 +16,7 @@ _SIBLINGS_FOR_ANY_WORD = 3
 class Subjects:
     """For one query. Siblings are routes of one host that say the same, apart from the subjects that they name."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Intent) -> None:
         self._query = query
         self._asked = f"{query.need} {query.input or ''}"
         self._on_host: dict[str, list[Capability]] = defaultdict(list)

@@ -11,6 +11,7 @@ import jsonschema_rs
 
 from catalogue.base import limits
 from catalogue.base.jsontext import Json, as_list, as_object, depth_of, dump
+from catalogue.model.call.inputs import probably_meant
 from catalogue.model.target.reasons import WarningCode
 
 MAP_KEYWORDS = frozenset(
@@ -187,6 +188,10 @@ def check_input(schema_json: str | None, value: Any) -> bool | None:
 def input_fault(schema_json: str, value: Json) -> str:
     """Where a misfit input goes wrong. Only `is_valid` is used: reporting errors can take exponential time."""
     schema, _ = _stored(schema_json)
+    return f"{_first_misfit(schema, value)}.{probably_meant(value, as_object(schema.get('properties')))}"
+
+
+def _first_misfit(schema: Json, value: Json) -> str:
     if missing := [name for name in as_list(schema.get("required")) if name not in value]:
         return f"input.{dump(missing[0])[1:-1]} is required"
     properties = as_object(schema.get("properties"))

@@ -5,6 +5,7 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
+from catalogue.model.call.inputs import LearnedInputs
 from catalogue.model.call.request import InputLayout
 from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries, EarlierOffer
@@ -15,7 +16,7 @@ from catalogue.snapshot.columns import Column
 # No column of facets is made from these, so a change to them needs no new row.
 _CHANGING = {
     "health": ("observed_at", "recent_probe", "recent_paid", "deliveries", "valid_answers", "facilitator_read_at"),
-    "quote": ("accepts_json",),
+    "quote": ("accepts_json", "learned"),
 }
 # These repeat across a provider's routes and mirrors, so they are kept apart, where one copy serves.
 _TEXTS = ("name", "description", "document", "input_schema_json", "input_example_json", "input_layout")
@@ -43,6 +44,7 @@ _CONVERTED: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "document": (tuple, Document._make),
     "input_layout": (tuple, InputLayout._make),
     "deliveries": (tuple, Deliveries._make),
+    "learned": (tuple, LearnedInputs._make),
     "earlier_offers": (
         lambda offers: tuple((until, _plain_options(options)) for until, options in offers),
         lambda plain: tuple(EarlierOffer(until, _options(options)) for until, options in plain),

@@ -64,12 +64,17 @@ def declared(bazaar: Json, method: str, route: Address | None, hints: Hints) -> 
     sourced = hints.get("schemas")
     output_schema = own_output or dig(sourced, "output")
     is_filled = output_schema is not own_output
+    seeded = dig(sourced, "parts", "input")
     if stated.get("type") == "mcp":
-        flat = FlatInput(real_schema(stated.get("inputSchema")), stated.get("example"), InputLayout())
+        own_input = real_schema(stated.get("inputSchema"))
+        is_filled |= own_input is None and seeded is not None
+        flat = FlatInput(own_input or seeded, stated.get("example"), InputLayout())
     else:
         inputs = as_object(dig(parts, "input", "properties"))
         body_type = body_type_of(stated.get("bodyType")) or hints.get("body_type", "json")
-        if sourced and (filling := _filling(inputs, sourced["parts"])):
+        if seeded and (filling := _filling(inputs, {"body" if method in BODY_METHODS else "queryParams": seeded})):
+            inputs, is_filled = inputs | filling, True
+        elif sourced and not seeded and (filling := _filling(inputs, sourced["parts"])):
             inputs, is_filled = inputs | filling, True
             stated = _stated_by_source(hints) | {key: value for key, value in stated.items() if value}
         flat = flatten(inputs, stated, method, body_type, route)
@@ -98,7 +103,7 @@ def _filling(own: Json, sourced: Json) -> Json:
 
 
 def _stated_by_source(hints: Hints) -> Json:
-    """A seed gives no schemas, so the sample that came with them is never a seed's."""
+    """Not for a seed, whose sample is private."""
     sample = hints.get("sample", {})
     return {"queryParams": sample.get("query"), "body": sample.get("body")}
 

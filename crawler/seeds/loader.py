@@ -15,7 +15,7 @@ from catalogue.base.wire import Fault, faults
 from catalogue.model.address import Address
 from catalogue.model.call.request import parameter_text
 from catalogue.model.target.rules import BY_COMMAND, InternalSources, Rule, label_rule
-from catalogue.model.target.targets import Hints, Nomination, Sample
+from catalogue.model.target.targets import Hints, Nomination, Sample, SourceSchemas
 from crawler.sanitise import clean_text
 from crawler.seeds.label_sheets import read_labels
 from crawler.seeds.tables import LabelTable, ResourceTable, SeedFile, address_of, method_of
@@ -247,4 +247,6 @@ def _nomination(resource: ResourceTable) -> Nomination:
         sample["body"] = resource.body
     method = resource.method or ("POST" if "body" in sample or resource.mcp_tool else None)
     hints = Hints(sample=sample) if sample else Hints()
+    if resource.input_schema:
+        hints["schemas"] = SourceSchemas(source="seed", parts={"input": resource.input_schema})
     return Nomination(resource.url, method, resource.mcp_tool or "", hints=hints, labels=resource.labels)

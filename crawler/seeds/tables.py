@@ -9,7 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, Pl
 from catalogue.base.jsontext import dump
 from catalogue.model.address import Address, UrlError, parse_address, tool_id
 from catalogue.model.payment.terms import SideEffects
-from catalogue.model.target.targets import Labels
+from catalogue.model.target.targets import Labels, StoredWarning
+from crawler.admission.declared_schemas import usable_schema
 from crawler.sources.listing_items import METHODS
 
 SAFE_HEADERS = (
@@ -63,6 +64,14 @@ def _tool_id(text: str) -> str:
 def _sendable(body: JsonValue) -> JsonValue:
     dump(body)
     return body
+
+
+def _usable_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    warnings: list[StoredWarning] = []
+    usable_schema(schema, {}, "input", warnings)
+    if warnings or not isinstance(schema.get("properties"), dict):
+        raise ValueError(warnings[0]["message"] if warnings else "must be a JSON Schema that has `properties`")
+    return schema
 
 
 def _side_effects(text: Any) -> Any:
@@ -138,6 +147,7 @@ class ResourceTable(_Labelling):
     path: dict[str, JsonValue] = Field(default_factory=dict)
     query: dict[str, JsonValue] = Field(default_factory=dict)
     body: Annotated[JsonValue, AfterValidator(_sendable)] = None
+    input_schema: Annotated[dict[str, JsonValue], AfterValidator(_usable_schema)] | None = None
     headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field(default_factory=dict)
     id: Annotated[str, AfterValidator(_tool_id)] | None = None
     internal: Annotated[bool | None, AfterValidator(lambda stated: stated or None)] = None

@@ -86,7 +86,7 @@ def test_the_cautious_profile_buys_from_a_first_party_api_on_an_execution_receip
     assert f"receipt is signed by {first['evidence']['signer']}" in verified(rig, first)
     require_forgeries_to_fail(rig, first)
     assert "another purchase" in verified(rig, first | {"receipt": second["receipt"]}, exits=1)
-    assert "signature" in verified(rig, first["receipt"]["document"], exits=1)
+    assert "The payment is paid" in verified(rig, first["receipt"]["document"])
 
 
 def test_query_path_json_form_and_text_inputs_arrive_and_the_receipt_is_valid(rig, express):

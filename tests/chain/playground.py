@@ -14,6 +14,7 @@ from pathlib import Path
 from buyer.evm.chain import Networks
 from tests.chain.anvil import NETWORK, Anvil
 from tests.chain.rig import Rig
+from tests.chain.stalls import JSON, Stall
 from tests.chain.subscription import KEY, MONTH, PAY, atomic_payment
 from tests.support.hosts import Hosts, free_port, reply
 from tests.support.world import World
@@ -102,7 +103,31 @@ class News:
         }
 
 
-def _write_files(rig, news):
+def _stalls(rig, hosts):
+    """For an agent to practise on: a seller whose answers are useless, its dearer rival, and a long answer."""
+    tides = {"harbour": "Bergen", "high": ["04:12", "16:38"], "low": ["10:25", "22:51"]}
+    chapters = [
+        f"Chapter {number}. " + "The keeper climbed the stairs and lit the lamp. " * 60 for number in range(1, 31)
+    ]
+    wares = [
+        ("/tides", "Tide times for a harbour", {"note": "Coming soon"}, "1000"),
+        ("/tide-table", "Times of high and low tide at a harbour", tides, "3000"),
+        (
+            "/novel",
+            "Full text of the novel The Lighthouse",
+            {"text": "".join(chapters) + "The ship was the Petrel."},
+            "5000",
+        ),
+    ]
+    return [
+        Stall(
+            rig, hosts(address="127.0.0.1"), reply(200, answer, content_type=JSON), price, route, description=said
+        ).url
+        for route, said, answer, price in wares
+    ]
+
+
+def _write_files(rig, news, stalls):
     folder = rig.world.folder
     variables = rig.environment() | {
         "XDG_DATA_HOME": folder,
@@ -113,14 +138,16 @@ def _write_files(rig, news):
         "GATEWAY_PORT": free_port(),
     }
     (folder / "services.toml").write_text(news.registry)
-    (folder / "seeds.txt").write_text(f"{rig.url}/weather/oslo\nPOST {rig.url}/translate\nPOST {rig.url}/chat\n")
+    seeds = [f"{rig.url}/weather/oslo", f"POST {rig.url}/translate", f"POST {rig.url}/chat", *stalls]
+    (folder / "seeds.txt").write_text("\n".join(seeds) + "\n")
     (folder / "env").write_text("".join(f"export {name}='{value}'\n" for name, value in variables.items()))
 
 
 def _main(folder):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Anvil() as anvil, closing(Hosts()) as hosts, suppress(KeyboardInterrupt):
-        _write_files(Rig(anvil, hosts, World(folder)), News(anvil, hosts(address="127.0.0.1")))
+        rig = Rig(anvil, hosts, World(folder))
+        _write_files(rig, News(anvil, hosts(address="127.0.0.1")), _stalls(rig, hosts))
         print(f"Ready for an hour. In another terminal: cd {folder}", flush=True)
         time.sleep(3_600)
 

@@ -20,7 +20,7 @@ from tests.chain.anvil import NETWORK
 from tests.chain.merchants import Merchant, facilitator_app
 from tests.support.offers import option
 from tests.support.world import LOOPBACK
-from tollmap.mcp.buying import Buy, buy_tool
+from tollmap.mcp.buying import Buy, buying_tools
 
 FUNDS = 10**12
 
@@ -94,7 +94,7 @@ class Rig:
 
     def buy_over_mcp(self, **arguments):
         """What a model is told by the `tollmap_buy` tool."""
-        return buy_tool(self.purchaser()).run(Buy.model_validate(arguments)).facts
+        return buying_tools(self.purchaser())[0].run(Buy.model_validate(arguments)).facts
 
     @property
     def earned(self):

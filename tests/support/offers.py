@@ -21,7 +21,8 @@ OTHER_TOKEN = "0x" + "b2" * 20
 def option(amount="5000", **changes):
     stated = {"scheme": "exact", "network": BASE, "amount": amount, "asset": USDC, "payTo": PAYEE}
     token = str(changes.get("network", BASE)), str(changes.get("asset", USDC))
-    return stated | {"maxTimeoutSeconds": 60, "extra": dict(signing_domain(*token) or DOMAIN)} | changes
+    metering = {"facilitatorAddress": PAYEE} if changes.get("scheme") == "upto" else {}
+    return stated | {"maxTimeoutSeconds": 60, "extra": dict(signing_domain(*token) or DOMAIN) | metering} | changes
 
 
 def fields(*required, **properties):

@@ -26,7 +26,9 @@ from crawler.net.guard import Guard
 from scheduler.context import Context
 from scheduler.schedule import crawl_on_schedule
 from scheduler.webhooks import Webhook
-from tollmap.mcp.server import catalogue_tools, create_server
+from tollmap.mcp.looking import catalogue_tools
+from tollmap.mcp.server import create_server
+from tollmap.mcp.sources import LocalSource
 from tollmap.process import run_until_signalled
 from tollmap.serve.api.site import Site
 from tollmap.serve.api.submissions import SubmissionQueue
@@ -93,7 +95,9 @@ class Serving:
             needs_token=bool(self.exposure.tokens.api),
             token_holder=replace(self.exposure.tokens, buyers=buyers).context,
         )
-        tools = create_server(catalogue_tools(site.storefront, site.may_ask_the_model))
+        tools = create_server(
+            catalogue_tools(LocalSource(site.storefront, site.may_ask_the_model), self.profile, is_public=True)
+        )
         mcp = tools.streamable_http_app(
             stateless_http=True,
             json_response=True,

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from catalogue.base import limits
-from catalogue.base.jsontext import JsonError, as_object, dig, parse_strict
+from catalogue.base.jsontext import JsonError, as_list, as_object, dig, parse_strict
 from tollmap.serve.api.errors import Refusal, read_body
 from tollmap.serve.api.site import address_of_client, is_this_machine
 from tollmap.serve.base_path import route_path
@@ -59,11 +59,12 @@ def _cost_of_post(path: str, body: bytes) -> int:
     except (JsonError, UnicodeDecodeError):
         return _cost_of_plan(limits.CANDIDATES)
     if path == "/mcp":
-        if dig(asked, "params", "name") != "tollmap_resolve":
-            return LOOK_UP
+        if (tool := dig(asked, "params", "name")) != "tollmap_resolve":
+            return PLAN if tool == "tollmap_browse" else LOOK_UP
         asked = dig(asked, "params", "arguments")
-    matches = as_object(asked).get("limit", 0)
-    return _cost_of_plan(matches if isinstance(matches, int) else limits.CANDIDATES)
+    matches = as_object(asked).get("limit") or 0
+    plans = max(1, min(len(as_list(as_object(asked).get("needs"))), limits.NEEDS_AT_ONCE))
+    return plans * _cost_of_plan(matches if isinstance(matches, int) else limits.CANDIDATES)
 
 
 def _cost_of_plan(matches: int) -> int:

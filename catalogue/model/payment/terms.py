@@ -25,7 +25,7 @@ from catalogue.model.payment.money import (
 )
 
 SideEffects = Literal["none", "read", "write"]
-SchemaSource = Literal["openapi", "listing"]
+SchemaSource = Literal["openapi", "listing", "seed"]
 
 GATEWAY_DOMAIN = "GatewayWalletBatched"
 
@@ -113,7 +113,7 @@ class Option(NamedTuple):
             uses_permit2=permit2,
             needs_gateway=is_gateway(stated),
             is_paid_upfront=extra.get("paymentFlow") not in (None, USUAL_FLOW),
-            has_known_transfer=extra.get("assetTransferMethod") in (None, "eip3009", "permit2"),
+            has_known_transfer=_has_known_transfer(stated, extra),
         )
 
     @property
@@ -141,6 +141,13 @@ class Option(NamedTuple):
         """Sorts real networks first, then dollars by value. Other assets compare only with themselves."""
         unit = "" if stablecoin(self.network, self.asset) else f"{self.network}/{self.asset}"
         return is_test_network(self.network), unit, self.value
+
+
+def _has_known_transfer(stated: Json, extra: Json) -> bool:
+    """A metered payment on an EVM network is signed for one facilitator, which the option must name."""
+    is_metered = stated["scheme"] == "upto" and stated["network"].startswith("eip155:")
+    is_whole = not is_metered or bool(_CONTRACT.fullmatch(str(extra.get("facilitatorAddress"))))
+    return is_whole and extra.get("assetTransferMethod") in (None, "eip3009", "permit2")
 
 
 def is_gateway(option: Json) -> bool:

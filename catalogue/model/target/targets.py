@@ -37,7 +37,10 @@ class ListedPrice(TypedDict):
 
 
 class SourceSchemas(TypedDict):
-    """The schemas that a source gave for a target. `parts` has them by `pathParams`, `queryParams` and `body`."""
+    """The schemas that a source gave for a target. `parts` has them by `pathParams`, `queryParams` and `body`.
+
+    A seed gives one, as `input`, which is for the body where the method has one, and otherwise for the query.
+    """
 
     source: SchemaSource
     parts: Json

@@ -138,6 +138,8 @@ class Verdict(Reply):
     description: str = ""
     tags: list[str] = Field(default_factory=list)
     accepts: list[Json] = Field(default_factory=list, description="The sound options of the latest valid answer.")
+    observed_inputs: list[str] | None = Field(None, description="With no schema, the names that delivered calls sent.")
+    asked_inputs: list[str] | None = Field(None, description="With no schema, the names that its refusals asked for.")
     input_schema: Json | None = None
     output_schema: Json | None = None
     mime_type: str = ""

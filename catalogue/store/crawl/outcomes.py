@@ -9,6 +9,7 @@ from catalogue.base.clock import DAY
 from catalogue.base.jsontext import Json
 from catalogue.history.probes import TargetUpdate
 from catalogue.model.address import stored_address, url_key
+from catalogue.model.call.inputs import LearnedInputs
 from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField
@@ -134,6 +135,13 @@ def record_per_request(connection: Connection, target_id: int, fields: Collectio
     told = {"valid_answers": ANSWERS_TO_TELL, "revision": next_revision(connection)}
     if connection.execute(update(targets).where(untold).values(told)).rowcount:
         connection.execute(update(terms).filter_by(target_id=target_id).values(per_request=sorted(fields) or None))
+
+
+def record_inputs(connection: Connection, target_id: int, learned: LearnedInputs) -> None:
+    earlier = LearnedInputs.of(*connection.scalar(select(targets.c.learned_inputs).filter_by(id=target_id)) or ())
+    if (known := learned.joined(earlier)) != earlier:
+        changes = {"learned_inputs": list(known), "revision": next_revision(connection)}
+        update_all(connection, targets, [{"row_id": target_id} | changes])
 
 
 def record_delivery(connection: Connection, target_id: int) -> None:

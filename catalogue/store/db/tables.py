@@ -101,6 +101,7 @@ class TargetRow(SQLModel, table=True):
     # Counted only as far as it takes to tell which terms are per-request.
     valid_answers: int | None
     facilitator_support: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    learned_inputs: Any = Field(sa_type=OptionalJsonText, nullable=True)
     revision: int = Field(sa_type=BigInteger, index=True)
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, case, exists, select
 
 from catalogue.base.jsontext import Json, as_object, dump, load
 from catalogue.history.offers import load_earlier_offers
+from catalogue.model.call.inputs import NOTHING_LEARNED, LearnedInputs
 from catalogue.model.call.request import InputLayout
 from catalogue.model.capability import Capability, Document
 from catalogue.model.cautions import Deliveries
@@ -22,7 +23,7 @@ from catalogue.store.read.lapses import Lapse, at_the_latest, load_lapses, load_
 _TARGET = (
     *("id", "tool_id", "method", "url", "host", "provider", "mcp_tool", "labels", "worked"),
     *("state", "observed_at", "recent_probe", "recent_paid", "deliveries", "trust", "source", "hops", "hints"),
-    *("first_seen", "valid_answers", "facilitator_support"),
+    *("first_seen", "valid_answers", "facilitator_support", "learned_inputs"),
 )
 _SEARCHED = (
     *("accepts", "name", "description", "input_schema", "schema_since", "breaking_at", "earlier_offers"),
@@ -196,4 +197,5 @@ def _capability(row: Json) -> Capability:
         valid_answers=_valid_answers(row),
         facilitator_kinds=kinds,
         facilitator_read_at=kinds_read_at,
+        learned=LearnedInputs.of(*row["learned_inputs"]) if row["learned_inputs"] else NOTHING_LEARNED,
     )

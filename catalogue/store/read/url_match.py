@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from catalogue.model.address import PARAMETER, Address, stored_address, url_key
 from catalogue.model.target.pasted import Pasted
 from catalogue.store.db.tables import targets
-from catalogue.store.read.filters import Filter, targets_of_providers, targets_with_ids
+from catalogue.store.read.filters import EVERYTHING, Filter, targets_of_providers, targets_with_ids
 
 _MOST_MATCHES = 100
 
@@ -24,16 +24,18 @@ class UrlMatch(NamedTuple):
     targets: Filter
 
 
-def match_for(connection: Connection, pasted: Pasted) -> UrlMatch:
+def match_for(connection: Connection, pasted: Pasted, among: Filter = EVERYTHING) -> UrlMatch:
     """Either scheme will do, since a listed http:// URL is tried as https://. A method narrows, if a target has it."""
     address = pasted.address
     if pasted.is_origin:
         return UrlMatch("site", targets_of_providers([address.host]))
     keys = [url_key(f"{scheme}:{address.url.partition(':')[2]}") for scheme in ("http", "https")]
-    methods = dict(connection.execute(select(targets.c.id, targets.c.method).where(targets.c.url_key.in_(keys))).all())
+    methods = dict(
+        connection.execute(select(targets.c.id, targets.c.method).where(targets.c.url_key.in_(keys), among)).all()
+    )
     if methods:
         return UrlMatch("same", _with_method(methods, pasted.method))
-    near = _near(connection, address)
+    near = _near(connection, address, among)
     cases = {target_id: known for target_id, known in near.items() if _is_case_of(address, known[1])}
     if cases:
         fewest = min(_looseness(route) for _, route in cases.values())
@@ -43,7 +45,7 @@ def match_for(connection: Connection, pasted: Pasted) -> UrlMatch:
     return UrlMatch("similar" if similar else "none", _with_method(similar, pasted.method))
 
 
-def _near(connection: Connection, address: Address) -> dict[int, tuple[str, Address]]:
+def _near(connection: Connection, address: Address, among: Filter) -> dict[int, tuple[str, Address]]:
     """The host's targets that start with this path, or have a parameter. Each is a method and an address."""
     place = address.origin.partition(":")[2] + address.path.rstrip("/")
     starts = [f"{scheme}:{place}" for scheme in ("http", "https")]
@@ -51,7 +53,9 @@ def _near(connection: Connection, address: Address) -> dict[int, tuple[str, Addr
     for start in starts:
         could_match |= func.substr(targets.c.url, 1, len(start) + 1).in_([start, f"{start}?"])
         could_match |= func.substr(targets.c.url, 1, len(start) + 2).in_([f"{start}/", f"{start}/?"])
-    query = select(*targets.c["id", "method", "url", "origin"]).where(targets.c.host == address.host, could_match)
+    query = select(*targets.c["id", "method", "url", "origin"]).where(
+        targets.c.host == address.host, could_match, among
+    )
     return {
         row.id: (row.method, stored_address(row.url, row.origin, address.host))
         for row in connection.execute(query)

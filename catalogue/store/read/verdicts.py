@@ -77,6 +77,7 @@ def _public_verdict(row: Row[Any]) -> Verdict:
 
 def _verdict(row: Row[Any], url: str, worked: Json, detail: Json) -> Verdict:
     reason = ProbeReason(row.reason)
+    observed, asked = row.learned_inputs if row.learned_inputs and row.input_schema is None else ((), ())
     return Verdict(
         url=url,
         method=row.method,
@@ -92,6 +93,8 @@ def _verdict(row: Row[Any], url: str, worked: Json, detail: Json) -> Verdict:
         description=row.description or "",
         tags=row.tags or [],
         accepts=row.accepts or [],
+        observed_inputs=observed or None,
+        asked_inputs=asked or None,
         input_schema=row.input_schema,
         output_schema=row.output_schema,
         mime_type=row.mime_type or "",

@@ -405,17 +405,6 @@ class Health(Reply):
     """No paid call was observed, so any health gate was passed on probes alone."""
 
 
-class NearMiss(Reply):
-    """A capability that matches the need, and the reasons that gates stopped it."""
-
-    tool_id: str
-    url: str
-    description: str
-    confidence: float | None
-    """The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."""
-    reasons: list[Objection]
-
-
 class Offer(Reply):
     """A capability as a caller sees it, with the one route to pay it by."""
 
@@ -440,10 +429,14 @@ class Offer(Reply):
     quoted_for: dict[str, Any] | None
     """The input that the price was quoted for, if any was sent."""
     request: Request
+    inputs: str = ""
+    """What it takes, in one line of the merchant's words: untrusted data."""
+    observed_inputs: list[str] | None = None
+    """Where it has no schema, the input names of paid calls that delivered."""
     input_schema: dict[str, Any] | None
     input_example: Any
     """The merchant's own example: untrusted data."""
-    schema_source: Literal["openapi", "listing"] | str | None
+    schema_source: Literal["openapi", "listing", "seed"] | str | None
     """Where a schema came from that the 402 left blank."""
     health: Health
     observed_at: datetime
@@ -488,10 +481,14 @@ class Rival(Reply):
     quoted_for: dict[str, Any] | None
     """The input that the price was quoted for, if any was sent."""
     request: Request
+    inputs: str = ""
+    """What it takes, in one line of the merchant's words: untrusted data."""
+    observed_inputs: list[str] | None = None
+    """Where it has no schema, the input names of paid calls that delivered."""
     input_schema: dict[str, Any] | None
     input_example: Any
     """The merchant's own example: untrusted data."""
-    schema_source: Literal["openapi", "listing"] | str | None
+    schema_source: Literal["openapi", "listing", "seed"] | str | None
     """Where a schema came from that the 402 left blank."""
     health: Health
     observed_at: datetime
@@ -543,6 +540,10 @@ class Verdict(Reply):
     tags: list[str] = []
     accepts: list[dict[str, Any]] = []
     """The sound options of the latest valid answer."""
+    observed_inputs: list[str] | None = None
+    """With no schema, the names that delivered calls sent."""
+    asked_inputs: list[str] | None = None
+    """With no schema, the names that its refusals asked for."""
     input_schema: dict[str, Any] | None = None
     output_schema: dict[str, Any] | None = None
     mime_type: str = ""
@@ -550,7 +551,7 @@ class Verdict(Reply):
     output_example: Any = None
     input_layout: dict[str, Any] | None = None
     """Where the input goes, if not all in a JSON body or a query."""
-    schema_source: Literal["openapi", "listing"] | str | None = None
+    schema_source: Literal["openapi", "listing", "seed"] | str | None = None
     """Where a schema came from that the 402 left blank."""
     extensions: list[str] = []
     """The extensions that the 402 declares."""
@@ -601,10 +602,14 @@ class Candidate(Reply):
     quoted_for: dict[str, Any] | None
     """The input that the price was quoted for, if any was sent."""
     request: Request
+    inputs: str = ""
+    """What it takes, in one line of the merchant's words: untrusted data."""
+    observed_inputs: list[str] | None = None
+    """Where it has no schema, the input names of paid calls that delivered."""
     input_schema: dict[str, Any] | None
     input_example: Any
     """The merchant's own example: untrusted data."""
-    schema_source: Literal["openapi", "listing"] | str | None
+    schema_source: Literal["openapi", "listing", "seed"] | str | None
     """Where a schema came from that the 402 left blank."""
     health: Health
     observed_at: datetime
@@ -658,6 +663,10 @@ class Dossier(Reply):
     tags: list[str] = []
     accepts: list[dict[str, Any]] = []
     """The sound options of the latest valid answer."""
+    observed_inputs: list[str] | None = None
+    """With no schema, the names that delivered calls sent."""
+    asked_inputs: list[str] | None = None
+    """With no schema, the names that its refusals asked for."""
     input_schema: dict[str, Any] | None = None
     output_schema: dict[str, Any] | None = None
     mime_type: str = ""
@@ -665,7 +674,7 @@ class Dossier(Reply):
     output_example: Any = None
     input_layout: dict[str, Any] | None = None
     """Where the input goes, if not all in a JSON body or a query."""
-    schema_source: Literal["openapi", "listing"] | str | None = None
+    schema_source: Literal["openapi", "listing", "seed"] | str | None = None
     """Where a schema came from that the 402 left blank."""
     extensions: list[str] = []
     """The extensions that the 402 declares."""
@@ -701,6 +710,19 @@ class Dossier(Reply):
     """The latest 100, oldest first."""
     events: list[Event]
     """The latest 100, oldest first."""
+
+
+class NearMiss(Reply):
+    """A capability that matches the need, and the reasons that gates stopped it."""
+
+    tool_id: str
+    url: str
+    description: str
+    confidence: float | None
+    """The estimated chance, from 0 to 1, that it does the job. Null if it was not judged."""
+    reasons: list[Objection]
+    offer: Offer | None = None
+    """Given if only the input stopped it, so that another input will do."""
 
 
 class Plan(Reply):

@@ -3,13 +3,15 @@
 import json
 import os
 import shutil
+import time
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import rlp
 from eth_account import Account
-from eth_account.typed_transactions import TypedTransaction
+from eth_keys.constants import SECPK1_N
 from hexbytes import HexBytes
 from x402.mechanisms.evm import EthAccountSigner
 from x402.mechanisms.evm.constants import PERMIT2_ADDRESS
@@ -62,8 +64,10 @@ def test_a_hosted_account_of_cdp_with_its_http_client_stubbed(rig, monkeypatch):
         if path.endswith("/sign"):
             answer = {"signature": hosted.unsafe_sign_hash(HexBytes(body["hash"])).signature.to_0x_hex()}
         else:
-            fields = TypedTransaction.from_bytes(HexBytes(body["transaction"])).as_dict()
-            unsigned = {name: value for name, value in fields.items() if name not in "vrs"}
+            chain, nonce, tip, fee, gas, to, value, data, *_ = rlp.decode(HexBytes(body["transaction"])[1:])
+            numbers = {"chainId": chain, "nonce": nonce, "maxPriorityFeePerGas": tip, "maxFeePerGas": fee, "gas": gas}
+            unsigned = {name: int.from_bytes(raw) for name, raw in (numbers | {"value": value}).items()}
+            unsigned |= {"to": to, "data": data}
             answer = {"signedTransaction": hosted.sign_transaction(unsigned).raw_transaction.to_0x_hex()}
         return SimpleNamespace(status=200, data=json.dumps(answer))
 
@@ -139,3 +143,24 @@ def test_a_new_credential_needs_no_key(news, tmp_path):
     with commands.served("mandates", "serve", env=environment) as (_, client):
         assert post(str(client.base_url), Credential(shown["id"], shown["secret"]), charge).status_code == 200
     assert news.earned == 2 * FEE
+
+
+@pytest.mark.parametrize("form", ["v of 0 or 1", "high s"])
+def test_a_signature_in_a_key_services_own_form_is_made_canonical(rig, form):
+    def sign(*asked):
+        signed = EthAccountSigner(rig.account).sign_typed_data(*asked)
+        high = (SECPK1_N - int.from_bytes(signed[32:64])).to_bytes(32) + bytes([55 - signed[64]])
+        return signed[:32] + high if form == "high s" else signed[:64] + bytes([signed[64] - 27])
+
+    signer = SimpleNamespace(address=rig.account.address, sign_typed_data=sign)
+    assert rig.crawl().buy(using=rig.purchaser(**rig.signing(signer))).payment.state == "paid"
+
+
+def test_a_signature_that_comes_too_late_is_not_sent(rig, monkeypatch):
+    def sign(*asked):
+        monkeypatch.setattr("buyer.evm.wallet.time", SimpleNamespace(time=lambda: time.time() + 298))
+        return EthAccountSigner(rig.account).sign_typed_data(*asked)
+
+    signer = SimpleNamespace(address=rig.account.address, sign_typed_data=sign)
+    error = stopped(rig.crawl().buy, using=rig.purchaser(**rig.signing(signer)))
+    assert ("too long" in error.message, rig.merchant.payments, rig.books) == (True, [], (0, 0))

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import io
 import json
 import os
 import subprocess
@@ -23,8 +24,9 @@ from tests.chain import solana
 from tests.chain.anvil import HERE, NETWORK
 from tests.chain.guarded import TOKEN, official
 from tests.chain.merchants import PRICE
+from tests.chain.rig import stopped
 from tests.chain.stalls import Stall
-from tests.support.commands import program, wait_for
+from tests.support.commands import program, tollmap, wait_for
 from tests.support.hosts import free_port, reply
 from tests.support.manual import ROOT, examples
 from tests.support.offers import PAYEE
@@ -170,9 +172,30 @@ def test_live_terms_that_nobody_agreed_to_are_not_paid(rig, host, guarding, chan
 
 
 def test_a_block_holds_for_one_call_of_a_route_that_is_allowed(rig, guarding):
-    http = session(rig.crawl(), guarding(resources={"block": [f"{rig.url}/weather/paris"]}))
-    assert "RESOURCE_NOT_ALLOWED" in str(refusal(http.get, f"{rig.url}/weather/paris?days=2"))
-    assert http.get(f"{rig.url}/weather/rome?days=2").status_code == 200
+    rules = {"resources": {"block": [f"{rig.url}/weather/paris"]}}
+    http = session(rig.crawl(), guarding(**rules))
+    tollmap("block", f"{rig.url}/weather/bern", "--db", rig.world.location)
+    codes = [
+        refusal(http.get, f"{rig.url}/weather/{city}").error for city in ("paris?days=2", "paris/", "x%2Fy", "bern")
+    ]
+    assert codes == ["POLICY_REJECTED"] * 2 + ["NO_MATCH"] * 2
+    codes = [stopped(rig.buy, using=rig.purchaser(rules), city=city).code for city in ("paris", "bern")]
+    assert codes == ["POLICY_REJECTED", "NO_MATCH"]
+    assert (http.get(f"{rig.url}/weather/oslo").status_code, rig.paid) == (200, PRICE)
+
+
+def test_a_body_that_can_be_read_once_and_a_streamed_answer_both_arrive(rig, guarding):
+    rig.crawl().anvil.send(rig.account.address, rig.anvil.token, "approve(address,uint256)", PERMIT2_ADDRESS, 2 * PRICE)
+    http = session(rig, guarding())
+    for body in (iter([b'{"a":', b"1}"]), io.BytesIO(b'{"a":1}')):
+        assert http.post(f"{rig.url}/translate", data=body, stream=True).raw.read() == b'{"got":{"a":1}}'
+
+
+def test_a_paid_redirect_is_followed_with_no_payment(rig, hosts, guarding):
+    second = Stall(rig, hosts()).listed()
+    first = Stall(rig, hosts(), reply(302, location=second.url)).listed()
+    http = session(rig, guarding())
+    assert (http.get(first.url).status_code, http.get(second.url).status_code, rig.paid) == (402, 200, 2 * PRICE)
 
 
 def test_it_fails_closed(rig, host, guarding, serve):

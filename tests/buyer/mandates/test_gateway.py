@@ -137,4 +137,4 @@ def test_a_model_can_read_mandates_and_has_no_tool_to_change_one(news):
     tools, answer = asyncio.run(converse())
     (shown,) = answer.structured_content["mandates"]
     assert (shown["state"], shown["used"]["runs"], shown["untrusted"]["label"]) == ("active", 1, "News, monthly")
-    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["tollmap_buy"]
+    assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["tollmap_buy", "tollmap_report"]

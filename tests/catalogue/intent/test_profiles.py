@@ -72,6 +72,7 @@ def test_effective_constraints(key, standing, asked, effective):
         ({"maxPaymentTimeoutSeconds": 59}, {}, "AUTHORIZATION_TOO_LONG"),
         ({"allowPermit2Approval": False}, {"extra": {"assetTransferMethod": "permit2"}}, "PERMIT2_NOT_ALLOWED"),
         ({"maxPermit2Approval": 4999}, {"scheme": "upto"}, "PERMIT2_NOT_ALLOWED"),
+        ({}, {"scheme": "upto", "extra": {}}, "SCHEME_INCOMPATIBLE"),
         ({}, {"scheme": "batch-settlement"}, "SCHEME_INCOMPATIBLE"),
         ({}, {"extra": {"name": "GatewayWalletBatched", "verifyingContract": OTHER_TOKEN}}, "SCHEME_INCOMPATIBLE"),
         ({}, {"extra": {"assetTransferMethod": "erc7710"}}, "SCHEME_INCOMPATIBLE"),

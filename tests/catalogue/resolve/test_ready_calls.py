@@ -16,7 +16,8 @@ from catalogue.model.call.request import broken_files, build_request
 from catalogue.query.storefront import Storefront
 from tests.support.hosts import paywall, reply
 from tests.support.offers import bazaar, fields, option
-from tollmap.mcp.server import catalogue_tools
+from tollmap.mcp.looking import catalogue_tools
+from tollmap.mcp.sources import LocalSource
 from tollmap.serve.pages.curl import curl_line
 
 URL = "https://a.example/forecast"
@@ -50,8 +51,10 @@ def parts_of(content_type, body):
 
 
 def ask(world, tool, **arguments):
-    (found,) = [t for t in catalogue_tools(Storefront(world.catalogue, StandingProfile())) if t.name == tool]
-    return found.run(found.arguments.model_validate(arguments))
+    (found,) = [
+        t for t in catalogue_tools(LocalSource(Storefront(world.catalogue, StandingProfile())), None) if t.name == tool
+    ]
+    return found.run(found.arguments.model_validate(arguments)).model_dump(mode="json", exclude_none=True)
 
 
 def test_an_offer_has_the_request_and_the_merchants_example(world):
@@ -228,7 +231,11 @@ def test_a_model_is_shown_all_that_it_needs_to_fill_the_input(world):
     world.stock(URL, extensions=declaring(None, {"queryParams": {"city": "Oslo"}}, queryParams=CITY))
     plan = ask(world, "tollmap_resolve", need="weather forecast")
     said = plan["candidates"][0]["untrusted"]
-    assert (said["inputSchema"], said["inputExample"], said["request"]["missing"]) == (CITY, {"city": "Oslo"}, ["city"])
+    assert (said["inputs"], said["inputExample"], said["request"]["missing"]) == (
+        "city*, days:integer",
+        {"city": "Oslo"},
+        ["city"],
+    )
     assert ask(world, "tollmap_inspect", toolId=plan["selected"])["untrusted"]["outputExample"] == {"tempC": 3}
 
 

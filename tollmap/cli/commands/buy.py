@@ -30,10 +30,8 @@ def _purchaser(settings: "Settings", approve: "Approve | None" = None, *, plans:
 
     wallet = wiring.wallet(settings, approve)
     standing = wiring.profile(settings)
-    if settings.server and settings.llm_url:
-        raise InputError("A server makes its own plans, so give --llm-url to that server.")
-    if settings.server:
-        return wallet.purchaser(settings.server, open_ledger(settings.db, create=True), standing)
+    if server := wiring.server(settings):
+        return wallet.purchaser(server, open_ledger(settings.db, create=True), standing)
     ledger = open_ledger(settings.db)
     # Looking at the ledger needs no catalogue, so it works from any folder.
     uses_catalogue = plans or settings.enable_buying or settings.db or Path(DEFAULT_DB).is_file()
@@ -200,13 +198,20 @@ def verify(
         raise InputError(
             f"{keys if error.title == 'Keys' else file} is not {error.title.lower()} as tollmap writes it."
         ) from None
-    evidence.verify(stated, trusted.trusted)
+    evidence.verify(stated, trusted.trusted, evidence.ROUTE if "requirements" in stated.values else evidence.EXECUTION)
     purchase = document if dig(document, "evidence") and len(document) > 1 else None
     if purchase:
         require_agreement(purchase, stated)
     receipt = checked_receipt(purchase, stated, trusted.trusted)
+    payment = stated.values.get("payment")
     if as_json:
-        print(json.dumps({"valid": True, "signer": stated.signer, "receiptSigner": receipt and receipt.signer}))
+        found = {
+            "valid": True,
+            "signer": stated.signer,
+            "payment": payment,
+            "receiptSigner": receipt and receipt.signer,
+        }
+        print(json.dumps(found))
     else:
-        about = f"Its receipt is signed by {receipt.signer}." if receipt else "It has no receipt."
-        print(f"Valid, and signed by {stated.signer}. {about}")
+        about = f" Its receipt is signed by {receipt.signer}." if receipt else ""
+        print(f"Valid, and signed by {stated.signer}. The payment is {payment}.{about}")

@@ -78,28 +78,37 @@ def demo(
     run_until_signalled(lambda stop: run_demo(db, listener, as_json, stop))
 
 
-@takes(*LEDGER, *WALLET, *BUYING, "session", *PLANNING)
+@takes(*LEDGER, *WALLET, *BUYING, "session", "server", *PLANNING)
 def mcp(
     settings: "Settings",
 ) -> None:
     """Serve the MCP tools on stdin and stdout. With --enable-buying, a wallet and a profile, one of them buys."""
     import asyncio
+    from contextlib import nullcontext
 
-    from buyer.client.ledger import under_budgets
+    from buyer.client.ledger import Ledger, under_budgets
+    from catalogue.base.clock import system_clock
     from catalogue.query.storefront import Storefront
-    from tollmap.mcp.server import catalogue_tools, create_server, serve_stdio
+    from tollmap.mcp.looking import catalogue_tools
+    from tollmap.mcp.server import create_server, serve_stdio
+    from tollmap.mcp.sources import LocalSource, ServerSource
 
-    standing = wiring.profile(settings)
-    catalogue = wiring.catalogue(settings)
-    ledger = wiring.ledger_opener(settings)
-    tools = catalogue_tools(Storefront(catalogue, under_budgets(standing, ledger, catalogue.clock, settings.session)))
-    if standing and standing.policy:
+    profile = wiring.profile(settings)
+    where = wiring.server(settings) or wiring.catalogue(settings)
+    open_ledger = wiring.ledger_opener(settings)
+    standing = under_budgets(profile, open_ledger, system_clock, settings.session)
+    source = ServerSource(where, standing) if isinstance(where, str) else LocalSource(Storefront(where, standing))
+    ledger = (
+        Ledger(open_ledger(), profile.policy, system_clock, settings.session) if profile and profile.policy else None
+    )
+    tools = catalogue_tools(source, profile, ledger)
+    if ledger:
         from tollmap.mcp.buying import mandates_tool
 
-        tools.append(mandates_tool(ledger(), standing.policy.agent_id))
+        tools.append(mandates_tool(ledger.database, ledger.policy.agent_id))
     if settings.enable_buying:
-        from tollmap.mcp.buying import buy_tool
+        from tollmap.mcp.buying import buying_tools
 
-        tools.append(buy_tool(wiring.wallet(settings).purchaser(catalogue, ledger(), standing)))
-    with catalogue.following():
+        tools += buying_tools(wiring.wallet(settings).purchaser(where, open_ledger(), profile))
+    with nullcontext() if isinstance(where, str) else where.following():
         asyncio.run(serve_stdio(create_server(tools)))

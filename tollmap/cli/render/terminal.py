@@ -123,7 +123,7 @@ def match_table(matches: list[Candidate], with_ids: bool = False) -> RenderableT
 
 def _about(candidate: Candidate) -> Text:
     tool = f" (tool {candidate.mcp_tool})" if candidate.mcp_tool else ""
-    said = shortened(candidate.description, 100)
+    said = f"{shortened(candidate.description, 100)}\nInputs: {candidate.inputs}"
     cautions = [(f"\nCaution: {caution.message}", "yellow") for caution in candidate.cautions]
     cautions += [(f"\nNeeds: {needed['type']}", "yellow") for needed in candidate.route.preconditions]
     if (paid := candidate.health.paid).samples:

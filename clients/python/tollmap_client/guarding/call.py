@@ -4,10 +4,12 @@ import base64
 import json
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
+from urllib.parse import urljoin
 from weakref import WeakSet
 
 from tollmap_client.errors import NoProof, Refused, TollmapError
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 # How long tollmap's own buyer waits for a paid answer.
 ANSWER_SECONDS = 600
 _MOST_BODY_BYTES = 1024 * 1024
+_REDIRECTS_KEPT = 256
 _HEADERS_JUDGED = ("content-type", "location", "payment-response")
 _current: ContextVar["Call"] = ContextVar("tollmap_guarded_call")
 _guarded: WeakSet[Any] = WeakSet()
@@ -30,6 +33,7 @@ class Call:
 
     def __init__(self, method: str, url: str, server: Any) -> None:
         self.method, self.url, self.server = method, url, server
+        self.has_paid = False
         self.why_no_proof: str | None = None
         self._path: str | None = None
         self._chosen: Any = None
@@ -63,7 +67,7 @@ class Call:
         """The merchant is shown its option as it stated it."""
         self._chosen.max_timeout_seconds = payment.accepted.max_timeout_seconds = self._stated_timeout
         yield from _ask(f"{self._path}/signed", {"payload": payment.payload})
-        self._sent_at = time.monotonic()
+        self.has_paid, self._sent_at = True, time.monotonic()
 
     @property
     def is_paying(self) -> bool:
@@ -94,6 +98,23 @@ class Call:
             raise NoProof(f"The profile requires a receipt, but {self.why_no_proof}.", response)
 
 
+class PaidRedirects:
+    """Where paid answers have sent the client. Such a redirect is followed with no payment."""
+
+    def __init__(self) -> None:
+        self._urls: deque[str] = deque(maxlen=_REDIRECTS_KEPT)
+
+    def note(self, call: Call, status: int, headers: Mapping[str, str]) -> None:
+        if call.has_paid and 300 <= status < 400 and "location" in headers:
+            self._urls.append(urljoin(call.url, headers["location"]))
+
+    def take(self, url: str) -> bool:
+        with suppress(ValueError):
+            self._urls.remove(url)
+            return True
+        return False
+
+
 def _ask(path: str, body: Mapping[str, Any]) -> Query[Reservation]:
     response = yield Request("POST", path, body=json.dumps(body).encode())
     try:
@@ -113,14 +134,14 @@ def current() -> Call:
 
 
 @contextmanager
-def making(call: Call) -> Iterator[Call]:
-    """The SDK wraps every error of a payment in one of its own, so ours are taken out again."""
+def making(call: Call, *own_errors: type[Exception]) -> Iterator[Call]:
+    """The SDK wraps every error of a payment in one of its own, so ours and the HTTP library's are taken out again."""
     token = _current.set(call)
     try:
         yield call
     except Exception as error:
-        if isinstance(error.__cause__, TollmapError):
-            raise error.__cause__ from None
+        if (cause := error.__cause__) and isinstance(cause, (TollmapError, *own_errors)):
+            raise cause from None
         raise
     finally:
         _current.reset(token)
@@ -142,4 +163,6 @@ def at_best() -> Iterator[None]:
 
 
 def is_streamed(headers: Mapping[str, str]) -> bool:
-    return headers.get("content-type", "").startswith("text/event-stream")
+    return headers.get("content-type", "").startswith(
+        ("text/event-stream", "application/x-ndjson", "application/jsonl")
+    )

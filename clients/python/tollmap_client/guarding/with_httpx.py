@@ -6,7 +6,16 @@ import httpx
 from x402.http.clients.httpx import x402AsyncTransport
 
 from tollmap_client.clients import AsyncClient
-from tollmap_client.guarding.call import ANSWER_SECONDS, Call, at_best, current, hook_once, is_streamed, making
+from tollmap_client.guarding.call import (
+    ANSWER_SECONDS,
+    Call,
+    PaidRedirects,
+    at_best,
+    current,
+    hook_once,
+    is_streamed,
+    making,
+)
 
 
 def guarded_client(client: Any, url: str, token: str, timeout_seconds: float) -> httpx.AsyncClient:
@@ -49,7 +58,7 @@ class _Reporting(httpx.AsyncHTTPTransport):
         try:
             response = await super().handle_async_request(request)
             body = None if is_streamed(response.headers) else await response.aread()
-        except (httpx.ReadError, httpx.ReadTimeout, httpx.RemoteProtocolError) as error:
+        except (httpx.ReadError, httpx.ReadTimeout, httpx.RemoteProtocolError, httpx.DecodingError) as error:
             with at_best():
                 await call.server.run(call.report_silence(timed_out=isinstance(error, httpx.ReadTimeout)))
             raise
@@ -62,15 +71,18 @@ class _Guarded(x402AsyncTransport):
     def __init__(self, client: Any, server: AsyncClient) -> None:
         payer: Any = _Payer(client)
         super().__init__(payer, _Reporting())
-        self._server = server
+        self._server, self._redirects = server, PaidRedirects()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        with making(Call(request.method, str(request.url), self._server)) as call:
+        with making(Call(request.method, str(request.url), self._server), httpx.HTTPError) as call:
+            if self._redirects.take(call.url):
+                return await self._transport.handle_async_request(request)
             try:
                 response = await super().handle_async_request(request)
             finally:
                 with at_best():
                     await self._server.run(call.release())
+        self._redirects.note(call, response.status_code, response.headers)
         call.require_proof(response)
         return response
 

@@ -4,11 +4,20 @@ from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
-from urllib3.exceptions import ProtocolError
+from urllib3.exceptions import DecodeError, ProtocolError
 from x402.http.clients.requests import x402HTTPAdapter
 
 from tollmap_client.clients import Client
-from tollmap_client.guarding.call import ANSWER_SECONDS, Call, at_best, current, hook_once, is_streamed, making
+from tollmap_client.guarding.call import (
+    ANSWER_SECONDS,
+    Call,
+    PaidRedirects,
+    at_best,
+    current,
+    hook_once,
+    is_streamed,
+    making,
+)
 
 
 def guarded_session(client: Any, url: str, token: str, timeout_seconds: float) -> requests.Session:
@@ -54,7 +63,7 @@ class _Reporting(HTTPAdapter):
         settings["timeout"] = settings.get("timeout") or ANSWER_SECONDS
         try:
             response = super().send(request, **settings)
-            body = None if is_streamed(response.headers) else response.content
+            body = None if settings.get("stream") or is_streamed(response.headers) else response.content
         except requests.RequestException as error:
             with at_best():
                 call.server.run(call.report_silence(timed_out=not _was_cut_off(error)))
@@ -65,8 +74,18 @@ class _Reporting(HTTPAdapter):
 
 
 def _was_cut_off(error: requests.RequestException) -> bool:
-    """Whether the merchant took the request and then broke the connection."""
-    return any(isinstance(cause, ProtocolError) for cause in error.args)
+    """Whether the merchant took the request and then broke the connection or the body."""
+    return any(isinstance(cause, ProtocolError | DecodeError) for cause in error.args)
+
+
+def _hold_body(request: requests.PreparedRequest) -> None:
+    """A body is sent twice, and a file or a generator would be empty by the paid request."""
+    body: Any = request.body
+    if body is not None and not isinstance(body, str | bytes):
+        parts = [body.read()] if hasattr(body, "read") else body
+        request.body = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
+        request.headers.pop("Transfer-Encoding", None)
+        request.prepare_content_length(request.body)
 
 
 class _Guarded(x402HTTPAdapter, _Reporting):
@@ -75,15 +94,19 @@ class _Guarded(x402HTTPAdapter, _Reporting):
     def __init__(self, client: Any, server: Client) -> None:
         payer: Any = _Payer(client)
         super().__init__(payer)
-        self._server = server
+        self._server, self._redirects = server, PaidRedirects()
 
     def send(self, request: requests.PreparedRequest, **settings: Any) -> requests.Response:  # type: ignore[override]
-        with making(Call(request.method or "GET", request.url or "", self._server)) as call:
+        with making(Call(request.method or "GET", request.url or "", self._server), requests.RequestException) as call:
+            if self._redirects.take(call.url):
+                return _Reporting.send(self, request, **settings)
+            _hold_body(request)
             try:
                 response = super().send(request, **settings)
             finally:
                 with at_best():
                     self._server.run(call.release())
+        self._redirects.note(call, response.status_code, response.headers)
         call.require_proof(response)
         return response
 

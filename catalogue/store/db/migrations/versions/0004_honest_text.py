@@ -1,4 +1,4 @@
-"""Merchants' text is read afresh, also for side effects, and a language model's answers get a table."""
+"""Merchants' text is read afresh, also for side effects. Learned inputs and a language model's answers get a place."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,7 @@ def upgrade() -> None:
     op.execute("UPDATE targets SET digest = 'outdated' WHERE digest != ''")
     op.execute("DELETE FROM vectors")  # they were made by another sentence model, of another text
     op.add_column("terms", sa.Column("search_acts", sa.Boolean(), nullable=True))
+    op.add_column("targets", sa.Column("learned_inputs", sa.Text(), nullable=True))
     op.create_table(
         "questions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -52,7 +52,7 @@ def test_every_tool_answers_in_the_setup_that_the_manual_gives(world, serve, tra
     url = world.stock("https://a.example/forecast")
     profile = {"policy": policy(budgets={"daily": 9_000})}
     (saved := world.folder / "profile.json").write_text(json.dumps(profile))
-    setup = json.loads(examples("api.md", "json")[0])["mcpServers"]["tollmap"]
+    setup = json.loads(examples("mcp.md", "json")[0])["mcpServers"]["tollmap"]
     flags = [world.location if word.endswith(".db") else word for word in setup["args"]]
     flags += ["--profile", str(saved)] if has_profile else []
     where = StdioServerParameters(command=sys.executable, args=["-m", setup["command"], *flags])
