@@ -142,7 +142,9 @@ class Mandate(BaseModel):
 
     def shown(self, now: int) -> Json:
         window, used = self.window_at(now)
-        facts = self.model_dump(mode="json", exclude={"intents_applied", "unreported"}, exclude_none=True)
+        facts = self.model_dump(
+            mode="json", exclude={"intents_applied", "unreported", "has_credential_from_key"}, exclude_none=True
+        )
         return facts | {"state": self.state(now), "window": window, "used_in_window": used.model_dump(mode="json")}
 
     def window_at(self, now: int) -> tuple[int, MandateUsage]:

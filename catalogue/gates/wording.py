@@ -121,4 +121,5 @@ def sentence(code: GateCode, wanted: Any, observed: Any, note: str | None) -> st
 def as_sentence(note: str) -> str:
     """One that starts with the name of a key keeps that name's spelling."""
     starts_with_a_key = not note.partition(" ")[0].replace("'", "").isalpha()
-    return (note if starts_with_a_key else note[0].upper() + note[1:]).removesuffix(".") + "."
+    said = note if starts_with_a_key else note[0].upper() + note[1:]
+    return said if said.endswith((".", "?")) else f"{said}."

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from catalogue.base.jsontext import as_object, load
 from catalogue.gates.gates import GateResult, Gates
+from catalogue.gates.wording import as_sentence
 from catalogue.intent.budget import Budget
 from catalogue.intent.intent import Intent
 from catalogue.model.plan import GateCode, Objection
@@ -66,7 +67,9 @@ class LateChecks:
         if hit.stopped_by is GateCode.INPUT_INVALID and schema and self._input is not None:
             fault = input_fault(schema, self._input)
             objections.append(
-                Objection(code=GateCode.INPUT_INVALID, note=fault, message=f"It refuses the input: {fault}")
+                Objection(
+                    code=GateCode.INPUT_INVALID, note=fault, message=as_sentence(f"it refuses the input: {fault}")
+                )
             )
         return objections
 

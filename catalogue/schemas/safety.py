@@ -188,7 +188,8 @@ def check_input(schema_json: str | None, value: Any) -> bool | None:
 def input_fault(schema_json: str, value: Json) -> str:
     """Where a misfit input goes wrong. Only `is_valid` is used: reporting errors can take exponential time."""
     schema, _ = _stored(schema_json)
-    return f"{_first_misfit(schema, value)}.{probably_meant(value, as_object(schema.get('properties')))}"
+    advice = probably_meant(value, as_object(schema.get("properties")))
+    return f"{_first_misfit(schema, value)}.{advice}" if advice else _first_misfit(schema, value)
 
 
 def _first_misfit(schema: Json, value: Json) -> str:
@@ -199,5 +200,7 @@ def _first_misfit(schema: Json, value: Json) -> str:
         if name not in properties and schema.get("additionalProperties") is False:
             return f"input.{dump(name)[1:-1]} is not accepted"
         if name in properties and check_input(json.dumps(properties[name]), member) is False:
-            return f"input.{name} does not fit its schema"
+            kind = as_object(properties[name]).get("type")
+            is_other_kind = isinstance(kind, str) and check_input(dump({"type": kind}), member) is False
+            return f"input.{name} must be of type {kind}" if is_other_kind else f"input.{name} does not fit its schema"
     return "input does not fit the schema"

@@ -36,4 +36,5 @@ def test_the_declared_packages_are_those_that_the_source_uses(folder, unimported
     files = [file for package in own for file in (folder / package).rglob("*.py")]
     modules = {module for file in files for module in imported_modules(file)} - {*own, *sys.stdlib_module_names}
     imported = {distribution_name(providers()[module][0]) for module in modules}
-    assert set(map(distribution_name, project["project"]["dependencies"])) == imported | unimported
+    declared = project["project"]["dependencies"] + project["project"]["optional-dependencies"].get("guard", [])
+    assert set(map(distribution_name, declared)) == imported | unimported

@@ -153,6 +153,7 @@ def test_keywords_beside_plain_prose_win_nothing_and_do_not_bar_the_api(world):
 
 def as_format_0003(connection):
     connection.execute(text("DROP TABLE questions"))
+    connection.execute(text("ALTER TABLE targets DROP COLUMN learned_inputs"))
     connection.execute(text("ALTER TABLE terms DROP COLUMN search_acts"))
     connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '0003'"))
 

@@ -6,12 +6,11 @@ import json
 import pytest
 from sqlalchemy import update
 
-from buyer.evm.chain import Networks
 from catalogue.base.clock import HOUR
 from catalogue.model.address import provider_of
 from catalogue.store.db.tables import terms
 from tests.support.hosts import paywall, reply
-from tests.support.offers import BASE, SOLANA, SOLANA_USDC, USDC, bazaar, challenge, encoded, fields, option
+from tests.support.offers import SOLANA, SOLANA_USDC, USDC, bazaar, challenge, encoded, fields, option, policy
 
 URL = "https://a.example/forecast"
 ZERO = "0x" + "0" * 40
@@ -70,8 +69,8 @@ def test_gateway_is_the_route_only_when_no_plain_option_passes_and_is_never_boug
         {"type": "GATEWAY_DEPOSIT", "contract": GATEWAY["verifyingContract"], "token": USDC, "amount": "100"}
     ]
     only = world.stock("https://b.example/forecast", option("100", extra=GATEWAY))
-    (objection,) = Networks.of({BASE: "http://127.0.0.1:1"}).gates.check(capability(world, only), world.now).objections
-    assert "Gateway" in objection.note
+    misses = world.resolve(intent={"profile": {"policy": policy()}}).rejected
+    assert [(miss.url, "Gateway" in miss.reasons[0].note) for miss in misses] == [(only, True)]
 
 
 def test_a_plain_option_beside_a_gateway_one_is_no_price_jump(world):
@@ -205,7 +204,10 @@ def test_a_listings_metadata_input_fills_a_blank_schema(world, host):
 
 def test_the_listing_can_be_filtered_by_a_declared_extension(world, serve):
     world.stock("https://b.example/forecast")
-    world.stock(URL, extensions={"offer-receipt": {"info": {"offers": ["signed for one answer"]}}})
+    world.stock(
+        URL,
+        extensions={"offer-receipt": {"info": {"offers": [{"format": "jws", "signature": "signed for one answer"}]}}},
+    )
     items = serve().get("/discovery/resources?extensions=offer-receipt").json()["items"]
     assert [(item["resource"], "offer-receipt" in item["extensions"]) for item in items] == [(URL, True)]
     assert "signed for one answer" not in json.dumps(items)
