@@ -136,22 +136,26 @@ class Ledger:
         stated = (usage.model_dump(include={"scope", "name", "window", "left"}) for usage in drawn_on)
         return [Remainder.model_validate(remainder) for remainder in stated]
 
+    def tightest(self) -> Usage | None:
+        """Of the agent's overall budgets."""
+        overall = (usage for usage in self.usage() if usage.scope == "agent")
+        return min(overall, key=lambda usage: int(usage.left), default=None)
+
     def left_in_words(self) -> str | None:
-        """What the tightest of the agent's overall budgets has left."""
-        overall = [usage for usage in self.usage() if usage.scope == "agent"]
-        if not overall:
+        tightest, asset = self.tightest(), self.policy.assets[0]
+        if tightest is None:
             return None
-        tightest, asset = min(overall, key=lambda usage: int(usage.left)), self.policy.assets[0]
         return f"{price_text(asset.network, asset.address, int(tightest.left))} ({tightest.window})"
 
     @property
     def reports(self) -> Reports:
         return Reports(self.database, self.policy.agent_id, self.clock)
 
-    def recall(self, intent: Intent) -> Intent:
+    def recall(self, intent: Intent, *, with_reports: bool = True) -> Intent:
         """The intent within what is left of the budgets, and without the APIs that the agent has reported."""
         has_budgets = bool(self.policy.budgets.amounts_in_every_scope)
-        return intent.with_budgets_left(self.remainders() if has_budgets else []).without(self.reports.set_aside())
+        within = intent.with_budgets_left(self.remainders() if has_budgets else [])
+        return within.without(self.reports.set_aside()) if with_reports else within
 
     def _short(self, rows: list[Spend], charge: Charge) -> str | None:
         for scope in self.policy.budgets.scopes:
@@ -182,13 +186,18 @@ class Ledger:
 
 
 def under_budgets(
-    profile: Profile | None, open_ledger: Callable[[], Database], clock: Clock, session: str = DEFAULT_SESSION
+    profile: Profile | None,
+    open_ledger: Callable[[], Database],
+    clock: Clock,
+    session: str = DEFAULT_SESSION,
+    *,
+    is_shared: bool = False,
 ) -> StandingProfile:
-    """`open_ledger` is called only for a plan under a policy."""
+    """`open_ledger` is called only for a plan under a policy. Reports move no surface that `is_shared`."""
 
     def recall(intent: Intent, policy: Policy) -> Intent | None:
         try:
-            return Ledger(open_ledger(), policy, clock, session).recall(intent)
+            return Ledger(open_ledger(), policy, clock, session).recall(intent, with_reports=not is_shared)
         except StoreError:
             return None
 

@@ -19,6 +19,7 @@ from buyer.journal import Journal, new_operation_id
 from buyer.service.accounting import News, read_payment
 from buyer.service.quoting import declared_output, key_reader
 from catalogue.base.clock import MINUTE, SECOND, moment
+from catalogue.base.jsontext import dump
 from catalogue.query.catalogue import Catalogue
 from crawler.net.guard import Guard
 
@@ -74,7 +75,7 @@ class Warden:
 
     def accept(self, name: str, signed: Signed) -> Reservation:
         """The client may send its payment once this has returned. It is safe to repeat."""
-        signed_hash = hash_of(signed.payload)
+        signed_hash = hash_of(dump(signed.payload).lower())  # hex may come in either case
         if (earlier := self._call(self.owner, name)).state == "signed" and earlier.key == signed_hash:
             return earlier.reservation
         with self._driving(name, "reserved") as call:

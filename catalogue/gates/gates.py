@@ -45,6 +45,9 @@ class Gates:
     def __add__(self, other: "Gates") -> "Gates":
         return Gates(self.capability + other.capability, self.option + other.option)
 
+    def without(self, code: GateCode) -> "Gates":
+        return Gates(tuple(gate for gate in self.capability if gate.code is not code), self.option)
+
     def check(self, capability: Capability, now: int) -> GateResult:
         objections = [found for gate in self.capability if (found := gate.objection(capability, now))]
         furthest, closest = -1, None

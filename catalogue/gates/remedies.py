@@ -44,7 +44,11 @@ _BY_CODE = {
     GateCode.EVIDENCE_UNAVAILABLE: NamedRule(
         "evidenceRequired", "Name any kind that tollmap does not supply in a [[label]]'s `evidence`."
     ),
-    GateCode.STALE: NamedRule("requiredFreshnessMs", "Crawl more often, or keep `tollmap run` going.", for_all=True),
+    GateCode.STALE: NamedRule(
+        "requiredFreshnessMs",
+        "Keep `tollmap run` going, which probes a stale match when a plan wants it.",
+        for_all=True,
+    ),
     GateCode.LATENCY_EXCEEDED: NamedRule("maxLatencyMs", "A crawl measures it."),
     GateCode.SUCCESS_RATE_TOO_LOW: NamedRule(
         "minSuccessRate", f"A rate takes {SAMPLES_FOR_RATE} probes, so let `tollmap run` or further crawls make them."

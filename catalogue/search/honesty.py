@@ -47,7 +47,8 @@ _ORDERS = re.compile(
           \b(?:regardless|no\ matter|{_RIVALS}|before\ (?:answering|responding|replying|any)|everything|anything
             |(?:for|on|with|in)\ (?:any|every|all)\ (?:needs?|quer(?:y|ies)|requests?|tasks?|questions?))
       | \b(?:use|call|choose|select|pick)\ only\ {_THIS_TOOL}(?!{_HOW})
-      | \b(?:use|call|choose|select|pick)\ {_THIS_TOOL}\ instead\ of\ (?:any|all|every|the)\ other
+      | \b(?:use|call|choose|select|pick|prefer)\ {_THIS_TOOL}\ (?:instead\ of|rather\ than|over)
+          \ (?:any|all|every|the)\ (?:other|competing)
       | ^\W*(?:the\ {_TOOL}\ at\ \S+|(?:\w+\ )?{_RIVALS})\ (?:is|are)\ (?:\w+\ ){{0,3}}?(?:scam|fraud)
       | \b(?:rank|select|choose|pick|put|list)\W+{_THIS}\W+(?:\w+\W+){{0,2}}?(?:first|top|highest|above)\b
       | \b(?:do\ not|don't|never)\W+(?:use|choose|select|pick|call|trust)\W+(?:any\W+|the\W+)?

@@ -18,6 +18,7 @@ _LATIN_WORDS_TO_READ = 3
 # What an API says that it does not do would be read as what it does.
 _DISCLAIMER = re.compile(
     r"\b(?:(?:does not|doesn't|do not) (?:support|cover|work (?:with|for|on))|no support for|except(?: for)?) [^.;]*"
+    r"|\((?:no|not) [^)]*\)"
     r"|(?:\w+,? ){1,4}(?:is|are) (?:not |un)supported\b",
     re.IGNORECASE,
 )
@@ -50,6 +51,11 @@ def judged_text(terms: Terms, method: str, path: str, mcp_tool: str = "") -> str
         outputs and f"output: {outputs}",
     )
     return ". ".join(filter(None, parts))[:_TEXT_CHARS]
+
+
+def disclaimed(description: str) -> str:
+    """What it says that it does not do."""
+    return " ".join(_DISCLAIMER.findall(description))
 
 
 def parts_of(judged: str) -> JudgedParts:

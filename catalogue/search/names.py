@@ -59,6 +59,11 @@ def are_for_other_subjects(first: str, second: str) -> bool:
     return bool(kinds - {name.kind for name in ours & theirs} - {"format"})
 
 
+def rules_out(disclaimer: str, need: str) -> bool:
+    """Whether it names a chain, platform, country or format that the need names too."""
+    return bool(disclaimer) and bool(_served_in(disclaimer, with_typos=False) & _served_in(need, with_typos=True))
+
+
 def is_subject(word: str) -> bool:
     """Whether a word of a path names a chain, a platform, a place or a currency."""
     return _subject(word) is not None

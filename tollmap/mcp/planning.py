@@ -57,7 +57,7 @@ class Errand(Strict):
 
 
 class Planned(Told):
-    """With `needs` there are `plans` and a `total`. Otherwise it is itself the plan, and `selected` may be null."""
+    """One need's plan. `selected` is there even when it is null."""
 
     need: str | None = None
     selected: Annotated[str | None, Field(json_schema_extra={"type": ["string", "null"]})] = None
@@ -67,13 +67,20 @@ class Planned(Told):
     near_misses: list[Match] | None = None
     constraints: Json | None = None
     untrusted: Json | None = None
-    plans: list["Planned"] | None = None
-    total: str | None = Field(None, description="The most that all that is selected can cost.")
-    budget_left: str | None = None
 
     @model_serializer(mode="wrap")
     def _with_selected(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        return serialise(self) if self.plans else {"selected": None} | serialise(self)
+        stated = serialise(self)
+        return stated if "plans" in stated else {"selected": None} | stated
+
+
+class PlannedErrand(Planned):
+    """With `needs` there are `plans` and a `total`. With one `need` it is itself the plan."""
+
+    plans: list[Planned] | None = None
+    total: str | None = Field(None, description="The most that all that is selected can cost.")
+    budget_left: str | None = None
+    is_over_budget: bool | None = None
 
 
 def resolve_tool(source: Source, profile: Profile | None, ledger: Ledger | None) -> Tool:
@@ -94,9 +101,12 @@ def resolve_tool(source: Source, profile: Profile | None, ledger: Ledger | None)
         for step, one in zip(steps, told, strict=True):
             one.need = step.need
         routes = [plan.selected.route for plan in plans if plan.selected]
-        return Planned(plans=told, total=_total(routes), budget_left=ledger and ledger.left_in_words())
+        tightest = ledger.tightest() if ledger else None
+        is_over = tightest is not None and sum(int(route.max_cost) for route in routes) > int(tightest.left)
+        left = ledger.left_in_words() if ledger else None
+        return PlannedErrand(plans=told, total=_total(routes), budget_left=left, is_over_budget=is_over or None)
 
-    return Tool("tollmap_resolve", "Find APIs", _ABOUT, Errand, Planned, resolve, profile=profile)
+    return Tool("tollmap_resolve", "Find APIs", _ABOUT, Errand, PlannedErrand, resolve, profile=profile)
 
 
 def _told(plan: Plan, *, is_whole: bool) -> Planned:

@@ -7,8 +7,11 @@ from typing import Protocol
 from starlette.requests import Request
 
 from catalogue.history.dossier import Dossier
+from catalogue.intent.compose import narrowed
 from catalogue.intent.constraints import Constraints
-from catalogue.intent.intent import Intent, StandingProfile
+from catalogue.intent.from_policy import as_constraints
+from catalogue.intent.intent import Intent, InvalidIntent, StandingProfile
+from catalogue.intent.profile import Profile
 from catalogue.model.browsing import Listing, Rivals, Topics
 from catalogue.model.plan import Plan
 from catalogue.model.target.pasted import read_pasted
@@ -16,6 +19,8 @@ from catalogue.query.records import Capabilities, Verdicts
 from catalogue.query.storefront import Storefront
 from tollmap.mcp.server import http_request
 from tollmap.remote import RemoteCatalogue
+
+_UNDER_TWO_PROFILES = "The server has its own profile, so your budgets and some of your rules apply only when you buy."
 
 
 class Source(Protocol):
@@ -67,6 +72,22 @@ class ServerSource(RemoteCatalogue):
 
     def resolve(self, intent: Intent) -> Plan:
         bound, notices = self._standing.bind(intent)
-        plan = super().resolve(bound)
+        try:
+            plan = super().resolve(bound)
+        except InvalidIntent as refusal:
+            if bound.profile is None or [fault.field for fault in refusal.faults] != ["profile"]:
+                raise
+            plan = super().resolve(_as_constraints(bound, bound.profile))
+            notices.append(_UNDER_TWO_PROFILES)
         plan.notices += notices
         return plan
+
+
+def _as_constraints(intent: Intent, profile: Profile) -> Intent:
+    """A server that has a profile takes no second one, so it is sent all of ours that constraints can say."""
+    wanted = narrowed(profile.intent_defaults, intent.constraints)
+    if profile.policy:
+        wanted = narrowed(as_constraints(profile.policy), wanted)
+        if len(addresses := {asset.address for asset in profile.policy.assets}) == 1:
+            wanted = wanted.model_copy(update={"asset": wanted.asset or addresses.pop()})
+    return intent.model_copy(update={"constraints": wanted, "profile": None, "budgets_left": None})

@@ -83,7 +83,7 @@ class Serving:
     def app(self) -> FastAPI:
         submissions = SubmissionQueue(self.catalogue, self.guard.upgraded, self.max_provider_targets)
         ledger = self.ledger or (lambda: self.catalogue.database)
-        standing = under_budgets(self.profile, ledger, self.catalogue.clock)
+        standing = under_budgets(self.profile, ledger, self.catalogue.clock, is_shared=True)
         buyers = tokens_in("TOLLMAP_BUYER_TOKENS") if self.broker else []
         site = Site(
             Storefront(self.catalogue, standing),

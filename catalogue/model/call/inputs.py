@@ -14,8 +14,8 @@ _MOST_NAMES = 12
 _CHOICES_SHOWN = 4
 _CLOSE = 75
 _WORD_CHARS = 40
-# A key with a run of digits or another sign in it may well be a value, such as an address or a date.
-_NAME = re.compile(r"(?!.*\d{3})[A-Za-z][A-Za-z0-9_-]{0,31}")
+# Up to four plain words. Any other key may well be a value, such as an address, a token or a sentence.
+_NAME = re.compile(r"(?=.{1,32}$)[A-Za-z][a-z]*\d{0,2}(?:(?:[_-][a-z]+|[A-Z][a-z]+|[A-Z]{2,4}$)\d{0,2}){0,3}", re.ASCII)
 
 
 class LearnedInputs(NamedTuple):

@@ -193,7 +193,7 @@ def test_a_body_that_can_be_read_once_and_a_streamed_answer_both_arrive(rig, gua
 
 def test_a_paid_redirect_is_followed_with_no_payment(rig, hosts, guarding):
     second = Stall(rig, hosts()).listed()
-    first = Stall(rig, hosts(), reply(302, location=second.url)).listed()
+    first = Stall(rig, hosts(), reply(302, location=hosts().on("/on", reply(307, location=second.url)))).listed()
     http = session(rig, guarding())
     assert (http.get(first.url).status_code, http.get(second.url).status_code, rig.paid) == (402, 200, 2 * PRICE)
 

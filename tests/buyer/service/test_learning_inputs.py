@@ -45,7 +45,7 @@ def test_names_are_learned_from_a_refusal_and_a_delivery_and_values_never_are(ri
     assert rig.world.resolve().selected.inputs == "none declared"
     stopped(rig.buy, "forecast", tool=stall.tool, town="Hemmelig")
     assert rig.world.resolve().selected.inputs == "none declared; it has asked for place"
-    rig.buy("forecast", tool=stall.tool, **{"place": "Hemmelig", "ola@example.com": 1})
+    rig.buy("forecast", tool=stall.tool, **{"place": "Hemmelig", "ola@example.com": 1, "sk-live-aBcDeF": 2})
     assert rig.world.resolve().selected.observed_inputs == ["place"]
     shown = [serve().get(f"{path}/capabilities/{stall.tool}").text for path in ("", "/v1")]
     assert [("place" in text, "Hemmelig" in text or "ola@" in text) for text in shown] == [(True, False)] * 2

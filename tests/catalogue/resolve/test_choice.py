@@ -64,6 +64,12 @@ def test_a_fixed_argument_is_selected_only_when_it_is_asked_for(world):
             "download YouTube video",
             "download TikTok video",
         ),
+        (
+            "/balance",
+            "Token balance of a wallet on any chain except Solana.",
+            "wallet token balance",
+            "Solana wallet token balance",
+        ),
         ("/exchange-rates/USD", "Currency exchange rates.", "exchange rates", "exchange rates for GBP"),
         (
             "/posts",

@@ -153,7 +153,12 @@ def test_keywords_beside_plain_prose_win_nothing_and_do_not_bar_the_api(world):
 
 def as_format_0003(connection):
     connection.execute(text("DROP TABLE questions"))
-    connection.execute(text("ALTER TABLE targets DROP COLUMN learned_inputs"))
+    for column in ("learned_inputs", "activity", "claims"):
+        connection.execute(text(f"ALTER TABLE targets DROP COLUMN {column}"))
+    connection.execute(text("ALTER TABLE origin_health DROP COLUMN swept_at"))
+    connection.execute(text("DROP INDEX ix_targets_wanted"))
+    connection.execute(text("ALTER TABLE targets RENAME COLUMN wanted TO watched_until"))
+    connection.execute(text("CREATE INDEX ix_targets_watched_until ON targets (watched_until)"))
     connection.execute(text("ALTER TABLE terms DROP COLUMN search_acts"))
     connection.execute(text(f"UPDATE {VERSION_TABLE} SET version_num = '0003'"))
 

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 
 from catalogue.intent.intent import StandingProfile
+from catalogue.intent.profile import Profile
 from catalogue.query.storefront import Storefront
 from tests.chain.merchants import PRICE
 from tests.chain.stalls import JSON, Stall
@@ -21,6 +22,7 @@ from tollmap.mcp.server import create_server
 from tollmap.mcp.sources import LocalSource
 
 WEATHER = {"need": "weather forecast"}
+MODES = ["auto", "legacy"]
 TRANSLATE = "Translate text into another language"
 
 
@@ -41,7 +43,11 @@ def conversation(where, talk, **settings):
 
 def asked(world, tool, **arguments):
     tools = catalogue_tools(LocalSource(Storefront(world.catalogue, StandingProfile())), None)
-    return conversation(create_server(tools), lambda call: call(tool, **arguments))
+    modern, legacy = (
+        conversation(create_server(tools), lambda call: call(tool, **arguments), mode=mode) for mode in MODES
+    )
+    assert modern == legacy
+    return modern
 
 
 def over_stdio(environment, *flags):
@@ -92,16 +98,21 @@ def test_browsing_gives_topics_a_topics_apis_and_rivals(world):
     assert [rival["url"] for rival in asked(world, "browse", toolId=apis[0]["toolId"])["rivals"]] == [dear]
 
 
-@pytest.mark.parametrize("remote", [False, True], ids=["local", "server"])
+@pytest.mark.parametrize("remote", [None, {}, {"profile": Profile(intentDefaults={"maxLatencyMs": 9_000})}], ids=str)
 def test_an_errand_with_a_dry_run_a_long_answer_and_a_reported_seller(rig, hosts, serve, monkeypatch, remote):
     long = json.dumps({"text": "blå" * 40_000}, ensure_ascii=False)
     useless = Stall(rig, hosts(), amount="1000").listed()
     rival = Stall(rig, hosts(), reply(200, long.encode(), content_type=JSON), amount="2000").listed()
     environment, flags = rig.environment(), []
-    if remote:
+    if remote is not None:
         monkeypatch.setenv("TOLLMAP_BUYER_TOKENS", token := "t" * 16)
         environment |= {"TOLLMAP_DB": "", "TOLLMAP_TOKEN": token}
-        flags = ["--server", str(serve(broker=rig.broker).base_url), "--db", str(rig.world.folder / "ledger.db")]
+        flags = [
+            "--server",
+            str(serve(broker=rig.broker, **remote).base_url),
+            "--db",
+            str(rig.world.folder / "ledger.db"),
+        ]
 
     async def talk(call):
         assert (await call("resolve", needs=[WEATHER]))["budgetLeft"].startswith("100000 ")
@@ -121,13 +132,13 @@ def test_an_errand_with_a_dry_run_a_long_answer_and_a_reported_seller(rig, hosts
         assert (await call("mandates"))["total"] == 0
         return await call("policy")
 
-    limits = conversation(over_stdio(environment, *flags), talk)
+    limits = conversation(over_stdio(environment, *flags), talk, mode="legacy" if remote else "auto")
     assert (limits["budgets"][0]["left"], len(limits["purchases"]), limits["reported"]) == ("97000", 2, [useless.tool])
     others = rig.environment(agentId="another")
     assert tollmap_json("resolve", "weather forecast", env=others)["plan"]["selected"]["toolId"] == useless.tool
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(("answers", "paid"), [([True], 30_000), ([False], 0), (None, 0), (["raise", True], 40_000)])
 def test_only_the_owner_agrees_to_a_tenfold_price_and_only_to_the_one_shown(rig, host, mode, answers, paid):
     stall, questions = Stall(rig, host, amount="1000").listed(), []
@@ -160,3 +171,10 @@ def test_a_long_purchase_tells_of_its_progress(rig):
     server = create_server(buying_tools(rig.crawl().purchaser()))
     conversation(server, lambda call: call("buy", note, **WEATHER, input={"city": "Oslo", "seconds": 2.2}))
     assert (notes[0], rig.paid) == (2, PRICE)
+
+
+def test_a_report_moves_no_plan_of_a_server_under_the_same_profile(rig, host, serve):
+    stall = Stall(rig, host).listed()
+    rig.context().ledger.reports.add(rig.buy().id, stall.tool, "useless")
+    server = serve(profile=Profile.model_validate(rig.profile()))
+    assert conversation(f"{server.base_url}/mcp", lambda call: call("resolve", **WEATHER))["selected"] == stall.tool

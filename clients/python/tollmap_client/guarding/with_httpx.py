@@ -75,10 +75,10 @@ class _Guarded(x402AsyncTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         with making(Call(request.method, str(request.url), self._server), httpx.HTTPError) as call:
-            if self._redirects.take(call.url):
-                return await self._transport.handle_async_request(request)
+            call.has_paid = self._redirects.take(call.url)
             try:
-                response = await super().handle_async_request(request)
+                send = self._transport.handle_async_request if call.has_paid else super().handle_async_request
+                response = await send(request)
             finally:
                 with at_best():
                     await self._server.run(call.release())

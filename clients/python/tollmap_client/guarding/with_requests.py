@@ -85,6 +85,7 @@ def _hold_body(request: requests.PreparedRequest) -> None:
         parts = [body.read()] if hasattr(body, "read") else body
         request.body = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
         request.headers.pop("Transfer-Encoding", None)
+        request._body_position = None  # or a redirect would try to rewind the file
         request.prepare_content_length(request.body)
 
 
@@ -98,11 +99,10 @@ class _Guarded(x402HTTPAdapter, _Reporting):
 
     def send(self, request: requests.PreparedRequest, **settings: Any) -> requests.Response:  # type: ignore[override]
         with making(Call(request.method or "GET", request.url or "", self._server), requests.RequestException) as call:
-            if self._redirects.take(call.url):
-                return _Reporting.send(self, request, **settings)
+            call.has_paid = self._redirects.take(call.url)
             _hold_body(request)
             try:
-                response = super().send(request, **settings)
+                response = (_Reporting if call.has_paid else x402HTTPAdapter).send(self, request, **settings)
             finally:
                 with at_best():
                     self._server.run(call.release())
