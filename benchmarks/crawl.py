@@ -17,7 +17,7 @@ from catalogue.store.db.database import Database
 from catalogue.store.db.tables import observations, targets
 from crawler.net.engine import GuardedRequest, GuardedSpider, run_spider
 from crawler.net.messages import FetchRequest
-from crawler.net.pacer import Unpaced
+from crawler.net.pacer import IN_FLIGHT_PER_HOST, Unpaced
 from crawler.seeds.loader import Seeds
 from scheduler.context import Progress
 from scheduler.crawl import crawl
@@ -40,10 +40,18 @@ class Stopwatch(Progress):
 
 
 class BareSpider(GuardedSpider):
-    """Scrapy's usual scheduler and callbacks over the same fetcher, with nothing paced, parsed or stored."""
+    """Scrapy's usual scheduler and callbacks over the same fetcher, with nothing parsed or stored.
+
+    It has as many requests in flight as a crawl has, in all and to each host.
+    """
 
     name = "bare"
-    custom_settings = {"CONCURRENT_REQUESTS": 100, "CONCURRENT_ITEMS": 100}  # noqa: RUF012
+    custom_settings = {  # noqa: RUF012
+        "CONCURRENT_REQUESTS": 128,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": IN_FLIGHT_PER_HOST,
+        "CONCURRENT_ITEMS": 100,
+        "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.DownloaderAwarePriorityQueue",
+    }
 
     async def start(self):
         for method, url in self.requests:

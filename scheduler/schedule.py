@@ -13,6 +13,8 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from catalogue.base.clock import MINUTE, back_off
 from catalogue.base.errors import TollmapError
+from catalogue.model.target.pace import Wanted
+from catalogue.store.crawl import demand
 from catalogue.store.crawl.observations import roll_up
 from catalogue.store.db.database import Connection, StoreError
 from catalogue.store.db.locks import Lock
@@ -143,6 +145,13 @@ class Jobs:
         async with network_access(self.context, self.pacer, self.stop, SLICE_SECONDS) as network:
             log_probes(await ProbePass(self.context, network, self.context.clock(), unwritten=self._unwritten).run())
 
+    async def probe_on_demand(self) -> None:
+        """Beside the long passes, and through the same pacer."""
+        if self._seeds is None or not await self.context.read(demand.wanted_targets, Wanted.NOW):
+            return
+        async with network_access(self.context, self.pacer, self.stop, SLICE_SECONDS) as network:
+            await ProbePass(self.context, network, self.context.clock()).run_on_demand()
+
     async def keep_house(self) -> None:
         await asyncio.to_thread(roll_up, self.context.database, self.context.clock(), self.stop.is_set)
 
@@ -167,7 +176,8 @@ async def crawl_on_schedule(
         if use_workers:
             from scheduler.workers import Dispatcher  # only a PostgreSQL installation needs Procrastinate loaded
 
-            schedule.every(1, Dispatcher(context).dispatch)
+            schedule.every(0.5, Dispatcher(context).dispatch)
         else:
             schedule.every(2, jobs.probe_due)
+            schedule.every(0.2, jobs.probe_on_demand)
         await schedule.run()

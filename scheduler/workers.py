@@ -11,7 +11,8 @@ from procrastinate.jobs import Status
 from procrastinate.schema import SchemaManager
 
 from catalogue.base.errors import InputError
-from catalogue.store.crawl import queue
+from catalogue.model.target.pace import Wanted
+from catalogue.store.crawl import demand, queue
 from catalogue.store.crawl.intake import shard_lock_name
 from catalogue.store.db.database import Connection, Database, StoreError
 from catalogue.store.db.engines import POSTGRES_OPTIONS
@@ -19,7 +20,7 @@ from catalogue.store.db.locks import Lock, held_lock_numbers, lock_number
 from crawler.net.pacer import Pacer
 from scheduler.context import Context
 from scheduler.network import network_access
-from scheduler.probes.due import bring_watched_forward
+from scheduler.probes.due import bring_planned_forward
 from scheduler.probes.recorder import Unwritten
 from scheduler.probes.run import SLICE_SECONDS, ProbePass
 from scheduler.status import log_probes
@@ -51,7 +52,9 @@ class Dispatcher:
         self._context, self._app = context, queue_app(context.database)
 
     async def dispatch(self) -> None:
-        await bring_watched_forward(self._context)
+        await bring_planned_forward(self._context)
+        if asked_for := await self._context.read(demand.wanted_targets, Wanted.NOW):
+            await self._context.write(self._make_due, asked_for)
         if not (idle := await self._context.read(self._idle_shards)):
             return
         try:
@@ -63,6 +66,11 @@ class Dispatcher:
                     await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
         except (ConnectorException, TimeoutError):
             raise StoreError(f"Cannot reach the queue in {self._context.database.name}.") from None
+
+    def _make_due(self, connection: Connection, target_ids: list[int]) -> None:
+        """Only the worker that holds a host may probe it, so what a plan waits for goes through the queue too."""
+        queue.make_targets_due(connection, target_ids, self._context.clock())
+        demand.forget_wanted(connection, target_ids, Wanted.NOW)
 
     def _idle_shards(self, connection: Connection) -> list[int]:
         held = held_lock_numbers(connection)

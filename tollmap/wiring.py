@@ -7,6 +7,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from catalogue.base.durations import duration_ms
 from catalogue.base.errors import InputError
 from catalogue.base.limits import MIB
 from tollmap.settings import DEFAULT_DB
@@ -92,6 +93,7 @@ def crawl_context(settings: "Settings", *, create: bool) -> "Context":
         host_rate=settings.host_rate,
         concurrency=settings.concurrency,
         daily_budget=settings.daily_budget,
+        longest_gap_ms=duration_ms(settings.probe_every),
         max_provider_targets=settings.max_provider_targets,
         timeout_seconds=settings.timeout,
         model_folder=settings.model_dir,

@@ -7,7 +7,7 @@ from catalogue.history.offers import listing_of
 from catalogue.model.address import tool_id, url_key
 from catalogue.model.health import health_sample, with_sample
 from catalogue.model.payment.terms import ANSWERS_TO_TELL
-from catalogue.model.target.lifecycle import WATCH_MS, StoredTarget, advance, counts_for_health
+from catalogue.model.target.lifecycle import StoredTarget, advance, counts_for_health
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.targets import Outcome, Probe
 
@@ -21,6 +21,7 @@ class TargetUpdate:
     after: StoredTarget
     ok: bool | None
     events: list[Difference]
+    has_changed: bool
 
     @property
     def changes_listing(self) -> bool:
@@ -45,15 +46,15 @@ def target_update(
     was, now = before.standing.state, after.standing.state
     if was not in (now, State.PENDING):
         events.append(state_change(was, now, outcome.reason))
-    if events or terms_changed:
-        after.watched_until = at + WATCH_MS
+    has_changed = bool(events) or terms_changed
+    after.activity = before.activity.then(at, changed=has_changed)
     if outcome.terms and _is_news(before, first_crawl_end):
         events.append(listing_of(outcome.terms))
 
     ok = counts_for_health(before.standing, outcome.reason) if outcome.steps else None
     if ok is not None:
         after.recent_probe = with_sample(before.recent_probe, health_sample(at, ok, outcome.latency_ms))
-    return TargetUpdate(probe, before, after, ok, events)
+    return TargetUpdate(probe, before, after, ok, events, has_changed)
 
 
 def _with_verdict(before: StoredTarget, outcome: Outcome, at: int) -> StoredTarget:

@@ -1,10 +1,10 @@
-"""The one query service. Every surface is a thin caller of it, and it contacts no merchant."""
+"""The one query service. Every surface is a thin caller of it, and it contacts no merchant itself."""
 
 import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,11 +17,12 @@ from catalogue.gates.gates import NO_GATES, Gates
 from catalogue.history.dossier import Dossier
 from catalogue.intent.intent import Intent
 from catalogue.model.browsing import AS_FOUND, Listing
-from catalogue.model.plan import GateCode, Plan
+from catalogue.model.plan import Plan
 from catalogue.model.topics import Topic
+from catalogue.query.freshening import has_crawler, notices_without_a_crawler, probe_now, stale_matches
 from catalogue.query.records import Records
 from catalogue.store.buying.journal import count_plans
-from catalogue.store.crawl import queue
+from catalogue.store.crawl import demand
 from catalogue.store.db.database import Database, StoreError
 from catalogue.store.read.filters import EVERYTHING, Filter, targets_with_tool_ids
 
@@ -43,6 +44,7 @@ _BREATH_SECONDS = 0.001
 _STUCK_SECONDS = 120
 _TEXTS_BEFORE_ANSWERING = 1_000
 _TEXTS_IN_BACKGROUND = 128
+_PROBED_ON_DEMAND = 3
 
 
 class Catalogue(Records):
@@ -65,7 +67,7 @@ class Catalogue(Records):
         self._model_folder = model_folder
         self._judge = judge
         self._language_model = language_model
-        self._asked_about: set[str] = set()
+        self._asked_about: Counter[str] = Counter()
         self._planned: Counter[str] = Counter()
         self._is_followed = False
         self._thread: threading.Thread | None = None
@@ -170,13 +172,34 @@ class Catalogue(Records):
         self.refresh()
         reader = None if for_reading else self._last_reader
         pick = partial(reader.pick, may_ask=may_ask, is_away=self.store_is_away) if reader else None
-        resolver = Resolver(intent, self.embedder, self.judge, self.clock(), gates, within, pick)
-        if for_reading:
-            resolver.copies_named = limits.LIST_ENTRIES
-        plan = resolver.plan(self.follower.snapshot, self.follower.lock)
+
+        def planned(*, at_any_age: bool = False) -> Plan:
+            resolver = Resolver(intent, self.embedder, self.judge, self.clock(), gates, within, pick, at_any_age)
+            if for_reading:
+                resolver.copies_named = limits.LIST_ENTRIES
+            return resolver.plan(self.follower.snapshot, self.follower.lock)
+
+        plan = planned()
         if not for_reading:
+            if stale_matches(plan) and not self.store_is_away:
+                with suppress(StoreError):  # a catalogue that may only be read still gives plans
+                    plan = self._freshened(plan, planned)
             self._remember(plan)
         return plan
+
+    def _freshened(self, plan: Plan, planned: Callable[..., Plan]) -> Plan:
+        """The plan again, after a probe of what it would have selected at any age."""
+        if not has_crawler(self.database, self.clock()):
+            plan.notices += notices_without_a_crawler(plan)
+            return plan
+        best = [candidate.tool_id for candidate in planned(at_any_age=True).candidates[:_PROBED_ON_DEMAND]]
+        if not best or (plan.selected and plan.selected.tool_id == best[0]):
+            return plan
+        fresh = {match.tool_id for match in plan.candidates + plan.possible}
+        if stale := [tool_id for tool_id in best if tool_id not in fresh]:
+            probe_now(self.database, self.clock, stale)
+        self.catch_up()
+        return planned()
 
     def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
         """Where an admitted capability stands in the plan for this intent."""
@@ -190,12 +213,12 @@ class Catalogue(Records):
         return placing(resolver, self.follower.snapshot, self.follower.lock, capability.target_id)
 
     def note_interest(self) -> None:
-        """Have the scheduler watch what recent plans returned, or rejected only as stale. Audits use the count."""
-        tool_ids, self._asked_about = list(self._asked_about), set()
+        """Tells the scheduler what recent plans returned, or rejected only as stale. Audits use the count."""
+        asked_about, self._asked_about = self._asked_about, Counter()
         planned, self._planned = self._planned, Counter()
-        if tool_ids:
+        if asked_about:
             with self.database.write() as connection:
-                queue.watch(connection, tool_ids, self.clock())
+                demand.note_plans(connection, asked_about, self.clock())
                 count_plans(connection, planned)
 
     def find(
@@ -240,10 +263,8 @@ class Catalogue(Records):
 
     def _remember(self, plan: Plan) -> None:
         self._planned.update(candidate.tool_id for candidate in plan.candidates)
-        self._asked_about.update(candidate.tool_id for candidate in plan.candidates + plan.possible)
-        self._asked_about.update(
-            miss.tool_id for miss in plan.rejected if all(r.code is GateCode.STALE for r in miss.reasons)
-        )
+        self._asked_about.update(match.tool_id for match in plan.candidates or plan.possible)
+        self._asked_about.update(stale_matches(plan))
 
     def _load_models(self) -> None:
         """Asking loads them, so that no request waits for them."""
@@ -256,7 +277,7 @@ class Catalogue(Records):
         vars(self).pop("_last_reader", None)
         self._round = threading.Lock()
         self._is_followed = self.store_is_away = False
-        self._asked_about, self._planned = set(), Counter()
+        self._asked_about, self._planned = Counter(), Counter()
 
     def _follow(self, done: threading.Event) -> None:
         texts_left = 0

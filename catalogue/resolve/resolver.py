@@ -76,7 +76,7 @@ class Resolver:
     """Answers one intent. After `plan`, `chosen` holds what the plan shows.
 
     With no `judge`, nothing is selected. `more` gates are added to its own. So are `within`, and the plan does
-    not name what those stop. `pick` asks a language model.
+    not name what those stop. `pick` asks a language model. A plan `at_any_age` is for finding what is worth a probe.
     """
 
     def __init__(
@@ -88,6 +88,7 @@ class Resolver:
         more: Gates = NO_GATES,
         within: Gates = NO_GATES,
         pick: Pick | None = None,
+        at_any_age: bool = False,
     ) -> None:
         self.intent = intent
         self.embedder = embedder
@@ -95,6 +96,8 @@ class Resolver:
         self.now = now
         self.gates, self.constraints = compose(intent.constraints, intent.profile)
         self.gates += DELIVERS + more + within
+        if at_any_age:
+            self.gates = self.gates.without(GateCode.STALE)
         self.within = within
         self.pick = pick
         self.checks = LateChecks(intent, self.gates, now)
@@ -320,7 +323,9 @@ class Resolver:
         if any(match.judged_by == "llm" for match in possible):
             return "The language model read the possible matches, and found that none does the job."
         if possible and ranked.judging.subjects.is_unmet(self.chosen[0]):
-            return "The best match answers for one fixed subject, which the need does not name. See its cautions."
+            return (
+                "The best match is for a fixed subject that the need does not name, or says that it leaves yours out."
+            )
         if possible:
             return "No match is sure to do the job. Read the possible matches, and use one by its tool id if it does."
         if ranked.judging.is_address:

@@ -2,7 +2,9 @@
 
 import shutil
 import time
+from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,38 +17,43 @@ from catalogue.base.errors import InputError
 from catalogue.store.buying.ledger import make_whole
 from catalogue.store.db.database import Database, StoreError
 from catalogue.store.db.tables import counters
+from catalogue.store.public_copy import PublicCopy
 
 _ROWS_AT_ONCE = 2_000
 _DRAFT_PREFIX = ".tollmap-backup-"
 _SECONDS_TO_LOCK = 60
 
 
-def copy(source: Database, target: Database) -> dict[str, int]:
+def copy(source: Database, target: Database, *, catalogue_only: bool = False) -> dict[str, int]:
     """Everything as of one moment, in one transaction that commits only if every table's count agrees."""
     tables = SQLModel.metadata.sorted_tables
     with source.read() as reading, target.write() as writing:
         if any(_count(writing, table) for table in tables if table is not counters):
             raise InputError(f"{target.name} already holds data. Copy into an empty database.")
         writing.execute(delete(counters))
+        public, counts = PublicCopy(reading) if catalogue_only else None, Counter[str]()
         for table in tables:
-            rows = reading.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
-            for batch in rows.partitions():
+            stored = map(dict, reading.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings())
+            rows = public.rows(table, stored) if public else stored
+            while batch := list(islice(rows, _ROWS_AT_ONCE)):
+                counts[table.name] += len(batch)
                 try:
-                    writing.execute(table.insert(), [dict(row) for row in batch])
+                    writing.execute(table.insert(), batch)
                 except IntegrityError:
                     raise StoreError(f"{source.name} is damaged ({table.name}), so nothing was written.") from None
             if writing.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
                 writing.execute(
                     select(func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column)))
                 )
-        counts = {table.name: _count(reading, table) for table in tables}
+        if not catalogue_only:
+            counts = Counter({table.name: _count(reading, table) for table in tables})
         if differing := [table.name for table in tables if _count(writing, table) != counts[table.name]]:
             raise StoreError(f"The copy of {', '.join(differing)} is incomplete, so nothing was written.")
         make_whole(writing)
         return {table.name: _count(writing, table) for table in tables}
 
 
-def back_up(source: Database, file: Path) -> dict[str, int]:
+def back_up(source: Database, file: Path, *, catalogue_only: bool = False) -> dict[str, int]:
     """A backup is a SQLite catalogue, whichever database it came from. The file appears only once it is whole."""
     if file.exists():
         raise InputError(f"{file} already exists. Name a new file.")
@@ -54,7 +61,7 @@ def back_up(source: Database, file: Path) -> dict[str, int]:
         _remove_abandoned_drafts(file.parent)
         with TemporaryDirectory(dir=file.parent, prefix=_DRAFT_PREFIX) as folder, FileLock(Path(folder, "lock")):
             draft = Database(str(Path(folder, "backup.db")), create=True)
-            counts = copy(source, draft)
+            counts = copy(source, draft, catalogue_only=catalogue_only)
             with draft.translated(), draft.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
             draft.close()

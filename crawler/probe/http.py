@@ -60,6 +60,7 @@ async def probe(job: ProbeJob, send: Send, now: int, *, origin_sells: bool = Fal
         again = await _ask(repeat, send, now, origin_sells)
         if again.reason is ProbeReason.RAN:
             return again
+        outcome.further_requests = len(again.steps)
         outcome.next_accepts = again.terms.accepts if again.terms else None
     return outcome
 

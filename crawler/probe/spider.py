@@ -3,9 +3,9 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
+from typing import Any, Protocol
 
-from catalogue.model.target.targets import Probe, ProbeJob
+from catalogue.model.target.targets import Outcome, Probe, ProbeJob
 from catalogue.store.db.database import StoreError
 from crawler.net.messages import Abandoned
 from crawler.net.pacer import IN_FLIGHT_PER_HOST
@@ -13,8 +13,13 @@ from crawler.probe.visit import VisitingSpider
 
 _WAITING_JOBS = 10_000
 _VISITS_PER_REQUEST = 4
-_SAVE_EVERY_SECONDS = 0.25
 _MOST_UNSAVED = 4_000
+
+
+class Budgeting(Protocol):
+    def take(self, job: ProbeJob) -> bool: ...
+
+    def settle(self, job: ProbeJob, outcome: Outcome) -> None: ...
 
 
 class ProbeSpider(VisitingSpider):
@@ -25,6 +30,8 @@ class ProbeSpider(VisitingSpider):
     jobs: AsyncIterator[list[ProbeJob]]
     save: Callable[[list[Probe]], Awaitable[None]]
     claims: Callable[[int], Awaitable[None]]
+    budgets: Budgeting | None = None
+    save_seconds = 0.25
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -42,7 +49,7 @@ class ProbeSpider(VisitingSpider):
         probing = asyncio.create_task(self._probe_all())
         is_last = False
         while not is_last:
-            await asyncio.wait([probing], timeout=_SAVE_EVERY_SECONDS)
+            await asyncio.wait([probing], timeout=self.save_seconds)
             is_last = probing.done()
             await self._save_ended()
         if error := probing.exception():
@@ -92,8 +99,10 @@ class ProbeSpider(VisitingSpider):
     async def _probe(self, job: ProbeJob) -> None:
         """A store that fails ends the pass, but the visits that are under way finish, so that none is forgotten."""
         try:
-            if not self.network.stop.is_set():
+            if not self.network.stop.is_set() and (self.budgets is None or self.budgets.take(job)):
                 outcome = await self.visit(job)
+                if self.budgets:
+                    self.budgets.settle(job, outcome)
                 self._unsaved.append(Probe(job, self.network.clock(), outcome))
                 if len(self._unsaved) > _MOST_UNSAVED:
                     self._may_go_on.clear()

@@ -1,6 +1,7 @@
 """Reading a listing's items, in the shapes that facilitators, aggregators and sellers use."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urljoin
@@ -64,8 +65,20 @@ def nomination_of(item: Any, method: str | None = None) -> Nomination:
     hints = _hints(item, method, address)
     if price.listed:
         hints["prices"] = price.listed
+    payees = [first_text(dig(option, "payTo")) for option in as_list(item.get("accepts"))]
     # A GET with a body is what a paywall on every method lists when it was last asked by GET.
-    return Nomination(address, None if method == "GET" and hints.get("takes_body") else method, tool, hints)
+    return Nomination(
+        address,
+        None if method == "GET" and hints.get("takes_body") else method,
+        tool,
+        hints,
+        claim=terms_claimed(hints, payees),
+    )
+
+
+def terms_claimed(hints: Hints, payees: Sequence[str] = ()) -> str:
+    said = hints.get("prices"), hints.get("description"), [payee for payee in payees if payee]
+    return f"{zlib.crc32(ascii(said).encode()):x}" if any(said) else ""
 
 
 def stated_method(item: Json) -> str | None:

@@ -10,7 +10,7 @@ from catalogue.model.address import Address
 from catalogue.model.target.targets import Nomination
 from catalogue.schemas.safety import follow
 from crawler.sanitise import clean_text
-from crawler.sources.listing_items import METHODS, own_address, without_origin
+from crawler.sources.listing_items import METHODS, own_address, terms_claimed, without_origin
 from crawler.sources.mentions import Claim, Mention
 from crawler.sources.prices import price_of
 from crawler.sources.reading import SourceFailed
@@ -89,7 +89,7 @@ def operation_mention(
             hints["prices"] = prices
         if dig(fields, "x-payment-info", "discoverable") is False:
             hints["opted_out"] = True
-        return Nomination(address, operation.method, hints=hints)
+        return Nomination(address, operation.method, hints=hints, claim=terms_claimed(hints))
 
     return Mention(address, operation.method, claim_of(operation), read, in_openapi=True)
 

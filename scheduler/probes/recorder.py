@@ -20,7 +20,7 @@ from crawler.net.engine import NetworkAccess
 from scheduler.cadence import Cadence
 from scheduler.context import Context
 from scheduler.network import follow_rules
-from scheduler.probes.verdicts import compare_terms, record, record_origin_health
+from scheduler.probes.verdicts import alert_siblings, compare_terms, record, record_origin_health
 
 # If the result is never recorded, as after a kill, the target is not asked again for this long.
 _CLAIM_MS = DAY
@@ -130,8 +130,9 @@ class Recorder:
             blocks = follow_rules(connection, self.network.blocks)
             fresh = unrecorded(connection, probes)
             recorded = [_under_blocks(probe, blocks) for probe in fresh]
-            record(connection, recorded, self.cadence, compared)
-            record_origin_health(connection, fresh)
+            updates = record(connection, recorded, self.cadence, compared)
+            record_origin_health(connection, fresh, self.cadence)
+            alert_siblings(connection, updates, self.cadence, self.pass_started)
             new_sellers = queue.save_origins(connection, origins)
             withheld = [probe.target_id for probe in recorded if probe.outcome.example_withheld]
             queue.release_examples(connection, new_sellers, withheld, self.pass_started)

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from catalogue.base.clock import ms_of
-from catalogue.base.errors import InputError
+from catalogue.base.durations import duration_ms
 
 if TYPE_CHECKING:
     from catalogue.intent.declaration import Flag
@@ -24,7 +24,7 @@ FlagsByName = dict[str, Any]
 LEDGER = ("db", "profile")
 PLANNING = ("model_dir", "llm_url", "llm_model", "llm_timeout", "llm_daily")
 DIALLING = ("proxy", "contact", "unsafe_allow_network")
-PROBING = ("host_rate", "concurrency", "daily_budget", "max_provider_targets", "timeout", *DIALLING)
+PROBING = ("host_rate", "concurrency", "daily_budget", "probe_every", "max_provider_targets", "timeout", *DIALLING)
 SERVING = (
     "host",
     "port",
@@ -45,17 +45,6 @@ def option(flag: str, help: str, metavar: str | None = None, *aliases: str, **mo
     """An option that its TOLLMAP_* variable can also give."""
     variable = "TOLLMAP_" + flag.partition("/")[0].lstrip("-").upper().replace("-", "_")
     return typer.Option(flag, *aliases, help=help, metavar=metavar, envvar=variable, show_envvar=False, **more)
-
-
-def duration_ms(text: str) -> int:
-    """Such as 90s, 15m, 24h or 7d. A bare number is seconds."""
-    units = {"ms": 1, "s": 1_000, "m": 60_000, "h": 3_600_000, "d": 86_400_000, "w": 604_800_000, "": 1_000}
-    folded = text.strip().lower()
-    number = folded.rstrip("mshdw")
-    unit = units.get(folded[len(number) :])
-    if unit is None or not number.isascii() or not number.replace(".", "", 1).strip().isdigit() or len(number) > 12:
-        raise InputError(f"{text!r} is not a length of time; write it as 90s, 15m, 24h or 7d.")
-    return round(float(number) * unit)
 
 
 def moment_ms(text: str, now: int) -> int:

@@ -5,10 +5,12 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PrivateAttr
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from catalogue.base import limits
+from catalogue.base.clock import HOUR, MINUTE
+from catalogue.base.durations import duration_ms
 from catalogue.base.errors import InputError
 from tollmap.settings import DEFAULT_PORT
 
@@ -43,6 +45,16 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
+def _gap(text: str) -> str:
+    try:
+        if MINUTE <= duration_ms(text) <= 20 * HOUR:
+            return text
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    raise ValueError("must be from 1m to 20h")
+
+
+Gap = Annotated[str, AfterValidator(_gap)]
 Words = Annotated[list[str], BeforeValidator(_words)]
 AtLeastOne = Annotated[int, Field(ge=1), BeforeValidator(_not_a_switch)]
 AtLeastZero = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
@@ -94,9 +106,12 @@ class Settings(BaseSettings):
     ] = None
     host_rate: Annotated[AboveZero, About("Requests a second to one host.", "N", InFoundFile.ALLOWED)] = 2
     concurrency: Annotated[AtLeastOne, About("Requests in flight, over all hosts.", "N", InFoundFile.ALLOWED)] = 128
-    daily_budget: Annotated[AtLeastOne, About("Probes a day to one provider.", "N", InFoundFile.ALLOWED)] = (
-        limits.DAILY_PROBES
+    daily_budget: Annotated[AtLeastOne, About("Requests a day to one provider.", "N", InFoundFile.ALLOWED)] = (
+        limits.DAILY_REQUESTS
     )
+    probe_every: Annotated[
+        Gap, About("The longest gap between probes of a healthy route.", "TIME", InFoundFile.ALLOWED)
+    ] = "20h"
     max_provider_targets: Annotated[AtLeastOne, About("Targets kept for one provider.", "N", InFoundFile.ALLOWED)] = (
         limits.PROVIDER_TARGETS
     )

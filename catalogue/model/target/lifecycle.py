@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from catalogue.base.clock import DAY, HOUR, MINUTE
 from catalogue.model.address import Address
+from catalogue.model.target.pace import Activity
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.targets import Labels, Probe, Sample, StoredWarning
 
 FAILURES_TO_LEAVE = 3
 UNCONFIRMED_MS_TO_LEAVE = DAY
 FAILING_MS_TO_RETIRE = 14 * DAY
-# How long a target stays of interest after it changes, or after a plan returns it.
-WATCH_MS = HOUR
 
 FAILURES_TO_BE_DOWN = 3
 FAILING_MS_TO_BE_DOWN = 12 * MINUTE
@@ -51,12 +50,9 @@ class StoredTarget:
     successors: list[str] | None
     valid_answers: int | None
     recent_probe: bytes
-    watched_until: int
+    activity: Activity
     probed_at: int | None
     due_at: int | None
-
-    def is_watched(self, now: int) -> bool:
-        return self.watched_until > now or bool(self.labels.get("first_party"))
 
 
 def advance(before: Standing, reason: ProbeReason, now: int) -> Standing:

@@ -118,7 +118,10 @@ SampleKind = Literal["probe", "paid"]
 
 @dataclass(frozen=True, slots=True)
 class Nomination:
-    """`method` is None where the source declared none. One that `only_lends` its hints makes no target."""
+    """`method` is None where the source declared none. One that `only_lends` its hints makes no target.
+
+    `claim` is a digest of the terms that the source states. It only ever prompts a probe.
+    """
 
     address: Address
     method: str | None = None
@@ -127,6 +130,7 @@ class Nomination:
     labels: Labels = field(default_factory=Labels)
     hops: int = 0
     only_lends: bool = False
+    claim: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +184,11 @@ class Outcome:
     successor_trust: Trust = Trust.LISTING
     example_withheld: bool = False
     next_accepts: list[Json] | None = None
+    further_requests: int = 0
+
+    @property
+    def requests(self) -> int:
+        return len(self.steps) + self.further_requests
 
     @property
     def detail(self) -> Json:

@@ -34,19 +34,19 @@ class Provenance(NamedTuple):
 
     def url(self, stored: str) -> str:
         """A redirect may have copied the sample's query into its successor's URL."""
-        if "?" not in stored or not self._is_inherited:
+        if "?" not in stored or not self.is_inherited:
             return stored
         return without_sample(stored, self._sample())
 
     def quoted(self, worked: Json | None) -> Json | None:
         """The public part of the input that got a price."""
-        if worked and (self._is_inherited or self._has_private_sample):
+        if worked and (self.is_inherited or self._has_private_sample):
             worked = {part: value for part, value in worked.items() if part not in _PRIVATE_PARTS}
         return quoted_input(worked)
 
     def path_example(self) -> Json:
         """The values that a listing or the origin gave for the path's parameters. A seed's are no example."""
-        path: Json = {} if self.trust == Trust.SEED or self._is_inherited else self._sample().get("path", {})
+        path: Json = {} if self.trust == Trust.SEED or self.is_inherited else self._sample().get("path", {})
         return path
 
     def detail(self, stored_url: str, detail: Json) -> Json:
@@ -59,13 +59,13 @@ class Provenance(NamedTuple):
         return _bare(detail) | {"steps": [_bare(step) for step in steps]}
 
     @property
-    def _is_inherited(self) -> bool:
+    def is_inherited(self) -> bool:
         is_from_manifest = not self.hops and self.source.partition("://")[2].partition("/")[1:] == ("/", "")
         return self.trust == Trust.ORIGIN and not is_from_manifest
 
     @property
     def _has_private_sample(self) -> bool:
-        may_be_a_seeds = self.trust == Trust.SEED or self._is_inherited
+        may_be_a_seeds = self.trust == Trust.SEED or self.is_inherited
         return may_be_a_seeds and not _PRIVATE_PARTS.isdisjoint(self._sample())
 
     def _sample(self, kind: str = "sample") -> Json:

@@ -6,7 +6,6 @@ Times in the future do not say whether the clock was ahead then or is behind now
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, select, update
 
 from catalogue.base.clock import DAY, SKEW
-from catalogue.model.target.lifecycle import WATCH_MS
 from catalogue.store.db.counters import CLOCK_WENT_BACK_AT, counter, set_counter
 from catalogue.store.db.statements import next_revision
 from catalogue.store.db.tables import counters, origin_health, origins, sources, targets
@@ -24,7 +23,6 @@ def note_going_back(connection: Connection, now: int, ran_to: int) -> None:
     was_put_off = targets.c.due_at.between(now, ran_to + SKEW) | (targets.c.due_at > now + 40 * DAY)
     was_probed_ahead = (targets.c.probed_at > now) & targets.c.due_at.is_not(None)
     connection.execute(update(targets).where(was_put_off | was_probed_ahead).values(due_at=now))
-    _bring_back(connection, targets, targets.c.watched_until > now + WATCH_MS, now, "watched_until")
     _bring_back(connection, sources, sources.c.read_at > now, now, "read_at", "due_at")
     _bring_back(connection, origins, origins.c.robots_due_at > now + DAY, now, "robots_due_at", "paused_until")
     times = ("probed_at", "answered_at", "failing_since", "check_at")

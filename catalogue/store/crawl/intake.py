@@ -9,6 +9,7 @@ from typing import Any, cast
 from sqlalchemy import Connection, func, select
 
 from catalogue.base import limits
+from catalogue.base.clock import HOUR
 from catalogue.base.jsontext import Json
 from catalogue.model.address import tool_id, url_key
 from catalogue.model.target.reasons import ProbeReason, State
@@ -29,10 +30,11 @@ SHARDS = 64
 
 _REVISED = (
     *("method", "method_known", "tool_id", "source", "trust", "hints", "due_at", "worked", "digest"),
-    *("seed_labels", *LABEL_COLUMNS),
+    *("claims", "seed_labels", *LABEL_COLUMNS),
 )
+_SOURCES_HEARD = 8
 _LENT = ("sample", "built_sample", "body_type", "files")
-_READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", *_REVISED)
+_READ = ("id", "url_key", "mcp_tool", "state", "reason", "observed_at", "probed_at", *_REVISED)
 
 
 def shard_of(domain: str) -> int:
@@ -143,6 +145,8 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
             row["hints"] = _with_loan(row["hints"], nomination.hints, source)
         if row["method"] != before["method"] and "id" not in row["seed_labels"]:
             row["tool_id"] = _tool_id(row["method"], nomination)
+    if nomination.claim:
+        _hear_claim(row, nomination.claim, source, now)
     if row == before:
         return False
     if trust is Trust.SEED and row["hints"] != before["hints"]:
@@ -153,6 +157,21 @@ def _revise(row: Json, nomination: Nomination, source: str, trust: Trust, now: i
     if asks_differently and not never_again and row["state"] != State.RETIRED:
         row["due_at"] = min(row["due_at"] or now, now)
     return True
+
+
+def _hear_claim(row: Json, claim: str, source: str, now: int) -> None:
+    """A source that says something new of a listed route has it probed. One that stays wrong does so only once."""
+    claims, key = row["claims"] or {}, _short_key(source)
+    if claims.get(key) == claim or (key not in claims and len(claims) >= _SOURCES_HEARD):
+        return
+    row["claims"] = claims | {key: claim}
+    if row["state"] == State.ADMITTED and row["due_at"] is not None:
+        soonest = now if key in claims else max(now, row["probed_at"] + HOUR)
+        row["due_at"] = min(row["due_at"], soonest)
+
+
+def _short_key(source: str) -> str:
+    return url_key(source)[:8]
 
 
 def _kept_loan(row: Json, source: str) -> Hints:
@@ -217,7 +236,8 @@ def _new_row(key: str, nomination: Nomination, source: str, trust: Trust, now: i
         "misses": 0,
         "failures": 0,
         "due_at": now,
-        "watched_until": 0,
+        "wanted": 0,
+        "claims": {_short_key(source): nomination.claim} if nomination.claim else None,
         "recent_probe": b"",
         "recent_paid": b"",
         "revision": 0,

@@ -17,7 +17,7 @@ from catalogue.store.db.tables import budgets, events, observations, rollups, sc
 _ROLLUP_DAYS = 32
 _HISTORY_KEPT = 100
 _SCATTERED_DAYS_KEPT = 30
-_ROLLED_UP_TO = "rolled_up_to_day"
+ROLLED_UP_TO = "rolled_up_to_day"
 _TARGETS_AT_ONCE = 500
 
 
@@ -25,7 +25,7 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
     """Observations from before yesterday keep only their time and latency. Does its work once a day, in short steps."""
     yesterday = now // DAY - 1
     with database.read() as connection:
-        if counter(connection, _ROLLED_UP_TO) == yesterday:
+        if counter(connection, ROLLED_UP_TO) == yesterday:
             return
         keep_from = _first_day_kept_whole(connection, now // DAY)
         is_old = _written_before(connection, keep_from)
@@ -41,7 +41,7 @@ def roll_up(database: Database, now: int, should_stop: Callable[[], bool]) -> No
     with database.write() as connection:
         connection.execute(delete(budgets).where(budgets.c.day < keep_from))
         forget_unused_vectors(connection)
-        set_counter(connection, _ROLLED_UP_TO, yesterday)
+        set_counter(connection, ROLLED_UP_TO, yesterday)
 
 
 def _first_day_kept_whole(connection: Connection, today: int) -> int:

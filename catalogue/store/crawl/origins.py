@@ -1,5 +1,6 @@
 """The health of origins: taking all of one's routes out when it is down, and bringing them back."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -37,6 +38,15 @@ def load_standings(connection: Connection, names: Sequence[str]) -> dict[str, Or
         for name, *values in connection.execute(query.where(origin_health.c.origin.in_(batch))):
             standings[name] = OriginStanding(*values)
     return standings
+
+
+def listed_routes(connection: Connection, addresses: Sequence[Address]) -> Counter[str]:
+    """How many each of these origins has."""
+    query = select(targets.c.origin, func.count()).filter_by(state=State.ADMITTED).group_by(targets.c.origin)
+    counts: Counter[str] = Counter()
+    for hosts in chunks(list({address.host for address in addresses})):
+        counts.update(dict(connection.execute(query.where(targets.c.host.in_(hosts))).all()))
+    return counts
 
 
 def save_standings(connection: Connection, standings: Mapping[Address, tuple[OriginStanding, int | None]]) -> None:

@@ -14,6 +14,7 @@ from catalogue.model.cautions import Deliveries
 from catalogue.model.health import HealthSample, with_sample
 from catalogue.model.payment.terms import ANSWERS_TO_TELL, NetworkField
 from catalogue.model.target.lifecycle import Standing, StoredTarget
+from catalogue.model.target.pace import Activity, Wanted
 from catalogue.model.target.reasons import State
 from catalogue.model.target.targets import Probe
 from catalogue.store.crawl.rules import relabel
@@ -25,7 +26,7 @@ from catalogue.store.db.tables import budgets, observations, targets, terms
 # The fields of a StoredTarget that a probe may change, besides its standing. Each has a column of its name.
 _VERDICT = (
     *("method", "method_known", "tool_id", "warnings", "worked", "digest", "successors", "valid_answers"),
-    *("recent_probe", "watched_until", "probed_at", "due_at"),
+    *("recent_probe", "probed_at", "due_at"),
 )
 _IDENTITY = ("id", "url", "origin", "host", "provider", "mcp_tool", "labels")
 
@@ -39,7 +40,9 @@ def unrecorded(connection: Connection, probes: Sequence[Probe]) -> list[Probe]:
 
 
 def load_targets(connection: Connection, target_ids: Sequence[int]) -> dict[int, StoredTarget]:
-    query = select(*targets.c[(*_IDENTITY, *Standing._fields, *_VERDICT)]).where(targets.c.id.in_(target_ids))
+    query = select(*targets.c[(*_IDENTITY, *Standing._fields, *_VERDICT, "activity")]).where(
+        targets.c.id.in_(target_ids)
+    )
     return {
         row.id: StoredTarget(
             row.id,
@@ -48,6 +51,7 @@ def load_targets(connection: Connection, target_ids: Sequence[int]) -> dict[int,
             row.provider,
             row.mcp_tool,
             row.labels,
+            activity=Activity(*row.activity or ()),
             **{name: getattr(row, name) for name in _VERDICT},
         )
         for row in connection.execute(query)
@@ -74,7 +78,7 @@ def write_updates(
     add_events(connection, [event_row(one.after.id, one.probe.at, event) for one in updates for event in one.events])
     asked = [one for one in updates if one.probe.outcome.steps]
     insert_all(connection, observations, [_observation(one, prober_version) for one in asked])
-    _spend(connection, Counter((one.after.domain, one.probe.at // DAY) for one in asked))
+    _spend(connection, asked)
     count_outcomes(connection, Counter(one.probe.outcome.reason.value for one in asked))
 
 
@@ -82,7 +86,7 @@ def _verdict(change: TargetUpdate) -> Json:
     target, outcome = change.after, change.probe.outcome
     row = {name: getattr(target, name) for name in _VERDICT} | target.standing._asdict()
     row.update(row_id=target.id, state=target.standing.state.value, reason=outcome.reason.value, detail=outcome.detail)
-    return row
+    return row | {"activity": target.activity.stored, "wanted": int(Wanted.NOTHING)}
 
 
 def _observation(change: TargetUpdate, prober_version: int) -> Json:
@@ -106,7 +110,10 @@ def _revise_copies(connection: Connection, domains: Sequence[str], revision: int
         connection.execute(update(targets).where(targets.c.id.in_(naming)).values(revision=revision))
 
 
-def _spend(connection: Connection, spent: Counter[tuple[str, int]]) -> None:
+def _spend(connection: Connection, asked: Sequence[TargetUpdate]) -> None:
+    spent: Counter[tuple[str, int]] = Counter()
+    for one in asked:
+        spent[one.after.domain, one.probe.at // DAY] += one.probe.outcome.requests
     if spent:
         statement = dialect_insert(connection, budgets)
         added = {"spent": budgets.c.spent + statement.excluded.spent}

@@ -1,6 +1,6 @@
 """Which targets are due, and what the prober needs to know about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -8,39 +8,38 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, select, updat
 
 from catalogue.base.clock import DAY
 from catalogue.model.address import parse_address, stored_address, url_key
-from catalogue.model.target.lifecycle import WATCH_MS
 from catalogue.model.target.reasons import ProbeReason, State
 from catalogue.model.target.targets import OriginState, ProbeJob, Trust
 from catalogue.store.crawl.origins import is_due_for_check
-from catalogue.store.db.statements import chunks, upsert
+from catalogue.store.db.statements import chunks, update_all, upsert
 from catalogue.store.db.tables import as_text, budgets, origin_health, origins, targets, terms
 
 _JOB = ("id", "url", "origin", "host", "method", "method_known", "mcp_tool", "hints", "trust", "worked", "digest")
 
 
 class Load(NamedTuple):
-    """How many of a domain's targets want each cadence."""
+    """A domain's live targets. The `active` ones are first-party, or have lately been planned or changed."""
 
     plain: int = 0
-    watched: int = 0
+    active: int = 0
 
 
 def _is_due(due_by: int | None) -> ColumnElement[bool]:
     return targets.c.due_at.is_not(None) if due_by is None else targets.c.due_at <= due_by
 
 
-def waiting_targets(
-    connection: Connection, due_by: int | None, now: int, shard: int | None
-) -> Sequence[Row[Any, Any, Any]]:
+def waiting_targets(connection: Connection, due_by: int | None, now: int, shard: int | None) -> Sequence[Row[Any]]:
     """Each due target whose origin is not paused, oldest first. `due_by` None takes every target."""
     paused = select(origins.c.origin).where(origins.c.paused_until > now)
-    query = select(*targets.c["id", "provider", "host"]).where(_is_due(due_by), targets.c.origin.not_in(paused))
+    query = select(*targets.c["id", "provider", "host", "state", "url"]).where(
+        _is_due(due_by), targets.c.origin.not_in(paused)
+    )
     if shard is not None:
         query = query.where(targets.c.shard == shard)
     return connection.execute(query.order_by(targets.c.due_at, targets.c.id)).all()
 
 
-def probes_today(connection: Connection, now: int) -> dict[str, int]:
+def requests_today(connection: Connection, now: int) -> dict[str, int]:
     """By domain."""
     return dict(
         connection.execute(select(budgets.c.provider, budgets.c.spent).where(budgets.c.day == now // DAY)).all()
@@ -183,35 +182,18 @@ def postpone(connection: Connection, target_ids: Sequence[int], until: int) -> N
         connection.execute(update(targets).where(targets.c.id.in_(batch), _is_due(None)).values(due_at=until))
 
 
-def watch(connection: Connection, tool_ids: Sequence[str], now: int) -> None:
-    """Notes that agents are asking about these tools. The scheduler decides what follows from that."""
-    for batch in chunks(tool_ids):
-        admitted = targets.c.tool_id.in_(batch) & (targets.c.state == State.ADMITTED)
-        connection.execute(update(targets).where(admitted).values(watched_until=now + WATCH_MS))
+def bring_forward(connection: Connection, due_times: Mapping[int, int]) -> None:
+    """By target id."""
+    update_all(connection, targets, [{"row_id": target_id, "due_at": at} for target_id, at in due_times.items()])
 
 
-def newly_watched(connection: Connection, now: int, interval_ms: int) -> list[int]:
-    """Targets that came to be watched after their last probe, and are not due within the interval after it."""
-    query = select(targets.c.id).where(
-        targets.c.watched_until > now,
-        targets.c.watched_until - WATCH_MS >= targets.c.probed_at,
-        targets.c.state == State.ADMITTED,
-        targets.c.due_at > targets.c.probed_at + interval_ms,
-    )
-    return list(connection.scalars(query))
-
-
-def make_due_after_last_probe(connection: Connection, target_ids: Sequence[int], interval_ms: int) -> None:
-    for batch in chunks(target_ids):
-        soon = targets.c.probed_at + interval_ms
-        connection.execute(update(targets).where(targets.c.id.in_(batch), targets.c.due_at > soon).values(due_at=soon))
-
-
-def domain_loads(connection: Connection, now: int, shard: int | None) -> dict[str, Load]:
-    watched = (targets.c.watched_until > now) | as_text(targets.c.labels).contains(
-        '"first_party":true', autoescape=True
-    )
-    query = select(targets.c.provider, func.count(), func.count(case((watched, 1)))).group_by(targets.c.provider)
+def domain_loads(
+    connection: Connection, shard: int | None = None, domains: Collection[str] | None = None
+) -> dict[str, Load]:
+    is_own = as_text(targets.c.labels).contains('"first_party":true', autoescape=True)
+    is_active = as_text(targets.c.activity).is_not(None) | is_own
+    query = select(targets.c.provider, func.count(), func.count(case((is_active, 1)))).group_by(targets.c.provider)
     query = query if shard is None else query.where(targets.c.shard == shard)
+    query = query if domains is None else query.where(targets.c.provider.in_(domains))
     found = connection.execute(query.where(targets.c.state.in_([State.ADMITTED, State.PENDING])))
-    return {domain: Load(count - hot, hot) for domain, count, hot in found}
+    return {domain: Load(count - active, active) for domain, count, active in found}

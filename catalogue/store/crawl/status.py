@@ -47,7 +47,7 @@ def is_scheduled(connection: Connection) -> bool:
 
 
 def daily_budget(connection: Connection) -> int:
-    return counter(connection, _DAILY_BUDGET) or limits.DAILY_PROBES
+    return counter(connection, _DAILY_BUDGET) or limits.DAILY_REQUESTS
 
 
 def own_health(connection: Connection) -> OwnHealth:

@@ -94,7 +94,10 @@ class TargetRow(SQLModel, table=True):
     observed_at: int | None = Field(sa_type=BigInteger)
     due_at: int | None = Field(sa_type=BigInteger, index=True)
     successors: Any = Field(sa_type=OptionalJsonText, nullable=True)
-    watched_until: int = Field(sa_type=BigInteger, index=True)
+    activity: Any = Field(sa_type=OptionalJsonText, nullable=True)
+    wanted: int = Field(sa_type=BigInteger, index=True)
+    # What each source last said of its terms, as digests.
+    claims: Any = Field(sa_type=OptionalJsonText, nullable=True)
     recent_probe: bytes
     recent_paid: bytes
     deliveries: Any = Field(sa_type=OptionalJsonText, nullable=True)
@@ -250,6 +253,7 @@ class OriginHealthRow(SQLModel, table=True):
     failures: int
     failing_since: int | None = Field(sa_type=BigInteger)
     is_down: bool
+    swept_at: int | None = Field(sa_type=BigInteger)
     check_at: int | None = Field(sa_type=BigInteger, index=True)
 
 
@@ -282,7 +286,7 @@ class RuleRow(SQLModel, table=True):
 
 
 class BudgetRow(SQLModel, table=True):
-    """Probes sent to a provider on one UTC day."""
+    """Requests sent to a provider on one UTC day."""
 
     __tablename__ = "budgets"
 

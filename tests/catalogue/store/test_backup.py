@@ -1,11 +1,15 @@
+import re
 import threading
 from pathlib import Path
 
 import pytest
 
+from buyer.client.reports import Reports
 from catalogue.base.clock import DAY
 from catalogue.store.crawl.observations import roll_up
+from catalogue.store.db.tables import counters
 from tests.support.commands import tollmap, tollmap_json
+from tests.support.hosts import paywall
 from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.postgres import PASSWORD
 from tests.support.world import World
@@ -64,3 +68,25 @@ def test_a_backup_is_consistent_while_writing_and_overwrites_nothing(world, tmp_
     before = file.read_bytes()
     assert "already exists" in tollmap("backup", file, "--db", world.location, exits=2).stderr
     assert file.read_bytes() == before
+
+
+@pytest.mark.storage
+def test_a_copy_of_the_catalogue_alone_keeps_history_and_no_money_or_secret(world, host, tmp_path):
+    world.crawl(toml=f'[[resource]]\nurl = "{host.on("/keyed", paywall())}"\nquery = {{ api_key = "SECRET-KEY" }}')
+    world.stock("https://inside.example/SECRET-PATH", labels={"internal": True, "first_party": True})
+    for price in "12":
+        world.now += DAY
+        world.stock(URLS[0], option(price), labels={"description": "Weather forecast", "tags": ["SECRET-TAG"]})
+    with world.database.write() as connection:
+        connection.execute(counters.insert().values(name="SECRET-COUNTER", value=1))
+    Reports(world.database, "SECRET-AGENT", world.clock).add("p", world.dossier(URLS[0]).tool_id, "SECRET-NOTE")
+
+    tollmap("backup", whole := tmp_path / "whole.db", "--db", world.location)
+    tollmap("backup", public := tmp_path / "public.db", "--catalogue-only", "--db", world.location)
+    assert set(re.findall(rb"SECRET-[A-Z]{3}", whole.read_bytes())) >= {b"SECRET-KEY", b"SECRET-PAT", b"SECRET-AGE"}
+    assert b"SECRET" not in public.read_bytes()
+    copy = World(tmp_path / "second", str(public))
+    copy.now = world.now
+    assert copy.dossier(URLS[0]).health == world.dossier(URLS[0]).health
+    assert copy.dossier(URLS[0]).events == world.dossier(URLS[0]).events != []
+    assert URLS[0] in copy.urls()

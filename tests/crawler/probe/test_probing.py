@@ -121,7 +121,7 @@ def test_a_provider_gets_its_daily_budget_and_no_more(world, hosts):
     assert (len(big.probes), len(small.probes)) == (4, 1)
     world.now += DAY
     world.crawl(daily_budget=4)
-    assert len(set(big.asked)) == 8
+    assert (len(big.probes), len(set(big.asked)) > 4) == (8, True)
     assert world.crawl(daily_budget=4, everything=True).probed == 11
 
 

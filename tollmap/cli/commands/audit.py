@@ -4,9 +4,10 @@ import json
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
+from catalogue.base.durations import duration_ms
 from catalogue.base.errors import TollmapError
 from tollmap import wiring
-from tollmap.cli.flags import BUYING, LEDGER, WALLET, AsJson, duration_ms, option, takes, takes_constraints
+from tollmap.cli.flags import BUYING, LEDGER, WALLET, AsJson, option, takes, takes_constraints
 
 if TYPE_CHECKING:
     from buyer.audit import AuditReport

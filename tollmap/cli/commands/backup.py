@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from catalogue.base.errors import InputError
-from tollmap.cli.flags import AsJson, takes
+from tollmap.cli.flags import AsJson, option, takes
 from tollmap.wiring import database
 
 if TYPE_CHECKING:
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 def backup(
     settings: "Settings",
     file: Annotated[Path, typer.Argument(help="A new file.", metavar="FILE")],
+    catalogue_only: Annotated[
+        bool, option("--catalogue-only", "Leave out the ledger, keys and all that is private.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a consistent copy to a SQLite file, even while a crawl runs."""
@@ -24,7 +27,7 @@ def backup(
 
     if ":/" in str(file)[2:]:
         raise InputError("A backup is a file. To copy into a database, use `tollmap copy-to`.")
-    _report(back_up(database(settings), file), str(file), as_json)
+    _report(back_up(database(settings), file, catalogue_only=catalogue_only), str(file), as_json)
 
 
 @takes("db")

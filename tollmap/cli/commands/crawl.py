@@ -5,9 +5,10 @@ import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
+from catalogue.base.durations import duration_ms
 from catalogue.base.errors import InputError, TollmapError
 from tollmap import wiring
-from tollmap.cli.flags import PROBING, AsJson, duration_ms, option, takes
+from tollmap.cli.flags import PROBING, AsJson, option, takes
 from tollmap.settings import shipped_seeds
 
 if TYPE_CHECKING:

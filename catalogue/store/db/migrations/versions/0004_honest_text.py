@@ -1,4 +1,4 @@
-"""Merchants' text is read afresh, also for side effects. Learned inputs and a language model's answers get a place."""
+"""Merchants' text is read afresh, also for side effects. Inputs, demand and a model's answers get a place."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,7 +12,13 @@ def upgrade() -> None:
     op.execute("UPDATE targets SET digest = 'outdated' WHERE digest != ''")
     op.execute("DELETE FROM vectors")  # they were made by another sentence model, of another text
     op.add_column("terms", sa.Column("search_acts", sa.Boolean(), nullable=True))
-    op.add_column("targets", sa.Column("learned_inputs", sa.Text(), nullable=True))
+    for name in ("learned_inputs", "activity", "claims"):
+        op.add_column("targets", sa.Column(name, sa.Text(), nullable=True))
+    op.add_column("origin_health", sa.Column("swept_at", sa.BigInteger(), nullable=True))
+    op.drop_index("ix_targets_watched_until", "targets")
+    op.alter_column("targets", "watched_until", new_column_name="wanted")
+    op.execute("UPDATE targets SET wanted = 0 WHERE wanted != 0")
+    op.create_index("ix_targets_wanted", "targets", ["wanted"])
     op.create_table(
         "questions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
