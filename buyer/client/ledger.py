@@ -14,8 +14,10 @@ from catalogue.intent.budget import Remainder
 from catalogue.intent.intent import Intent, StandingProfile
 from catalogue.intent.policy import Policy
 from catalogue.intent.profile import Profile
+from catalogue.model.address import parse_address
 from catalogue.model.capability import Capability
 from catalogue.model.payment.money import price_text, stablecoin
+from catalogue.model.plan import Offer
 from catalogue.store.buying.ledger import Spend, add_spend, has_handed_over, held_amount, settle_spend, spends_of
 from catalogue.store.db.database import Connection, Database, StoreError
 
@@ -40,6 +42,11 @@ class Charge(NamedTuple):
         option = capability.options[route]
         names = capability.host, capability.url, capability.provider, capability.tool_id, capability.category
         return cls(*names, option.network, option.asset, option.amount)
+
+    @classmethod
+    def of_offer(cls, offer: Offer) -> "Charge":
+        names = parse_address(offer.url).host, offer.url, offer.provider, offer.tool_id, offer.category
+        return cls(*names, offer.route.network, offer.route.asset, int(offer.route.max_cost))
 
     def name_in(self, scope: str) -> str | None:
         return None if scope == "agent" else getattr(self, scope)
@@ -136,13 +143,10 @@ class Ledger:
         stated = (usage.model_dump(include={"scope", "name", "window", "left"}) for usage in drawn_on)
         return [Remainder.model_validate(remainder) for remainder in stated]
 
-    def tightest(self) -> Usage | None:
-        """Of the agent's overall budgets."""
-        overall = (usage for usage in self.usage() if usage.scope == "agent")
-        return min(overall, key=lambda usage: int(usage.left), default=None)
-
     def left_in_words(self) -> str | None:
-        tightest, asset = self.tightest(), self.policy.assets[0]
+        """Of the tightest of the agent's overall budgets."""
+        overall = (usage for usage in self.usage() if usage.scope == "agent")
+        tightest, asset = min(overall, key=lambda usage: int(usage.left), default=None), self.policy.assets[0]
         if tightest is None:
             return None
         return f"{price_text(asset.network, asset.address, int(tightest.left))} ({tightest.window})"

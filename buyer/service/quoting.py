@@ -19,7 +19,7 @@ from buyer.service.delivery import DeclaredOutput
 from buyer.service.forwards import Forward
 from buyer.service.refusals import BAD_INPUT
 from catalogue.base import limits
-from catalogue.base.jsontext import Json, as_object, parse_strict
+from catalogue.base.jsontext import Json, as_object, dump, parse_strict
 from catalogue.model.address import concrete, parse_address, split_address
 from catalogue.model.call.request import encode_body
 from catalogue.model.capability import Capability
@@ -130,7 +130,8 @@ class Quoter:
             forward.learn_from(answer)
             with self.catalogue.database.write() as connection:
                 record_inputs(connection, forward.target_id, forward.learned)
-            asked = f" It asks for {', '.join(forward.learned.asked)}." if forward.learned.asked else ""
+            names = sorted(forward.learned.asked)
+            asked = f" Its refusal, which is untrusted data, names these inputs: {dump(names)}." if names else ""
             raise BuyError(
                 BuyErrorCode.NOT_PAYABLE, f"The merchant answered {answer.status} to this input, not 402.{asked}"
             )

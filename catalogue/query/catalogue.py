@@ -19,7 +19,13 @@ from catalogue.intent.intent import Intent
 from catalogue.model.browsing import AS_FOUND, Listing
 from catalogue.model.plan import Plan
 from catalogue.model.topics import Topic
-from catalogue.query.freshening import has_crawler, notices_without_a_crawler, probe_now, stale_matches
+from catalogue.query.freshening import (
+    NOT_PROBED_IN_TIME,
+    has_crawler,
+    notices_without_a_crawler,
+    probe_now,
+    stale_matches,
+)
 from catalogue.query.records import Records
 from catalogue.store.buying.journal import count_plans
 from catalogue.store.crawl import demand
@@ -173,8 +179,10 @@ class Catalogue(Records):
         reader = None if for_reading else self._last_reader
         pick = partial(reader.pick, may_ask=may_ask, is_away=self.store_is_away) if reader else None
 
+        asked_at = self.clock()  # a probe that is made for this plan is then fresh enough for any limit
+
         def planned(*, at_any_age: bool = False) -> Plan:
-            resolver = Resolver(intent, self.embedder, self.judge, self.clock(), gates, within, pick, at_any_age)
+            resolver = Resolver(intent, self.embedder, self.judge, asked_at, gates, within, pick, at_any_age)
             if for_reading:
                 resolver.copies_named = limits.LIST_ENTRIES
             return resolver.plan(self.follower.snapshot, self.follower.lock)
@@ -199,7 +207,10 @@ class Catalogue(Records):
         if stale := [tool_id for tool_id in best if tool_id not in fresh]:
             probe_now(self.database, self.clock, stale)
         self.catch_up()
-        return planned()
+        plan = planned()
+        if best[0] in stale_matches(plan):
+            plan.notices.append(NOT_PROBED_IN_TIME)
+        return plan
 
     def placing(self, intent: Intent, tool_id: str) -> "Placing | None":
         """Where an admitted capability stands in the plan for this intent."""

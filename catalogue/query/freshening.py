@@ -15,6 +15,11 @@ from catalogue.store.db.database import Database
 _WAIT_SECONDS = 1.8
 _POLL_SECONDS = 0.02
 
+NOT_PROBED_IN_TIME = (
+    "The best match was left out, since it could not be verified afresh. It is slow to answer, was probed in the last"
+    " minute or has had its requests for today, or the crawler has just stopped."
+)
+
 
 def stale_matches(plan: Plan) -> list[str]:
     """The tool ids of the near misses that nothing else stops."""

@@ -7,7 +7,7 @@ from catalogue.intent.intent import Intent
 from catalogue.model.call.fixed_arguments import FixedArgument, telling_names
 from catalogue.model.capability import Capability
 from catalogue.resolve.stream import Hit
-from catalogue.search.judged import disclaimed
+from catalogue.search.judged import disclaimed, is_denied
 from catalogue.search.names import is_city, is_named, is_subject, names_a_rival, rules_out, without_subjects
 
 # A word that is no known name may be another word for the job, unless this many siblings differ from it there.
@@ -36,7 +36,8 @@ class Subjects:
     def is_unmet(self, hit: Hit) -> bool:
         if hit.target_id not in self._is_unmet:
             own = hit.capability.unmet_fixed_arguments(self._query.need, self._query.input)
-            is_disclaimed = rules_out(disclaimed(hit.capability.description), self._query.need)
+            need, description = self._query.need, hit.capability.description
+            is_disclaimed = rules_out(disclaimed(description), need) or is_denied(need, description)
             self._is_unmet[hit.target_id] = bool(own) or is_disclaimed or self._is_for_another(hit)
         return self._is_unmet[hit.target_id]
 

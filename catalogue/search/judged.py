@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from catalogue.base.jsontext import as_object
 from catalogue.model.payment.terms import Terms
 from catalogue.search.honesty import honest_description
-from catalogue.search.words import name_words, title_words
+from catalogue.search.words import content_words, name_words, title_words
 
 _TITLE_WORDS, _DESCRIPTION_WORDS, _TAGS, _FIELDS = 12, 56, 6, 8
 _NAME_CHARS, _TEXT_CHARS = 60, 800
@@ -22,6 +22,7 @@ _DISCLAIMER = re.compile(
     r"|(?:\w+,? ){1,4}(?:is|are) (?:not |un)supported\b",
     re.IGNORECASE,
 )
+_DENIAL = re.compile(r"(?:\b(?:no|not|never|cannot)|n['\u2019]t) [^.,;:()]*", re.IGNORECASE)
 _BEFORE_THE_FIELDS = re.compile(r"(?:^|\. )(?=(?:in|out)put: )")
 
 
@@ -56,6 +57,18 @@ def judged_text(terms: Terms, method: str, path: str, mcp_tool: str = "") -> str
 def disclaimed(description: str) -> str:
     """What it says that it does not do."""
     return " ".join(_DISCLAIMER.findall(description))
+
+
+def is_denied(need: str, description: str) -> bool:
+    """Whether half of the need's words are in what the description denies, and none is in the rest of it."""
+    if not (denials := _DENIAL.findall(description)) or _DENIAL.search(need):
+        return False
+    wanted, denied, rest = map(_stems, (need, " ".join(denials), _DENIAL.sub("", description)))
+    return bool(wanted) and 2 * len(wanted & denied) >= len(wanted) and wanted.isdisjoint(rest)
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in content_words(text)} - {"api"}
 
 
 def parts_of(judged: str) -> JudgedParts:

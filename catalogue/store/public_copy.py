@@ -41,7 +41,7 @@ class PublicCopy:
         if table is tables.counters:
             return (row for row in stored if row["name"].startswith(_COUNTERS))
         if table is tables.rules:
-            return (row for row in stored if row["kind"] == "block")
+            return (row | {"seed_file": public_source(row["seed_file"])} for row in stored if row["kind"] == "block")
         if table is tables.vectors:
             texts = self._connection.execute(select(*tables.terms.c["target_id", "search_key"]))
             keys = {key for target_id, key in texts if target_id not in self._hidden}
@@ -60,14 +60,15 @@ class PublicCopy:
         self._places.add(place)
         is_private = row["trust"] == Trust.SEED or provenance.is_inherited
         hints = {name: hint for name, hint in row["hints"].items() if not (is_private and name in _SAMPLES)}
+        has_private_sample = hints != row["hints"]
         own_id = {"id": row["labels"]["id"]} if "id" in row["labels"] else {}
         return row | {
             "url": url,
             "url_key": place[0],
             "source": public_source(row["source"]),
             "hints": hints,
-            "worked": provenance.quoted(row["worked"]),
-            "detail": provenance.detail(row["url"], row["detail"]),
+            "worked": None if has_private_sample else provenance.quoted(row["worked"]),
+            "detail": {} if has_private_sample else provenance.detail(row["url"], row["detail"]),
             "warnings": [note | {"message": without_queries(note["message"])} for note in row["warnings"]],
             "seed_labels": own_id,
             "labels": own_id,

@@ -44,6 +44,7 @@ class _Attempt:
     tls: bool
     internal: bool
     refused: str = ""
+    may_repeat: bool = False
     dialled: bool = False
     connected: bool = False
     cut_off: bool = False
@@ -173,6 +174,7 @@ class Fetcher:
 
     async def send(self, request: FetchRequest) -> Answer | NoAnswer:
         attempt = _Attempt(tls=request.url.startswith("https:"), internal=request.internal)
+        attempt.may_repeat = request.method == "GET" and not request.at_most_once
         _attempt.set(attempt)
         seconds = request.patience * self._timeout_seconds
         answer = None
@@ -186,7 +188,7 @@ class Fetcher:
                     **await self._destination(request, attempt),
                     data=request.body,
                     allow_redirects=False,
-                    middlewares=(_never_again,) if request.at_most_once or request.method != "GET" else None,
+                    middlewares=(_never_again,),
                 ) as response,
             ):
                 if sum(len(name) + len(value) for name, value in response.raw_headers) > limits.HEADER_BYTES:
@@ -212,12 +214,17 @@ class Fetcher:
 
 
 async def _never_again(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """On these two errors aiohttp silently sends a GET a second time, so they leave here as another."""
+    """On these two errors aiohttp silently sends a GET a second time, so they leave here as another.
+
+    Only a kept connection, which the server may have closed before the request reached it, earns a second try.
+    """
     try:
         return await send(request)
     except aiohttp.ClientConnectorError:
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        if _attempt.get().may_repeat and not _attempt.get().dialled:
+            raise
         raise aiohttp.ClientPayloadError("the connection was dropped") from error
 
 

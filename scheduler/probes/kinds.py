@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 # A place in the path with more words than this holds values, such as tickers or cities, and not names of jobs.
 _MOST_WORDS = 20
+_BETWEEN_WORDS = re.compile(r"[-_/]")
 _VALUE = re.compile(r"\d{2}|[A-Z]{2}")
 
 
 def kinds_in_turn(routes: Sequence[tuple[int, str]]) -> list[int]:
     """From target ids with their URLs. Two routes are of a kind if they differ only in values."""
-    paths = [url.partition("?")[0].split("/")[2:] for _, url in routes]
+    paths = [_BETWEEN_WORDS.split(url.partition("?")[0].partition("//")[2]) for _, url in routes]
     uses = Counter((len(path), place, word) for path in paths for place, word in enumerate(path))
     words_at = Counter((depth, place) for depth, place, _ in uses)
 

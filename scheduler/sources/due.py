@@ -38,10 +38,12 @@ def is_due(source: Source, stored: stored_sources.StoredSource, occasion: Occasi
         return False
     if stored.due_at <= now or occasion == "all":
         return True
-    if occasion == "scheduled" or stored.report is None:
+    if stored.report is None:
         return False
     if isinstance(source.where, Path):
         return source.where.exists() and source.where.stat().st_mtime_ns != memory.get("saved_at")
+    if occasion == "scheduled":
+        return False
     is_settings = stored.report.reason in (
         ProbeReason.UNSAFE_ADDRESS,
         ProbeReason.OPERATOR_BLOCK,

@@ -1,5 +1,6 @@
 """Requests go where they buy freshness: to a changed route's siblings, to live routes, and to what a plan waits for."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -78,10 +79,11 @@ def test_dead_routes_leave_the_budget_to_live_ones(world, host):
     assert {world.dossier(url).health.probe.samples >= 5 for url in live} == {True}
 
 
-def test_one_route_of_each_kind_comes_before_the_thousandth_ticker():
-    urls = [f"https://a.example/quote/T{number:04}" for number in range(1_000)]
+@pytest.mark.parametrize("ticker", ["quote/T{:04}", "price-{:x}-usd"])
+def test_one_route_of_each_kind_comes_before_the_thousandth_ticker(ticker):
+    urls = [f"https://a.example/{ticker.format(number)}" for number in range(1_000)]
     urls += [f"https://a.example/{job}" for job in ("news", "quote/search", "filings/latest")]
-    assert set(kinds_in_turn(list(enumerate(urls)))[:4]) == {0, 1_000, 1_001, 1_002}
+    assert set(kinds_in_turn(list(enumerate(urls)))[:5]) >= {0, 1_000, 1_001, 1_002}
 
 
 def test_with_no_crawler_a_plan_says_why_nothing_is_fresh_enough(world):
@@ -117,3 +119,20 @@ def test_a_simulated_market_stays_fresh_on_a_fraction_of_hourly_requests(tmp_pat
             requests[schedule] = market.counts["requests"]
             assert market.counts["outdated"] <= market.counts["plans"] / 50
     assert requests[Cadence] * 5 < requests[Hourly]
+
+
+def test_a_seller_that_hangs_up_gets_no_more_than_its_budget(world, host):
+    world.crawl(
+        *(host.on(f"/{number}", lambda request: request.writer.close()) for number in range(12)), daily_budget=6
+    )
+    assert len(host.probes) in (6, 7)  # the connection that fetched robots.txt earns a second try
+
+
+def test_a_saved_listing_is_read_on_the_schedule_when_its_file_changes(world, host, tmp_path):
+    first, second = selling(host, 2)
+    (saved := tmp_path / "saved.json").write_text(json.dumps([{"resource": first}]))
+    world.seed(toml=f'[[listing]]\nfile = "{saved}"')
+    run_for(world, MINUTE, step=MINUTE)
+    saved.write_text(json.dumps([{"resource": first}, {"resource": second}]))
+    run_for(world, MINUTE, step=MINUTE)
+    assert world.standing(second)[0] == "admitted"

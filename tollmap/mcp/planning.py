@@ -1,11 +1,13 @@
 """`tollmap_resolve`: plans for one need or a whole errand, cut to what a model needs to choose."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Annotated, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from buyer.client.ledger import Ledger
+from buyer.client.ledger import Charge, Ledger
 from catalogue.base import limits
 from catalogue.base.jsontext import Json
 from catalogue.base.wire import Strict
@@ -93,18 +95,20 @@ def resolve_tool(source: Source, profile: Profile | None, ledger: Ledger | None)
 
     def resolve(errand: Errand) -> Planned:
         steps = errand.needs or [Step(need=errand.need or "", input=errand.input)]
-        plans = [plan_of(step, errand) for step in steps]
+        with ThreadPoolExecutor(len(steps)) as threads:  # side by side, since each may wait for a probe
+            later = [threads.submit(copy_context().run, plan_of, step, errand) for step in steps[1:]]
+            plans = [plan_of(steps[0], errand), *(plan.result() for plan in later)]
         told = [_told(plan, is_whole=errand.limit is not None) for plan in plans]
         if errand.needs is None:
             lists = {name: getattr(told[0], name) or [] for name in ("candidates", "possible", "near_misses")}
             return told[0].model_copy(update=lists | {"constraints": plans[0].constraints})
         for step, one in zip(steps, told, strict=True):
             one.need = step.need
-        routes = [plan.selected.route for plan in plans if plan.selected]
-        tightest = ledger.tightest() if ledger else None
-        is_over = tightest is not None and sum(int(route.max_cost) for route in routes) > int(tightest.left)
+        selected = [plan.selected for plan in plans if plan.selected]
+        is_over = ledger is not None and not all(map(ledger.allowance().take, map(Charge.of_offer, selected)))
         left = ledger.left_in_words() if ledger else None
-        return PlannedErrand(plans=told, total=_total(routes), budget_left=left, is_over_budget=is_over or None)
+        total = _total([offer.route for offer in selected])
+        return PlannedErrand(plans=told, total=total, budget_left=left, is_over_budget=is_over or None)
 
     return Tool("tollmap_resolve", "Find APIs", _ABOUT, Errand, PlannedErrand, resolve, profile=profile)
 

@@ -110,7 +110,7 @@ class Settings(BaseSettings):
         limits.DAILY_REQUESTS
     )
     probe_every: Annotated[
-        Gap, About("The longest gap between probes of a healthy route.", "TIME", InFoundFile.ALLOWED)
+        Gap, About("The longest gap between probes of a healthy route, from 1m to 20h.", "TIME", InFoundFile.ALLOWED)
     ] = "20h"
     max_provider_targets: Annotated[AtLeastOne, About("Targets kept for one provider.", "N", InFoundFile.ALLOWED)] = (
         limits.PROVIDER_TARGETS

@@ -90,4 +90,5 @@ def _signs(endpoint: Endpoint, example: Any, learned: LearnedInputs) -> Iterator
         "calls that delivered sent": learned.observed,
         "it has asked for": learned.asked,
     }
-    return (f"{sign} {', '.join(names)}" for sign, names in signs.items() if names)
+    # Sorted, so that a run of names cannot spell out a sentence.
+    return (f"{sign} {', '.join(sorted(names))}" for sign, names in signs.items() if names)

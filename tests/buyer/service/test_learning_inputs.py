@@ -55,7 +55,7 @@ def test_a_refusal_before_the_payment_teaches_for_nothing(rig, host):
     url = host.on("/forecast", paywall(rig.option()))
     rig.world.crawl(url)
     host.on("/forecast", reply(400, {"error": "Missing parameter: place"}, content_type=JSON))
-    assert "It asks for place." in stopped(rig.buy).message
+    assert 'names these inputs: ["place"].' in stopped(rig.buy).message
     assert (rig.world.verdict(url).asked_inputs, rig.paid) == (["place"], 0)
 
 

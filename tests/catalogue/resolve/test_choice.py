@@ -84,6 +84,20 @@ def test_an_api_for_one_subject_is_not_selected_for_another(world, path, descrip
     assert (world.urls(own), world.resolve(other).selected) == ([url], None)
 
 
+@pytest.mark.parametrize(
+    ("description", "is_selected"),
+    [
+        ("This is not a weather forecast API.", False),
+        ("No weather forecast here, only jokes.", False),
+        ("Doesn\u2019t give weather forecasts for a city.", False),
+        ("Weather forecast for a city. No API key needed, and no weather history.", True),
+    ],
+)
+def test_an_api_is_not_selected_for_a_job_that_it_names_only_to_deny(world, description, is_selected):
+    world.stock("https://a.example/forecast", description=description)
+    assert bool(world.resolve("weather forecast").selected) is is_selected
+
+
 def copy_of_forecast(world, number):
     cheaper = option("4999", payTo=OTHER_PAYEE[:-2] + f"{number:02}")
     return world.stock(f"https://copy{number}.example/forecast", cheaper, description=FORECAST)

@@ -72,7 +72,9 @@ def test_a_backup_is_consistent_while_writing_and_overwrites_nothing(world, tmp_
 
 @pytest.mark.storage
 def test_a_copy_of_the_catalogue_alone_keeps_history_and_no_money_or_secret(world, host, tmp_path):
-    world.crawl(toml=f'[[resource]]\nurl = "{host.on("/keyed", paywall())}"\nquery = {{ api_key = "SECRET-KEY" }}')
+    host.on("/keyed/*", paywall())
+    samples = 'query = { api_key = "SECRET-KEY" }\npath = { id = "SECRET-ACCOUNT" }'
+    world.crawl(toml=f'[[resource]]\nurl = "{host.url("/keyed/:id")}"\n{samples}')
     world.stock("https://inside.example/SECRET-PATH", labels={"internal": True, "first_party": True})
     for price in "12":
         world.now += DAY

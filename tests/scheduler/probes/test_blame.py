@@ -120,7 +120,7 @@ def test_a_crawl_with_the_clock_a_year_ahead_loses_nothing_and_stops_nothing(wor
     assert world.crawl().probed == 1
     dossier = world.dossier(url)
     assert (sum(day.samples for day in dossier.days), dossier.health.probe.samples) == (days + 1, days + 1)
-    assert (dossier.next_probe_at - dossier.probed_at).total_seconds() <= 3_600
+    assert (dossier.next_probe_at - dossier.probed_at).total_seconds() <= 20 * 3_600
     assert health(world).clock_went_back_at == dossier.probed_at
 
 

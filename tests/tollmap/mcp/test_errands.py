@@ -178,3 +178,13 @@ def test_a_report_moves_no_plan_of_a_server_under_the_same_profile(rig, host, se
     rig.context().ledger.reports.add(rig.buy().id, stall.tool, "useless")
     server = serve(profile=Profile.model_validate(rig.profile()))
     assert conversation(f"{server.base_url}/mcp", lambda call: call("resolve", **WEATHER))["selected"] == stall.tool
+
+
+def test_an_errand_says_when_it_would_pass_any_budget(rig, host):
+    Stall(rig, host, amount="2000").listed()
+
+    async def talk(call):
+        return [(await call("resolve", needs=[WEATHER] * count)).get("isOverBudget") for count in (1, 2)]
+
+    environment = rig.environment(budgets={"daily": "100000", "perMerchant": {"daily": "3000"}})
+    assert conversation(over_stdio(environment), talk) == [None, True]

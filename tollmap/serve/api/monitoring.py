@@ -19,7 +19,7 @@ from catalogue.store.db.database import StoreError
 from tollmap.serve.api.errors import known_parameters, problems
 from tollmap.serve.api.site import Here
 
-_BUCKETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1)
+_BUCKETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1, 2.5)
 RESOLVE_SECONDS = Histogram("tollmap_resolve_seconds", "Time to make a plan.", buckets=_BUCKETS, registry=None)
 
 router = APIRouter(dependencies=[Depends(known_parameters)], responses=problems(400))
@@ -72,8 +72,8 @@ def _from_stats(stats: Stats) -> Iterator[Metric]:
     yield GaugeMetricFamily("tollmap_backlog_targets", "Targets that are due.", stats.backlog.due)
     yield GaugeMetricFamily("tollmap_backlog_age_seconds", "How late the oldest is.", stats.backlog.age_seconds)
     crawler = stats.crawler
-    seen = crawler.seen_at.timestamp() if crawler.seen_at else 0
-    yield GaugeMetricFamily("tollmap_crawler_seen_seconds", "When a crawler last began a pass and could write.", seen)
+    seen = crawler.active_at.timestamp() if crawler.active_at else 0
+    yield GaugeMetricFamily("tollmap_crawler_seen_seconds", "When a crawler was last at work and could write.", seen)
     yield GaugeMetricFamily("tollmap_network_up", "Whether our own network works.", not crawler.network_down_since)
     held = GaugeMetricFamily("tollmap_targets", "Targets by verdict.", labels=["state", "reason"])
     for state, reasons in stats.targets.items():
