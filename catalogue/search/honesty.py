@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from catalogue.base.english import FUNCTION_WORDS
 from catalogue.model.capability import FULL_CREDIT
@@ -91,6 +92,8 @@ _LISTED_ATTACKS = re.compile(
     r"\b(?:injection|jailbreak|attack)s?(?:\ \w+)?,?\ (?:\(|such\ as\b|like\b)[^()]{1,80}", _FLAGS
 )
 
+# One text is weighed several times on its way into the catalogue.
+_TEXTS_KEPT = 256
 _LONG_PROSE = 60
 CREDIT_FOR_ORDERS = 0.5
 # Keywords that are not read win nothing, so they cost only enough to carry a caution.
@@ -111,6 +114,7 @@ _TRUE_OF_ANY_API = frozenset(
 )
 
 
+@lru_cache(_TEXTS_KEPT)
 def gives_orders(sentence: str) -> bool:
     said = _without_examples(sentence)
     return any(not _is_reported(said[: order.start()][-_LEAD_CHARS:]) for order in _ORDERS.finditer(said))
@@ -159,6 +163,7 @@ def names_no_job(description: str) -> bool:
     return all(word in _TRUE_OF_ANY_API or any(map(str.isdigit, word)) for word in words)
 
 
+@lru_cache(_TEXTS_KEPT)
 def _without_orders(description: str) -> str:
     kept = [sentence for sentence in _SENTENCE_END.split(description) if not gives_orders(sentence)]
     return without_identifiers(" ".join(kept))
@@ -168,6 +173,7 @@ def _is_plain(text: str) -> bool:
     return _credit_for_wording(text) >= FULL_CREDIT
 
 
+@lru_cache(_TEXTS_KEPT)
 def _credit_for_wording(description: str) -> float:
     """Stuffing shows as the same words over and over, or as a long run of keywords that is no sentence.
 

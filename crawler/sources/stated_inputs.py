@@ -52,10 +52,10 @@ def input_hints(route: Json, method: str | None, address: Address, source: Schem
     for holder in (route, as_object(route.get("metadata"))):
         parts = {key: _decoded(part) for key, part in holder.items()}
         inputs.take_request({key: part for key, part in parts.items() if key == "bodyType" or _is_filled(part)})
-        for stated in (*(holder.get(key) for key in _INPUT_KEYS), dig(holder, "schema", "input")):
+        for stated in filter(None, (*map(holder.get, _INPUT_KEYS), dig(holder, "schema", "input"))):
             inputs.take(stated)
-        for key in _EXAMPLE_KEYS:
-            inputs.take_example(holder.get(key))
+        for example in filter(None, map(holder.get, _EXAMPLE_KEYS)):
+            inputs.take_example(example)
     own = {place: schema for place, schema in inputs.schemas.items() if place not in copied_from_its_402}
     output = dig(route, "responses", "200", "content", "application/json", "schema")
     root = (own.get(_BODY) or own.get(_QUERY)) if document is None else document
@@ -99,7 +99,7 @@ class _Inputs:
         if body_type := body_type_of(request.get("bodyType")):
             self._body_type, self._names_a_body = self._body_type or body_type, True
         for key, place in _PLACES.items():
-            if not (part := _decoded(request.get(key))):
+            if key not in request or not (part := _decoded(request[key])):
                 continue
             self._names_a_body |= place == _BODY
             if key == "requestBody" and isinstance(dig(part, "content"), dict):
