@@ -22,7 +22,10 @@ _DISCLAIMER = re.compile(
     r"|(?:\w+,? ){1,4}(?:is|are) (?:not |un)supported\b",
     re.IGNORECASE,
 )
-_DENIAL = re.compile(r"(?:\b(?:no|not|never|cannot)|n['\u2019]t) [^.,;:()]*", re.IGNORECASE)
+_DENIAL = re.compile(
+    r"(?:\b(?:no|not|never|cannot|unable to)|n['\u2019]t) (?:(?:provide|give|return|offer|do)(?:e?s)? )?([^.,;:()]*)",
+    re.IGNORECASE,
+)
 _BEFORE_THE_FIELDS = re.compile(r"(?:^|\. )(?=(?:in|out)put: )")
 
 
@@ -60,15 +63,17 @@ def disclaimed(description: str) -> str:
 
 
 def is_denied(need: str, description: str) -> bool:
-    """Whether half of the need's words are in what the description denies, and none is in the rest of it."""
+    """Whether a denial opens with the need's words and has half of them, and the rest of the description has none."""
     if not (denials := _DENIAL.findall(description)) or _DENIAL.search(need):
         return False
-    wanted, denied, rest = map(_stems, (need, " ".join(denials), _DENIAL.sub("", description)))
-    return bool(wanted) and 2 * len(wanted & denied) >= len(wanted) and wanted.isdisjoint(rest)
+    wanted = set(_stems(need))
+    denied = {word for words in map(_stems, denials) if wanted.intersection(words[:1]) for word in words}
+    is_named_elsewhere = not wanted.isdisjoint(_stems(_DENIAL.sub("", description)))
+    return bool(denied) and 2 * len(wanted & denied) >= len(wanted) and not is_named_elsewhere
 
 
-def _stems(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in content_words(text)} - {"api"}
+def _stems(text: str) -> list[str]:
+    return [word.removesuffix("s") for word in content_words(text) if word != "api"]
 
 
 def parts_of(judged: str) -> JudgedParts:

@@ -90,6 +90,11 @@ def test_an_api_for_one_subject_is_not_selected_for_another(world, path, descrip
         ("This is not a weather forecast API.", False),
         ("No weather forecast here, only jokes.", False),
         ("Doesn\u2019t give weather forecasts for a city.", False),
+        ("Unable to forecast the weather.", False),
+        ("No API key needed for weather forecasts", True),
+        ("No signup weather forecast for a city", True),
+        ("Not just current weather but a 7-day weather forecast", True),
+        ("Don't get caught in the rain with our weather forecast", True),
         ("Weather forecast for a city. No API key needed, and no weather history.", True),
     ],
 )
