@@ -86,17 +86,19 @@ def due_sentinels(connection: Connection, now: int, shard: int | None) -> list[S
     if shard is not None:
         query = query.where(origin_health.c.shard == shard)
     return [
-        Sentinel(origin, domain, _likeliest_route(connection, origin, host, is_failing=since is not None))
+        Sentinel(origin, domain, _likeliest_route(connection, origin, host, now, is_failing=since is not None))
         for origin, host, domain, since in connection.execute(query.order_by(origin_health.c.check_at)).all()
     ]
 
 
-def _likeliest_route(connection: Connection, origin: str, host: str, *, is_failing: bool) -> int | None:
+def _likeliest_route(connection: Connection, origin: str, host: str, now: int, *, is_failing: bool) -> int | None:
+    """One that is due anyway costs no further request."""
     is_in_question = (targets.c.state == State.ADMITTED) | _FAILED_ALONE
     is_in_question = is_in_question | _RETIRED if is_failing else is_in_question & ~_RETIRED
     routes = select(targets.c.id).filter_by(host=host, origin=origin)
     routes = routes.where(is_in_question, targets.c.observed_at.is_not(None), targets.c.due_at.is_not(None))
-    best: int | None = connection.scalar(routes.order_by(targets.c.failures, targets.c.probed_at).limit(1))
+    in_order = routes.order_by(targets.c.failures, targets.c.due_at > now, targets.c.probed_at)
+    best: int | None = connection.scalar(in_order.limit(1))
     return best
 
 
