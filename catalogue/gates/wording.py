@@ -59,7 +59,7 @@ _SENTENCES: dict[GateCode, Callable[[Any, Any], str]] = {
     GateCode.EXTERNAL_NOT_INCLUDED: lambda *_: "It is not the operator's own, and includeExternal is not true.",
     GateCode.PROVIDER_BLOCKED: lambda _, seen: f"Its provider, {_first(seen)}, is blocked.",
     GateCode.PROVIDER_NOT_ALLOWED: _by_list("provider"),
-    GateCode.TOOL_BLOCKED: lambda *_: "Its tool id is blocked.",
+    GateCode.TOOL_BLOCKED: lambda *_: "Its tool id is blocked, by the limits or by this agent's own report.",
     GateCode.TOOL_NOT_ALLOWED: lambda *_: "Its tool id is not among those that the limits allow.",
     GateCode.CATEGORY_NOT_ALLOWED: _by_list("category"),
     GateCode.MERCHANT_NOT_ALLOWED: _by_list("host"),
