@@ -13,7 +13,7 @@ from tests.support.hosts import Hosts
 from tests.support.simulation.engine import Simulation
 from tests.support.world import World
 
-# Samples and events are kept for 32 days, so the database may grow until then.
+# Samples are kept for 32 days, so the database may grow until then.
 _FULL_AFTER_DAYS = 35
 _MOST_GROWTH = 0.1
 
@@ -40,8 +40,9 @@ def main():
             return "The simulation erases its database, so give it an empty one."
         with closing(world.database):
             simulation.run(arguments.days)
-    # The counters hold a token for each of the last 10,000 revisions, which 60 days of this small market do not reach.
-    rows = [sum(tables.values()) - tables["counters"] for tables in simulation.rows_by_day]
+    # Two tables have a ceiling that 60 days of this small market do not reach. The counters hold a token for each of
+    # the last 10,000 revisions, and a target keeps its latest hundred events however old.
+    rows = [sum(tables.values()) - tables["counters"] - tables["events"] for tables in simulation.rows_by_day]
     growth = late_growth(rows)
     report(steps=simulation.steps, cpu_seconds=time.process_time(), **simulation.happened)
     report(**simulation.figures())
