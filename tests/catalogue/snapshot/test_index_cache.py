@@ -122,10 +122,12 @@ def test_a_file_that_is_written_over_while_it_is_mapped_is_not_read_again(world)
         assert plans(world.catalogue) == expected
 
 
-@pytest.mark.parametrize("edited", [None, "snapshot/rows.py", "model/networks.toml"])
+@pytest.mark.parametrize(
+    "edited", [None, "snapshot/rows.py", "model/networks.toml", "search/weights/topics.safetensors"]
+)
 def test_a_cache_is_used_only_by_the_code_that_wrote_it(world, monkeypatch, rows_read, tmp_path, edited):
     stock(world)
-    copy = shutil.copytree(cache._PACKAGE, tmp_path / "package", ignore=shutil.ignore_patterns("weights", "*.pyc"))
+    copy = shutil.copytree(cache._PACKAGE, tmp_path / "package", ignore=shutil.ignore_patterns("*.onnx", "*.pyc"))
     if edited:
         (copy / edited).write_bytes((copy / edited).read_bytes() + b"# Another version.")
     monkeypatch.setattr(cache, "_PACKAGE", copy)
