@@ -23,7 +23,8 @@ _DISCLAIMER = re.compile(
     re.IGNORECASE,
 )
 _DENIAL = re.compile(
-    r"(?:\b(?:no|not|never|cannot|unable to)|n['\u2019]t) (?:(?:provide|give|return|offer|do)(?:e?s)? )?([^.,;:()]*)",
+    r"(?:\b(?:no longer|no|not|neither|never|cannot|unable to)|n['\u2019]t) (?!just\b|only\b)"
+    r"(?:(?:provide|give|return|offer|do)(?:e?s)? )?([^.,;:()]*)",
     re.IGNORECASE,
 )
 _BEFORE_THE_FIELDS = re.compile(r"(?:^|\. )(?=(?:in|out)put: )")
