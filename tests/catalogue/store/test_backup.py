@@ -1,6 +1,7 @@
 import re
 import threading
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 
@@ -9,7 +10,7 @@ from catalogue.base.clock import DAY
 from catalogue.store.crawl.observations import roll_up
 from catalogue.store.db.tables import counters
 from tests.support.commands import tollmap, tollmap_json
-from tests.support.hosts import paywall
+from tests.support.hosts import paywall, reply
 from tests.support.offers import DOMAIN, bazaar, fields, option
 from tests.support.postgres import PASSWORD
 from tests.support.world import World
@@ -72,9 +73,14 @@ def test_a_backup_is_consistent_while_writing_and_overwrites_nothing(world, tmp_
 
 @pytest.mark.storage
 def test_a_copy_of_the_catalogue_alone_keeps_history_and_no_money_or_secret(world, host, tmp_path):
-    host.on("/keyed/*", paywall())
+    def echo(request):
+        return paywall(url=f"https://behind-a-proxy.example{request.path}?{urlencode(request.query)}")
+
+    host.on("/keyed/*", echo)
+    host.on("/failing/*", lambda request: reply(500, request.path.encode()))
     samples = 'query = { api_key = "SECRET-KEY" }\npath = { id = "SECRET-ACCOUNT" }'
-    world.crawl(toml=f'[[resource]]\nurl = "{host.url("/keyed/:id")}"\n{samples}')
+    seeds = [f'[[resource]]\nurl = "{host.url(path)}"\n{samples}' for path in ("/keyed/:id", "/failing/:id")]
+    world.crawl(toml="\n".join(seeds))
     world.stock("https://inside.example/SECRET-PATH", labels={"internal": True, "first_party": True})
     for price in "12":
         world.now += DAY

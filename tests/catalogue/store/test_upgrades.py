@@ -95,7 +95,7 @@ def test_the_catalogue_ledger_and_mandates_read_as_they_did(shown, environment):
     assert without_additions(exported, shown["export"]) == shown["export"]
     for command in (["operations"], ["spend"], ["mandates", "list"]):
         then, now = shown[command[0]], tollmap_json(*command, env=environment)
-        for operation in now.get("operations", []):  # the manual never named this key, and it has moved
+        for operation in now.get("operations", []):  # this key has moved, as the changelog says
             operation["requiredReceiptVersion"] = operation.get("required", {}).get("receiptVersion")
         now = without_additions(now, then)
         if command[0] == "mandates":  # these two follow today's date
